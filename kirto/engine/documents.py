@@ -1,0 +1,104 @@
+"""What reading a model file gives, whatever its kind."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any, Literal
+
+from msgspec import Struct
+
+MAX_FILE_BYTES = 20 * 1024 * 1024
+
+Kind = Literal["process", "case", "decision", "form", "agent", "connection"]
+
+# Named, not imported, so that a record pays only for the languages it uses.
+READERS = {
+    ".bpmn": "kirto.engine.bpmn:read",
+    ".bpmn20.xml": "kirto.engine.bpmn:read",
+    ".cmmn": "kirto.engine.cmmn:read",
+    ".cmmn.xml": "kirto.engine.cmmn:read",
+    ".dmn": "kirto.engine.dmn:read",
+    ".form": "kirto.engine.forms:read",
+    ".agent.json": "kirto.engine.agent:read_agent",
+    ".connection.json": "kirto.engine.agent:read_connection",
+}
+
+
+class Problem(Struct, frozen=True):
+    severity: Literal["error", "warning"]
+    element: str | None
+    line: int | None
+    message: str
+
+
+class Unreadable(Exception):
+    """The file is not a document of its kind at all."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+class Reference(Struct, frozen=True, order=True):
+    kind: Kind
+    key: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} '{self.key}'"
+
+
+class Use(Struct, frozen=True):
+    """A place where one definition names another. An optional one is pinned only if it exists."""
+
+    target: Reference
+    element: str | None = None
+    line: int | None = None
+    optional: bool = False
+
+
+class Start(Struct, frozen=True):
+    """A start event. `name` is a message's or signal's name; `timer` is what timers.py schedules."""
+
+    element: str
+    trigger: Literal["none", "message", "signal", "timer"]
+    name: str = ""
+    timer: Any = None
+    form: str | None = None
+
+
+class Definition(Struct, frozen=True):
+    """One thing that can be published: `model` is its compiled form, of a type that its reader chooses."""
+
+    reference: Reference
+    name: str
+    model: Any
+    uses: tuple[Use, ...] = ()
+    starts: tuple[Start, ...] = ()
+
+
+class Document(Struct, frozen=True):
+    definitions: tuple[Definition, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    read: bool = True
+    flow_nodes: int = 0
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.severity == "error"]
+
+
+def suffix_of(filename: str) -> str | None:
+    return next((suffix for suffix in READERS if filename.lower().endswith(suffix)), None)
+
+
+def read_document(filename: str, content: bytes) -> Document:
+    """Read a file by its name's ending. What is wrong with it comes back as problems, never raised."""
+    try:
+        suffix = suffix_of(filename)
+        if suffix is None:
+            raise Unreadable(f"expected a file ending in one of {', '.join(READERS)}; found '{filename}'")
+        if len(content) > MAX_FILE_BYTES:
+            raise Unreadable(f"the file has {len(content):,} bytes; the limit is 20 MB")
+        read: Callable[[bytes], Document] = resolve_name(READERS[suffix])
+        return read(content)
+    except Unreadable as error:
+        return Document(problems=(Problem("error", None, error.line, str(error)),), read=False)

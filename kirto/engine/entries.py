@@ -1,0 +1,275 @@
+"""The entries that BPMN and CMMN share. Each says what happened, and `apply` makes it so.
+
+`apply` reads neither models nor expressions. A new kind of entry is a subclass, here or in a language's own
+`entries` module; the codec finds it. A field that holds user data must be annotated with `Value`.
+"""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from kirto.engine.documents import Kind, Reference
+from kirto.engine.models import Pin
+from kirto.engine.state import Node, State, Status
+from kirto.engine.values import Value
+
+
+class Entry(Struct, frozen=True, tag=True, tag_field="kind", omit_defaults=True):
+    def apply(self, state: State) -> None:
+        """An entry that only explains a step leaves the state alone."""
+
+
+class Fault(Struct, frozen=True, omit_defaults=True):
+    """Why work gave no result. A business error can be caught in the model; any other is an incident."""
+
+    code: str
+    message: str = ""
+    business: bool = False
+
+
+class Answer(Struct, frozen=True, omit_defaults=True):
+    """How a wait ended, as its receiver is told."""
+
+    wait: int
+    element: str
+    ref: str = ""
+    result: Value = None
+    variables: dict[str, Value] = {}
+    fault: Fault | None = None
+    notes: dict[str, Value] = {}
+    by: str = ""
+
+
+# The case
+
+
+class CaseStarted(Entry, frozen=True):
+    case: str
+    definition: Reference
+    pins: tuple[Pin, ...]
+    by: str
+    business_key: str | None = None
+    simulated: bool = False
+
+    def apply(self, state: State) -> None:
+        state.id, state.definition, state.pins = self.case, self.definition, self.pins
+        state.starter, state.business_key, state.simulated = self.by, self.business_key, self.simulated
+        case = state.nodes[0]
+        case.language, case.model = self.definition.kind, self.definition.key
+        case.element = self.definition.key
+
+
+class CaseEnded(Entry, frozen=True):
+    status: Status
+
+    def apply(self, state: State) -> None:
+        state.status = self.status
+
+
+class CaseRequested(Entry, frozen=True):
+    """The command to start another case, on this one's pins, that this one does not wait for."""
+
+    node: int
+    element: str
+    definition: Reference
+    variables: dict[str, Value] = {}
+
+
+class SignalThrown(Entry, frozen=True):
+    """The command to tell other cases. This case's own subscriptions are served in the same step."""
+
+    node: int
+    element: str
+    name: str
+    variables: dict[str, Value] = {}
+
+
+class MessageThrown(Entry, frozen=True):
+    """The command to publish a message as the API would."""
+
+    node: int
+    element: str
+    name: str
+    key: str | None = None
+    variables: dict[str, Value] = {}
+
+
+# The tree
+
+
+class ElementActivated(Entry, frozen=True):
+    """A node is added. It runs in its parent's model unless `called` names another."""
+
+    node: int
+    element: str
+    parent: int
+    role: str = ""
+    called: Reference | None = None
+
+    def apply(self, state: State) -> None:
+        parent = state.nodes[self.parent]
+        language: Kind = self.called.kind if self.called else parent.language
+        model = self.called.key if self.called else parent.model
+        state.nodes[self.node] = Node(
+            self.node, self.parent, language, model, self.element, self.role, self.called is not None
+        )
+        parent.children[self.node] = None
+        state.last_id = self.node
+
+
+class NodeRemoved(Entry, frozen=True):
+    """A node with no children, waits or incidents leaves the tree."""
+
+    node: int
+    element: str
+    role: str = ""
+
+    def apply(self, state: State) -> None:
+        del state.nodes[state.nodes.pop(self.node).parent].children[self.node]
+
+
+class ElementCompleted(NodeRemoved, frozen=True):
+    pass
+
+
+class ElementTerminated(NodeRemoved, frozen=True):
+    pass
+
+
+class VariablesSet(Entry, frozen=True):
+    node: int
+    values: dict[str, Value]
+
+    def apply(self, state: State) -> None:
+        state.nodes[self.node].variables.update(self.values)
+
+
+class ConditionEvaluated(Entry, frozen=True):
+    node: int
+    element: str
+    expression: str
+    result: bool
+
+
+# Waits: commands whose result is a later input
+
+
+class Wait(Entry, frozen=True):
+    """`then` names the receiver of the answer, and `ref` is handed back to it."""
+
+    id: int
+    node: int
+    element: str
+    then: str
+    ref: str
+
+    def apply(self, state: State) -> None:
+        state.waits[self.id] = self
+        state.nodes[self.node].pending[self.id] = None
+        state.last_id = self.id
+
+
+class TaskOpened(Wait, frozen=True):
+    """Work for a person. Any purpose but "task" takes `approved` and `reason`, and shows `details`."""
+
+    name: str
+    purpose: Literal["task", "approval", "confirmation", "activation"] = "task"
+    assignee: str | None = None
+    candidate_users: tuple[str, ...] = ()
+    candidate_groups: tuple[str, ...] = ()
+    # "starter", or elements whose completers may not take this task; see `work.barred`.
+    not_by: tuple[str, ...] = ()
+    form: str | None = None
+    due: datetime | None = None
+    priority: int = 50
+    details: Value = None
+
+
+class JobCreated(Wait, frozen=True):
+    type: str
+    inputs: dict[str, Value] = {}
+    retries: int = 3
+
+
+class TimerSet(Wait, frozen=True):
+    due: datetime
+
+
+class SubscriptionOpened(Wait, frozen=True):
+    event: Literal["message", "signal"]
+    name: str
+    key: str | None = None
+
+
+class WaitClosed(Entry, frozen=True):
+    id: int
+    element: str
+
+    def apply(self, state: State) -> None:
+        del state.nodes[state.waits.pop(self.id).node].pending[self.id]
+
+
+class TaskCompleted(WaitClosed, frozen=True):
+    by: str
+
+    def apply(self, state: State) -> None:
+        WaitClosed.apply(self, state)
+        state.completers.setdefault(self.element, {})[self.by] = None
+
+
+class JobCompleted(WaitClosed, frozen=True):
+    pass
+
+
+class WorkFailed(WaitClosed, frozen=True):
+    code: str
+    message: str
+
+
+class TimerFired(WaitClosed, frozen=True):
+    pass
+
+
+class EventReceived(WaitClosed, frozen=True):
+    name: str
+
+
+class WaitWithdrawn(WaitClosed, frozen=True):
+    pass
+
+
+# Incidents
+
+
+class IncidentRaised(Entry, frozen=True):
+    """A retry runs `action` again, with `answer` if it had one, or else sends the held `job` again."""
+
+    id: int
+    node: int
+    element: str
+    code: str
+    message: str
+    action: str = ""
+    answer: Answer | None = None
+    job: int | None = None
+
+    def apply(self, state: State) -> None:
+        state.incidents[self.id] = self
+        state.nodes[self.node].pending[self.id] = None
+        state.last_id = self.id
+
+
+class IncidentResolved(Entry, frozen=True):
+    id: int
+    element: str
+
+    def apply(self, state: State) -> None:
+        del state.nodes[state.incidents.pop(self.id).node].pending[self.id]
+
+
+class JobRetried(Entry, frozen=True):
+    """The command to send a held job again, under the same idempotency key."""
+
+    id: int
+    element: str

@@ -1,0 +1,238 @@
+"""The inputs that BPMN and CMMN share: all that can happen to a case from outside.
+
+`accept` checks an input against the state, raising `Refused` before it emits anything, records its receipt
+and schedules what follows. It stays small, because it is the part of a discarded step that is kept.
+A new kind of input is a subclass, here or in a module that the codec lists.
+"""
+
+from datetime import datetime
+from typing import TypeVar
+
+from msgspec import Struct
+
+from kirto.engine.documents import Reference
+from kirto.engine.entries import (
+    Answer,
+    CaseEnded,
+    CaseStarted,
+    EventReceived,
+    Fault,
+    IncidentResolved,
+    JobCompleted,
+    JobCreated,
+    JobRetried,
+    SubscriptionOpened,
+    TaskCompleted,
+    TaskOpened,
+    TimerFired,
+    TimerSet,
+    Wait,
+    WorkFailed,
+)
+from kirto.engine.errors import Refused
+from kirto.engine.models import Pin
+from kirto.engine.step import Step
+from kirto.engine.values import Value
+from kirto.engine.work import barred
+
+OUTCOME_UNKNOWN = "OUTCOME_UNKNOWN"
+
+W = TypeVar("W", bound=Wait)
+
+
+class Input(Struct, frozen=True, kw_only=True, tag=True, tag_field="kind", omit_defaults=True):
+    """`at` is in UTC. `by` is the person or program behind the input, and `why` their reason."""
+
+    at: datetime
+    by: str = ""
+    why: str = ""
+
+    def accept(self, step: Step) -> None:
+        raise NotImplementedError
+
+
+def open_wait(step: Step, id: int, kind: type[W], noun: str) -> W:
+    wait = step.state.waits.get(id)
+    if not isinstance(wait, kind):
+        raise Refused(f"{noun} {id} is not open; it may have been settled already")
+    return wait
+
+
+def release(step: Step, wait: Wait) -> None:
+    """A job that gets its answer after all no longer needs the incident that held it."""
+    for id in list(step.state.nodes[wait.node].pending):
+        incident = step.state.incidents.get(id)
+        if incident is not None and incident.job == wait.id:
+            step.emit(IncidentResolved(id, incident.element))
+
+
+class StartCase(Input, frozen=True):
+    case: str
+    definition: Reference
+    pins: tuple[Pin, ...]
+    variables: dict[str, Value] = {}
+    business_key: str | None = None
+    start_event: str | None = None
+    simulated: bool = False
+
+    def accept(self, step: Step) -> None:
+        if step.state.definition is not None:
+            raise Refused("the case has already started")
+        if self.definition.kind not in ("process", "case"):
+            raise Refused(f"only a process or a case can be started, not {self.definition}")
+        step.emit(
+            CaseStarted(self.case, self.definition, self.pins, self.by, self.business_key, self.simulated)
+        )
+        step.repin()
+        case = step.state.nodes[0]
+        step.declare(case, self.variables)
+        step.schedule("work.begin", case, Answer(0, self.start_event or ""))
+
+
+class CompleteTask(Input, frozen=True):
+    task: int
+    variables: dict[str, Value] = {}
+
+    def accept(self, step: Step) -> None:
+        task = open_wait(step, self.task, TaskOpened, "task")
+        if task.not_by and self.by in barred(step.state, task):
+            raise Refused(f"'{task.name}' must be done by someone other than {self.by}")
+        if task.purpose != "task" and not isinstance(self.variables.get("approved"), bool):
+            raise Refused(f"'{task.name}' needs the variable 'approved', true or false")
+        step.emit(TaskCompleted(task.id, task.element, self.by))
+        step.answer(task, variables=self.variables, by=self.by)
+
+
+class CompleteJob(Input, frozen=True):
+    """`result` goes through the task's outputs; `variables` are set as they are."""
+
+    job: int
+    result: Value = None
+    variables: dict[str, Value] = {}
+    # What the runtime knows of the call: attempts, timing, scrubbing, Gate's trail id.
+    notes: dict[str, Value] = {}
+
+    def accept(self, step: Step) -> None:
+        job = open_wait(step, self.job, JobCreated, "job")
+        if step.state.incidents:
+            release(step, job)
+        step.emit(JobCompleted(job.id, job.element))
+        step.answer(job, result=self.result, variables=self.variables, notes=self.notes, by=self.by)
+
+
+class ThrowError(Input, frozen=True):
+    """End a job or a task with a business error."""
+
+    wait: int
+    code: str
+    message: str = ""
+    variables: dict[str, Value] = {}
+    notes: dict[str, Value] = {}
+
+    def accept(self, step: Step) -> None:
+        wait = step.state.waits.get(self.wait)
+        if not isinstance(wait, JobCreated | TaskOpened):
+            raise Refused(f"task or job {self.wait} is not open; it may have been settled already")
+        release(step, wait)
+        step.emit(WorkFailed(wait.id, wait.element, self.code, self.message))
+        fault = Fault(self.code, self.message, business=True)
+        step.answer(wait, fault=fault, variables=self.variables, notes=self.notes, by=self.by)
+
+
+class FailJob(Input, frozen=True):
+    """A job has no attempts left. One whose outcome is unknown stays open, held by an incident."""
+
+    job: int
+    code: str
+    message: str = ""
+    notes: dict[str, Value] = {}
+
+    def accept(self, step: Step) -> None:
+        job = open_wait(step, self.job, JobCreated, "job")
+        release(step, job)
+        if self.code == OUTCOME_UNKNOWN:
+            step.incident(step.state.nodes[job.node], self.code, self.message, job=job.id)
+        else:
+            step.emit(WorkFailed(job.id, job.element, self.code, self.message))
+            step.answer(job, fault=Fault(self.code, self.message), notes=self.notes)
+
+
+class FireTimer(Input, frozen=True):
+    """The receiver finds the time that was due, in ISO form, as the answer's result."""
+
+    timer: int
+
+    def accept(self, step: Step) -> None:
+        timer = open_wait(step, self.timer, TimerSet, "timer")
+        if self.at < timer.due:
+            raise Refused(f"timer {timer.id} is not due until {timer.due.isoformat()}")
+        step.emit(TimerFired(timer.id, timer.element))
+        step.answer(timer, result=timer.due.isoformat())
+
+
+class DeliverMessage(Input, frozen=True):
+    subscription: int
+    variables: dict[str, Value] = {}
+
+    def accept(self, step: Step) -> None:
+        subscription = open_wait(step, self.subscription, SubscriptionOpened, "subscription")
+        step.emit(EventReceived(subscription.id, subscription.element, subscription.name))
+        step.answer(subscription, variables=self.variables)
+
+
+class DeliverSignal(Input, frozen=True):
+    name: str
+    variables: dict[str, Value] = {}
+
+    def accept(self, step: Step) -> None:
+        if not broadcast(step, self.name, self.variables):
+            raise Refused(f"nothing in this case waits for the signal '{self.name}'")
+
+
+def broadcast(step: Step, name: str, variables: dict[str, Value]) -> bool:
+    """Give a signal to each subscription of this case that waits for it, oldest first."""
+    listening = [
+        wait
+        for wait in step.state.waits.values()
+        if isinstance(wait, SubscriptionOpened) and wait.event == "signal" and wait.name == name
+    ]
+    for subscription in listening:
+        step.emit(EventReceived(subscription.id, subscription.element, name))
+        step.answer(subscription, variables=variables)
+    return bool(listening)
+
+
+class SetVariables(Input, frozen=True):
+    """Set variables as `node` would; by default, the case's own."""
+
+    variables: dict[str, Value]
+    node: int = 0
+
+    def accept(self, step: Step) -> None:
+        if self.node not in step.state.nodes:
+            raise Refused(f"element instance {self.node} is not active")
+        step.assign(step.state.nodes[self.node], self.variables)
+
+
+class RetryIncident(Input, frozen=True):
+    incident: int
+
+    def accept(self, step: Step) -> None:
+        incident = step.state.incidents.get(self.incident)
+        if incident is None:
+            raise Refused(f"incident {self.incident} is not open; it may have been resolved already")
+        step.emit(IncidentResolved(incident.id, incident.element))
+        if incident.job is not None:
+            step.emit(JobRetried(incident.job, incident.element))
+        else:
+            step.schedule(incident.action, step.state.nodes[incident.node], incident.answer)
+
+
+class CancelCase(Input, frozen=True):
+    def accept(self, step: Step) -> None:
+        case = step.state.nodes[0]
+        for root in step.state.children(case):
+            step.language(root).terminate(step, root)
+        step.agenda.clear()
+        step.withdraw(case)
+        step.emit(CaseEnded("cancelled"))

@@ -1,0 +1,122 @@
+"""The models that a case runs on, pinned by content hash and compiled once per hash."""
+
+from collections.abc import Callable, Iterable
+from hashlib import sha256
+from typing import Any
+
+from msgspec import Struct
+
+from kirto.engine.documents import Definition, Document, Kind, Reference, Use, read_document, suffix_of
+from kirto.engine.errors import Trouble
+
+# Gives the bytes of a source file from their hash.
+Sources = Callable[[str], bytes]
+
+MAX_COMPILED = 512
+_compiled: dict[tuple[str, str | None], Document] = {}
+
+
+class Pin(Struct, frozen=True):
+    kind: Kind
+    key: str
+    version: int
+    hash: str
+    filename: str
+
+    @property
+    def reference(self) -> Reference:
+        return Reference(self.kind, self.key)
+
+
+class MissingDefinition(LookupError):
+    def __init__(self, use: Use) -> None:
+        super().__init__(f"there is no {use.target}")
+        self.use = use
+
+
+def content_hash(content: bytes) -> str:
+    return sha256(content).hexdigest()
+
+
+def compiled(filename: str, hash: str, sources: Sources) -> Document:
+    key = (hash, suffix_of(filename))
+    document = _compiled.get(key)
+    if document is None:
+        if len(_compiled) >= MAX_COMPILED:
+            _compiled.clear()
+        document = _compiled[key] = read_document(filename, sources(hash))
+    return document
+
+
+def definition_of(pin: Pin, sources: Sources) -> Definition:
+    for definition in compiled(pin.filename, pin.hash, sources).definitions:
+        if definition.reference == pin.reference:
+            return definition
+    raise Trouble("MODEL_MISSING", f"{pin.filename} does not define {pin.reference}")
+
+
+def pin_closure(
+    root: Reference, latest: Callable[[Reference], Pin | None], sources: Sources, strict: bool = True
+) -> tuple[Pin, ...]:
+    """Everything that `root` can reach, itself first. Unless `strict`, what is missing is left out."""
+    pins: dict[Reference, Pin] = {}
+    uses = [Use(root)]
+    for use in uses:
+        if use.target in pins:
+            continue
+        pin = latest(use.target)
+        if pin is not None:
+            pins[use.target] = pin
+            uses.extend(definition_of(pin, sources).uses)
+        elif use.target == root or (strict and not use.optional):
+            raise MissingDefinition(use)
+    return tuple(pins.values())
+
+
+class Models:
+    """The definitions behind one set of pins."""
+
+    def __init__(self, pins: tuple[Pin, ...], sources: Sources) -> None:
+        self.pins = pins
+        self.sources = sources
+        self._found: dict[tuple[str, str], Definition] = {}
+
+    def keys(self, kind: Kind) -> list[str]:
+        return [pin.key for pin in self.pins if pin.kind == kind]
+
+    def definition(self, kind: Kind, key: str) -> Definition:
+        found = self._found.get((kind, key))
+        if found is None:
+            pin = next((pin for pin in self.pins if pin.key == key and pin.kind == kind), None)
+            if pin is None:
+                raise Trouble("MODEL_MISSING", f"no {kind} '{key}' was pinned when this case started")
+            found = self._found[kind, key] = definition_of(pin, self.sources)
+        return found
+
+    def model(self, kind: Kind, key: str) -> Any:
+        return self.definition(kind, key).model
+
+
+class Library:
+    """Model files held in memory, for running the engine without a server. A later file wins a name."""
+
+    def __init__(self, files: Iterable[tuple[str, bytes]] = ()) -> None:
+        self.contents: dict[str, bytes] = {}
+        self.latest: dict[Reference, Pin] = {}
+        for filename, content in files:
+            self.add(filename, content)
+
+    def add(self, filename: str, content: bytes) -> Document:
+        hash = content_hash(content)
+        self.contents[hash] = content
+        document = compiled(filename, hash, self.source)
+        for definition in document.definitions:
+            reference = definition.reference
+            self.latest[reference] = Pin(reference.kind, reference.key, 1, hash, filename)
+        return document
+
+    def source(self, hash: str) -> bytes:
+        return self.contents[hash]
+
+    def pins(self, root: Reference, strict: bool = True) -> tuple[Pin, ...]:
+        return pin_closure(root, self.latest.get, self.source, strict)

@@ -1,0 +1,111 @@
+"""The state of one case: a tree of nodes, what they wait for, and their incidents.
+
+Invariants
+- Only an entry's `apply` writes here.
+- Nodes, waits and incidents draw ids from one counter, so a lower id is older. Dictionaries keep that order.
+- Node 0 is the case itself. It holds the case's variables and is never removed.
+- A value is never changed in place, so entries and state may share it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from msgspec import Struct, field
+
+from kirto.engine.documents import Kind, Reference
+from kirto.engine.models import Pin
+from kirto.engine.values import Value
+
+if TYPE_CHECKING:
+    from kirto.engine.entries import IncidentRaised, Wait
+
+Facet = TypeVar("Facet")
+Status = Literal["running", "completed", "terminated", "cancelled"]
+
+
+class Node(Struct):
+    """One instance of an element: a process, a stage, a task, a waiting event."""
+
+    id: int
+    parent: int
+    language: Kind
+    model: str
+    element: str
+    # Tells apart nodes of one element, such as a multi-instance body and its instances.
+    role: str = ""
+    # A called process or case sees none of its caller's variables.
+    isolated: bool = False
+    variables: dict[str, Value] = {}
+    children: dict[int, None] = {}
+    # The ids of this node's waits and incidents.
+    pending: dict[int, None] = {}
+    facets: dict[type, Any] = {}
+
+    def read(self, facet: type[Facet]) -> Facet:
+        """A language's own typed part of this node, blank until an entry has written to it."""
+        found: Facet | None = self.facets.get(facet)
+        return facet() if found is None else found
+
+    def write(self, facet: type[Facet]) -> Facet:
+        """The same, for `apply` to change."""
+        found = self.facets[facet] = self.read(facet)
+        return found
+
+
+def _only_the_case() -> dict[int, Node]:
+    return {0: Node(0, 0, "process", "", "", isolated=True)}
+
+
+class State(Struct):
+    id: str = ""
+    definition: Reference | None = None
+    pins: tuple[Pin, ...] = ()
+    starter: str = ""
+    business_key: str | None = None
+    # In a simulated case an agent task is one job that a person settles; no loop runs.
+    simulated: bool = False
+    status: Status = "running"
+    last_id: int = 0
+    nodes: dict[int, Node] = field(default_factory=_only_the_case)
+    waits: dict[int, Wait] = {}
+    incidents: dict[int, IncidentRaised] = {}
+    # Who has completed each user task, by element, for `notBy`.
+    completers: dict[str, dict[str, None]] = {}
+
+    @property
+    def variables(self) -> dict[str, Value]:
+        return self.nodes[0].variables
+
+    def scopes(self, node: Node) -> Iterator[Node]:
+        """The nodes whose variables `node` sees, nearest first."""
+        yield node
+        while not node.isolated:
+            node = self.nodes[node.parent]
+            yield node
+
+    def children(self, node: Node) -> list[Node]:
+        return [self.nodes[child] for child in node.children]
+
+
+class Variables(Mapping[str, Value]):
+    """The variables that one node sees."""
+
+    __slots__ = ("node", "state")
+
+    def __init__(self, state: State, node: Node) -> None:
+        self.state = state
+        self.node = node
+
+    def __getitem__(self, name: str) -> Value:
+        node = self.node
+        while name not in node.variables and not node.isolated:
+            node = self.state.nodes[node.parent]
+        return node.variables[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({name: None for scope in self.state.scopes(self.node) for name in scope.variables})
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)

@@ -1,0 +1,274 @@
+"""One step: an input is accepted, then the agenda drains, then the languages look for more to do.
+
+Invariants
+- The agenda is first in, first out. An item whose node has gone is dropped.
+- An action is a named function, so that an incident can name the one to run again. It evaluates what
+  may raise `Trouble` before it emits, or is safe to repeat.
+- The budget counts agenda items and the weight of values, never time.
+"""
+
+from collections import deque
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from functools import cache
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Protocol
+
+from kirto.engine.documents import Reference
+from kirto.engine.entries import (
+    Answer,
+    CaseEnded,
+    ConditionEvaluated,
+    ElementActivated,
+    Entry,
+    Fault,
+    IncidentRaised,
+    IncidentResolved,
+    VariablesSet,
+    Wait,
+    WaitWithdrawn,
+)
+from kirto.engine.errors import Overrun, Trouble
+from kirto.engine.expressions import EvaluationError, Expression, UnsetVariable
+from kirto.engine.models import Models, Sources
+from kirto.engine.state import Node, State, Status, Variables
+from kirto.engine.values import Value
+
+if TYPE_CHECKING:
+    from kirto.engine.work import Work
+
+MAX_OPERATIONS = 50_000
+MAX_VALUE_WEIGHT = 4_000_000
+MAX_VALUE_DEPTH = 64
+
+Action = Callable[["Step", Node], None]
+Receiver = Callable[["Step", Node, Answer], None]
+
+ACTIONS: dict[str, Action] = {}
+RECEIVERS: dict[str, Receiver] = {}
+
+# An action's name begins with its family, whose module registers it when imported.
+FAMILIES = {
+    "process": "kirto.engine.bpmn.language",
+    "case": "kirto.engine.cmmn.language",
+    "agent": "kirto.engine.agent.loop",
+    "work": "kirto.engine.work",
+}
+
+
+def action(name: str) -> Callable[[Action], Action]:
+    return lambda function: ACTIONS.setdefault(name, function)
+
+
+def receiver(name: str) -> Callable[[Receiver], Receiver]:
+    return lambda function: RECEIVERS.setdefault(name, function)
+
+
+@cache
+def family(name: str) -> Any:
+    return resolve_name(FAMILIES[name])
+
+
+class Language(Protocol):
+    """What BPMN and CMMN each provide, as the functions of their `language` module."""
+
+    def begin(self, step: "Step", root: Node, start_event: str | None) -> None:
+        """Run a process or case whose root node has just been activated."""
+
+    def work_of(self, step: "Step", node: Node) -> "Work":
+        """The work of a task's node."""
+
+    def finish(self, step: "Step", node: Node, result: Value) -> None:
+        """The node's work is done and its outputs are set."""
+
+    def returned(self, step: "Step", caller: Node, variables: dict[str, Value], status: Status) -> None:
+        """What `caller` called has ended with these variables."""
+
+    def fail(self, step: "Step", node: Node, fault: Fault) -> bool:
+        """Catch a business error of this node, here or in a caller. False, with no change, if none does."""
+
+    def terminate(self, step: "Step", node: Node) -> None:
+        """End the node and everything under it at once, starting nothing."""
+
+    def settle(self, step: "Step") -> None:
+        """The agenda is empty: schedule whatever now holds, such as sentries and conditional events."""
+
+
+class Step:
+    def __init__(self, state: State, models: Models, now: datetime) -> None:
+        self.state = state
+        self.models = models
+        self.now = now
+        self.entries: list[Entry] = []
+        self.agenda: deque[tuple[str, int, Answer | None]] = deque()
+        self.operations = 0
+        # For a language's notes that last only until this step ends.
+        self.scratch: dict[Any, Any] = {}
+
+    # Deriving entries
+
+    def emit(self, entry: Entry) -> None:
+        entry.apply(self.state)
+        self.entries.append(entry)
+
+    def next_id(self) -> int:
+        return self.state.last_id + 1
+
+    def repin(self, sources: Sources | None = None) -> None:
+        self.models = Models(self.state.pins, sources or self.models.sources)
+
+    def activate(self, parent: Node, element: str, role: str = "", called: Reference | None = None) -> Node:
+        id = self.state.last_id + 1
+        self.emit(ElementActivated(id, element, parent.id, role, called))
+        return self.state.nodes[id]
+
+    def withdraw(self, node: Node) -> None:
+        """Close everything that the node itself waits for, and its incidents."""
+        for id in list(node.pending):
+            if id in self.state.waits:
+                self.emit(WaitWithdrawn(id, self.state.waits[id].element))
+            else:
+                self.emit(IncidentResolved(id, self.state.incidents[id].element))
+
+    def waits(self, node: Node) -> list[Wait]:
+        return [self.state.waits[id] for id in node.pending if id in self.state.waits]
+
+    def incident(
+        self,
+        node: Node,
+        code: str,
+        message: str,
+        action: str = "",
+        answer: Answer | None = None,
+        job: int | None = None,
+    ) -> None:
+        self.emit(IncidentRaised(self.next_id(), node.id, node.element, code, message, action, answer, job))
+
+    # Calls
+
+    def language(self, node: Node) -> Language:
+        language: Language = family(node.language)
+        return language
+
+    def call(self, caller: Node, called: Reference, variables: dict[str, Value]) -> None:
+        """Run a process or case as a scope under `caller`."""
+        self.models.definition(called.kind, called.key)
+        root = self.activate(caller, called.key, "root", called)
+        self.declare(root, variables)
+        self.language(root).begin(self, root, None)
+
+    def root_ended(self, root: Node, status: Status) -> None:
+        """A language calls this after removing a root node that ended by itself."""
+        caller = self.state.nodes[root.parent]
+        if caller.id == 0:
+            self.withdraw(caller)
+            self.emit(CaseEnded(status))
+        else:
+            self.language(caller).returned(self, caller, root.variables, status)
+
+    # Variables
+
+    def variables(self, node: Node) -> Variables:
+        return Variables(self.state, node)
+
+    def evaluate(
+        self, node: Node, expression: Expression, variables: Mapping[str, Value] | None = None
+    ) -> Value:
+        try:
+            return expression.evaluate(self.variables(node) if variables is None else variables, self.now)
+        except UnsetVariable as unset:
+            message = f"'{expression.text}' reads the variable '{unset.name}', which is not set"
+            raise Trouble("VARIABLE_UNSET", message) from unset
+        except EvaluationError as error:
+            raise Trouble("EXPRESSION_FAILED", f"'{expression.text}' failed: {error}") from error
+
+    def holds(self, node: Node, element: str, condition: Expression) -> bool:
+        """Evaluate a condition of `element` and record the result."""
+        result = self.evaluate(node, condition)
+        if result is not None and not isinstance(result, bool):
+            raise Trouble("EXPRESSION_FAILED", f"'{condition.text}' must give true or false")
+        self.emit(ConditionEvaluated(node.id, element, condition.text, result is True))
+        return result is True
+
+    def declare(self, node: Node, values: dict[str, Value]) -> None:
+        """Set variables on this very node."""
+        if values:
+            self.weigh(values)
+            self.emit(VariablesSet(node.id, values))
+
+    def assign(self, node: Node, values: dict[str, Value]) -> None:
+        """Set each variable on the nearest scope that has it, or else on the process or case."""
+        by_scope: dict[int, dict[str, Value]] = {}
+        for name, value in values.items():
+            scope = node
+            while name not in scope.variables and not scope.isolated:
+                scope = self.state.nodes[scope.parent]
+            by_scope.setdefault(scope.id, {})[name] = value
+        for id, own in by_scope.items():
+            self.declare(self.state.nodes[id], own)
+
+    def weigh(self, value: Value) -> None:
+        """Charge for a value that is about to be recorded, at roughly its size in bytes."""
+        weight, level = 0, [value]
+        for _ in range(MAX_VALUE_DEPTH):
+            below: list[Value] = []
+            for item in level:
+                if isinstance(item, dict):
+                    below += item
+                    below += item.values()
+                elif isinstance(item, list):
+                    below += item
+                weight += len(item) + 3 if isinstance(item, str) else 4
+                if weight + len(below) > MAX_VALUE_WEIGHT:
+                    raise Overrun("VALUE_TOO_LARGE", "a value is larger than the limit of 4 MB")
+            if not below:
+                self.operations += weight // 1000
+                return
+            level = below
+        raise Overrun("VALUE_TOO_LARGE", f"a value is nested deeper than the limit of {MAX_VALUE_DEPTH}")
+
+    # The agenda
+
+    def schedule(self, name: str, node: Node, answer: Answer | None = None) -> None:
+        self.agenda.append((name, node.id, answer))
+
+    def answer(self, wait: Wait, **fields: Any) -> None:
+        """Schedule the receiver of a wait that has just closed."""
+        self.agenda.append((wait.then, wait.node, Answer(wait.id, wait.element, wait.ref, **fields)))
+
+    def run(self) -> None:
+        while True:
+            self._drain()
+            if self.state.status != "running":
+                return
+            derived = len(self.entries)
+            for kind in ("process", "case"):
+                if any(pin.kind == kind for pin in self.state.pins):
+                    family(kind).settle(self)
+            if not self.agenda and len(self.entries) == derived:
+                return
+            self._charge()
+
+    def _charge(self) -> None:
+        self.operations += 1
+        if self.operations > MAX_OPERATIONS:
+            message = f"the step did not come to rest within {MAX_OPERATIONS:,} operations; look for a loop"
+            raise Overrun("ENDLESS_LOOP", message)
+
+    def _drain(self) -> None:
+        agenda, nodes = self.agenda, self.state.nodes
+        while agenda:
+            name, id, answer = agenda.popleft()
+            node = nodes.get(id)
+            if node is None:
+                continue
+            self._charge()
+            if name not in ACTIONS and name not in RECEIVERS:
+                family(name.partition(".")[0])
+            try:
+                if answer is None:
+                    ACTIONS[name](self, node)
+                else:
+                    RECEIVERS[name](self, node, answer)
+            except Trouble as trouble:
+                self.incident(node, trouble.code, trouble.message, name, answer)

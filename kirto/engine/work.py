@@ -1,0 +1,195 @@
+"""The kinds of work that a task can do, written once for BPMN and CMMN.
+
+A language schedules "work.start" on a task's node, and is called back with `finish` or `fail`.
+"""
+
+from datetime import datetime
+from decimal import Decimal
+
+from msgspec import Struct
+
+from kirto.engine.entries import Answer, Fault, JobCreated, TaskOpened
+from kirto.engine.errors import Trouble
+from kirto.engine.expressions import Expression
+from kirto.engine.state import Node, State
+from kirto.engine.step import Step, action, receiver
+from kirto.engine.values import Value
+
+
+class Binding(Struct, frozen=True):
+    name: str
+    expression: Expression
+
+
+class Output(Struct, frozen=True):
+    """A variable taken from a result along `path`; an empty path takes all of it."""
+
+    name: str
+    path: tuple[str | int, ...] = ()
+
+    def pick(self, value: Value) -> Value:
+        for part in self.path:
+            if isinstance(value, dict):
+                value = value.get(str(part))
+            elif isinstance(value, list) and isinstance(part, int) and part < len(value):
+                value = value[part]
+            else:
+                return None
+        return value
+
+
+class Work(Struct, frozen=True):
+    def start(self, step: Step, node: Node) -> None:
+        """Work of no particular kind is done at once."""
+        step.language(node).finish(step, node, None)
+
+    def outputs_of(self, result: Value) -> dict[str, Value]:
+        return {}
+
+
+class JobWork(Work, frozen=True):
+    """A connector, an agent or an outside worker."""
+
+    type: str
+    inputs: tuple[Binding, ...] = ()
+    outputs: tuple[Output, ...] = ()
+    retries: int = 3
+
+    def evaluate_inputs(self, step: Step, node: Node) -> dict[str, Value]:
+        inputs = {binding.name: step.evaluate(node, binding.expression) for binding in self.inputs}
+        if inputs:
+            step.weigh(inputs)
+        return inputs
+
+    def start(self, step: Step, node: Node) -> None:
+        if self.type == "agent:run" and not step.state.simulated:
+            step.schedule("agent.start", node)
+            return
+        inputs = self.evaluate_inputs(step, node)
+        step.emit(
+            JobCreated(
+                step.next_id(), node.id, node.element, "work.done", "", self.type, inputs, self.retries
+            )
+        )
+
+    def outputs_of(self, result: Value) -> dict[str, Value]:
+        return {output.name: output.pick(result) for output in self.outputs}
+
+
+class HumanWork(Work, frozen=True):
+    name: str
+    assignee: Expression | None = None
+    candidate_users: Expression | None = None
+    candidate_groups: Expression | None = None
+    not_by: tuple[str, ...] = ()
+    form: str | None = None
+    # A duration from now, or a date and time.
+    due: Expression | None = None
+    priority: Expression | None = None
+
+    def start(self, step: Step, node: Node) -> None:
+        def names(expression: Expression | None) -> tuple[str, ...]:
+            return () if expression is None else names_in(step.evaluate(node, expression))
+
+        step.emit(
+            TaskOpened(
+                step.next_id(),
+                node.id,
+                node.element,
+                "work.done",
+                "",
+                self.name,
+                assignee=next(iter(names(self.assignee)), None),
+                candidate_users=names(self.candidate_users),
+                candidate_groups=names(self.candidate_groups),
+                not_by=self.not_by,
+                form=self.form,
+                due=self._due(step, node),
+                priority=self._priority(step, node),
+            )
+        )
+
+    def _due(self, step: Step, node: Node) -> datetime | None:
+        if self.due is None:
+            return None
+        from kirto.engine.timers import moment
+
+        return moment(step.evaluate(node, self.due), step.now)
+
+    def _priority(self, step: Step, node: Node) -> int:
+        value = 50 if self.priority is None else step.evaluate(node, self.priority)
+        try:
+            return int(max(0, min(100, Decimal(value))))
+        except (ArithmeticError, TypeError, ValueError) as error:
+            raise Trouble("EXPRESSION_FAILED", f"the priority must be a number; found {value!r}") from error
+
+
+class DecisionWork(Work, frozen=True):
+    """With no result variable, a result that is a context sets a variable for each of its entries."""
+
+    decision: str
+    result_variable: str | None = None
+
+    def start(self, step: Step, node: Node) -> None:
+        from kirto.engine.dmn.work import evaluate_decision
+
+        complete(step, node, evaluate_decision(step, node, self.decision))
+
+    def outputs_of(self, result: Value) -> dict[str, Value]:
+        if self.result_variable:
+            return {self.result_variable: result}
+        return result if isinstance(result, dict) else {self.decision: result}
+
+
+def names_in(value: Value) -> tuple[str, ...]:
+    """People or groups, given as a list or separated by commas."""
+    items = [] if value is None else value if isinstance(value, list) else str(value).split(",")
+    return tuple(name for item in items if item is not None and (name := str(item).strip()))
+
+
+def barred(state: State, task: TaskOpened) -> set[str]:
+    """The people whom `notBy` keeps from this task, as of now."""
+    people = {person for element in task.not_by for person in state.completers.get(element, ())}
+    return (people | {state.starter} if "starter" in task.not_by else people) - {""}
+
+
+def complete(step: Step, node: Node, result: Value) -> None:
+    """End a node's work with a result, which its outputs are taken from."""
+    language = step.language(node)
+    step.assign(node, language.work_of(step, node).outputs_of(result))
+    language.finish(step, node, result)
+
+
+def throw(step: Step, node: Node, fault: Fault) -> None:
+    """End a node's work with a fault. Unless the model catches it, a retry starts the work again."""
+    if not (fault.business and step.language(node).fail(step, node, fault)):
+        message = fault.message or f"nothing catches the error '{fault.code}'"
+        step.incident(node, fault.code, message, "work.start")
+
+
+@action("work.start")
+def _start(step: Step, node: Node) -> None:
+    step.language(node).work_of(step, node).start(step, node)
+
+
+@receiver("work.done")
+def _done(step: Step, node: Node, answer: Answer) -> None:
+    if answer.variables:
+        step.assign(node, answer.variables)
+    if answer.fault:
+        throw(step, node, answer.fault)
+    elif answer.result is None:
+        step.language(node).finish(step, node, answer.variables)
+    else:
+        complete(step, node, answer.result)
+
+
+@receiver("work.begin")
+def _begin(step: Step, case: Node, answer: Answer) -> None:
+    root = step.activate(case, case.model, "root")
+    step.language(root).begin(step, root, answer.element or None)
+
+
+@action("work.settle")
+def _settle(step: Step, case: Node) -> None:
+    """Every step ends by settling, so retrying a discarded one needs nothing more."""
