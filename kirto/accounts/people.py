@@ -1,0 +1,113 @@
+"""Changes to users and groups. Each goes on the administration record."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import transaction
+
+from kirto.accounts import administration, notices
+from kirto.accounts.models import Group, User
+from kirto.accounts.roles import ADMIN, ROLES
+
+# Models list names with commas between them, and names appear in paths.
+USERNAME = re.compile(r"[\w@+][\w.@+'-]{0,149}")
+GROUP_NAME = re.compile(r"[^\x00-\x1f,]{1,150}")
+
+
+class Refused(ValueError):
+    """A change that cannot be made, worded for whoever asked for it."""
+
+
+def _known_roles(roles: Iterable[str]) -> list[str]:
+    wanted = set(roles)
+    if unknown := wanted.difference(ROLES):
+        raise Refused(f"There is no role {min(unknown)!r}. The roles are {', '.join(ROLES)}.")
+    return [role for role in ROLES if role in wanted]
+
+
+def _group_names(names: Iterable[str]) -> list[str]:
+    wanted = sorted({name.strip() for name in names})
+    for name in wanted:
+        if not GROUP_NAME.fullmatch(name):
+            raise Refused(f"A group name has 1 to 150 characters and no comma, unlike {name!r}.")
+    return wanted
+
+
+@transaction.atomic
+def add_user(
+    username: str,
+    roles: Iterable[str],
+    groups: Iterable[str] = (),
+    *,
+    by: User | str | None = None,
+    name: str = "",
+    email: str = "",
+    password: str | None = None,
+    identity: str | None = None,
+) -> User:
+    username = User.normalize_username(username)
+    if not USERNAME.fullmatch(username):
+        raise Refused(f"A user name has up to 150 letters, digits and . @ + - _ ', unlike {username!r}.")
+    if User.objects.filter(username__iexact=username).exists():
+        raise Refused(f"The user {username!r} exists already.")
+    user = User(username=username, name=name, email=email, identity=identity)
+    user.roles, user.group_names = _known_roles(roles), _group_names(groups)
+    user.set_password(password)
+    user.save()
+    administration.record("user.added", by, user=username, roles=user.roles, groups=user.group_names)
+    return user
+
+
+@transaction.atomic
+def change_user(user: User, by: User | str | None, **fields: Any) -> None:
+    """Set any of name, email, roles, group_names, is_active and password."""
+    password = fields.pop("password", None)
+    if "roles" in fields:
+        fields["roles"] = _known_roles(fields["roles"])
+    if "group_names" in fields:
+        fields["group_names"] = _group_names(fields["group_names"])
+    changed = {field: value for field, value in fields.items() if getattr(user, field) != value}
+    if by == user and (ADMIN not in changed.get("roles", [ADMIN]) or "is_active" in changed):
+        raise Refused("You cannot take away your own access. Ask another admin.")
+    for field, value in changed.items():
+        setattr(user, field, value)
+    if password:
+        user.set_password(password)
+        administration.record("password.set", by, user=user.username)
+    user.save(update_fields=[*changed, *(["password"] if password else [])])
+    if changed:
+        administration.record("user.changed", by, user=user.username, **changed)
+        notices.announce("people")
+
+
+def members_of(group: str) -> list[User]:
+    return [user for user in User.objects.order_by("username") if group in user.group_names]
+
+
+@transaction.atomic
+def save_group(name: str, by: User, members: Iterable[str] | None = None, **fields: Any) -> None:
+    """Create or change a group's description, claim and roles, and, when given, its members."""
+    [name] = _group_names([name])
+    if "roles" in fields:
+        fields["roles"] = _known_roles(fields["roles"])
+    Group.objects.update_or_create(name=name, defaults=fields)
+    administration.record("group.saved", by, name=name, **fields)
+    if members is not None:
+        _set_members(name, set(members), by)
+
+
+@transaction.atomic
+def remove_group(name: str, by: User) -> None:
+    _set_members(name, set(), by)
+    Group.objects.filter(name=name).delete()
+    administration.record("group.removed", by, name=name)
+
+
+def _set_members(group: str, usernames: set[str], by: User) -> None:
+    users = list(User.objects.all())
+    if unknown := usernames - {user.username for user in users}:
+        raise Refused(f"There is no user {min(unknown)!r}.")
+    for user in users:
+        if (user.username in usernames) != (group in user.group_names):
+            change_user(user, by, group_names=set(user.group_names) ^ {group})

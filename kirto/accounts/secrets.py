@@ -1,0 +1,119 @@
+"""Secrets: encrypted at rest, and sent only to the origins that an admin paired them with."""
+
+import hashlib
+import os
+import re
+from urllib.parse import urlsplit
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from django.conf import settings
+from django.db import transaction
+
+from kirto.accounts import administration
+from kirto.accounts.models import Pairing, Secret, User
+from kirto.accounts.roles import ADMIN
+
+ENVIRONMENT_PREFIX = "KIRTO_SECRET_"
+NONCE_BYTES = 12
+
+
+class SecretError(Exception):
+    """The message names the secret and never holds its value."""
+
+    code = "SECRET_UNREADABLE"
+
+
+class SecretMissing(SecretError):
+    code = "SECRET_MISSING"
+
+
+class NotPaired(SecretError):
+    code = "SECRET_NOT_PAIRED"
+
+
+def variable_of(name: str) -> str:
+    return ENVIRONMENT_PREFIX + re.sub(r"[^A-Z0-9]", "_", name.upper())
+
+
+def origin_of(url: str) -> str:
+    """Scheme, host and port in one spelling. Raises ValueError for what has no host."""
+    parts = urlsplit(url.strip())
+    if not parts.scheme or not parts.hostname:
+        raise ValueError(f"Expected an address such as https://api.example.com, found {url!r}.")
+    host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
+    usual = parts.port in (None, {"http": 80, "https": 443}.get(parts.scheme))
+    return f"{parts.scheme}://{host}" + ("" if usual else f":{parts.port}")
+
+
+def _cipher() -> AESGCM:
+    return AESGCM(hashlib.sha256(b"kirto secrets\0" + settings.KIRTO_ENCRYPTION_KEY.encode()).digest())
+
+
+@transaction.atomic
+def store(name: str, value: str, by: User | None = None) -> None:
+    nonce = os.urandom(NONCE_BYTES)
+    # The name is authenticated too, so a value cannot be moved to a row with other pairings.
+    sealed = nonce + _cipher().encrypt(nonce, value.encode(), name.encode())
+    Secret.objects.update_or_create(
+        name=name, defaults={"sealed": sealed, "updated_by": administration.name_of(by)}
+    )
+    administration.record("secret.stored", by, name=name)
+
+
+@transaction.atomic
+def remove(name: str, by: User | None) -> bool:
+    deleted = Secret.objects.filter(name=name).delete()[0] + Pairing.objects.filter(secret=name).delete()[0]
+    if deleted:
+        administration.record("secret.removed", by, name=name)
+    return bool(deleted)
+
+
+def lookup(name: str) -> str:
+    """The value, whatever it is paired with: for configuration that only an admin can write."""
+    stored = Secret.objects.filter(name=name).values_list("sealed", flat=True).first()
+    if stored is not None:
+        sealed = bytes(stored)
+        try:
+            return _cipher().decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], name.encode()).decode()
+        except InvalidTag:
+            raise SecretError(
+                f"The secret {name!r} was stored under another encryption key. Store it again."
+            ) from None
+    if value := os.environ.get(variable_of(name), "").strip():
+        return value
+    raise SecretMissing(
+        f"The secret {name!r} is not set. Add it under Admin, Secrets, or set {variable_of(name)}."
+    )
+
+
+def is_paired(name: str, origin: str) -> bool:
+    return Pairing.objects.filter(secret=name, origin=origin_of(origin)).exists()
+
+
+@transaction.atomic
+def pair(name: str, origin: str, by: User | None) -> None:
+    """Allow the secret to go to `origin`. A new pairing takes an admin, or None for the command line."""
+    origin = origin_of(origin)
+    if is_paired(name, origin):
+        return
+    if by is not None and not by.has_role(ADMIN):
+        raise NotPaired(f"Only an admin can allow the secret {name!r} to be sent to {origin}.")
+    _, created = Pairing.objects.get_or_create(
+        secret=name, origin=origin, defaults={"created_by": administration.name_of(by)}
+    )
+    if created:
+        administration.record("secret.paired", by, name=name, origin=origin)
+
+
+@transaction.atomic
+def unpair(name: str, origin: str, by: User | None) -> None:
+    if Pairing.objects.filter(secret=name, origin=origin).delete()[0]:
+        administration.record("secret.unpaired", by, name=name, origin=origin)
+
+
+def resolve(name: str, origin: str) -> str:
+    """The value, for a call that is about to leave for `origin`."""
+    if not is_paired(name, origin):
+        raise NotPaired(f"No admin has allowed the secret {name!r} to be sent to {origin_of(origin)}.")
+    return lookup(name)

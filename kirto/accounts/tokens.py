@@ -1,0 +1,49 @@
+"""API tokens. Only a digest is stored; a token has 256 random bits, so the digest needs no salt."""
+
+import hashlib
+import secrets
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from kirto.accounts import administration
+from kirto.accounts.models import ApiToken, User
+
+PREFIX = "kirto_"
+# Noting every use would turn each read into a write.
+USE_NOTED_EVERY = timedelta(minutes=10)
+
+
+def digest_of(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+@transaction.atomic
+def issue(user: User, name: str = "token", by: User | None = None, expires: datetime | None = None) -> str:
+    """Create a token and return its text, which cannot be read again."""
+    token = PREFIX + secrets.token_urlsafe(32)
+    hint = token[: len(PREFIX) + 4]
+    ApiToken.objects.create(user=user, name=name, digest=digest_of(token), hint=hint, expires=expires)
+    administration.record("token.issued", by, user=user.username, name=name, hint=hint)
+    return token
+
+
+@transaction.atomic
+def revoke(token: ApiToken, by: User) -> None:
+    token.delete()
+    administration.record("token.revoked", by, user=token.user.username, name=token.name, hint=token.hint)
+
+
+def holder_of(token: str) -> User | None:
+    """The active user behind a token that has neither expired nor been revoked."""
+    try:
+        row = ApiToken.objects.select_related("user").get(digest=digest_of(token))
+    except ApiToken.DoesNotExist:
+        return None
+    now = timezone.now()
+    if not row.user.is_active or (row.expires and row.expires <= now):
+        return None
+    if row.last_used is None or now - row.last_used > USE_NOTED_EVERY:
+        ApiToken.objects.filter(pk=row.pk).update(last_used=now)
+    return row.user
