@@ -1,0 +1,78 @@
+"""Expressions in process and case models: one evaluator, two spellings.
+
+`=…` is FEEL. `${…}` (or `#{…}`) is the spelling of Camunda 7 and Flowable, which parses to the same
+tree. Unlike inside a decision, reading a variable that is not set raises `UnsetVariable`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import datetime
+from decimal import Decimal
+from functools import lru_cache
+
+from kirto.engine.expressions.juel import OPENING, parse_template
+from kirto.engine.feel import storable, tree
+from kirto.engine.feel.compiler import closure
+from kirto.engine.feel.errors import EvaluationError, ExpressionError, ExpressionSyntaxError, UnsetVariable
+from kirto.engine.feel.parser import parse
+from kirto.engine.feel.run import MISSING, Run, Scope
+from kirto.engine.values import Value
+
+__all__ = [
+    "EvaluationError",
+    "Expression",
+    "ExpressionError",
+    "ExpressionSyntaxError",
+    "UnsetVariable",
+    "condition_expression",
+    "feel_expression",
+    "value_expression",
+]
+
+
+class Expression:
+    """`literal` is the text when that is all there is. `names` are the variables that it may read."""
+
+    __slots__ = ("_closure", "literal", "names", "text", "tree")
+
+    def __init__(self, text: str, node: tree.Node) -> None:
+        self.text, self.tree = text, node
+        self.literal: str | None = node.value if type(node) is tree.Literal and type(node.value) is str else None
+        self.names = frozenset(tree.free_names(node))
+        self._closure = closure(node)
+
+    def evaluate(self, variables: Mapping[str, Value], now: datetime) -> Value:
+        node = self.tree
+        if type(node) is tree.Name:
+            if (value := variables.get(node.name, MISSING)) is MISSING:
+                raise UnsetVariable(node.name)
+            return value
+        if type(node) is tree.Literal and type(node.value) is not Decimal:
+            return node.value
+        with Run(now, strict=True):
+            value = self._closure(Scope(variables))
+            return value if type(value) is bool else storable(value)
+
+    def __repr__(self) -> str:
+        return f"Expression({self.text!r})"
+
+
+@lru_cache(maxsize=4096)
+def value_expression(text: str) -> Expression:
+    """FEEL after `=`, a template if it holds `${…}`, and otherwise the text itself."""
+    if text.lstrip().startswith("="):
+        return feel_expression(text)
+    return Expression(text, parse_template(text))
+
+
+@lru_cache(maxsize=4096)
+def condition_expression(text: str) -> Expression:
+    """As `value_expression`, but text with no marker is FEEL."""
+    return Expression(text, parse_template(text)) if OPENING.match(text.lstrip()) else feel_expression(text)
+
+
+def feel_expression(text: str) -> Expression:
+    """FEEL, with or without its `=`."""
+    start = text.index("=") + 1 if text.lstrip().startswith("=") else 0
+    return Expression(text, parse(text, start=start))

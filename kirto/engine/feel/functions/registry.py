@@ -1,0 +1,148 @@
+"""How a built-in function is declared and how arguments are bound to it.
+
+A signature reads `name(parameter: kind, …)`. Only the kind `any` admits null. `parameter?` may be left
+out; `kind|null` also admits null. `parameter...` takes the remaining arguments. A name declared
+several times is overloaded, and the first signature that fits is used. An implementation raises
+ValueError for arguments outside its domain, which makes the call null.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from decimal import Decimal
+from typing import NamedTuple, TypeVar
+
+from kirto.engine.feel.arithmetic import reason
+from kirto.engine.feel.run import MISSING, null, spend
+from kirto.engine.feel.types import ANY, Function, type_name
+from kirto.engine.values import Date, DateTime, Duration, Range, Time, Value, YearMonthDuration
+
+F = TypeVar("F", bound=Callable[..., Value])
+
+_KINDS: dict[str, tuple[type, ...]] = {
+    "any": (object,),
+    "null": (type(None),),
+    "boolean": (bool,),
+    "number": (Decimal,),
+    "string": (str,),
+    "list": (list,),
+    "context": (dict,),
+    "range": (Range,),
+    "function": (Function,),
+    "date": (Date,),
+    "time": (Time,),
+    "date and time": (DateTime,),
+    "duration": (Duration, YearMonthDuration),
+    "days and time duration": (Duration,),
+    "point": (Decimal, str, Date, Time, DateTime, Duration, YearMonthDuration),
+}
+
+
+class _Parameter(NamedTuple):
+    name: str
+    kinds: tuple[type, ...]
+    optional: bool
+
+    def convert(self, value: Value) -> Value:
+        """The value, into or out of a list of one if that makes it fit; else MISSING."""
+        if isinstance(value, self.kinds):
+            return value
+        if type(value) is list and len(value) == 1 and isinstance(value[0], self.kinds):
+            return value[0]
+        return [value] if list in self.kinds and value is not None else MISSING
+
+
+class _Signature:
+    def __init__(self, text: str, implementation: Callable[..., Value]) -> None:
+        self.text, self.implementation = text, implementation
+        self.variadic = "..." in text
+        self.parameters = []
+        for declared in filter(None, text[text.index("(") + 1 : -1].split(", ")):
+            name, _, kinds = declared.partition(": ")
+            python = tuple(each for kind in kinds.split("|") for each in _KINDS[kind])
+            self.parameters.append(_Parameter(name.rstrip("?."), python, name.endswith("?")))
+        self.required = sum(not parameter.optional for parameter in self.parameters)
+
+    def bind(self, arguments: list[Value]) -> list[Value] | None:
+        parameters = self.parameters
+        if self.variadic:
+            parameters = parameters + parameters[-1:] * (len(arguments) - len(parameters))
+        if not self.required <= len(arguments) <= len(parameters):
+            return None
+        bound = []
+        for parameter, argument in zip(parameters, arguments, strict=False):
+            if (value := parameter.convert(argument)) is MISSING:
+                return None
+            bound.append(value)
+        return bound
+
+    def order(self, arguments: dict[str, Value]) -> list[Value] | None:
+        """Named arguments by position. One that is left out is null, unless it is optional."""
+        names = [p.name for p in self.parameters if p.name in arguments or not p.optional]
+        return [arguments.get(name) for name in names] if arguments.keys() <= set(names) else None
+
+
+class Builtin(Function):
+    result = ANY
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.signatures: list[_Signature] = []
+
+    def call(self, arguments: list[Value]) -> Value:
+        for signature in self.signatures:
+            if (bound := signature.bind(arguments)) is not None:
+                return self._apply(signature, bound)
+        return self._misfit([type_name(argument) for argument in arguments])
+
+    def call_named(self, arguments: dict[str, Value]) -> Value:
+        for signature in self.signatures:
+            if (ordered := signature.order(arguments)) and (bound := signature.bind(ordered)):
+                return self._apply(signature, bound)
+        return self._misfit([f"{name}: {type_name(argument)}" for name, argument in arguments.items()])
+
+    def _apply(self, signature: _Signature, arguments: list[Value]) -> Value:
+        cost = 6
+        for argument in arguments:
+            if type(argument) is str:
+                cost += len(argument) >> 6
+            elif type(argument) is list or type(argument) is dict:
+                cost += len(argument) >> 3
+        spend(cost)
+        try:
+            return signature.implementation(*arguments)
+        except (ArithmeticError, ValueError) as error:
+            return null(f"{self.name}(): {reason(error)}")
+
+    def _misfit(self, found: list[str]) -> Value:
+        expected = " or ".join(signature.text for signature in self.signatures)
+        return null(f"expected {expected}, found ({', '.join(found)})")
+
+
+FUNCTIONS: dict[str, Builtin] = {}
+
+
+def builtin(text: str) -> Callable[[F], F]:
+    def register(implementation: F) -> F:
+        name = text[: text.index("(")]
+        function = FUNCTIONS.setdefault(name, Builtin(name))
+        function.signatures.append(_Signature(text, implementation))
+        function.parameters = {p.name: ANY for p in function.signatures[0].parameters if not p.optional}
+        return implementation
+
+    return register
+
+
+def aggregate(name: str) -> Callable[[F], F]:
+    """A function of a list that also takes the items as separate arguments."""
+
+    def register(implementation: F) -> F:
+        def over(items: list[Value]) -> Value:
+            spend(len(items))
+            return implementation(items)
+
+        builtin(f"{name}(list: list)")(over)
+        builtin(f"{name}(first: any, others...: any)")(lambda *items: over(list(items)))
+        return implementation
+
+    return register
