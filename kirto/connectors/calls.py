@@ -1,0 +1,145 @@
+"""One outside call, its outcome, and what a connector is."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from kirto.engine.agent.definitions import Agent, Connection, Schema, ToolSpec
+from kirto.engine.values import Value, dumps
+
+if TYPE_CHECKING:
+    from kirto.connectors.wire import Wire
+
+T = TypeVar("T")
+Inputs = Mapping[str, Value]
+
+
+@dataclass(frozen=True)
+class Succeeded:
+    result: Value
+    notes: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Failed:
+    """`business` failures are for the model to catch. `outcome_unknown`: a write may have happened."""
+
+    code: str
+    message: str
+    retryable: bool = False
+    retry_after: float | None = None
+    outcome_unknown: bool = False
+    business: bool = False
+    notes: dict[str, Any] = field(default_factory=dict)
+
+
+Outcome = Succeeded | Failed
+
+
+class CallError(Exception):
+    """Raised by a connector. `doubtful` says that the far end may have acted on the request."""
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        *,
+        retryable: bool = False,
+        retry_after: float | None = None,
+        doubtful: bool = False,
+    ) -> None:
+        super().__init__(message)
+        self.failure = Failed(code, message, retryable, retry_after, doubtful)
+
+
+@dataclass(frozen=True)
+class Call:
+    """Everything one attempt needs but the secret. It refers to no case state."""
+
+    type: str
+    inputs: Inputs
+    case_id: str = ""
+    element: str = ""
+    job_id: str = ""
+    connection: Connection | None = None
+    agent: Agent | None = None
+    tool: str | None = None
+    writes: bool = False
+    deadline: datetime | None = None
+    refusal: Failed | None = None
+
+    @property
+    def idempotent(self) -> bool:
+        return self.connection is not None and self.connection.idempotent
+
+    @property
+    def idempotency_key(self) -> str:
+        return f"{self.case_id}-{self.job_id}"
+
+    @property
+    def secret_ref(self) -> str | None:
+        target = self.connection or self.agent
+        return target.secret_ref if target and not self.refusal else None
+
+    @property
+    def origin(self) -> str | None:
+        target = self.connection or self.agent
+        return target.origin if target else None
+
+    @property
+    def endpoint(self) -> str:
+        if self.connection:
+            return self.connection.endpoint or ""
+        return self.agent.url if self.agent else ""
+
+
+@dataclass(frozen=True)
+class Connector:
+    """One task type. The same `run` serves a service task and an agent's tool.
+
+    `run` returns the result or raises `CallError`. `expand` turns a connection's tool and its
+    arguments into the inputs that a service task would give. `probe` is "test connection".
+    """
+
+    task_type: str
+    title: str
+    description: str
+    inputs: Schema
+    run: Callable[[Call, Wire], Awaitable[Value]]
+    result: tuple[str, ...] = ()
+    writes: Callable[[Inputs], bool] = lambda inputs: True
+    expand: Callable[[Connection, ToolSpec, Inputs], Inputs] = lambda _, tool, given: {
+        **given,
+        **tool.settings,
+    }
+    probe: Callable[[Call, Wire], Awaitable[Value]] | None = None
+    needs_connection: bool = True
+    timeout: float = 30
+
+    @property
+    def namespace(self) -> str:
+        return self.task_type.partition(":")[0]
+
+
+_KINDS = {str: "text", dict: "a context", list: "a list"}
+
+
+def take(inputs: Inputs, name: str, kind: type[T], default: T | None = None) -> T:
+    """The input `name`, which is required unless it has a default."""
+    value = inputs.get(name)
+    if value is None:
+        if default is None:
+            raise CallError("INVALID_INPUT", f"The input '{name}' is required and has no value.")
+        return default
+    if not isinstance(value, kind):
+        found = dumps(value).decode()[:80]
+        raise CallError("INVALID_INPUT", f"The input '{name}' must be {_KINDS[kind]}, but is {found}.")
+    return value
+
+
+def describe(kind: str | None, title: str, description: str = "", **more: Any) -> Schema:
+    """The schema of one input, from which the modeler draws its field."""
+    return {**({"type": kind} if kind else {}), "title": title, "description": description, **more}

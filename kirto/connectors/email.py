@@ -1,0 +1,167 @@
+"""`email:send`: a plain-text message over SMTP."""
+
+from __future__ import annotations
+
+import asyncio
+import smtplib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from email import policy
+from email.headerregistry import Address
+from email.message import EmailMessage
+from email.utils import formatdate, make_msgid
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from kirto.connectors.calls import Call, CallError, Connector, Inputs, describe, take
+from kirto.connectors.encoding import as_text
+from kirto.engine.agent.definitions import DEFAULT_PORTS, Connection, ToolSpec
+from kirto.engine.values import Value
+
+if TYPE_CHECKING:
+    from kirto.connectors.wire import Wire
+
+MAX_RECIPIENTS = 50
+
+
+def addresses(value: Value, name: str) -> list[Address]:
+    """A list of addresses, or text with commas between them."""
+    found: list[Address] = []
+    for item in value if isinstance(value, list) else [value] if value else []:
+        text = as_text(item).strip()
+        header = policy.default.header_factory("To", text) if len(text.splitlines()) == 1 else None
+        parsed = header.addresses if header and not header.defects else ()
+        if not parsed or not all(one.username and one.domain for one in parsed):
+            raise CallError("INVALID_INPUT", f"'{name}' must hold email addresses, but has {text[:200]!r}.")
+        found += parsed
+    return found
+
+
+def expand(_connection: Connection, tool: ToolSpec, arguments: Inputs) -> Inputs:
+    """Without `to`, the message goes to those of the tool's recipients that are not patterns."""
+    to = arguments.get("to") or [one for one in tool.recipients if "*" not in one]
+    for address in (*addresses(to, "to"), *addresses(arguments.get("cc"), "cc")):
+        # With these in its local part, a relay could pass the message on to another domain.
+        routed = any(mark in address.username for mark in "@%!")
+        if routed or not any(fnmatchcase(address.addr_spec.lower(), one.lower()) for one in tool.recipients):
+            allowed = ", ".join(tool.recipients)
+            raise CallError(
+                "RECIPIENT_NOT_ALLOWED", f"This tool writes to {allowed}, not to {address.addr_spec}."
+            )
+    subject = tool.subject or arguments.get("subject")
+    return {"to": to, "cc": arguments.get("cc"), "subject": subject, "body": arguments.get("body")}
+
+
+def _compose(call: Call) -> tuple[EmailMessage, list[str]]:
+    assert call.connection is not None
+    people = {name: addresses(call.inputs.get(name), name) for name in ("to", "cc", "bcc")}
+    recipients = [address.addr_spec for group in people.values() for address in group]
+    if not 0 < len(recipients) <= MAX_RECIPIENTS:
+        raise CallError(
+            "INVALID_INPUT", f"A message needs 1 to {MAX_RECIPIENTS} recipients, not {len(recipients)}."
+        )
+    senders = addresses(call.connection.sender, "from")
+    message = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
+    message["From"] = senders[0]
+    for name in ("to", "cc"):
+        if people[name]:
+            message[name.title()] = people[name]
+    # The email package decodes encoded words, so one could smuggle a line break into the header.
+    subject = " ".join(as_text(call.inputs.get("subject") or "").split())
+    message["Subject"] = subject.replace("=?", "= ?")
+    message["Date"] = formatdate(usegmt=True)
+    domain = senders[0].domain
+    message["Message-ID"] = (
+        f"<{call.idempotency_key}@{domain}>" if call.case_id else make_msgid(domain=domain)
+    )
+    message.set_content(take(call.inputs, "body", str, ""))
+    return message, recipients
+
+
+@contextmanager
+def _connected(call: Call, wire: Wire) -> Iterator[smtplib.SMTP]:
+    from kirto.connectors.wire import LOOPBACK, tls
+
+    assert call.connection is not None
+    url = urlsplit(call.endpoint)
+    host, port = url.hostname or "", url.port or DEFAULT_PORTS[url.scheme]
+    try:
+        if url.scheme == "smtps":
+            server: smtplib.SMTP = smtplib.SMTP_SSL(host, port, "kirto", timeout=wire.timeout, context=tls())
+        else:
+            server = smtplib.SMTP(host, port, "kirto", timeout=wire.timeout)
+        with closing(server):
+            server.ehlo_or_helo_if_needed()
+            if url.scheme == "smtp" and server.has_extn("starttls"):
+                server.starttls(context=tls())
+            elif url.scheme == "smtp" and wire.secret and host not in LOOPBACK:
+                raise CallError("INSECURE_CONNECTION", f"{host} offers no STARTTLS, so it gets no password.")
+            if wire.secret:
+                server.login(
+                    call.connection.username or addresses(call.connection.sender, "from")[0].addr_spec,
+                    wire.secret,
+                )
+            yield server
+    except smtplib.SMTPRecipientsRefused as error:
+        raise _refusal(*next(iter(error.recipients.values()))) from None
+    except smtplib.SMTPResponseException as error:
+        raise _refusal(error.smtp_code, error.smtp_error) from None
+    except smtplib.SMTPNotSupportedError as error:
+        raise CallError("SMTP_ERROR", str(error)) from None
+
+
+def _refusal(code: int, words: bytes | str) -> CallError:
+    text = words.decode(errors="replace") if isinstance(words, bytes) else words
+    return CallError(f"SMTP_{code}", f"The mail server answered {code}: {text}", retryable=400 <= code < 500)
+
+
+async def run(call: Call, wire: Wire) -> Value:
+    message, recipients = _compose(call)
+    abandoned = False
+
+    def send() -> Value:
+        with _connected(call, wire) as server:
+            wire.sent = True
+            if abandoned:
+                return None
+            refused = server.send_message(message, to_addrs=recipients)
+        accepted = [one for one in recipients if one not in refused]
+        return {"messageId": str(message["Message-ID"]), "accepted": accepted, "refused": list(refused)}
+
+    try:
+        return await asyncio.to_thread(send)
+    finally:
+        # A thread cannot be cancelled: after a time-out it must not go on to send.
+        abandoned = True
+
+
+async def probe(call: Call, wire: Wire) -> Value:
+    def greet() -> Value:
+        with _connected(call, wire):
+            return {
+                "summary": "The mail server answered" + (" and took the password." if wire.secret else ".")
+            }
+
+    return await asyncio.to_thread(greet)
+
+
+CONNECTOR = Connector(
+    task_type="email:send",
+    title="Send an email",
+    description="Sends a plain-text message through a connection's SMTP server.",
+    inputs={
+        "properties": {
+            "to": describe(None, "To", "An address, several with commas between them, or a list."),
+            "cc": describe(None, "Cc"),
+            "bcc": describe(None, "Bcc"),
+            "subject": describe("string", "Subject"),
+            "body": describe("string", "Body", format="multiline"),
+        },
+        "required": ["to", "subject"],
+    },
+    result=("messageId", "accepted", "refused"),
+    run=run,
+    expand=expand,
+    probe=probe,
+)

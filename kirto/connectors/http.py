@@ -1,0 +1,181 @@
+"""`http:request`: one request to a path under a connection's endpoint."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+from urllib.parse import quote, urlencode
+
+from kirto.connectors.calls import Call, CallError, Connector, Inputs, describe, take
+from kirto.connectors.encoding import as_text
+from kirto.engine.agent.definitions import Connection, ToolSpec
+from kirto.engine.agent.openapi import FORM
+from kirto.engine.values import Value, dumps, loads
+
+if TYPE_CHECKING:
+    import httpx2
+
+    from kirto.connectors.wire import Wire
+
+METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
+READS = ("GET", "HEAD")
+MAX_REDIRECTS = 5
+PLACEHOLDER = re.compile(r"\{([^{}/]+)\}")
+# Headers with which a request could be sent elsewhere, as someone else, or as another request.
+RESERVED = re.compile(
+    r"host|(proxy-)?authorization|connection|content-length|transfer-encoding|te|upgrade|expect|forwarded"
+    r"|x-forwarded-.*|x-(original|rewrite)-ur[il]|x-(http-)?method(-override)?|kirto-.*",
+    re.IGNORECASE,
+)
+
+
+def escape(value: Value) -> str:
+    """A value as one component of a URL, whatever it contains."""
+    if value is None or value == "":
+        raise CallError("INVALID_INPUT", "A value that goes into the path is empty.")
+    return quote(as_text(value), safe="")
+
+
+def fill(path: str, values: Inputs) -> str:
+    def one(match: re.Match[str]) -> str:
+        if match[1] not in values:
+            raise CallError("INVALID_INPUT", f"The path {path} needs a value for '{match[1]}'.")
+        return escape(values[match[1]])
+
+    return PLACEHOLDER.sub(one, path)
+
+
+def expand(_connection: Connection, tool: ToolSpec, arguments: Inputs) -> Inputs:
+    """Arguments fill the path's placeholders; the others are the query or, for a write, the body."""
+    method, path = (tool.method or "GET").upper(), tool.path or ""
+    used = PLACEHOLDER.findall(path)
+    rest = {name: value for name, value in arguments.items() if name not in used}
+    place = "query" if method in (*READS, "DELETE") else "body"
+    return {"method": method, "path": path, "pathParameters": dict(arguments), place: rest}
+
+
+def _url(endpoint: str, inputs: Inputs) -> str:
+    from kirto.connectors.wire import climbs
+
+    template = take(inputs, "path", str, "")
+    path, _, fixed = fill(template, take(inputs, "pathParameters", dict, {})).partition("?")
+    if climbs(path) or re.match(r"//|[A-Za-z][A-Za-z0-9+.-]*://", path):
+        raise CallError("OUTSIDE_ENDPOINT", f"The path {path} would leave the connection's endpoint.")
+    base, _, own = endpoint.partition("?")
+    if path:
+        base = f"{base.rstrip('/')}/{quote(path.removeprefix('/'), safe='/%:@!$&()*+,;=')}"
+    parts = (own, quote(fixed, safe="/%:@!$&()*+,;=?"), _pairs(take(inputs, "query", dict, {})))
+    query = "&".join(part for part in parts if part)
+    return f"{base}?{query}" if query else base
+
+
+def _pairs(values: Inputs) -> str:
+    lists = ((name, value if isinstance(value, list) else [value]) for name, value in values.items())
+    return urlencode([(name, as_text(item)) for name, items in lists for item in items if item is not None])
+
+
+def _headers(given: Inputs) -> dict[bytes, bytes]:
+    headers = {}
+    for name, value in given.items():
+        if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) or RESERVED.fullmatch(name):
+            raise CallError("INVALID_INPUT", f"A call may not set the header {name!r}.")
+        text = as_text(value)
+        if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", text):
+            raise CallError("INVALID_INPUT", f"The header {name} contains a line break or control character.")
+        if value is not None:
+            headers[name.lower().encode()] = text.strip().encode()
+    return headers
+
+
+def _content(body: Value, media_type: str) -> bytes:
+    if media_type.startswith(FORM) and isinstance(body, Mapping):
+        return _pairs(body).encode()
+    return body.encode() if isinstance(body, str) else dumps(body)
+
+
+async def run(call: Call, wire: Wire) -> Value:
+    from kirto.connectors.wire import status_error
+
+    method = take(call.inputs, "method", str, "GET").upper()
+    if method not in METHODS:
+        raise CallError("INVALID_INPUT", f"The method must be one of {', '.join(METHODS)}, but is {method}.")
+    url = _url(call.endpoint, call.inputs)
+    headers = _headers(take(call.inputs, "headers", dict, {}))
+    body, content = call.inputs.get("body"), None
+    async with wire.client() as client:
+        if body is not None:
+            usual = "text/plain; charset=utf-8" if isinstance(body, str) else "application/json"
+            media_type = headers.setdefault(
+                b"content-type", client.headers.get("content-type", usual).encode()
+            )
+            content = _content(body, media_type.decode())
+        request = client.build_request(method, url, headers=list(headers.items()), content=content)
+        response = await client.send(request, stream=True)
+        for _ in range(MAX_REDIRECTS):
+            if method not in READS or response.next_request is None:
+                break
+            await response.aclose()
+            response = await client.send(response.next_request, stream=True)
+        text = await _text(response)
+    if not response.is_success:
+        raise status_error(response, text.strip())
+    kept = {name: value for name, value in response.headers.items() if name != "set-cookie"}
+    return {"status": response.status_code, "headers": kept, "body": _body(response, text)}
+
+
+async def _text(response: httpx2.Response) -> str:
+    """Counts what is decoded, since a small compressed reply can be a very large one."""
+    from kirto.connectors.wire import MAX_REPLY_BYTES, too_large
+
+    content = bytearray()
+    async for chunk in response.aiter_bytes():
+        content += chunk
+        if len(content) > MAX_REPLY_BYTES:
+            raise too_large()
+    return content.decode(response.encoding or "utf-8", errors="replace").removeprefix("\ufeff")
+
+
+def _body(response: httpx2.Response, text: str) -> Value:
+    if not text:
+        return None
+    if "json" not in response.headers.get("content-type", ""):
+        return text
+    try:
+        return loads(text)
+    except ValueError as error:
+        raise CallError(
+            "INVALID_REPLY", f"The reply is not the JSON it claims to be: {error}", doubtful=True
+        ) from None
+
+
+async def probe(call: Call, wire: Wire) -> Value:
+    from kirto.connectors.wire import status_error
+
+    async with wire.client() as client, client.stream("GET", call.endpoint) as response:
+        if response.status_code in (401, 403) or response.status_code > 501:
+            raise status_error(response, "")
+        return {"summary": f"The server answered {response.status_code} {response.reason_phrase} to a GET."}
+
+
+CONNECTOR = Connector(
+    task_type="http:request",
+    title="HTTP request",
+    description="Sends one request to a path under a connection's endpoint.",
+    inputs={
+        "properties": {
+            "method": describe("string", "Method", enum=list(METHODS), default="GET"),
+            "path": describe("string", "Path", "Under the endpoint, such as /orders/${orderId}."),
+            "query": describe("object", "Query", "A context, such as ={limit: 10}."),
+            "headers": describe("object", "Headers", "A context of header names and values."),
+            "body": describe(
+                None, "Body", "A context or list goes as JSON, text as it is.", format="multiline"
+            ),
+        },
+    },
+    result=("status", "headers", "body"),
+    run=run,
+    writes=lambda inputs: str(inputs.get("method") or "GET").upper() not in READS,
+    expand=expand,
+    probe=probe,
+)

@@ -1,0 +1,57 @@
+"""Makes a job into a call. What is wrong with the job becomes the call's refusal, and nothing is sent."""
+
+from dataclasses import replace
+
+from kirto.connectors import registry, turns
+from kirto.connectors.calls import Call, CallError, Connector, Failed, take
+from kirto.engine import Models, State
+from kirto.engine.agent.definitions import Connection, ToolSpec
+from kirto.engine.agent.entries import Run
+from kirto.engine.entries import JobCreated
+from kirto.engine.errors import Trouble
+
+
+def prepare(job: JobCreated, state: State, models: Models) -> Call:
+    run = state.nodes[job.node].read(Run)
+    deadline = run.start.deadline if run.start else None
+    call = Call(job.type, job.inputs, state.id, job.element, str(job.id), deadline=deadline)
+    try:
+        if job.type == turns.TURN:
+            agent = models.model("agent", job.inputs["agent"])
+            return replace(call, agent=agent, inputs={"turn": turns.turn_of(agent, run)})
+        connector = registry.find(job.type)
+        if connector is None:
+            known = ", ".join(entry["type"] for entry in registry.catalogue())
+            raise CallError("UNKNOWN_TASK_TYPE", f"No connector serves '{job.type}'. There are {known}TOPIC.")
+        connection = None
+        if connector.needs_connection or job.inputs.get("connection") is not None:
+            connection = models.model("connection", take(job.inputs, "connection", str))
+        return bind(call, connector, connection)
+    except CallError as error:
+        return replace(call, refusal=error.failure)
+    except Trouble as trouble:
+        return replace(call, refusal=Failed(trouble.code, trouble.message))
+    except Exception as error:
+        # An installed connector's `expand` runs here, inside the caller's transaction.
+        return replace(call, refusal=Failed("CONNECTOR_ERROR", f"{type(error).__name__}: {error}"))
+
+
+def bind(call: Call, connector: Connector, connection: Connection | None) -> Call:
+    """Gives the call its connection and, where it names a tool, the inputs that the tool stands for."""
+    inputs, tool = call.inputs, None
+    if connection is None:
+        return replace(call, writes=connector.writes(inputs))
+    if connector.namespace not in ("agent", connection.type):
+        message = f"{call.type} needs a connection of type {connector.namespace}, but"
+        raise CallError("INVALID_INPUT", f"{message} '{connection.name}' is of type {connection.type}.")
+    if inputs.get("tool") is not None or "tool" in connector.inputs.get("required", ()):
+        tool = take(inputs, "tool", str)
+        spec = connection.spec(tool)
+        if spec is None and tool not in connection.tool_names and connection.type not in ("mcp", "openapi"):
+            raise CallError("INVALID_INPUT", f"The connection '{connection.name}' lists no tool '{tool}'.")
+        expanded = connector.expand(
+            connection, spec or ToolSpec(name=tool), take(inputs, "arguments", dict, {})
+        )
+        inputs = {**expanded, "errors": inputs.get("errors")}
+    writes = connector.writes(inputs) and tool not in connection.read_only_tools
+    return replace(call, connection=connection, tool=tool, inputs=inputs, writes=writes)

@@ -1,0 +1,163 @@
+"""The tool calls of one turn. Each is checked, perhaps confirmed, dispatched and answered on its own.
+
+A call is dispatched with the arguments of its `ToolRequested` entry, which are those that a person saw.
+A write whose outcome is unknown never arrives here: its job stays open, held by an incident.
+"""
+
+from kirto.engine.agent.case_mode import planner
+from kirto.engine.agent.definitions import Connection
+from kirto.engine.agent.entries import Proposal, Run, ToolAnswered, ToolRequested, ToolReviewed
+from kirto.engine.agent.namespaces import covers
+from kirto.engine.agent.runs import Running
+from kirto.engine.agent.schemas import violations
+from kirto.engine.entries import Answer, Fault
+from kirto.engine.state import Node
+from kirto.engine.step import Step, receiver
+from kirto.engine.values import Value, dumps, loads
+
+MAX_CALLS_PER_TURN = 32
+MAX_RESULT_CHARACTERS = 100_000
+REJECTED = "REJECTED"
+
+
+def request_all(running: Running, calls: tuple[Proposal, ...]) -> None:
+    for index, proposal in enumerate(calls):
+        if fault := _request(running, index, proposal):
+            _answer(running, index, fault=fault)
+
+
+def _request(running: Running, index: int, proposal: Proposal) -> Fault | None:
+    run = running.run
+    if proposal.name not in run.offered:
+        return _not_allowed(proposal.name)
+    if index >= MAX_CALLS_PER_TURN:
+        return Fault(
+            "TOO_MANY_CALLS", f"One turn may make {MAX_CALLS_PER_TURN} calls. This one was not made."
+        )
+    tool = run.tools[proposal.name]
+    try:
+        arguments = loads(proposal.arguments.strip() or "{}")
+    except ValueError:
+        arguments = None
+    if not isinstance(arguments, dict):
+        return Fault("INVALID_ARGUMENTS", "The arguments must be one JSON object.")
+    if found := violations(arguments, tool.schema):
+        return Fault("INVALID_ARGUMENTS", f"The arguments do not satisfy the schema: {'; '.join(found)}.")
+    for earlier, reason in run.rejected:
+        if (earlier.name, earlier.arguments) == (tool.name, arguments):
+            return _rejection(reason)
+
+    running.step.emit(ToolRequested(*running.at, run.turn, index, tool.name, tool.address, arguments))
+    if not covers(running.agent.confirm_namespaces, tool.address):
+        return _dispatch(running, index)
+    details = {**describe(run.requests[index]), "description": tool.description}
+    title = f"Allow {running.agent.name} to call {details['tool']}"
+    running.ask("agent.confirmed", _ref(run, index), title, True, details)
+    return None
+
+
+def _dispatch(running: Running, index: int) -> Fault | None:
+    step, node, run = running.step, running.node, running.run
+    request = run.requests[index]
+    if item := run.tools[request.name].item:
+        cases = planner(step, node)
+        if all(offer.item != item for offer in cases.offers(step, node)):
+            return _not_allowed(request.name)
+        cases.plan_call(step, node, item, request.arguments, _ref(run, index))
+    else:
+        _, key, tool = request.address.split(":", 2)
+        connection: Connection = step.models.model("connection", key)
+        inputs = {"connection": key, "tool": tool, "arguments": request.arguments}
+        running.send("agent.tool_done", _ref(run, index), connection.task_type, inputs)
+    return None
+
+
+def describe(request: ToolRequested) -> dict[str, Value]:
+    """A call as a person's task shows it."""
+    type, *where, tool = request.address.split(":", 2)
+    return {"tool": tool, "type": type, "connection": next(iter(where), None), "arguments": request.arguments}
+
+
+@receiver("agent.confirmed")
+def _confirmed(step: Step, node: Node, answer: Answer) -> None:
+    if (index := _index(node, answer)) is None or (running := Running(step, node)).overdue():
+        return
+    approved, reason = verdict(answer)
+    _review(running, index, approved, answer.by, reason)
+    if fault := (_dispatch(running, index) if approved else _rejection(reason)):
+        _answer(running, index, fault=fault)
+
+
+@receiver("agent.tool_done")
+def _tool_done(step: Step, node: Node, answer: Answer) -> None:
+    if (index := _index(node, answer)) is None:
+        return
+    running, fault = Running(step, node), answer.fault
+    planned = running.run.tools[running.run.requests[index].name].item is not None
+    if planned and fault and fault.code == REJECTED:
+        _review(running, index, False, answer.by, fault.message)
+        _answer(running, index, fault=_rejection(fault.message))
+    else:
+        result = answer.variables if answer.result is None else answer.result
+        _answer(running, index, _wording(running.run.requests[index], result), fault, answer)
+
+
+def verdict(answer: Answer) -> tuple[bool, str]:
+    """A task that ends in any way but an approval is a rejection."""
+    reason = answer.fault.message if answer.fault else answer.variables.get("reason") or ""
+    approved = answer.fault is None and answer.variables.get("approved") is True
+    return approved, reason if isinstance(reason, str) else dumps(reason).decode()
+
+
+def _review(running: Running, index: int, approved: bool, by: str, reason: str) -> None:
+    name = running.run.requests[index].name
+    running.step.emit(ToolReviewed(*running.at, running.run.turn, index, name, approved, by, reason))
+
+
+def _wording(request: ToolRequested, result: Value) -> str:
+    """A result without what is repeated in it or is of no use to a model."""
+    if isinstance(result, dict):
+        type = request.address.partition(":")[0]
+        if type == "mcp" and "text" in result:
+            result = result["text"] or result.get("structuredContent")
+        elif type in ("http", "openapi"):
+            result = {name: value for name, value in result.items() if name != "headers"}
+        elif type == "jq" and isinstance(results := result.get("results"), list):
+            result = results[0] if len(results) == 1 else results
+    text = result if isinstance(result, str) and result else dumps(result).decode()
+    if len(text) > MAX_RESULT_CHARACTERS:
+        return f"{text[:MAX_RESULT_CHARACTERS]}\n[Cut short: the whole result has {len(text):,} characters.]"
+    return text
+
+
+def _answer(
+    running: Running, index: int, text: str = "", fault: Fault | None = None, ran: Answer | None = None
+) -> None:
+    run = running.run
+    assert run.reply is not None
+    if fault:
+        text = dumps({"error": fault.code, "message": fault.message}).decode()
+    code, notes = fault.code if fault else None, ran.notes if ran else {}
+    name = run.reply.calls[index].name
+    running.step.emit(ToolAnswered(*running.at, run.turn, index, name, text, code, ran is not None, notes))
+    if len(run.answers) == len(run.reply.calls):
+        running.step.schedule("agent.calls_answered", running.node)
+
+
+def _not_allowed(name: str) -> Fault:
+    return Fault("TOOL_NOT_ALLOWED", f"'{name[:200]}' is not a tool that you may call now.")
+
+
+def _rejection(reason: str) -> Fault:
+    why = f" Their reason: {reason}" if reason else ""
+    return Fault("TOOL_REJECTED", f"A person rejected this call, and it was not made. Do not repeat it.{why}")
+
+
+def _ref(run: Run, index: int) -> str:
+    return f"{run.number}.{run.turn}.{index}"
+
+
+def _index(node: Node, answer: Answer) -> int | None:
+    """The call that an answer is for, or None if the loop no longer waits for it."""
+    run = node.read(Run)
+    return next((i for i in run.requests if i not in run.answers and _ref(run, i) == answer.ref), None)

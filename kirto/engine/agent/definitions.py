@@ -1,0 +1,128 @@
+"""What an `.agent.json` and a `.connection.json` file hold."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from msgspec import Meta, Struct, field
+
+Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*\Z", max_length=128)]
+Text = Annotated[str, Meta(min_length=1)]
+Count = Annotated[int, Meta(ge=1, le=10**12)]
+Schema = dict[str, Any]
+
+PROVIDER_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+DEFAULT_PORTS = {"http": 80, "https": 443, "smtp": 25, "smtps": 465}
+
+# The task type that serves each type of connection. An installed connector's is `TYPE:call`.
+TASK_TYPES = {
+    "http": "http:request",
+    "openapi": "openapi:call",
+    "mcp": "mcp:call",
+    "a2a": "a2a:send",
+    "email": "email:send",
+    "script": "script:run",
+    "jq": "jq:run",
+}
+
+
+def origin_of(url: str) -> str:
+    """`scheme://host[:port]`, without a port that is the scheme's default. ValueError on a bad port."""
+    parts = urlsplit(url)
+    host = parts.hostname or ""
+    host = f"[{host}]" if ":" in host else host
+    port = "" if parts.port in (None, DEFAULT_PORTS.get(parts.scheme)) else f":{parts.port}"
+    return f"{parts.scheme}://{host}{port}"
+
+
+class Approvers(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
+    """Who may answer an agent's approvals and confirmations. Empty means any participant."""
+
+    assignee: str | None = None
+    users: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    not_by: tuple[str, ...] = ()
+
+
+class Agent(Struct, frozen=True, kw_only=True, rename="camel"):
+    name: Name
+    description: str = ""
+    provider: Literal["openai", "anthropic"]
+    model: Text
+    base_url: str | None = field(default=None, name="baseURL")
+    secret_ref: Name | None = None
+    instruction: str = ""
+    allowed_tool_namespaces: tuple[str, ...] = ()
+    approval_namespaces: tuple[str, ...] = ()
+    confirm_namespaces: tuple[str, ...] = ()
+    approvers: Approvers = Approvers()
+    max_iterations: Annotated[int, Meta(ge=1, le=1000)]
+    deadline_seconds: Annotated[float, Meta(gt=0, le=366 * 86400)] | None = None
+    token_budget: Count | None = None
+    max_output_tokens: Count | None = None
+    temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
+    timeout_seconds: Annotated[float, Meta(gt=0, le=3600)] = 300
+    output_schema: Schema | None = None
+    output_retries: Annotated[int, Meta(ge=0, le=10)] = 2
+    case_mode: bool = False
+
+    @property
+    def url(self) -> str:
+        return self.base_url or PROVIDER_URLS[self.provider]
+
+    @property
+    def origin(self) -> str:
+        return origin_of(self.url)
+
+
+class ToolSpec(Struct, frozen=True, kw_only=True, rename="camel"):
+    """A named, described call. The model supplies the arguments; everything else is fixed here."""
+
+    name: Text
+    description: str = ""
+    input_schema: Schema | None = None
+    method: str | None = None
+    path: str | None = None
+    recipients: tuple[str, ...] = ()
+    subject: str | None = None
+    code: str | None = None
+    program: str | None = None
+    settings: dict[str, Any] = {}
+
+
+class Connection(Struct, frozen=True, kw_only=True, rename="camel"):
+    name: Name
+    description: str = ""
+    type: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_-]*\Z")]
+    endpoint: str | None = None
+    secret_ref: Name | None = None
+    auth_header: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]+\Z")] | None = None
+    username: str | None = None
+    headers: dict[str, str] = {}
+    idempotent: bool = False
+    timeout_seconds: Annotated[float, Meta(gt=0, le=3600)] | None = None
+    errors: dict[Text, Text] = {}
+    tools: tuple[str | ToolSpec, ...] = ()
+    read_only_tools: tuple[str, ...] = ()
+    tool_definitions: tuple[ToolSpec, ...] = ()
+    document: dict[str, Any] | None = None
+    sender: str | None = field(default=None, name="from")
+    settings: dict[str, Any] = {}
+
+    @property
+    def origin(self) -> str | None:
+        return origin_of(self.endpoint) if self.endpoint else None
+
+    @property
+    def task_type(self) -> str:
+        return TASK_TYPES.get(self.type, f"{self.type}:call")
+
+    @property
+    def tool_names(self) -> list[str]:
+        return [tool if isinstance(tool, str) else tool.name for tool in self.tools]
+
+    def spec(self, name: str) -> ToolSpec | None:
+        """A tool as this file describes it, under `tools` or pinned from its server."""
+        described = (*self.tools, *self.tool_definitions)
+        return next((tool for tool in described if isinstance(tool, ToolSpec) and tool.name == name), None)

@@ -1,0 +1,230 @@
+"""The agent loop. Each model turn and each tool call is its own command and its own later input.
+
+    start ─▶ discover ─▶ turn ─▶ reply ─▶ calls (calls.py) ─▶ approval ─▶ turn …
+                                   └─▶ answer, or one more turn to mend it
+
+Invariants
+- The conversation only grows, and a turn is asked for only once every call of the last one is answered.
+- Bounds are checked in this order: deadline, token budget, iterations. Tools are not run for a reply
+  after which no turn could read their results.
+- However the run ends, its waits are withdrawn, so a late reply is refused.
+"""
+
+from collections import ChainMap
+from datetime import timedelta
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from kirto.engine.agent import calls
+from kirto.engine.agent.answers import NotAnAnswer, read_answer, schema_instruction
+from kirto.engine.agent.case_mode import planner
+from kirto.engine.agent.definitions import Agent
+from kirto.engine.agent.entries import (
+    AgentStarted,
+    Message,
+    ReplyRefused,
+    Run,
+    Tool,
+    ToolsDiscovered,
+    TurnCompleted,
+    TurnRequested,
+    TurnReviewed,
+)
+from kirto.engine.agent.namespaces import covers
+from kirto.engine.agent.runs import Running, job_work, withdraw
+from kirto.engine.agent.tools import allowed_names, unpinned
+from kirto.engine.entries import Answer, TimerSet
+from kirto.engine.expressions import value_expression
+from kirto.engine.state import Node
+from kirto.engine.step import Step, action, receiver
+from kirto.engine.values import Value, dumps, plain
+
+
+def _text(value: Value) -> str:
+    flat = plain(value)
+    return flat if isinstance(flat, str) else dumps(value).decode()
+
+
+@action("agent.start")
+def _start(step: Step, node: Node) -> None:
+    inputs = job_work(step, node).evaluate_inputs(step, node)
+    agent: Agent = step.models.model("agent", str(inputs.get("agentRef")))
+    if agent.case_mode:
+        planner(step, node)
+    variables: Any = step.variables(node)
+    instruction = _text(step.evaluate(node, value_expression(agent.instruction), ChainMap(inputs, variables)))
+    instruction = "\n\n".join(part for part in (instruction, schema_instruction(agent)) if part)
+    prompt = "" if inputs.get("prompt") is None else _text(inputs["prompt"])
+    deadline = step.now + timedelta(seconds=agent.deadline_seconds) if agent.deadline_seconds else None
+    step.weigh(instruction)
+
+    withdraw(step, node)
+    step.emit(AgentStarted(node.id, node.element, agent.name, instruction, prompt, deadline))
+    if deadline:
+        step.emit(TimerSet(step.next_id(), node.id, node.element, "agent.deadline", "", deadline))
+    step.schedule("agent.open", node)
+
+
+@action("agent.open")
+def _open(step: Step, node: Node) -> None:
+    running = Running(step, node)
+    for connection in unpinned(running.agent, step.models):
+        if connection not in running.run.discovered:
+            names = allowed_names(running.agent, step.models.model("connection", connection))
+            inputs = {"connection": connection, "tools": names}
+            running.send("agent.discovered", connection, "agent:tools", inputs, retries=1)
+            return
+    # Providers refuse an empty message, and an agent may well have nothing but its instruction.
+    _turn(running, Message("user", running.start.prompt if running.start.prompt.strip() else "Begin."))
+
+
+@receiver("agent.discovered")
+def _discovered(step: Step, node: Node, answer: Answer) -> None:
+    """A server that is down does not hold up the step: its tools are offered without their schemas."""
+    try:
+        tools = () if answer.fault else msgspec.convert(answer.result, tuple[Tool, ...])
+        error = answer.fault and (answer.fault.message or answer.fault.code)
+    except msgspec.ValidationError:
+        tools, error = (), "the result is not a list of tools"
+    step.emit(ToolsDiscovered(node.id, node.element, answer.ref, tools, error))
+    step.schedule("agent.open", node)
+
+
+def _turn(running: Running, *messages: Message) -> None:
+    if running.overdue():
+        return
+    run, tools = running.run, running.tools()
+    changed = tuple(tool for tool in tools if run.tools.get(tool.name) != tool)
+    offered = tuple(tool.name for tool in tools)
+    running.step.emit(TurnRequested(*running.at, run.turn + 1, messages, offered, changed))
+    _ask_model(running.step, running.node)
+
+
+@action("agent.ask_model")
+def _ask_model(step: Step, node: Node) -> None:
+    running = Running(step, node)
+    running.send(
+        "agent.replied", "", "agent:turn", {"agent": running.agent.name, "turn": Decimal(running.run.turn)}
+    )
+
+
+@receiver("agent.replied")
+def _replied(step: Step, node: Node, answer: Answer) -> None:
+    running = Running(step, node)
+    if answer.fault and answer.fault.business:
+        running.stop(answer.fault.code, f"was stopped: {answer.fault.message}")
+    elif answer.fault:
+        if not running.overdue():
+            step.incident(node, answer.fault.code, answer.fault.message, "agent.ask_model")
+    elif reply := _reply(running, answer):
+        step.emit(reply)
+        step.schedule("agent.read_reply", node)
+    else:
+        step.incident(node, "INVALID_REPLY", "the job's result is not a model's reply", "agent.ask_model")
+
+
+def _reply(running: Running, answer: Answer) -> TurnCompleted | None:
+    node, run = running.node, running.run
+    own = {"node": node.id, "element": node.element, "turn": run.turn, "offered": run.offered}
+    try:
+        counts = {name: int(answer.result[name]) for name in ("input_tokens", "output_tokens")}
+        return msgspec.convert({**answer.result, **counts, **own, "notes": answer.notes}, TurnCompleted)
+    except (KeyError, TypeError, ValueError, msgspec.ValidationError):
+        return None
+
+
+@action("agent.read_reply")
+def _read_reply(step: Step, node: Node) -> None:
+    running = Running(step, node)
+    agent, run, reply = running.agent, running.run, running.run.reply
+    assert reply is not None
+    if running.overdue() or _over_budget(running, another_turn=False):
+        return
+    if reply.finish == "refusal":
+        running.stop("AGENT_OUTPUT_INVALID", f"got a refusal from its model: {reply.text[:500]}".rstrip(": "))
+    elif reply.finish == "tool_calls":
+        if _over_budget(running, another_turn=True):
+            return
+        if run.turn >= agent.max_iterations:
+            running.stop("AGENT_MAX_ITERATIONS", f"had no answer after {_turns(run.turn)}")
+        else:
+            calls.request_all(running, reply.calls)
+    else:
+        try:
+            running.finish(read_answer(agent, reply))
+        except NotAnAnswer as reason:
+            _mend(running, str(reason))
+
+
+def _mend(running: Running, reason: str) -> None:
+    agent, run = running.agent, running.run
+    running.step.emit(ReplyRefused(*running.at, run.turn, reason))
+    if run.refused > agent.output_retries or run.turn >= agent.max_iterations:
+        running.stop("AGENT_OUTPUT_INVALID", f"gave no usable answer in {_turns(run.turn)}. {reason}")
+    elif not _over_budget(running, another_turn=True):
+        running.step.schedule("agent.mend", running.node, Answer(0, running.node.element, result=reason))
+
+
+@receiver("agent.mend")
+def _ask_again(step: Step, node: Node, answer: Answer) -> None:
+    _turn(Running(step, node), Message("user", f"{answer.result} Answer again."))
+
+
+def _turns(count: int) -> str:
+    return "1 turn" if count == 1 else f"{count} turns"
+
+
+def _over_budget(running: Running, another_turn: bool) -> bool:
+    budget, used = running.agent.token_budget, running.run.tokens
+    if budget is None or used < budget or (used == budget and not another_turn):
+        return False
+    running.stop("AGENT_TOKEN_BUDGET_EXCEEDED", f"used {used:,} tokens of a budget of {budget:,}")
+    return True
+
+
+@action("agent.calls_answered")
+def _calls_answered(step: Step, node: Node) -> None:
+    running = Running(step, node)
+    agent, run = running.agent, running.run
+    gated = [
+        {**calls.describe(request), "result": answer.text, "error": answer.error}
+        for index, request in sorted(run.requests.items())
+        if (answer := run.answers[index]).ran and covers(agent.approval_namespaces, request.address)
+    ]
+    if not gated:
+        step.schedule("agent.next_turn", node)
+    elif not running.overdue():
+        names = ", ".join(dict.fromkeys(call["tool"] for call in gated))
+        running.ask("agent.approved", "", f"Let {agent.name} go on after {names}", False, {"calls": gated})
+
+
+@receiver("agent.approved")
+def _approved(step: Step, node: Node, answer: Answer) -> None:
+    running = Running(step, node)
+    approved, reason = calls.verdict(answer)
+    step.emit(TurnReviewed(*running.at, running.run.turn, approved, answer.by, reason))
+    if approved:
+        step.schedule("agent.next_turn", node)
+    else:
+        who = f" by {answer.by}" if answer.by else ""
+        running.stop("AGENT_REJECTED", f"was stopped{who}" + (f": {reason}" if reason else ""))
+
+
+@action("agent.next_turn")
+def _next_turn(step: Step, node: Node) -> None:
+    running = Running(step, node)
+    run = running.run
+    assert run.reply is not None
+    results = [
+        Message("tool", run.answers[index].text, call.id, run.answers[index].error is not None)
+        for index, call in enumerate(run.reply.calls)
+    ]
+    _turn(running, *results)
+
+
+@receiver("agent.deadline")
+def _deadline(step: Step, node: Node, answer: Answer) -> None:
+    if node.read(Run).start is not None:
+        Running(step, node).overdue()

@@ -1,0 +1,224 @@
+"""Reads `.agent.json` and `.connection.json` files, and says what is wrong with them."""
+
+import json
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from difflib import get_close_matches
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import msgspec
+
+from kirto.engine.agent import namespaces
+from kirto.engine.agent.definitions import TASK_TYPES, Agent, Connection, Schema, ToolSpec
+from kirto.engine.agent.openapi import METHODS, operations
+from kirto.engine.agent.schemas import schema_fault
+from kirto.engine.documents import Definition, Document, Problem, Reference, Unreadable, Use
+from kirto.engine.expressions import ExpressionSyntaxError, value_expression
+from kirto.engine.values import normalize
+
+T = TypeVar("T", Agent, Connection)
+# The field that a finding is about, and the finding.
+Findings = Iterator[tuple[str, str]]
+
+FIXED_PART = {"http": "path", "email": "recipients", "script": "code", "jq": "program"}
+
+
+class _File:
+    def __init__(self, content: bytes) -> None:
+        try:
+            self.data = json.loads(content, parse_float=Decimal, object_pairs_hook=_without_duplicates)
+            normalize(self.data)
+        except json.JSONDecodeError as error:
+            raise Unreadable(f"the file is not JSON: {error.msg}", error.lineno) from None
+        except (ArithmeticError, RecursionError, ValueError) as error:
+            raise Unreadable(f"the file is not usable JSON: {error}") from None
+        if not isinstance(self.data, dict):
+            raise Unreadable("expected a JSON object", 1)
+        self.content = content
+        self.problems: list[Problem] = []
+
+    def report(self, field: str | None, message: str, severity: Any = "error") -> None:
+        at = self.content.find(f'"{field}"'.encode()) if field else -1
+        line = self.content.count(b"\n", 0, at) + 1 if at >= 0 else None
+        self.problems.append(Problem(severity, field, line, message))
+
+    def convert(self, kind: type[T]) -> T | None:
+        self.check_fields(self.data, kind)
+        try:
+            return msgspec.convert(self.data, kind)
+        except msgspec.ValidationError as error:
+            self.report(*_reword(str(error)))
+            return None
+
+    def check_fields(self, data: dict[str, Any], kind: type[msgspec.Struct]) -> None:
+        """A misspelt bound would silently not apply, so a near miss is an error."""
+        known = {name.lower(): name for name in kind.__struct_encode_fields__}
+        for name in data:
+            if name in known.values() or name.startswith(("$", "x-")):
+                continue
+            if near := get_close_matches(name.lower(), known, 1, 0.85):
+                self.report(name, f"there is no field '{name}'; did you mean '{known[near[0]]}'?")
+            else:
+                self.report(name, f"there is no field '{name}'; it is ignored", "warning")
+
+
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in found:
+            raise ValueError(f"'{name}' appears twice in one object")
+        found[name] = value
+    return found
+
+
+def _reword(message: str) -> tuple[str | None, str]:
+    message, _, path = message.partition(" - at `$.")
+    path = path.rstrip("`")
+    if missing := re.search(r"missing required field `(\w+)`", message):
+        return re.split(r"\W", path)[0] or missing[1], f"'{missing[1]}' is required" + (
+            path and f" in {path}"
+        )
+    if path in ("name", "secretRef") and "regex" in message:
+        message = "expected letters, digits, dots, dashes and underscores"
+    return re.split(r"\W", path)[0] or None, f"{path}: {message[0].lower()}{message[1:]}".replace("`", "")
+
+
+def read_agent(content: bytes) -> Document:
+    file = _File(content)
+    agent = file.convert(Agent)
+    if agent is None:
+        return Document(problems=tuple(file.problems))
+    for field, message in _agent_faults(agent):
+        file.report(field, message)
+    allowed = agent.allowed_tool_namespaces
+    gates = {"approvalNamespaces": agent.approval_namespaces, "confirmNamespaces": agent.confirm_namespaces}
+    for field, entries in gates.items():
+        for entry in entries:
+            if not namespaces.covers(allowed, entry) and not any(
+                namespaces.covers([entry], one) for one in allowed
+            ):
+                file.report(field, f"'{entry}' covers no tool that allowedToolNamespaces allows", "warning")
+    keys = [
+        parts[1] if len(parts) > 1 else f"{parts[0]}:*"
+        for parts in map(namespaces.parts, allowed)
+        if parts[0] not in namespaces.UNCONNECTED
+    ]
+    uses = tuple(Use(Reference("connection", key), optional=key.endswith("*")) for key in dict.fromkeys(keys))
+    return Document(
+        (Definition(Reference("agent", agent.name), agent.name, agent, uses),), tuple(file.problems)
+    )
+
+
+def _agent_faults(agent: Agent) -> Findings:
+    if agent.base_url is not None:
+        yield from _url_faults("baseURL", agent.base_url, ("https", "http"))
+    try:
+        value_expression(agent.instruction)
+    except ExpressionSyntaxError as error:
+        yield "instruction", f"instruction: {error}"
+    for field, entries in (
+        ("allowedToolNamespaces", agent.allowed_tool_namespaces),
+        ("approvalNamespaces", agent.approval_namespaces),
+        ("confirmNamespaces", agent.confirm_namespaces),
+    ):
+        for entry in entries:
+            if not re.fullmatch(r"[a-z][\w-]*(:[\w.-]+(:[^*]+)?)?", ":".join(namespaces.parts(entry))):
+                yield (
+                    field,
+                    f"{field}: expected TYPE, TYPE:CONNECTION or TYPE:CONNECTION:TOOL; found '{entry}'",
+                )
+    yield from _schema_faults("outputSchema", "outputSchema", agent.output_schema)
+
+
+def _url_faults(field: str, url: str, schemes: tuple[str, ...]) -> Findings:
+    try:
+        parts = urlsplit(url)
+        usable = (
+            parts.scheme in schemes and parts.hostname and parts.port != 0 and not re.search(r"[\s#]", url)
+        )
+    except ValueError:
+        usable = False
+    if not usable:
+        yield (
+            field,
+            f"{field}: expected an address that starts with {' or '.join(s + '://' for s in schemes)}",
+        )
+    elif "@" in parts.netloc:
+        yield field, f"{field} must not hold a user name or password; name a secret in secretRef"
+
+
+def _schema_faults(field: str, what: str, schema: Schema | None) -> Findings:
+    if schema is not None and (fault := schema_fault(schema)):
+        yield field, f"{what} is not a JSON Schema: {fault}"
+
+
+def read_connection(content: bytes) -> Document:
+    file = _File(content)
+    connection = file.convert(Connection)
+    if connection is None:
+        return Document(problems=tuple(file.problems))
+    for tool in file.data.get("tools", ()):
+        if isinstance(tool, dict):
+            file.check_fields(tool, ToolSpec)
+    for field, message in (*_connection_faults(connection), *_tool_faults(connection)):
+        file.report(field, message)
+    if connection.type not in TASK_TYPES:
+        message = (
+            f"'{connection.type}' is not one of {', '.join(TASK_TYPES)}; its connector must be installed"
+        )
+        file.report("type", message, "warning")
+    reference = Reference("connection", connection.name)
+    return Document((Definition(reference, connection.name, connection),), tuple(file.problems))
+
+
+def _connection_faults(connection: Connection) -> Findings:
+    if connection.endpoint is not None:
+        schemes = ("smtp", "smtps") if connection.type == "email" else ("https", "http")
+        yield from _url_faults("endpoint", connection.endpoint, schemes)
+    elif connection.type in TASK_TYPES and connection.type not in ("script", "jq"):
+        yield "endpoint", f"'endpoint' is required in a connection of type {connection.type}"
+    elif connection.secret_ref:
+        yield "secretRef", "a secret needs an endpoint to be paired with"
+    if connection.type == "email" and "@" not in (connection.sender or ""):
+        yield "from", "'from' must be the sender's email address"
+    for name, value in connection.headers.items():
+        if name.lower() in ("authorization", "proxy-authorization", "host"):
+            yield "headers", f"'{name}' cannot be a fixed header; a credential belongs in secretRef"
+        elif not (re.fullmatch(r"[A-Za-z0-9_-]+", name) and re.fullmatch(r"([!-~]([ -~]*[!-~])?)?", value)):
+            yield "headers", f"the header '{name}' must be one line of ASCII, with no space at either end"
+
+
+def _tool_faults(connection: Connection) -> Findings:
+    names = connection.tool_names
+    if len(set(names)) < len(names):
+        yield "tools", f"the tool '{next(name for name in names if names.count(name) > 1)}' is listed twice"
+    for tool in (*connection.tools, *connection.tool_definitions):
+        if isinstance(tool, ToolSpec):
+            yield from _schema_faults("tools", f"the inputSchema of '{tool.name}'", tool.input_schema)
+    if connection.type == "openapi":
+        yield from _operation_faults(connection)
+    if needed := FIXED_PART.get(connection.type):
+        for name in names:
+            spec = connection.spec(name)
+            if spec is None or not getattr(spec, needed):
+                yield "tools", f"the {connection.type} tool '{name}' needs '{needed}'"
+            elif (spec.method or "get").lower() not in METHODS:
+                yield "tools", f"the tool '{name}' has the method '{spec.method}', which is not one of HTTP's"
+
+
+def _operation_faults(connection: Connection) -> Findings:
+    if connection.document is None:
+        yield "document", "'document' must hold the OpenAPI document"
+        return
+    try:
+        found = operations(connection.document)
+    except ValueError as error:
+        yield "document", f"document: {error}"
+        return
+    for name in connection.tool_names:
+        if name not in found:
+            yield "tools", f"the document has no operation '{name}'; it has {', '.join(list(found)[:20])}"
+        else:
+            yield from _schema_faults("document", f"the schema of '{name}'", found[name].schema)

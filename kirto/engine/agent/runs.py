@@ -1,0 +1,106 @@
+"""One run of an agent as a step sees it: its bounds, its waits and its end."""
+
+from decimal import Decimal
+
+from kirto.engine import work
+from kirto.engine.agent.case_mode import case_tools, planner
+from kirto.engine.agent.definitions import Agent
+from kirto.engine.agent.entries import AgentEnded, AgentStarted, Run, Tool
+from kirto.engine.agent.tools import connection_tools
+from kirto.engine.entries import Fault, IncidentResolved, JobCreated, TaskOpened, WaitWithdrawn
+from kirto.engine.state import Node
+from kirto.engine.step import Step
+from kirto.engine.values import Value
+
+
+def job_work(step: Step, node: Node) -> work.JobWork:
+    found = step.language(node).work_of(step, node)
+    assert isinstance(found, work.JobWork)
+    return found
+
+
+class Running:
+    """A view for the length of one action; `run` changes as entries are emitted."""
+
+    def __init__(self, step: Step, node: Node) -> None:
+        self.step = step
+        self.node = node
+        self.run = node.read(Run)
+        assert self.run.start is not None
+        self.start: AgentStarted = self.run.start
+        self.agent: Agent = step.models.model("agent", self.start.agent)
+        # The fields with which each of the loop's entries begins.
+        self.at = (node.id, node.element)
+
+    def tools(self) -> list[Tool]:
+        """What may be called at this moment."""
+        allowed = connection_tools(self.agent, self.step.models, self.run.discovered)
+        return case_tools(self.step, self.node, self.agent, allowed) if self.agent.case_mode else allowed
+
+    def send(
+        self, then: str, ref: str, type: str, inputs: dict[str, Value], retries: int | None = None
+    ) -> None:
+        retries = job_work(self.step, self.node).retries if retries is None else retries
+        self.step.emit(JobCreated(self.step.next_id(), *self.at, then, ref, type, inputs, retries))
+
+    def ask(self, then: str, ref: str, name: str, confirmation: bool, details: dict[str, Value]) -> None:
+        approvers = self.agent.approvers
+        said = self.run.reply.text if self.run.reply else ""
+        self.step.emit(
+            TaskOpened(
+                self.step.next_id(),
+                *self.at,
+                then,
+                ref,
+                name,
+                purpose="confirmation" if confirmation else "approval",
+                assignee=approvers.assignee,
+                candidate_users=approvers.users,
+                candidate_groups=approvers.groups,
+                not_by=approvers.not_by,
+                due=self.start.deadline,
+                details={"agent": self.agent.name, "said": said, **details},
+            )
+        )
+
+    def overdue(self) -> bool:
+        """Ends the run if its deadline has passed: an answer may arrive before a late timer does."""
+        if self.start.deadline is None or self.step.now < self.start.deadline:
+            return False
+        seconds = f"{self.agent.deadline_seconds:.10g}"
+        self.stop("AGENT_DEADLINE_EXCEEDED", f"did not finish within {seconds} seconds")
+        return True
+
+    def stop(self, code: str, what: str) -> None:
+        message = f"the agent '{self.agent.name}' {what}"
+        self._end(code, message)
+        if self.agent.case_mode:
+            planner(self.step, self.node).abandon_calls(self.step, self.node)
+        work.throw(self.step, self.node, Fault(code, message, business=True))
+
+    def finish(self, answer: dict[str, Value]) -> None:
+        run = self.run
+        usage = {
+            "input_tokens": Decimal(run.input_tokens),
+            "output_tokens": Decimal(run.output_tokens),
+            "total_tokens": Decimal(run.tokens),
+            "turns": Decimal(run.turn),
+        }
+        self._end()
+        work.complete(self.step, self.node, {**answer, "usage": usage})
+
+    def _end(self, code: str | None = None, message: str = "") -> None:
+        withdraw(self.step, self.node)
+        run = self.run
+        self.step.emit(AgentEnded(*self.at, run.turn, run.input_tokens, run.output_tokens, code, message))
+
+
+def withdraw(step: Step, node: Node) -> None:
+    """Close the loop's own waits and incidents, but not a boundary event's on the same node."""
+    state = step.state
+    for id in list(node.pending):
+        if id in state.waits:
+            if state.waits[id].then.startswith("agent."):
+                step.emit(WaitWithdrawn(id, node.element))
+        elif state.incidents[id].job is not None or state.incidents[id].action.startswith("agent."):
+            step.emit(IncidentResolved(id, node.element))
