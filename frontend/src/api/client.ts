@@ -1,0 +1,71 @@
+import { isObject, parseJson, toJson } from "./json";
+import type { components } from "./schema";
+
+export type Schemas = components["schemas"];
+export type Page<T> = { results: T[]; next: string | null };
+export type Query = Record<string, string | number | boolean | string[] | null | undefined>;
+
+/** A refused or failed request. `problem` is the server's RFC 9457 document; status 0 means no answer. */
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+    readonly problem: Record<string, unknown> = {},
+  ) {
+    super(message);
+  }
+
+  /** Messages by field name, from a 400. */
+  get fields(): Record<string, string> {
+    const errors = (this.problem.errors ?? []) as { field: string; message: string }[];
+    return Object.fromEntries(errors.map((error) => [error.field, error.message]));
+  }
+}
+
+/** The address of an API path such as "/cases", for requests and for download links. */
+export function apiUrl(path: string, query: Query = {}): string {
+  const search = new URLSearchParams();
+  for (const [name, value] of Object.entries(query)) {
+    if (value === undefined || value === null || value === "") continue;
+    for (const each of Array.isArray(value) ? value : [value]) search.append(name, String(each));
+  }
+  return `/api/v1${path}${search.size ? `?${search}` : ""}`;
+}
+
+function csrfToken(): string {
+  return /(?:^|; )\w*csrf\w*=([^;]+)/.exec(document.cookie)?.[1] ?? "";
+}
+
+type Options = { query?: Query; headers?: Record<string, string>; signal?: AbortSignal };
+
+export async function send(method: string, path: string, body?: unknown, options: Options = {}): Promise<Response> {
+  const json = body !== undefined && !(body instanceof FormData);
+  const response = await fetch(apiUrl(path, options.query), {
+    method,
+    signal: options.signal,
+    body: json ? toJson(body) : (body as FormData | undefined),
+    headers: { "X-CSRFToken": csrfToken(), ...(json && { "Content-Type": "application/json" }), ...options.headers },
+  }).catch((error: unknown) => {
+    throw options.signal?.aborted ? error : new ApiError(0, "The server cannot be reached. Check your connection.");
+  });
+  if (response.ok) return response;
+  if (response.status === 401) window.dispatchEvent(new Event("kirto:signed-out"));
+  const problem = response.headers.get("Content-Type")?.includes("json") ? parseJson(await response.text()) : null;
+  if (isObject(problem) && typeof problem.detail === "string") throw new ApiError(response.status, problem.detail, problem);
+  throw new ApiError(response.status, `The server answered ${response.status} ${response.statusText}.`);
+}
+
+async function call<T>(method: string, path: string, body?: unknown, options?: Options): Promise<T> {
+  const text = await (await send(method, path, body, options)).text();
+  return (text ? parseJson(text) : null) as T;
+}
+
+/** Paths are relative to /api/v1. A body is sent as JSON with exact numbers, or as it is when FormData. */
+export const api = {
+  get: <T>(path: string, query?: Query, options?: Options) => call<T>("GET", path, undefined, { ...options, query }),
+  post: <T>(path: string, body?: unknown, options?: Options) => call<T>("POST", path, body, options),
+  put: <T>(path: string, body?: unknown, options?: Options) => call<T>("PUT", path, body, options),
+  patch: <T>(path: string, body?: unknown, options?: Options) => call<T>("PATCH", path, body, options),
+  delete: <T = null>(path: string, options?: Options) => call<T>("DELETE", path, undefined, options),
+  text: async (path: string, query?: Query) => (await send("GET", path, undefined, { query })).text(),
+};

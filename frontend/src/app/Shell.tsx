@@ -1,0 +1,113 @@
+import { Anchor, Badge, Burger, Drawer, Group, Loader, Stack } from "@mantine/core";
+import { useDisclosure } from "@mantine/hooks";
+import { ModalsProvider } from "@mantine/modals";
+import {
+  type Icon,
+  IconAlertTriangle,
+  IconChartBar,
+  IconHome,
+  IconInbox,
+  IconListDetails,
+  IconPlugConnectedX,
+  IconSettings,
+  IconShieldCheck,
+  IconSitemap,
+} from "@tabler/icons-react";
+import { useEffect } from "react";
+import { Link, matchRoutes, Navigate, NavLink, Outlet, type RouteObject, useLocation, useMatches, useNavigation } from "react-router";
+
+import { useLiveUpdates } from "../api/live";
+import { queryClient } from "../api/queries";
+import { UnreadCount } from "../features/inbox/UnreadCount";
+import { Failure, Loading, Mark } from "../ui";
+import { AccountMenu } from "./AccountMenu";
+import { Forbidden } from "./failures";
+import { type Role, SESSION, useSession, useUser } from "./session";
+import classes from "./Shell.module.css";
+
+const SECTIONS: [path: string, label: string, icon: Icon][] = [
+  ["/", "Home", IconHome],
+  ["/models", "Models", IconSitemap],
+  ["/inbox", "Inbox", IconInbox],
+  ["/cases", "Cases", IconListDetails],
+  ["/incidents", "Incidents", IconAlertTriangle],
+  ["/insights", "Insights", IconChartBar],
+  ["/gate", "Gate", IconShieldCheck],
+  ["/admin", "Admin", IconSettings],
+];
+
+function rolesOf(handle: unknown): Role[] | undefined {
+  return (handle as { roles?: Role[] } | undefined)?.roles;
+}
+
+/** Sends a visitor to sign in, and frames every other page. */
+export function Shell({ routes }: { routes: RouteObject[] }) {
+  const session = useSession();
+  const { pathname, search } = useLocation();
+  useEffect(() => {
+    const check = () => void queryClient.invalidateQueries({ queryKey: SESSION });
+    window.addEventListener("kirto:signed-out", check);
+    return () => window.removeEventListener("kirto:signed-out", check);
+  }, []);
+
+  if (!session.data) return session.error ? <Failure error={session.error} retry={session.refetch} /> : <Loading />;
+  if (session.data.user) return <Frame routes={routes} />;
+  return <Navigate replace to={pathname === "/" ? "/signin" : `/signin?next=${encodeURIComponent(pathname + search)}`} />;
+}
+
+function Frame({ routes }: { routes: RouteObject[] }) {
+  const user = useUser();
+  const connected = useLiveUpdates();
+  const loading = useNavigation().state !== "idle";
+  const [menuOpen, menu] = useDisclosure();
+  const lacking = useMatches()
+    .map((match) => rolesOf(match.handle))
+    .find((roles) => roles && !user.can(...roles));
+
+  const links = SECTIONS.filter(([path]) =>
+    matchRoutes(routes, path)?.every(({ route }) => user.can(...(rolesOf(route.handle) ?? user.roles))),
+  ).map(([path, label, SectionIcon]) => (
+    <NavLink key={path} to={path} end={path === "/"} className={classes.link} onClick={menu.close}>
+      <SectionIcon size={17} stroke={1.8} aria-hidden />
+      {label}
+      {path === "/inbox" && <UnreadCount />}
+    </NavLink>
+  ));
+
+  return (
+    <ModalsProvider labels={{ confirm: "Confirm", cancel: "Cancel" }}>
+      <header className={classes.header}>
+        <Anchor href="#main" className={classes.skip}>
+          Skip to the page
+        </Anchor>
+        <Burger hiddenFrom="md" size="sm" mr={-12} opened={menuOpen} onClick={menu.toggle} aria-label="Menu" />
+        <Link to="/" className={classes.brand}>
+          <Mark size={26} />
+          Kirto
+        </Link>
+        <Group component="nav" aria-label="Sections" gap={2} wrap="nowrap" visibleFrom="md">
+          {links}
+        </Group>
+        <Group ml="auto" gap="sm" wrap="nowrap">
+          {loading && <Loader size="xs" color="gray" />}
+          <div role="status">
+            {!connected && (
+              <Badge color="yellow" size="lg" fz="xs" leftSection={<IconPlugConnectedX size={14} />}>
+                Offline, reconnecting
+              </Badge>
+            )}
+          </div>
+          <AccountMenu />
+        </Group>
+      </header>
+      <Drawer opened={menuOpen} onClose={menu.close} position="left" size={260} title="Kirto">
+        <Stack component="nav" aria-label="Menu" gap="xs">
+          {links}
+        </Stack>
+      </Drawer>
+      <main id="main" tabIndex={-1} className={classes.main}>
+        {lacking ? <Forbidden roles={lacking} /> : <Outlet />}
+      </main>
+    </ModalsProvider>
+  );
+}

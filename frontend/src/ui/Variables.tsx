@@ -1,0 +1,82 @@
+import { Anchor, Code, Text } from "@mantine/core";
+import { Fragment, useState } from "react";
+
+import { isObject, toJson } from "../api/json";
+import { humanize } from "./format";
+import classes from "./Variables.module.css";
+
+const ITEMS_SHOWN = 20;
+const LETTERS_SHOWN = 1200;
+
+function Quiet({ children }: { children: string }) {
+  return (
+    <Text span inherit c="dimmed">
+      {children}
+    </Text>
+  );
+}
+
+/** Any JSON value, laid out for reading. With `exact`, names keep their spelling and nothing is folded away. */
+export function Value({ value, exact }: { value: unknown; exact?: boolean }) {
+  const [opened, setOpened] = useState(false);
+  const whole = exact || opened;
+  const more = (
+    <Anchor component="button" type="button" size="sm" onClick={() => setOpened(true)}>
+      Show all
+    </Anchor>
+  );
+  if (value === null || value === undefined) return <Quiet>{exact ? "null" : "Not set"}</Quiet>;
+  if (typeof value === "boolean") return <>{exact ? String(value) : value ? "Yes" : "No"}</>;
+  if (isObject(value)) return <Variables values={value} exact={exact} empty="Empty" />;
+  if (Array.isArray(value)) {
+    if (value.length === 0) return <Quiet>Empty list</Quiet>;
+    return (
+      <ul className={classes.items}>
+        {(whole ? value : value.slice(0, ITEMS_SHOWN)).map((item, index) => (
+          <li key={index}>
+            <Value value={item} exact={exact} />
+          </li>
+        ))}
+        {!whole && value.length > ITEMS_SHOWN && <li>{more}</li>}
+      </ul>
+    );
+  }
+  const text = String(value);
+  if (text === "") return <Quiet>Empty text</Quiet>;
+  const cut = !whole && text.length > LETTERS_SHOWN;
+  return (
+    <span className={classes.text}>
+      {cut ? `${text.slice(0, LETTERS_SHOWN)}… ` : text}
+      {cut && more}
+    </span>
+  );
+}
+
+type VariablesProps = { values: Record<string, unknown>; changed?: string[]; exact?: boolean; empty?: string };
+
+export function Variables({ values, changed, exact, empty = "No variables" }: VariablesProps) {
+  const entries = Object.entries(values);
+  if (entries.length === 0) return <Quiet>{empty}</Quiet>;
+  return (
+    <dl className={classes.facts}>
+      {entries.map(([name, value]) => (
+        <Fragment key={name}>
+          <dt title={name} data-changed={changed?.includes(name) || undefined}>
+            {exact ? name : humanize(name)}
+          </dt>
+          <dd>
+            <Value value={value} exact={exact} />
+          </dd>
+        </Fragment>
+      ))}
+    </dl>
+  );
+}
+
+export function Json({ value, maxHeight = 480 }: { value: unknown; maxHeight?: number }) {
+  return (
+    <Code block tabIndex={0} mah={maxHeight} style={{ whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}>
+      {toJson(value, 2)}
+    </Code>
+  );
+}

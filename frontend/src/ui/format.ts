@@ -1,0 +1,27 @@
+/** "orderId", "order_id" and "order-id" all read "Order id". */
+export function humanize(name: string): string {
+  const words = name
+    .replace(/(\p{Ll}|\d)(\p{Lu})(?!\p{Lu})/gu, (_, before: string, after: string) => `${before} ${after.toLowerCase()}`)
+    .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
+    .replace(/[_-]+/g, " ")
+    .trim();
+  return words ? words.charAt(0).toUpperCase() + words.slice(1) : name;
+}
+
+export function count(value: number): string {
+  return value.toLocaleString("en", value >= 100_000 ? { notation: "compact", maximumFractionDigits: 1 } : undefined);
+}
+
+export function plural(value: number, noun: string, many = `${noun}s`): string {
+  return `${count(value)} ${value === 1 ? noun : many}`;
+}
+
+/** A span of seconds in its two largest units: "340 ms", "2.5 s", "3 h 20 min". */
+export function duration(seconds: number): string {
+  if (seconds < 0.9995) return `${Math.round(seconds * 1000)} ms`;
+  if (seconds < 59.5) return `${Number(seconds.toFixed(seconds < 10 ? 1 : 0))} s`;
+  const [unit, per, large, small] =
+    seconds < 3599.5 ? [1, 60, "min", "s"] : seconds < 86_370 ? [60, 60, "h", "min"] : [3600, 24, "d", "h"];
+  const whole = Math.round(seconds / unit);
+  return `${Math.floor(whole / per)} ${large}${whole % per ? ` ${whole % per} ${small}` : ""}`;
+}

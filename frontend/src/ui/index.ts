@@ -1,0 +1,10 @@
+export { confirm } from "./confirm";
+export { count, duration, humanize, plural } from "./format";
+export { Mark, PersonAvatar } from "./marks";
+export { Page, Section, Stat, useTitle } from "./Page";
+export { ShownOnce } from "./ShownOnce";
+export { Empty, Failure, ListStates, Loaded, Loading } from "./states";
+export { StatusBadge } from "./StatusBadge";
+export { Time } from "./Time";
+export { useUrlState } from "./useUrlState";
+export { Json, Value, Variables } from "./Variables";
