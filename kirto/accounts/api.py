@@ -14,7 +14,7 @@ from django.core import exceptions as django_errors
 from django.db.models import QuerySet
 from django.http import Http404
 from django.utils.functional import Promise
-from drf_spectacular.utils import extend_schema_field
+from drf_spectacular.utils import extend_schema_field, inline_serializer
 from rest_framework import (
     authentication,
     exceptions,
@@ -28,6 +28,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from kirto.accounts.models import User
+from kirto.accounts.people import Refused
 from kirto.accounts.roles import ADMIN, AUDITOR, EVERYONE, MODELER, OPERATOR, PARTICIPANT, PUBLIC, ROLES
 from kirto.accounts.tokens import holder_of
 from kirto.engine import values
@@ -39,7 +40,7 @@ __all__ = [
     "ADMIN", "AUDITOR", "EVERYONE", "MODELER", "OPERATOR", "PARTICIPANT", "PUBLIC",
     "BearerAuthentication", "CursorPage", "DecimalJSONParser", "DecimalJSONRenderer", "Problem",
     "RolePermission", "SessionAuthentication", "ValueField", "VariablesField",
-    "caller", "exception_handler", "validated",
+    "caller", "exception_handler", "listing", "validated",
 ]  # fmt: skip
 
 
@@ -112,6 +113,8 @@ def exception_handler(error: Exception, context: Mapping[str, Any]) -> Response 
         error = exceptions.NotFound(str(error) or None)
     elif isinstance(error, django_errors.PermissionDenied):
         error = exceptions.PermissionDenied(str(error) or None)
+    elif isinstance(error, Refused):
+        error = Problem(400, str(error))
     elif isinstance(error, django_errors.RequestDataTooBig):
         error = Problem(413, f"The request is larger than {settings.DATA_UPLOAD_MAX_MEMORY_SIZE} bytes.")
     elif isinstance(error, django_errors.TooManyFilesSent | django_errors.TooManyFieldsSent):
@@ -127,8 +130,8 @@ def exception_handler(error: Exception, context: Mapping[str, Any]) -> Response 
     else:
         body |= {"detail": str(error.detail), **getattr(error, "extra", {})}
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
-    if wait := getattr(error, "wait", None):
-        headers["Retry-After"] = str(int(wait))
+    if wait := body.get("retry_after"):
+        headers["Retry-After"] = str(wait)
     return Response(body, status, headers=headers, content_type="application/problem+json")
 
 
@@ -235,3 +238,9 @@ class CursorPage(pagination.CursorPagination):
             "required": ["results", "next"],
             "properties": {"results": schema, "next": {"type": "string", "format": "uri", "nullable": True}},
         }
+
+
+def listing(item: type[serializers.Serializer[Any]]) -> serializers.Serializer[Any]:
+    """The schema of a list that is short enough to come whole, in the shape of a page."""
+    fields = {"results": item(many=True), "next": serializers.CharField(allow_null=True)}
+    return inline_serializer(f"{item.__name__.removesuffix('Serializer')}Listing", fields)

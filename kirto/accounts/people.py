@@ -63,6 +63,8 @@ def add_user(
 def change_user(user: User, by: User | str | None, **fields: Any) -> None:
     """Set any of name, email, roles, group_names, is_active and password."""
     password = fields.pop("password", None)
+    if password and user.identity:
+        raise Refused(f"{user.username} signs in through the identity provider and has no password here.")
     if "roles" in fields:
         fields["roles"] = _known_roles(fields["roles"])
     if "group_names" in fields:
@@ -79,10 +81,6 @@ def change_user(user: User, by: User | str | None, **fields: Any) -> None:
     if changed:
         administration.record("user.changed", by, user=user.username, **changed)
         notices.announce("people")
-
-
-def members_of(group: str) -> list[User]:
-    return [user for user in User.objects.order_by("username") if group in user.group_names]
 
 
 @transaction.atomic

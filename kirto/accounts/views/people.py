@@ -1,0 +1,173 @@
+"""Users and groups."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.contrib import auth
+from django.db.models import Q, QuerySet
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from kirto.accounts import administration, links, people
+from kirto.accounts.api import ADMIN, AUDITOR, CursorPage, Problem, caller, listing, validated
+from kirto.accounts.models import Group, User
+from kirto.accounts.roles import ROLES
+from kirto.accounts.views.session import UserSerializer, new_password_field
+
+
+def roles_field(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.ChoiceField(ROLES), max_length=20, **options)
+
+
+def names_field(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(max_length=150), max_length=10_000, **options)
+
+
+class UserChangeSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=200, required=False, allow_blank=True)
+    email = serializers.EmailField(max_length=254, required=False, allow_blank=True)
+    roles = roles_field(required=False, allow_empty=False)
+    groups = names_field(required=False, source="group_names")
+    is_active = serializers.BooleanField(required=False)
+    password = new_password_field(required=False)
+
+
+class NewUserSerializer(serializers.Serializer[Any]):
+    username = serializers.CharField(max_length=150)
+    name = serializers.CharField(max_length=200, required=False, allow_blank=True)
+    email = serializers.EmailField(max_length=254, required=False, allow_blank=True)
+    roles = roles_field(allow_empty=False)
+    groups = names_field(required=False)
+    password = new_password_field(required=False)
+
+
+class UserSearchSerializer(serializers.Serializer[Any]):
+    search = serializers.CharField(max_length=200, default="", allow_blank=True)
+
+
+class SignInLinkSerializer(serializers.Serializer[Any]):
+    url = serializers.CharField()
+
+
+class GroupChangeSerializer(serializers.Serializer[Any]):
+    description = serializers.CharField(max_length=500, required=False, allow_blank=True)
+    claim = serializers.CharField(max_length=300, required=False, allow_blank=True)
+    roles = roles_field(required=False)
+    members = names_field(required=False)
+
+
+class GroupSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    description = serializers.CharField()
+    claim = serializers.CharField(help_text="The value in the provider's groups claim that leads here.")
+    roles = roles_field(help_text="Given to those who arrive with the claim.")
+    members = names_field()
+
+
+def user_named(username: str) -> User:
+    user = User.objects.filter(username=username).first() if people.USERNAME.fullmatch(username) else None
+    if user is None:
+        raise Problem(404, f"There is no user {username!r}.")
+    return user
+
+
+class UsersView(ListAPIView[User]):
+    roles = {"GET": {AUDITOR}, "POST": {ADMIN}}
+    serializer_class = UserSerializer
+    pagination_class = CursorPage
+    ordering = "username"
+
+    def get_queryset(self) -> QuerySet[User]:
+        text = validated(UserSearchSerializer, self.request.query_params)["search"]
+        return User.objects.filter(
+            Q(username__icontains=text) | Q(name__icontains=text) | Q(email__icontains=text)
+        )
+
+    @extend_schema(summary="List users", parameters=[OpenApiParameter("search")])
+    def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        return self.list(request)
+
+    @extend_schema(summary="Add a user", request=NewUserSerializer, responses={201: UserSerializer})
+    def post(self, request: Request) -> Response:
+        user = people.add_user(by=caller(request), **validated(NewUserSerializer, request.data))
+        return Response(UserSerializer(user).data, 201)
+
+
+class UserView(APIView):
+    roles = {"GET": {AUDITOR}, "PATCH": {ADMIN}}
+
+    @extend_schema(summary="Read a user", responses=UserSerializer)
+    def get(self, request: Request, username: str) -> Response:
+        return Response(UserSerializer(user_named(username)).data)
+
+    @extend_schema(
+        summary="Change or deactivate a user", request=UserChangeSerializer, responses=UserSerializer
+    )
+    def patch(self, request: Request, username: str) -> Response:
+        user = user_named(username)
+        people.change_user(user, caller(request), **validated(UserChangeSerializer, request.data))
+        if user == request.user and request.session.session_key:
+            auth.update_session_auth_hash(request._request, user)
+        return Response(UserSerializer(user).data)
+
+
+class SignInLinkView(APIView):
+    roles = {"POST": {ADMIN}}
+
+    @extend_schema(
+        summary="Make a one-time sign-in link", request=None, responses={201: SignInLinkSerializer}
+    )
+    def post(self, request: Request, username: str) -> Response:
+        user = user_named(username)
+        if not user.is_active:
+            raise Problem(409, f"{user.username} is deactivated.")
+        administration.record("link.issued", caller(request), user=user.username)
+        return Response({"url": request.build_absolute_uri(links.sign_in_path(user))}, 201)
+
+
+def _groups() -> dict[str, dict[str, Any]]:
+    members = defaultdict(list)
+    for username, names in User.objects.order_by("username").values_list("username", "group_names"):
+        for name in names:
+            members[name].append(username)
+    rows = {name: Group(name=name) for name in members} | {row.name: row for row in Group.objects.all()}
+    return {
+        name: {
+            "name": name,
+            "description": row.description,
+            "claim": row.claim,
+            "roles": row.roles,
+            "members": members[name],
+        }
+        for name, row in sorted(rows.items())
+    }
+
+
+class GroupsView(APIView):
+    roles = {"GET": {AUDITOR}}
+
+    @extend_schema(summary="List groups", operation_id="groups_list", responses=listing(GroupSerializer))
+    def get(self, request: Request) -> Response:
+        return Response({"results": list(_groups().values()), "next": None})
+
+
+class GroupView(APIView):
+    roles = {"PUT": {ADMIN}, "DELETE": {ADMIN}}
+
+    @extend_schema(
+        summary="Create or change a group", request=GroupChangeSerializer, responses=GroupSerializer
+    )
+    def put(self, request: Request, name: str) -> Response:
+        people.save_group(name, caller(request), **validated(GroupChangeSerializer, request.data))
+        return Response(_groups()[name.strip()])
+
+    @extend_schema(summary="Remove a group", responses={204: None})
+    def delete(self, request: Request, name: str) -> Response:
+        if name not in _groups():
+            raise Problem(404, f"There is no group {name!r}.")
+        people.remove_group(name, caller(request))
+        return Response(status=204)

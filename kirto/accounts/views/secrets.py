@@ -1,0 +1,106 @@
+"""Secrets are written here and never read back."""
+
+import os
+from collections import defaultdict
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from kirto.accounts import secrets
+from kirto.accounts.api import ADMIN, AUDITOR, MODELER, Problem, caller, listing, validated
+from kirto.accounts.models import Pairing, Secret
+
+
+class SecretSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    kept_in = serializers.ChoiceField(["store", "environment", "nowhere"])
+    origins = serializers.ListField(child=serializers.CharField())
+    updated = serializers.DateTimeField(allow_null=True)
+    updated_by = serializers.CharField(allow_null=True)
+
+
+class SecretValueSerializer(serializers.Serializer[Any]):
+    value = serializers.CharField(max_length=65_536, write_only=True)
+
+
+class OriginSerializer(serializers.Serializer[Any]):
+    origin = serializers.CharField(max_length=300)
+
+    def validate_origin(self, origin: str) -> str:
+        try:
+            return secrets.origin_of(origin)
+        except ValueError as error:
+            raise serializers.ValidationError(str(error)) from None
+
+
+def _checked(name: str) -> str:
+    if not name.isprintable() or name != name.strip() or len(name) > 150:
+        raise Problem(400, "A secret's name has up to 150 printable characters and no space at either end.")
+    return name
+
+
+class SecretsView(APIView):
+    roles = {"GET": {AUDITOR, MODELER}}
+
+    @extend_schema(
+        summary="List secrets by name", operation_id="secrets_list", responses=listing(SecretSerializer)
+    )
+    def get(self, request: Request) -> Response:
+        stored = {row.name: row for row in Secret.objects.defer("sealed")}
+        origins = defaultdict(list)
+        for name, origin in Pairing.objects.order_by("origin").values_list("secret", "origin"):
+            origins[name].append(origin)
+        names = {*stored, *origins}
+        variables = {name for name in os.environ if name.startswith(secrets.ENVIRONMENT_PREFIX)}
+        for variable in variables - {secrets.variable_of(name) for name in names}:
+            names.add(variable.removeprefix(secrets.ENVIRONMENT_PREFIX).lower().replace("_", "-"))
+        results = []
+        for name in sorted(names):
+            row = stored.get(name)
+            elsewhere = "environment" if secrets.variable_of(name) in variables else "nowhere"
+            results.append(
+                {
+                    "name": name,
+                    "kept_in": "store" if row else elsewhere,
+                    "origins": origins[name],
+                    "updated": row and row.updated,
+                    "updated_by": row and row.updated_by,
+                }
+            )
+        return Response({"results": results, "next": None})
+
+
+class SecretView(APIView):
+    roles = {"PUT": {ADMIN}, "DELETE": {ADMIN}}
+
+    @extend_schema(summary="Store a secret", request=SecretValueSerializer, responses={204: None})
+    def put(self, request: Request, name: str) -> Response:
+        secrets.store(
+            _checked(name), validated(SecretValueSerializer, request.data)["value"], caller(request)
+        )
+        return Response(status=204)
+
+    @extend_schema(summary="Remove a secret and its pairings", responses={204: None})
+    def delete(self, request: Request, name: str) -> Response:
+        if not secrets.remove(_checked(name), caller(request)):
+            raise Problem(404, f"No secret {name!r} is stored or paired.")
+        return Response(status=204)
+
+
+class OriginsView(APIView):
+    roles = {"POST": {ADMIN}, "DELETE": {ADMIN}}
+
+    @extend_schema(summary="Pair a secret with an origin", request=OriginSerializer, responses={204: None})
+    def post(self, request: Request, name: str) -> Response:
+        secrets.pair(_checked(name), validated(OriginSerializer, request.data)["origin"], caller(request))
+        return Response(status=204)
+
+    @extend_schema(summary="End a pairing", parameters=[OriginSerializer], responses={204: None})
+    def delete(self, request: Request, name: str) -> Response:
+        origin = validated(OriginSerializer, request.query_params)["origin"]
+        secrets.unpair(_checked(name), origin, caller(request))
+        return Response(status=204)

@@ -1,0 +1,184 @@
+"""Signing in and out, by password, one-time link or identity provider."""
+
+import logging
+from typing import Any
+
+from django.conf import settings
+from django.contrib import auth
+from django.contrib.auth import password_validation
+from django.http import HttpResponseBase, HttpResponseRedirect
+from django.middleware.csrf import get_token
+from django.utils.http import url_has_allowed_host_and_scheme
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from kirto.accounts import links, oidc, passwords, people
+from kirto.accounts.api import EVERYONE, PUBLIC, DecimalJSONParser, Problem, caller, validated
+from kirto.accounts.models import User
+from kirto.accounts.roles import ROLES
+from kirto.accounts.secrets import SecretError
+
+log = logging.getLogger(__name__)
+
+
+def password_field(**options: Any) -> serializers.CharField:
+    return serializers.CharField(max_length=1000, trim_whitespace=False, write_only=True, **options)
+
+
+def new_password_field(**options: Any) -> serializers.CharField:
+    return password_field(validators=[password_validation.validate_password], **options)
+
+
+class UserSerializer(serializers.Serializer[User]):
+    username = serializers.CharField()
+    name = serializers.CharField()
+    email = serializers.CharField()
+    roles = serializers.ListField(child=serializers.ChoiceField(ROLES))
+    groups = serializers.ListField(child=serializers.CharField(), source="group_names")
+    is_active = serializers.BooleanField()
+    has_password = serializers.BooleanField(source="has_usable_password")
+    sso = serializers.SerializerMethodField()
+    last_login = serializers.DateTimeField(allow_null=True)
+
+    def get_sso(self, user: User) -> bool:
+        return user.identity is not None
+
+
+class SessionSerializer(serializers.Serializer[Any]):
+    user = UserSerializer(allow_null=True)
+    sso_label = serializers.CharField(allow_null=True)
+    by_link = serializers.BooleanField(help_text="A new password may be set without the current one.")
+
+
+class SignInSerializer(serializers.Serializer[Any]):
+    username = serializers.CharField(max_length=150, default="")
+    password = password_field(default="")
+    code = serializers.CharField(max_length=100, default="", help_text="From a one-time sign-in link.")
+
+
+class PasswordChangeSerializer(serializers.Serializer[Any]):
+    current = password_field(default="", allow_blank=True)
+    password = new_password_field()
+
+
+def _session(request: Request, user: object) -> Response:
+    session = {
+        "user": user if isinstance(user, User) else None,
+        "sso_label": settings.KIRTO_OIDC_LABEL if settings.KIRTO_OIDC_ISSUER else None,
+        "by_link": request.session.get("by_link", False),
+    }
+    return Response(SessionSerializer(session).data, headers={"Cache-Control": "no-store"})
+
+
+def _check_password(request: Request, username: str, password: str) -> User | None:
+    try:
+        return passwords.check(username, password, str(request.META.get("REMOTE_ADDR", ""))[:64])
+    except passwords.TooManyAttempts as limited:
+        raise Problem(429, str(limited), retry_after=limited.seconds) from None
+
+
+class SessionView(APIView):
+    roles = {"GET": PUBLIC, "POST": PUBLIC, "DELETE": PUBLIC}
+    # Another site's form cannot send JSON, so it cannot sign a visitor in to an account of its choosing.
+    parser_classes = [DecimalJSONParser]
+
+    @extend_schema(summary="Who is signed in", responses=SessionSerializer)
+    def get(self, request: Request) -> Response:
+        get_token(request._request)
+        return _session(request, request.user)
+
+    @extend_schema(summary="Sign in", request=SignInSerializer, responses=SessionSerializer)
+    def post(self, request: Request) -> Response:
+        body = validated(SignInSerializer, request.data)
+        if body["code"]:
+            user = links.redeem(body["code"])
+            refusal = "This sign-in link has been used or has expired."
+        else:
+            user = _check_password(request, body["username"], body["password"])
+            refusal = "The user name or the password is wrong."
+        if user is None:
+            raise Problem(400, refusal)
+        auth.login(request._request, user)
+        request.session["by_link"] = bool(body["code"])
+        return _session(request, user)
+
+    @extend_schema(summary="Sign out", responses={204: None})
+    def delete(self, request: Request) -> Response:
+        auth.logout(request._request)
+        return Response(status=204)
+
+
+class PasswordView(APIView):
+    roles = {"PUT": EVERYONE}
+
+    @extend_schema(summary="Change your password", request=PasswordChangeSerializer, responses={204: None})
+    def put(self, request: Request) -> Response:
+        user = caller(request)
+        body = validated(PasswordChangeSerializer, request.data)
+        must_prove = user.has_usable_password() and not request.session.get("by_link")
+        if must_prove and not _check_password(request, user.username, body["current"]):
+            raise serializers.ValidationError({"current": "This is not your current password."})
+        people.change_user(user, user, password=body["password"])
+        if request.session.session_key:
+            request.session["by_link"] = False
+            auth.update_session_auth_hash(request._request, user)
+        return Response(status=204)
+
+
+def _back_to_sign_in(reason: str) -> HttpResponseRedirect:
+    return HttpResponseRedirect(f"/signin?sso={reason}")
+
+
+class ProviderView(APIView):
+    roles = {"GET": PUBLIC}
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if not settings.KIRTO_OIDC_ISSUER:
+            raise Problem(404, "No identity provider is set up. Set KIRTO_OIDC_ISSUER.")
+
+
+class ProviderStartView(ProviderView):
+    @extend_schema(summary="Go to the identity provider", responses={302: None})
+    def get(self, request: Request) -> HttpResponseBase:
+        wanted = request.query_params.get("next", "/")
+        request.session["next"] = wanted if url_has_allowed_host_and_scheme(wanted, None) else "/"
+        callback = request.build_absolute_uri(f"{request.path}/callback")
+        try:
+            redirect: HttpResponseBase = oidc.client().authorize_redirect(request._request, callback)
+        except (OSError, ValueError, SecretError) as error:
+            log.warning("Sign-in through %s could not start: %s", settings.KIRTO_OIDC_ISSUER, error)
+            return _back_to_sign_in("unreachable")
+        return redirect
+
+
+class ProviderCallbackView(ProviderView):
+    @extend_schema(summary="Come back from the identity provider", responses={302: None})
+    def get(self, request: Request) -> HttpResponseBase:
+        from authlib.common.errors import AuthlibBaseError
+        from joserfc.errors import JoseError
+
+        try:
+            provider = oidc.client()
+            token = provider.authorize_access_token(request._request)
+            claims = dict(token["userinfo"])
+            # Some providers put the profile and groups only in the UserInfo answer.
+            if "userinfo_endpoint" in provider.server_metadata:
+                profile = provider.userinfo(token=token)
+                claims = {**profile, **claims} if profile.get("sub") == claims["sub"] else claims
+        except (AuthlibBaseError, JoseError, KeyError, OSError, ValueError, SecretError) as error:
+            log.warning("Sign-in through %s failed: %s", settings.KIRTO_OIDC_ISSUER, error)
+            return _back_to_sign_in("refused")
+        try:
+            user = oidc.user_for(claims)
+        except people.Refused as refusal:
+            log.warning("Sign-in through %s failed: %s", settings.KIRTO_OIDC_ISSUER, refusal)
+            return _back_to_sign_in("taken")
+        if not (user.is_active and user.roles):
+            return _back_to_sign_in("denied")
+        wanted = request.session.pop("next", "/")
+        auth.login(request._request, user)
+        return HttpResponseRedirect(wanted)

@@ -1,0 +1,82 @@
+"""API tokens: everyone manages their own, and an admin everyone's."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from kirto.accounts import tokens
+from kirto.accounts.api import ADMIN, AUDITOR, EVERYONE, CursorPage, Problem, caller, validated
+from kirto.accounts.models import ApiToken
+from kirto.accounts.views.people import user_named
+
+
+class TokenSerializer(serializers.Serializer[ApiToken]):
+    id = serializers.IntegerField()
+    user = serializers.CharField(source="user.username")
+    name = serializers.CharField()
+    hint = serializers.CharField(help_text="How the token begins.")
+    created = serializers.DateTimeField()
+    expires = serializers.DateTimeField(allow_null=True)
+    last_used = serializers.DateTimeField(allow_null=True)
+
+
+class NewTokenSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=100)
+    user = serializers.CharField(required=False, help_text="An admin may name someone else.")
+    days = serializers.IntegerField(min_value=1, max_value=3650, default=None, allow_null=True)
+
+
+class IssuedTokenSerializer(serializers.Serializer[Any]):
+    token = serializers.CharField()
+
+
+class TokensView(ListAPIView[ApiToken]):
+    roles = {"GET": EVERYONE, "POST": EVERYONE}
+    serializer_class = TokenSerializer
+    pagination_class = CursorPage
+
+    def get_queryset(self) -> QuerySet[ApiToken]:
+        user = caller(self.request)
+        rows = ApiToken.objects.select_related("user")
+        everyones = self.request.query_params.get("all") == "true" and user.has_role(AUDITOR)
+        return rows if everyones else rows.filter(user=user)
+
+    @extend_schema(
+        summary="List API tokens",
+        parameters=[OpenApiParameter("all", bool, description="Everyone's, for an admin or an auditor.")],
+    )
+    def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        return self.list(request)
+
+    @extend_schema(
+        summary="Issue an API token", request=NewTokenSerializer, responses={201: IssuedTokenSerializer}
+    )
+    def post(self, request: Request) -> Response:
+        by = caller(request)
+        body = validated(NewTokenSerializer, request.data)
+        username = body.get("user", by.username)
+        if username != by.username and not by.has_role(ADMIN):
+            raise Problem(403, "Only an admin can issue a token for someone else.")
+        expires = timezone.now() + timedelta(days=body["days"]) if body["days"] else None
+        return Response({"token": tokens.issue(user_named(username), body["name"], by, expires)}, 201)
+
+
+class TokenView(APIView):
+    roles = {"DELETE": EVERYONE}
+
+    @extend_schema(summary="Revoke an API token", responses={204: None})
+    def delete(self, request: Request, id: int) -> Response:
+        by = caller(request)
+        token = ApiToken.objects.filter(id=id).first()
+        if token is None or not (token.user == by or by.has_role(ADMIN)):
+            raise Problem(404, f"You have no token {id}.")
+        tokens.revoke(token, by)
+        return Response(status=204)
