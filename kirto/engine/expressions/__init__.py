@@ -38,7 +38,9 @@ class Expression:
 
     def __init__(self, text: str, node: tree.Node) -> None:
         self.text, self.tree = text, node
-        self.literal: str | None = node.value if type(node) is tree.Literal and type(node.value) is str else None
+        self.literal: str | None = (
+            node.value if type(node) is tree.Literal and type(node.value) is str else None
+        )
         self.names = frozenset(tree.free_names(node))
         self._closure = closure(node)
 

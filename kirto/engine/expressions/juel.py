@@ -14,8 +14,8 @@ OPENING = re.compile(r"(\\?)[$#]\{")
 _NAME = re.compile(r"(?:[^\W\d]|\$)[\w$]*")
 _OPERATOR = re.compile(r"[=!<>]=|&&|\|\||[-+*/%<>]|(?:and|or|eq|ne|lt|le|gt|ge|div|mod)\b")
 _SPELLINGS = {
-    **{"||": "or", "&&": "and", "==": "=", "eq": "=", "ne": "!="},
-    **{"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "div": "/", "mod": "%"},
+    "||": "or", "&&": "and", "==": "=", "eq": "=", "ne": "!=",
+    "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "div": "/", "mod": "%",
 }
 _LEVELS = {
     operator: level
@@ -47,7 +47,11 @@ def parse_template(text: str) -> Node:
     last = tree.Literal(literal + text[done:])
     if not parts:
         return last
-    if len(parts) == 2 and isinstance(first := parts[0], tree.Literal) and not (first.value + last.value).strip():
+    if (
+        len(parts) == 2
+        and isinstance(first := parts[0], tree.Literal)
+        and not (first.value + last.value).strip()
+    ):
         return parts[1]
     return tree.Template((*parts, last))
 

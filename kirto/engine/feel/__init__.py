@@ -9,7 +9,7 @@ Decimal('60.0')
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 
 from kirto.engine.feel import calls, loops  # noqa: F401 (they register their kinds of node)
@@ -21,15 +21,30 @@ from kirto.engine.feel.run import Run, Scope, spend
 from kirto.engine.feel.types import Function
 from kirto.engine.values import Range, Value, normalize
 
-__all__ = ["EvaluationError", "ExpressionError", "ExpressionSyntaxError", "UnsetVariable", "evaluate", "storable"]
+__all__ = [
+    "EvaluationError",
+    "ExpressionError",
+    "ExpressionSyntaxError",
+    "UnsetVariable",
+    "evaluate",
+    "storable",
+]
 
 
 def evaluate(text: str, variables: Mapping[str, object] | None = None, now: datetime | None = None) -> Value:
     """The value of one expression. `now` is what `now()` and `today()` read."""
     values = normalize(variables or {})
-    compiled = closure(parse(text, Names(values, BUILT_IN_NAMES)))
+    compiled = closure(parse(text, Names(values, BUILT_IN_NAMES, Names(_keys(values)))))
     with Run(now):
         return storable(compiled(Scope(values)))
+
+
+def _keys(value: Value) -> Iterator[str]:
+    if type(value) is dict:
+        yield from value
+    if type(value) in (dict, list):
+        for item in value.values() if type(value) is dict else value:
+            yield from _keys(item)
 
 
 def storable(value: Value) -> Value:

@@ -52,7 +52,9 @@ _TIME: Properties = {
 _PROPERTIES: dict[type, Properties] = {
     Date: _DATE,
     Time: _TIME,
-    DateTime: _through("date", _DATE) | _through("time", _TIME) | {"time offset": lambda at: _offset(at.offset)},
+    DateTime: _through("date", _DATE)
+    | _through("time", _TIME)
+    | {"time offset": lambda at: _offset(at.offset)},
     Duration: {
         "days": lambda span: _part(span.nanoseconds, DAY),
         "hours": lambda span: _part(span.nanoseconds, HOUR, DAY),

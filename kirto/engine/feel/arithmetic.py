@@ -28,7 +28,9 @@ Table: TypeAlias = dict[tuple[type, type], Binary]
 def reason(error: Exception) -> str:
     if isinstance(error, ZeroDivisionError):
         return "division by zero"
-    return "the result is not a number that FEEL can hold" if isinstance(error, ArithmeticError) else str(error)
+    return (
+        "the result is not a number that FEEL can hold" if isinstance(error, ArithmeticError) else str(error)
+    )
 
 
 def _either_way(table: Table) -> Table:

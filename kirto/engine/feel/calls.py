@@ -10,7 +10,7 @@ from kirto.engine.feel.types import ANY, Function, Type, type_name
 from kirto.engine.values import Value
 
 # Their first argument may be a variable that is not set.
-_PROBES = ("is defined", "get or else")
+PROBES = ("is defined", "get or else")
 
 
 class Lambda(Function):
@@ -67,7 +67,7 @@ def _call(node: tree.Call) -> Closure:
     callee, names = _callee(node.target), node.names
     arguments = [closure(argument) for argument in node.arguments]
     name = node.target.name if isinstance(node.target, tree.Name | tree.Path) else None
-    if name in _PROBES and arguments:
+    if name in PROBES and arguments:
         arguments[0] = lenient(arguments[0])
     if names and len(set(names)) < len(names):
         return lambda scope: null("a call names the same parameter twice")

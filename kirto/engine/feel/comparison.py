@@ -10,20 +10,19 @@ from typing import Any
 from kirto.engine.feel.run import null, spend
 from kirto.engine.feel.types import type_name
 from kirto.engine.values import DateTime, Range, Temporal, Time, Value
-
-_MILLISECOND = 1_000_000
+from kirto.engine.values.temporal import SECOND
 
 
 def rank(value: Value) -> tuple[Hashable, Any] | None:
     """The family of values among which this one is ordered, and its place there. None if it has no order.
 
-    Times are compared to the millisecond. A local time and one with a zone are of different families.
+    Times are compared to the second, as the standard has it. A local time and one with a zone are of different families.
     """
     kind = type(value)
     if kind is Decimal or kind is str:
         return kind, value
     if kind is Time or kind is DateTime:
-        return (kind, (value if kind is Time else value.time).local), value.position() // _MILLISECOND
+        return (kind, (value if kind is Time else value.time).local), value.position() // SECOND
     return (kind, value.position()) if isinstance(value, Temporal) else None
 
 
@@ -82,7 +81,9 @@ def equal(left: Value, right: Value) -> Any:
         return len(left) == len(right) and conjunction(map(equal, left, right))
     if kind is dict:
         spend(len(left))
-        return left.keys() == right.keys() and conjunction(equal(item, right[key]) for key, item in left.items())
+        return left.keys() == right.keys() and conjunction(
+            equal(item, right[key]) for key, item in left.items()
+        )
     if kind is Range:
         return identity(left) == identity(right)
     if kind is Time or kind is DateTime:
@@ -101,7 +102,13 @@ def identity(value: Value) -> Hashable:
             return kind, tuple(map(identity, value))
         return kind, frozenset((key, identity(item)) for key, item in value.items())
     if kind is Range:
-        return identity(value.start), identity(value.end), value.start_included, value.end_included, value.operator
+        return (
+            identity(value.start),
+            identity(value.end),
+            value.start_included,
+            value.end_included,
+            value.operator,
+        )
     return rank(value) or (kind, value)
 
 

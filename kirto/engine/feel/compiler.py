@@ -134,11 +134,15 @@ def _between(node: tree.Between) -> Closure:
 def _positive_test(node: tree.Node) -> Test:
     evaluate = closure(node)
     if "?" in tree.free_names(node):
-        return lambda value, scope: found if type(found := evaluate(Scope({"?": value}, scope))) is bool else None
+        return lambda value, scope: (
+            found if type(found := evaluate(Scope({"?": value}, scope))) is bool else None
+        )
     if isinstance(node, tree.Operation | tree.Call | tree.Between | tree.In | tree.Loop):
         # A condition such as `a > b` stands for itself, unless it is a boolean that is being tested.
         return lambda value, scope: (
-            found if type(found := evaluate(scope)) is bool and type(value) is not bool else satisfies(value, found)
+            found
+            if type(found := evaluate(scope)) is bool and type(value) is not bool
+            else satisfies(value, found)
         )
     return lambda value, scope: satisfies(value, evaluate(scope))
 
@@ -199,6 +203,12 @@ def _context(node: tree.ContextOf) -> Closure:
         return result(inner) if result else context
 
     return build
+
+
+@compiles(tree.Relation)
+def _relation(node: tree.Relation) -> Closure:
+    columns, rows = node.columns, [closure(row) for row in node.rows]
+    return lambda scope: [dict(zip(columns, row(scope), strict=True)) for row in rows]
 
 
 @compiles(tree.Interval)

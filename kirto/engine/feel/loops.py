@@ -64,7 +64,9 @@ def _sequence(start: Value, end: Value, cost: int) -> list[Value]:
     elif all(type(n) is Decimal and n == n.to_integral_value() for n in (start, end)):
         first, last = int(start), int(end)
     else:
-        raise _NotIterable(f"cannot count from {type_name(start)} to {type_name(end)}: use whole numbers or dates")
+        raise _NotIterable(
+            f"cannot count from {type_name(start)} to {type_name(end)}: use whole numbers or dates"
+        )
     spend((abs(last - first) + 1) * cost)
     steps = range(first, last + 1) if first <= last else range(first, last - 1, -1)
     return list(map(Date.from_position if type(start) is Date else Decimal, steps))
@@ -87,14 +89,20 @@ def _domain(source: Value, cost: int) -> list[Value]:
 
 @compiles(tree.Loop)
 def _loop(node: tree.Loop) -> Closure:
-    iterations = [(each.name, closure(each.source), each.end and closure(each.end)) for each in node.iterations]
+    iterations = [
+        (each.name, closure(each.source), each.end and closure(each.end)) for each in node.iterations
+    ]
     costs = [tree.size(inner) + 2 for inner in (*node.iterations[1:], node.body)]
     body, keyword, boxed = closure(node.body), node.keyword, node.boxed
     partial = keyword == "for" and "partial" in tree.free_names(node.body)
 
     def passes(scope: Scope, level: int = 0) -> Iterator[Scope]:
         name, source, end = iterations[level]
-        items = _sequence(source(scope), end(scope), costs[level]) if end else _domain(source(scope), costs[level])
+        items = (
+            _sequence(source(scope), end(scope), costs[level])
+            if end
+            else _domain(source(scope), costs[level])
+        )
         for item in items:
             if level + 1 < len(iterations):
                 yield from passes(Scope({name: item}, scope), level + 1)

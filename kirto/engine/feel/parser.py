@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from operator import itemgetter
 
 from kirto.engine.feel import tree
 from kirto.engine.feel.functions import FUNCTIONS
@@ -49,7 +50,9 @@ _MISTAKES = {
 }
 
 
-def parse(text: str, names: Names | None = None, types: Mapping[str, Type] = BUILT_IN, start: int = 0) -> Node:
+def parse(
+    text: str, names: Names | None = None, types: Mapping[str, Type] = BUILT_IN, start: int = 0
+) -> Node:
     parser = _Parser(text, start, names, types)
     return parser.finish(parser.expression())
 
@@ -73,8 +76,8 @@ def parse_tests(text: str, names: Names | None = None, types: Mapping[str, Type]
     return positive
 
 
-def parse_type(text: str, types: Mapping[str, Type] = BUILT_IN) -> Type:
-    parser = _Parser(text, 0, None, types)
+def parse_type(text: str, names: Names, types: Mapping[str, Type]) -> Type:
+    parser = _Parser(text, 0, names, types)
     found = parser.type()
     parser.finish(tree.Literal(None))
     return found
@@ -85,6 +88,7 @@ class _Parser(Scanner):
         super().__init__(text, start)
         self.names = Names(outer=names or BUILT_IN_NAMES)
         self.types = types
+        self.filters = 0  # how many are open
 
     def finish(self, node: Node) -> Node:
         if self.position < len(self.text):
@@ -141,7 +145,9 @@ class _Parser(Scanner):
                 node = tree.Path(node, self.name(_FIELD))
             elif self.at("[") and not _NO_FILTER.match(self.text, self.position):
                 self.take("[")
+                self.filters += 1
                 node = tree.Filter(node, self.expression())
+                self.filters -= 1
                 self.expect("]")
             elif self.take("("):
                 node = self.call(node)
@@ -180,6 +186,10 @@ class _Parser(Scanner):
         if quoted := self.read(_QUOTED):
             return quoted[1]
         name, end = self.names.longest(self.text, self.position)
+        if self.names.fields and (self.filters or pattern is _FIELD):
+            name, end = max(
+                (name, end), self.names.fields.longest(self.text, self.position), key=itemgetter(1)
+            )
         words = pattern.match(self.text, self.position)
         if words and words.end() > end:
             name, end = " ".join(words[0].split()), words.end()
@@ -234,14 +244,18 @@ class _Parser(Scanner):
         return tree.Interval(start, end, start_included, end_included)
 
     def entry(self) -> tuple[str, Node]:
-        if self.at('"'):
-            key = self.string()
-            if _KEY.fullmatch(key):
-                self.names.add(key)
-        else:
-            key = self.declare(_KEY)
+        key = (
+            self.string()
+            if self.at('"')
+            else " ".join((self.read(_KEY) or self.expected("a name"))[0].split())
+        )
         self.expect(":")
-        return key, self.expression()
+        if self.at("function"):  # which may call itself
+            self.names.add(key)
+        value = self.expression()
+        if _KEY.fullmatch(key):
+            self.names.add(key)
+        return key, value
 
     def call(self, target: Node) -> Node:
         if not _ARGUMENT_NAME.match(self.text, self.position):
@@ -287,7 +301,7 @@ class _Parser(Scanner):
         start = self.position
         name = self.name(what="a type")
         while self.take("."):
-            name += "." + self.name()
+            name += "." + self.name(_FIELD)
         found: Type | None
         if name in ("list", "range") and self.take("<"):
             found = ListType(self.type()) if name == "list" else RangeType(self.type())
@@ -309,6 +323,10 @@ def external_function(mapping: Node, language: str = "") -> tree.Refused:
     """The refusal of a Java or PMML function, named by what its mapping says."""
     nodes = [node for node, _ in tree.walk(mapping)]
     pmml = any(isinstance(node, tree.ContextOf) and "pmml" in node.keys for node in nodes)
-    words = [node.value for node in reversed(nodes) if isinstance(node, tree.Literal) and type(node.value) is str]
+    words = [
+        node.value for node in reversed(nodes) if isinstance(node, tree.Literal) and type(node.value) is str
+    ]
     language = language or ("PMML" if pmml else "Java")
-    return tree.Refused(f"Kirto does not run {language} functions: {' '.join(words) or 'external'}")
+    return tree.Refused(
+        f"Kirto does not run {language} functions: {' '.join(words) or 'external'}", external=True
+    )

@@ -31,7 +31,9 @@ def as_literal(value: Value) -> str:
     elif kind is list:
         text = f"[{', '.join(map(as_literal, value))}]"
     elif kind is dict:
-        entries = (f"{key if _NAME.fullmatch(key) else quote(key)}: {as_literal(v)}" for key, v in value.items())
+        entries = (
+            f"{key if _NAME.fullmatch(key) else quote(key)}: {as_literal(v)}" for key, v in value.items()
+        )
         text = f"{{{', '.join(entries)}}}"
     elif kind is Range:
         text = value.spell(as_literal(value.start), as_literal(value.end))

@@ -113,6 +113,13 @@ class ContextOf(Node):
     result: Node | None = None
 
 
+class Relation(Node):
+    """A list of contexts with the same keys; unlike entries of a context, cells do not see one another."""
+
+    columns: tuple[str, ...]
+    rows: tuple[ListOf, ...]
+
+
 class Interval(Node):
     start: Node
     end: Node
@@ -141,6 +148,7 @@ class Refused(Node):
     """Logic that Kirto does not run, such as a Java function."""
 
     reason: str
+    external: bool = False
 
 
 class Template(Node):
@@ -188,7 +196,9 @@ def free_names(node: Node, *, fields: bool = True, calls: bool = False) -> set[s
                 bound: set[str] = set()
                 for key, value in zip(keys, values, strict=True):
                     # A function looks its names up when called, by which time the context is whole.
-                    names |= of(value).difference(keys) if isinstance(value, FunctionOf) else of(value) - bound
+                    names |= (
+                        of(value).difference(keys) if isinstance(value, FunctionOf) else of(value) - bound
+                    )
                     bound.add(key)
                 return names | (of(result) - bound if result else set())
             case FunctionOf(parameters, body):

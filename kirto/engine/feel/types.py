@@ -96,13 +96,17 @@ class RangeType(Type):
         self.name, self.item = f"range<{item.name}>", item
 
     def holds(self, value: Value, constrained: bool) -> bool:
-        return type(value) is Range and all(self.item.accepts(e, constrained) for e in (value.start, value.end))
+        return type(value) is Range and all(
+            self.item.accepts(e, constrained) for e in (value.start, value.end)
+        )
 
 
 class ContextType(Type):
     def __init__(self, fields: dict[str, Type]) -> None:
         self.fields = fields
-        self.name = f"context<{', '.join(f'{k}: {t.name}' for k, t in fields.items())}>" if fields else "context"
+        self.name = (
+            f"context<{', '.join(f'{k}: {t.name}' for k, t in fields.items())}>" if fields else "context"
+        )
 
     def holds(self, value: Value, constrained: bool) -> bool:
         spend(len(self.fields))
@@ -124,7 +128,10 @@ class FunctionType(Type):
             return self.parameters is None
         return (
             len(parameters) == len(self.parameters)
-            and all(mine.conforms_to(theirs, depth) for mine, theirs in zip(self.parameters, parameters, strict=True))
+            and all(
+                mine.conforms_to(theirs, depth)
+                for mine, theirs in zip(self.parameters, parameters, strict=True)
+            )
             and result.conforms_to(self.result, depth)
         )
 

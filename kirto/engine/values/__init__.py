@@ -45,6 +45,7 @@ __all__ = [
     "parse_temporal",
     "plain",
     "tag",
+    "tidy",
     "untag",
 ]
 
@@ -65,7 +66,7 @@ _decoder = msgspec.json.Decoder(float_hook=Decimal)
 _encoder = msgspec.json.Encoder(decimal_format="number")
 
 
-def _tidy(number: Decimal) -> Decimal:
+def tidy(number: Decimal) -> Decimal:
     """The number in the form that it has after a trip through JSON: no -0, and 1000 rather than 1E+3."""
     if not number:
         return number.copy_abs() if -34 < number.adjusted() <= 0 else Decimal(0)
@@ -77,7 +78,7 @@ def _tidy(number: Decimal) -> Decimal:
 
 def number_text(number: Decimal) -> str:
     """The digits, without an exponent."""
-    return format(_tidy(number), "f")
+    return format(tidy(number), "f")
 
 
 def normalize(obj: object, _depth: int = 0) -> Value:
@@ -94,7 +95,7 @@ def normalize(obj: object, _depth: int = 0) -> Value:
             raise ValueError(f"{obj} is not a number that a variable can hold")
         if number and abs(number.adjusted()) > _MAX_EXPONENT:
             raise ValueError(f"a number's exponent is at most {_MAX_EXPONENT}")
-        return _tidy(number)
+        return tidy(number)
     if isinstance(obj, dict | list | tuple | Mapping):
         if _depth >= MAX_DEPTH:
             raise ValueError(f"a value is nested at most {MAX_DEPTH} deep")
@@ -167,7 +168,9 @@ def plain(value: Value) -> Any:
     if kind is list:
         return [plain(item) for item in value]
     if kind is Range:
-        start, end = (repr(e) if isinstance(e, Temporal) else dumps(e).decode() for e in (value.start, value.end))
+        start, end = (
+            repr(e) if isinstance(e, Temporal) else dumps(e).decode() for e in (value.start, value.end)
+        )
         return value.spell(start, end)
     return str(value) if kind in _TAGS else value
 

@@ -14,7 +14,16 @@ from kirto.engine.feel.functions.temporal import date_of
 from kirto.engine.feel.run import spend
 from kirto.engine.feel.scanner import NUMBER
 from kirto.engine.feel.text import as_text
-from kirto.engine.values import Date, DateTime, Duration, Range, Time, Value, YearMonthDuration, parse_duration
+from kirto.engine.values import (
+    Date,
+    DateTime,
+    Duration,
+    Range,
+    Time,
+    Value,
+    YearMonthDuration,
+    parse_duration,
+)
 from kirto.engine.values.temporal import SECOND
 
 CONSTRUCTORS = ("date", "time", "date and time", "duration")
@@ -49,7 +58,9 @@ def _date_and_time(text: str) -> DateTime:
     return DateTime.parse(text) if "T" in text else DateTime(Date.parse(text), Time(0))
 
 
-builtin("date and time(date: date|date and time, time: time)")(lambda date, time: DateTime(date_of(date), time))
+builtin("date and time(date: date|date and time, time: time)")(
+    lambda date, time: DateTime(date_of(date), time)
+)
 builtin("duration(from: string)")(parse_duration)
 
 
@@ -70,8 +81,14 @@ builtin("string(from: any)")(lambda value: None if value is None else as_text(va
 @builtin("number(from: string, grouping separator: string|null, decimal separator: string|null)")
 @builtin("number(from: string)")
 def _number(text: str, grouping: str | None = None, point: str | None = None) -> Decimal:
-    if grouping not in (None, " ", ",", ".") or point not in (None, ",", ".") or (point and point == grouping):
-        raise ValueError("digits are grouped by a space, comma or period, and the point is the other of the last two")
+    if (
+        grouping not in (None, " ", ",", ".")
+        or point not in (None, ",", ".")
+        or (point and point == grouping)
+    ):
+        raise ValueError(
+            "digits are grouped by a space, comma or period, and the point is the other of the last two"
+        )
     digits = text.replace(grouping, "") if grouping else text
     if point == ",":
         digits = digits.translate(str.maketrans(",.", ".,"))

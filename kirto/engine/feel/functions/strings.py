@@ -19,7 +19,9 @@ builtin("lower case(string: string)")(str.lower)
 builtin("contains(string: string, match: string)")(lambda text, match: match in text)
 builtin("starts with(string: string, match: string)")(str.startswith)
 builtin("ends with(string: string, match: string)")(str.endswith)
-builtin("substring before(string: string, match: string)")(lambda text, match: text[: max(text.find(match), 0)])
+builtin("substring before(string: string, match: string)")(
+    lambda text, match: text[: max(text.find(match), 0)]
+)
 builtin("substring after(string: string, match: string)")(lambda text, m: text.partition(m)[2] if m else text)
 builtin("trim(string: string)")(str.strip)
 builtin("is blank(string: string)")(lambda text: not text.strip())
