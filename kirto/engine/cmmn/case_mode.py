@@ -1,0 +1,100 @@
+"""The case's side of case mode: what an agent may plan, and the person who starts or rejects its proposal."""
+
+from kirto.engine.agent.calls import REJECTED, describe, verdict
+from kirto.engine.agent.case_mode import Offer
+from kirto.engine.agent.entries import Run
+from kirto.engine.agent.runs import Running
+from kirto.engine.cmmn import admission, instances, planning
+from kirto.engine.cmmn.entries import Instance, ToolCall
+from kirto.engine.cmmn.model import Choice
+from kirto.engine.cmmn.plan import item_of, model_of, root_of, state_of
+from kirto.engine.documents import Reference
+from kirto.engine.entries import Answer, Fault, TaskOpened
+from kirto.engine.state import Node
+from kirto.engine.step import Step, action, receiver
+from kirto.engine.values import Value
+from kirto.engine.work import JobWork
+
+
+def _choices(step: Step, agent: Node) -> dict[str, tuple[Node, Choice]]:
+    """The applicable tasks of active stages and human tasks. An agent holds the role that has its name."""
+    model, name = model_of(step, agent), Running(step, agent).agent.name
+    around = {scope.id for scope in step.state.scopes(agent)}
+    owners = sorted(planning.owners(step, root_of(step.state, agent)), key=lambda o: o.id not in around)
+    found: dict[str, tuple[Node, Choice]] = {}
+    for owner in owners:
+        for choice in planning.applicable(step, owner) if state_of(owner) == "active" else ():
+            item = model.items.get(choice.id)
+            if item and item.kind == "task" and planning.authorised(choice, [name]):
+                found.setdefault(choice.id, (owner, choice))
+    return found
+
+
+def offers(step: Step, node: Node) -> list[Offer]:
+    items = [model_of(step, node).items[id] for id in _choices(step, node)]
+    return [
+        Offer(item.id, item.name, item.description, work=item.work)
+        if item.call is None
+        else Offer(item.id, item.name, item.description, called=Reference(item.call.kind, key))
+        for item in items
+        if (key := item.call.target.literal if item.call else item.id)
+    ]
+
+
+def plan_call(step: Step, node: Node, item: str, arguments: dict[str, Value], ref: str) -> None:
+    owner, choice = _choices(step, node)[item]
+    planning.plan(step, owner, choice, Running(step, node).agent.name, arguments, ToolCall(node.id, ref))
+
+
+@action("case.propose")
+def _propose(step: Step, node: Node) -> None:
+    """Ask a person to start an item that an agent planned, showing the arguments that would be sent."""
+    call, item = node.read(Instance).call, item_of(step, node)
+    if call is None or state_of(node) != "enabled":
+        return
+    caller = step.state.nodes[call.caller]
+    running, run = Running(step, caller), caller.read(Run)
+    details = describe(run.requests[int(call.ref.rpartition(".")[2])])
+    if isinstance(item.work, JobWork):
+        for binding in item.work.inputs:
+            if binding.name == "arguments":
+                details["arguments"] = step.evaluate(node, binding.expression)
+                step.declare(node, {"arguments": details["arguments"]})
+    details |= {
+        "agent": running.agent.name,
+        "said": run.reply.text if run.reply else "",
+        "description": item.description,
+    }
+    approvers = running.agent.approvers
+    step.emit(
+        TaskOpened(
+            step.next_id(),
+            node.id,
+            item.id,
+            "case.decided",
+            "",
+            item.name,
+            purpose="activation",
+            assignee=approvers.assignee,
+            candidate_users=approvers.users,
+            candidate_groups=approvers.groups,
+            not_by=approvers.not_by,
+            due=running.start.deadline,
+            details=details,
+        )
+    )
+
+
+@receiver("case.decided")
+def _decided(step: Step, node: Node, answer: Answer) -> None:
+    approved, reason = verdict(answer)
+    call = node.read(Instance).call
+    if state_of(node) != "enabled" or (call and Running(step, step.state.nodes[call.caller]).overdue()):
+        return
+    if approved:
+        admission.start(step, node, "manualStart", answer.by)
+    else:
+        instances.answer_planner(step, node, fault=Fault(REJECTED, reason), by=answer.by)
+        instances.move(step, node, "disable", by=answer.by)
+        # Unlike an item that a case worker disables, a rejected call cannot be enabled again.
+        instances.end(step, node, "exit", by=answer.by)

@@ -1,0 +1,58 @@
+"""CMMN as the core sees it: the functions of `step.Language`, and those that an agent in case mode calls."""
+
+from kirto.engine.cmmn import admission, casework, instances, tasks  # noqa: F401 (they register actions)
+from kirto.engine.cmmn.case_mode import offers, plan_call
+from kirto.engine.cmmn.instances import abandon_calls, terminate
+from kirto.engine.cmmn.model import CaseModel
+from kirto.engine.cmmn.plan import item_of, model_of
+from kirto.engine.cmmn.sentries import settle
+from kirto.engine.cmmn.tasks import fail, finish
+from kirto.engine.models import Models
+from kirto.engine.state import Node, Status
+from kirto.engine.step import Step
+from kirto.engine.values import Value
+from kirto.engine.work import Work
+
+__all__ = [
+    "abandon_calls",
+    "begin",
+    "fail",
+    "finish",
+    "names_of",
+    "offers",
+    "plan_call",
+    "returned",
+    "settle",
+    "terminate",
+    "work_of",
+]
+
+
+def begin(step: Step, root: Node, start_event: str | None) -> None:
+    model, given = model_of(step, root), step.variables(root)
+    if model.initiator and model.initiator not in given:
+        step.assign(root, {model.initiator: step.state.starter or None})
+    if model.root.mappings:
+        parameters = model.root.mappings.passed_in(step, root)
+        step.assign(root, {name: value for name, value in parameters.items() if value is not None})
+    instances.move(step, root, "create")
+    instances.open_stage(step, root)
+
+
+def work_of(step: Step, node: Node) -> Work:
+    return item_of(step, node).work
+
+
+def returned(step: Step, caller: Node, variables: dict[str, Value], status: Status) -> None:
+    """The task completes however the process or case that it called came to its end."""
+    tasks.returned(step, caller, variables)
+
+
+def names_of(models: Models, key: str, element: str) -> tuple[str, ...]:
+    """What a scenario may call an element, best first."""
+    model: CaseModel = models.model("case", key)
+    item = model.root if element in (key, model.root.id) and element not in model.items else None
+    item = item or model.items.get(element)
+    if item is None:
+        return (element,)
+    return (item.id, item.name, key if item is model.root else item.definition, item.definition_name)
