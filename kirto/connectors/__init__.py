@@ -5,7 +5,7 @@ attempt. Retries, back-off and the rule for unknown outcomes belong to whoever r
 """
 
 from kirto.connectors.calls import Call, CallError, Connector, Failed, Outcome, Succeeded
-from kirto.connectors.performing import perform
+from kirto.connectors.performing import perform, probe
 from kirto.connectors.preparing import prepare
 from kirto.connectors.registry import catalogue
 
@@ -19,4 +19,5 @@ __all__ = [
     "catalogue",
     "perform",
     "prepare",
+    "probe",
 ]

@@ -149,4 +149,5 @@ CONNECTOR = Connector(
     expand=expand,
     probe=probe,
     timeout=120,
+    modules=("a2a.client", "a2a.helpers"),
 )

@@ -10,6 +10,7 @@ import json
 from typing import Any
 
 import anthropic
+import anthropic.resources.messages
 import msgspec
 from msgspec import Struct
 

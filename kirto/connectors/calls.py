@@ -118,6 +118,8 @@ class Connector:
     probe: Callable[[Call, Wire], Awaitable[Value]] | None = None
     needs_connection: bool = True
     timeout: float = 30
+    # Imported on first use, before the call's clock starts.
+    modules: tuple[str, ...] = ()
 
     @property
     def namespace(self) -> str:

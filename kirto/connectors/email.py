@@ -30,7 +30,10 @@ def addresses(value: Value, name: str) -> list[Address]:
     found: list[Address] = []
     for item in value if isinstance(value, list) else [value] if value else []:
         text = as_text(item).strip()
-        header = policy.default.header_factory("To", text) if len(text.splitlines()) == 1 else None
+        try:
+            header = policy.default.header_factory("To", text) if len(text.splitlines()) == 1 else None
+        except (AttributeError, IndexError, ValueError):  # how the parser meets some malformed addresses
+            header = None
         parsed = header.addresses if header and not header.defects else ()
         if not parsed or not all(one.username and one.domain for one in parsed):
             raise CallError("INVALID_INPUT", f"'{name}' must hold email addresses, but has {text[:200]!r}.")

@@ -42,6 +42,8 @@ def _failure(error: MCPError, wire: Wire) -> CallError:
     from kirto.connectors.wire import status_error
 
     reason = error.data.get("code") if isinstance(error.data, dict) else None
+    if reason == "UPSTREAM_UNREACHABLE":  # Gate's word that the call never left it
+        return CallError(reason, error.message, retryable=True)
     if wire.reply is not None and wire.reply.status_code >= 500:
         return status_error(wire.reply, error.message)
     if isinstance(reason, str) and reason.isidentifier() and reason.isupper() and error.code not in UNCERTAIN:
@@ -105,4 +107,5 @@ CONNECTOR = Connector(
     expand=lambda _, tool, arguments: {"tool": tool.name, "arguments": dict(arguments)},
     probe=probe,
     timeout=60,
+    modules=("mcp", "mcp.client.streamable_http"),
 )

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 import openai
+import openai.resources.chat
 from msgspec import Struct
 
 from kirto.connectors.encoding import for_sdk

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from kirto.connectors import registry
-from kirto.connectors.calls import Call, CallError, Failed, Outcome, Succeeded
+from msgspec import structs
+
+from kirto.connectors import registry, turns
+from kirto.connectors.calls import Call, CallError, Connector, Failed, Outcome, Succeeded
 from kirto.connectors.encoding import as_text
 from kirto.connectors.scrubbing import Scrubber
 from kirto.connectors.tracing import record_span
+from kirto.engine.agent import Connection
 from kirto.engine.values import Value, dumps, normalize
 
 if TYPE_CHECKING:
@@ -24,6 +29,9 @@ if TYPE_CHECKING:
 MAX_MESSAGE = 2000
 # A call outlives its agent's deadline by this much, so that the step ends by the deadline's own code.
 DEADLINE_GRACE = 2.0
+
+_loading = threading.Lock()
+_loaded: set[str] = set()
 
 # These log what the far end sent, before it can be scrubbed.
 for _name in ("client", "mcp.client", "a2a.client", "httpx2", "httpcore2", "openai", "anthropic"):
@@ -37,19 +45,43 @@ def perform(call: Call, secret: str | None) -> Outcome:
     connector = registry.find(call.type)
     assert connector is not None, "prepare refuses unknown task types"
     started = time.time_ns()
-    outcome = attempt(connector.run, call, secret, connector.timeout)
+    outcome = _attempt(connector, connector.run, call, secret)
     record_span(call, outcome, started)
     return outcome
 
 
-def attempt(
-    run: Callable[[Call, Wire], Awaitable[Value]], call: Call, secret: str | None, default_timeout: float
+def probe(connection: Connection, secret: str | None, seconds: float) -> Outcome:
+    """Reaches a connection's server without changing anything there. The result has a `summary`."""
+    connector = registry.connectors().get(connection.type)
+    if connector is None:
+        return Failed("UNKNOWN_TASK_TYPE", f"No connector of type '{connection.type}' is installed.")
+    if connector.probe is None:
+        return Succeeded({"summary": "This type of connection has no server to test."})
+    call = Call(connector.task_type, {}, connection=structs.replace(connection, timeout_seconds=seconds))
+    return _attempt(connector, connector.probe, call, secret)
+
+
+def _load(connector: Connector, call: Call) -> None:
+    """One thread at a time: two that enter a package's import cycle from different ends both fail."""
+    for name in (*connector.modules, *([turns.PROVIDERS[call.agent.provider]] if call.agent else ())):
+        if name not in _loaded:
+            with _loading:
+                import_module(name)
+                _loaded.add(name)
+
+
+def _attempt(
+    connector: Connector, run: Callable[[Call, Wire], Awaitable[Value]], call: Call, secret: str | None
 ) -> Outcome:
     from kirto.connectors.wire import MAX_REPLY_BYTES, Wire, too_large
 
+    try:
+        _load(connector, call)
+    except ImportError as error:
+        return Failed("CONNECTOR_ERROR", f"The connector cannot be loaded: {error}", retryable=True)
     started = time.monotonic()
     secret = secret.strip() if secret else None
-    wire = Wire(call, secret, _timeout(call, default_timeout))
+    wire = Wire(call, secret, _timeout(call, connector.timeout))
     scrubber = Scrubber(secret, call.connection.username if call.connection else None)
 
     async def limited() -> Value:

@@ -1,4 +1,4 @@
-"""The connectors there are: the built-in ones, and those installed under the entry point `kirto.connectors`."""
+"""The built-in connectors, and those installed under the entry point `kirto.connectors`."""
 
 from __future__ import annotations
 

@@ -13,7 +13,7 @@ SHORTEST = 4
 
 
 class Scrubber:
-    """Finds the secret as it is, in base64, and with any of its characters escaped for JSON, a URL or HTML."""
+    """Finds the secret as it is, in base64, and with its punctuation escaped for JSON, a URL or HTML."""
 
     def __init__(self, secret: str | None, username: str | None = None) -> None:
         self.found = False

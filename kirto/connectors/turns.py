@@ -1,8 +1,8 @@
-"""The two jobs of an agent's loop: a model turn, and asking an MCP server for definitions that are not pinned."""
+"""The loop's own jobs: a model turn, and asking an MCP server for definitions that are not pinned."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +19,7 @@ from kirto.engine.values import Value
 if TYPE_CHECKING:
     from kirto.connectors.wire import Wire
 
-TURN = "agent:turn"
+TURN, LISTING = "agent:turn", "agent:tools"
 # Each has `send(agent, turn, wire) -> bytes` and `read(raw, turn) -> Reply`.
 PROVIDERS = {"openai": "kirto.connectors.openai", "anthropic": "kirto.connectors.anthropic"}
 # Sent in place of a key when an agent names no secret, so that no SDK reads one from the environment.
@@ -128,6 +128,8 @@ async def _discover(call: Call, wire: Wire) -> Value:
 
 
 LOOP_CONNECTORS = {
-    type: Connector(type, title, "", {}, run, writes=lambda inputs: False, timeout=15)
-    for type, title, run in ((TURN, "Model turn", _take_turn), ("agent:tools", "List tools", _discover))
+    TURN: Connector(TURN, "Model turn", "", {}, _take_turn, writes=lambda inputs: False),
+    LISTING: replace(
+        mcp.CONNECTOR, task_type=LISTING, inputs={}, run=_discover, writes=lambda inputs: False, timeout=15
+    ),
 }

@@ -18,7 +18,7 @@ def schema_instruction(agent: Agent) -> str:
     if agent.output_schema is None:
         return ""
     schema = dumps(agent.output_schema).decode()
-    return f"Give your final answer as JSON alone, with no other text. It must satisfy this JSON Schema: {schema}"
+    return f"Give your final answer as JSON alone, with no other text, that fits this JSON Schema: {schema}"
 
 
 def read_answer(agent: Agent, reply: TurnCompleted) -> dict[str, Value]:

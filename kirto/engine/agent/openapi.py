@@ -33,7 +33,7 @@ class Operation(Struct, frozen=True):
 
 
 def operations(document: dict[str, Any], only: str | None = None) -> dict[str, Operation]:
-    """By operationId, or by `get_orders_id` where there is none. ValueError when the document is malformed."""
+    """By operationId, or as `get_orders_id` where there is none. ValueError for a malformed document."""
     if not str(document.get("openapi", "")).startswith("3."):
         raise ValueError("expected an OpenAPI 3 document, with an `openapi` field such as 3.1.0")
     found = {}

@@ -1,0 +1,167 @@
+"""`kirto serve --demo`: publishes the examples, serves what they talk to, and runs a few cases."""
+
+import json
+import logging
+import os
+import socket
+import threading
+import time
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+import yaml
+from django.conf import settings
+from django.db import connection
+from modeler.publishing import publish
+
+import examples
+from cases import stepping
+from cases.models import Case, Job, Task
+from kirto.accounts import secrets
+from kirto.engine import Refused, read_document
+from kirto.engine.documents import suffix_of
+from kirto.engine.inputs import CompleteTask
+from kirto.engine.values import normalize
+from kirto.gate.identity import keys
+
+logger = logging.getLogger(__name__)
+
+EXAMPLES = Path(next(iter(examples.__path__)))
+GATE_CONFIG = str(EXAMPLES / "refund" / "gate.yaml")
+STAND_IN = "rule-based-stand-in"
+# The addresses that the examples' files are written for.
+WRITTEN_KIRTO, WRITTEN_SERVERS = "http://127.0.0.1:8000", "http://127.0.0.1:8701"
+GATE_KEY, MODEL_KEY = "gate-key-refunds", "refund-model-key"
+SEED_PATIENCE_SECONDS = 120
+
+
+def prepare(url: str) -> None:
+    """Call before the server at `url` listens, since Gate reads its configuration as it starts."""
+    folder = Path(settings.KIRTO_DATA_DIR) / "demo"
+    folder.mkdir(exist_ok=True)
+    listener = _listener(folder / "port")
+    servers = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    threading.Thread(target=_serve, args=(folder, listener), name="demo-servers", daemon=True).start()
+
+    model_url, orders_url = _real_model_url() or f"{servers}/refund/v1", f"{servers}/refund/orders/mcp"
+    _store(MODEL_KEY, os.environ.get("OPENAI_API_KEY") or "stand-in-needs-no-key")
+    addresses = {WRITTEN_SERVERS: servers}
+    if os.environ.setdefault("KIRTO_GATE_CONFIG", GATE_CONFIG) == GATE_CONFIG:
+        os.environ.update(REFUND_MODEL_URL=model_url, REFUND_ORDERS_URL=orders_url)
+        _store("orders-key", "example-orders-key")
+        _store(GATE_KEY, keys.replace("refunds", profile="refunds", agent="refund-assessor", by="demo"))
+        addresses[WRITTEN_KIRTO] = url
+    else:
+        logger.info("Gate has a configuration of your own, so the refund example does not go through it.")
+        addresses |= {f"{WRITTEN_KIRTO}/v1": model_url, f"{WRITTEN_KIRTO}/mcp/orders": orders_url}
+    _publish_changes(folder / "published.json", addresses)
+
+
+def _real_model_url() -> str | None:
+    default = "https://api.openai.com/v1" if os.environ.get("OPENAI_API_KEY") else None
+    return os.environ.get("OPENAI_BASE_URL") or default
+
+
+def _listener(remembered: Path) -> socket.socket:
+    """The port of the last start if it is free, because running cases have it pinned."""
+    try:
+        listener = socket.create_server(("127.0.0.1", int(remembered.read_text())))
+    except (OSError, ValueError):
+        listener = socket.create_server(("127.0.0.1", 0))
+    remembered.write_text(str(listener.getsockname()[1]))
+    return listener
+
+
+def _serve(folder: Path, listener: socket.socket) -> None:
+    import mcp  # noqa: F401 - from the top, as a worker enters it, or two threads deadlock in its import cycle
+
+    from examples import hosting
+
+    hosting.server(folder).run([listener])
+
+
+def _store(name: str, value: str) -> None:
+    try:
+        if secrets.lookup(name) == value:
+            return
+    except secrets.SecretError:
+        pass
+    secrets.store(name, value)
+
+
+def _adapted(path: Path, addresses: dict[str, str]) -> str:
+    """An example's file with this server's addresses, and with the real model if there is one."""
+    text = path.read_text(encoding="utf-8")
+    if path.suffix != ".json":
+        return text
+    file: dict[str, Any] = json.loads(text)
+    field = "baseURL" if "model" in file else "endpoint"
+    written = next((one for one in addresses if file.get(field, "").startswith(one)), None)
+    if written is None:
+        return text
+    through_gate = written == WRITTEN_KIRTO
+    file[field] = addresses[written] + file[field].removeprefix(written)
+    if not through_gate and file.get("secretRef") == GATE_KEY:
+        del file["secretRef"]
+    if file.get("model") == STAND_IN and (real := _real_model_url()):
+        file["model"] = os.environ.get("OPENAI_MODEL", "gpt-4.1")
+        file |= {} if through_gate else {"baseURL": real, "secretRef": MODEL_KEY}
+    return json.dumps(file, indent=2, ensure_ascii=False) + "\n"
+
+
+def _publish_changes(remembered: Path, addresses: dict[str, str]) -> None:
+    """Only files that differ from the last start's, so a restart does not undo what a person published."""
+    before = json.loads(remembered.read_text()) if remembered.exists() else {}
+    files = {
+        path.name: _adapted(path, addresses) for path in sorted(EXAMPLES.glob("*/*")) if suffix_of(path.name)
+    }
+    changed = [(name, text.encode()) for name, text in files.items() if before.get(name) != text]
+    for name, content in changed:
+        for definition in read_document(name, content).definitions if name.endswith(".json") else ():
+            if definition.model.secret_ref:
+                secrets.pair(definition.model.secret_ref, definition.model.origin, None)
+    if changed:
+        publish(changed, by=None, note="The examples")
+        remembered.write_text(json.dumps(files))
+
+
+def seed() -> None:
+    """Runs each example's seeds.yaml in the background. A real model is not spent on this unasked."""
+    wanted = os.environ.get("KIRTO_DEMO_SEED", "0" if _real_model_url() else "1") != "0"
+    if wanted and not Case.objects.exists():
+        threading.Thread(target=_run_seeds, name="demo-seeds", daemon=True).start()
+
+
+def _run_seeds() -> None:
+    try:
+        seeds = [
+            one for file in sorted(EXAMPLES.glob("*/seeds.yaml")) for one in yaml.safe_load(file.read_bytes())
+        ]
+        for one in seeds:
+            case = stepping.start_case(
+                one["definition"], normalize(one["variables"]), "demo", one.get("business_key")
+            )
+            _come_to_rest(case)
+            for step in one.get("then", ()):
+                _complete(case, step["complete"], step.get("variables", {}))
+                _come_to_rest(case)
+    except Exception:
+        logger.exception("The demo's cases could not all be run")
+    finally:
+        connection.close()
+
+
+def _come_to_rest(case: UUID) -> None:
+    deadline = time.monotonic() + SEED_PATIENCE_SECONDS
+    while Job.objects.filter(case_id=case).exists() and time.monotonic() < deadline:
+        time.sleep(0.2)
+
+
+def _complete(case: UUID, element: str, variables: dict[str, Any]) -> None:
+    task = Task.objects.filter(case_id=case, element=element, status="open").first()
+    try:
+        if task is not None:
+            stepping.submit(case, CompleteTask(task.wait, normalize(variables), at=stepping.now(), by="demo"))
+    except Refused:
+        logger.debug("Someone completed the demo's task %s first", element)

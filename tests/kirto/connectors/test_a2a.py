@@ -1,0 +1,85 @@
+import pytest
+from a2a.helpers import new_data_part, new_task_from_user_message, new_text_message, new_text_part
+from a2a.server.agent_execution import AgentExecutor
+from a2a.server.request_handlers import DefaultRequestHandler
+from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes
+from a2a.server.tasks import InMemoryTaskStore, TaskUpdater
+from a2a.types import AgentCapabilities, AgentCard, AgentInterface
+from starlette.applications import Starlette
+
+from tests.support.far_ends import FarEnd, Reply, hosted
+from tests.support.one_task import OneTask
+
+
+class Fraud(AgentExecutor):
+    async def execute(self, context, event_queue):
+        text = context.get_user_input()
+        if text == "hello":
+            await event_queue.enqueue_event(new_text_message("hello yourself"))
+            return
+        task = new_task_from_user_message(context.message)
+        await event_queue.enqueue_event(task)
+        updater = TaskUpdater(event_queue, task.id, task.context_id)
+        if text == "fail":
+            await updater.failed(updater.new_agent_message([new_text_part("No such customer.")]))
+        else:
+            await updater.add_artifact([new_text_part(f"Checked: {text}"), new_data_part({"risk": 0.25})])
+            await updater.complete()
+
+    async def cancel(self, context, event_queue):
+        pass
+
+
+@pytest.fixture(scope="module")
+def peer():
+    with FarEnd() as advertised:
+        interface = AgentInterface(url=advertised.url, protocol_binding="JSONRPC", protocol_version="1.0")
+        card = AgentCard(name="fraud", supported_interfaces=[interface], capabilities=AgentCapabilities())
+        handler = DefaultRequestHandler(
+            agent_executor=Fraud(), task_store=InMemoryTaskStore(), agent_card=card
+        )
+        routes = [
+            *create_agent_card_routes(card),
+            *create_jsonrpc_routes(handler, "/", enable_v0_3_compat=True),
+        ]
+        with hosted(Starlette(routes=routes)) as url:
+            yield url
+        assert not advertised.received, "messages go to the endpoint, not to where the card points"
+
+
+def send(url, message, **settings):
+    connection = {"name": "fraud", "type": "a2a", "endpoint": url, "settings": settings}
+    return OneTask("a2a:send", {"connection": "fraud", "message": message}, connection)
+
+
+@pytest.mark.parametrize("settings", [{}, {"protocolVersion": "0.3"}])
+def test_a_peer_answers_with_a_message_or_a_task(peer, settings):
+    assert send(peer, "hello", **settings).run().result["text"] == "hello yourself"
+    result = send(peer, "order 7", **settings).run().result
+    assert (result["text"], result["data"], result["state"]) == (
+        "Checked: order 7",
+        {"risk": 0.25},
+        "completed",
+    )
+
+
+def test_a_failed_task_is_a_tool_error(peer):
+    failed = send(peer, "fail").attempt()
+    assert (failed.code, failed.outcome_unknown) == ("TOOL_ERROR", False)
+    assert "No such customer." in failed.message
+
+
+def test_an_old_card_selects_the_old_protocol_and_a_lost_reply_is_an_unknown_outcome(far_end):
+    far_end.will({"name": "old", "protocolVersion": "0.3.0"}, Reply(drop=True))
+    assert send(far_end.url, "pay").attempt().outcome_unknown
+    assert far_end.received[1].json["method"] == "message/send"
+
+
+def test_a_task_that_is_still_working_is_polled(far_end):
+    def answer(result):
+        return lambda sent: {"jsonrpc": "2.0", "id": sent.json["id"], "result": result}
+
+    done = {"state": "TASK_STATE_COMPLETED", "message": {"parts": [{"text": "Clean"}]}}
+    working = {"task": {"id": "t", "status": {"state": "TASK_STATE_WORKING"}}}
+    far_end.will(Reply(status=404), answer(working), answer({"id": "t", "status": done}))
+    assert send(far_end.url, "check").run().result["text"] == "Clean"

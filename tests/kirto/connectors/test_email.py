@@ -1,0 +1,100 @@
+import socket
+from email import message_from_bytes, policy
+
+import pytest
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+
+from tests.support.one_task import OneTask
+
+
+class Mailbox:
+    def __init__(self):
+        self.mail, self.logins, self.data_reply = [], [], "250 OK"
+
+    def authenticate(self, server, session, envelope, mechanism, given):
+        self.logins.append((given.login, given.password))
+        return AuthResult(success=True)
+
+    async def handle_DATA(self, server, session, envelope):
+        self.mail.append((envelope.rcpt_tos, message_from_bytes(envelope.content, policy=policy.default)))
+        if self.data_reply is None:
+            server.transport.abort()
+        return self.data_reply
+
+
+@pytest.fixture
+def mailbox():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    box = Mailbox()
+    controller = Controller(
+        box, "127.0.0.1", port, server_hostname="mail", authenticator=box.authenticate, auth_require_tls=False
+    )
+    controller.start()
+    box.url = f"smtp://127.0.0.1:{port}"
+    yield box
+    controller.stop()
+
+
+def send(mailbox, **values):
+    connection = {
+        "name": "mail",
+        "type": "email",
+        "endpoint": mailbox.url,
+        "from": "Shop <shop@example.com>",
+        "secretRef": "smtp",
+        "tools": [{"name": "notify", "recipients": ["ops@example.com", "*@staff.example.com"]}],
+    }
+    values = values if "tool" in values else {"subject": "Hi", "body": "Hi", **values}
+    inputs = {"connection": "mail", **{name: f"={name}" for name in values}}
+    return OneTask("email:send", inputs, connection, variables=values, secret="mail-password")
+
+
+def test_a_message_arrives_whole(mailbox):
+    case = send(
+        mailbox,
+        to="Zoë <z@example.com>, y@example.com",
+        bcc=["b@example.com"],
+        subject="Grüße",
+        body="€5\n.\nEnd",
+    )
+    assert case.run().result["accepted"] == ["z@example.com", "y@example.com", "b@example.com"]
+    ((recipients, message),) = mailbox.mail
+    assert recipients == case.result["accepted"]
+    assert (message["Subject"], message["Bcc"]) == ("Grüße", None)
+    assert message.get_content().splitlines() == ["€5", ".", "End"]
+    assert mailbox.logins == [(b"shop@example.com", b"mail-password")]
+
+
+@pytest.mark.parametrize("subject", ["Hi\r\nBcc: x@example.com", "=?utf-8?q?Hi=0D=0ABcc:_x@example.com?="])
+def test_a_subject_stays_a_subject(mailbox, subject):
+    send(mailbox, to="a@example.com", subject=subject).run()
+    ((recipients, message),) = mailbox.mail
+    assert (recipients, message["Bcc"]) == (["a@example.com"], None)
+
+
+@pytest.mark.parametrize("to", ["a@example.com\r\nBcc: x@example.com", "nobody", "a@", "", "a@example.com <"])
+def test_what_is_not_an_address_is_refused(mailbox, to):
+    assert send(mailbox, to=to).run().incidents == ["INVALID_INPUT"]
+    assert not mailbox.mail
+
+
+def test_a_tool_writes_only_to_its_recipients(mailbox):
+    def notify(**to):
+        return send(mailbox, tool="notify", arguments={"subject": "s", "body": "b", **to}).run()
+
+    for to in ("x@other.example", "ops@example.com, x@other.example", "x%other.example@staff.example.com"):
+        assert notify(to=to).incidents == ["RECIPIENT_NOT_ALLOWED"]
+    notify(), notify(to="Kim@staff.example.com")
+    assert [recipients for recipients, _ in mailbox.mail] == [["ops@example.com"], ["Kim@staff.example.com"]]
+
+
+@pytest.mark.parametrize(
+    ("reply", "retryable", "unknown"),
+    [("451 Later", True, False), ("554 No", False, False), (None, True, True)],
+)
+def test_only_a_message_with_no_answer_has_an_unknown_outcome(mailbox, reply, retryable, unknown):
+    mailbox.data_reply = reply
+    failed = send(mailbox, to="a@example.com").attempt()
+    assert (failed.retryable, failed.outcome_unknown) == (retryable, unknown)
