@@ -21,6 +21,7 @@ from kirto.engine.values import tag, untag
 # The modules, beside the two above, that define entries and inputs.
 VOCABULARY = (
     "kirto.engine.operations",
+    "kirto.engine.task_actions",
     "kirto.engine.bpmn.entries",
     "kirto.engine.cmmn.entries",
     "kirto.engine.cmmn.inputs",
@@ -106,10 +107,7 @@ def _descendants(base: type[T]) -> Iterator[type[T]]:
 @cache
 def _decoder() -> msgspec.json.Decoder[Any]:
     for module in VOCABULARY:
-        try:
-            import_module(module)
-        except ModuleNotFoundError:  # TEMPORARY until every module exists
-            pass
+        import_module(module)
     inputs, entries = reduce(or_, _descendants(Input)), reduce(or_, _descendants(Entry))
     step = msgspec.defstruct("RecordedStep", [("input", inputs), ("entries", list[entries])])  # type: ignore[valid-type]
     return msgspec.json.Decoder(step, float_hook=Decimal)

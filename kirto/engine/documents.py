@@ -8,7 +8,8 @@ from msgspec import Struct
 
 MAX_FILE_BYTES = 20 * 1024 * 1024
 
-Kind = Literal["process", "case", "decision", "form", "agent", "connection"]
+# A namespace is a DMN file as other DMN files import it.
+Kind = Literal["process", "case", "decision", "form", "agent", "connection", "namespace"]
 
 # Named, not imported, so that a record pays only for the languages it uses.
 READERS = {
@@ -97,7 +98,7 @@ def read_document(filename: str, content: bytes) -> Document:
         if suffix is None:
             raise Unreadable(f"expected a file ending in one of {', '.join(READERS)}; found '{filename}'")
         if len(content) > MAX_FILE_BYTES:
-            raise Unreadable(f"the file has {len(content):,} bytes; the limit is 20 MB")
+            raise Unreadable("the file is larger than the limit of 20 MB")
         read: Callable[[bytes], Document] = resolve_name(READERS[suffix])
         return read(content)
     except Unreadable as error:

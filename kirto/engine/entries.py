@@ -65,6 +65,7 @@ class CaseEnded(Entry, frozen=True):
 
     def apply(self, state: State) -> None:
         state.status = self.status
+        state.suspended.clear()
 
 
 class CaseRequested(Entry, frozen=True):
@@ -127,6 +128,7 @@ class NodeRemoved(Entry, frozen=True):
 
     def apply(self, state: State) -> None:
         del state.nodes[state.nodes.pop(self.node).parent].children[self.node]
+        state.suspended.pop(self.node, None)
 
 
 class ElementCompleted(NodeRemoved, frozen=True):
@@ -135,6 +137,35 @@ class ElementCompleted(NodeRemoved, frozen=True):
 
 class ElementTerminated(NodeRemoved, frozen=True):
     pass
+
+
+class ScopeSuspended(Entry, frozen=True):
+    node: int
+    element: str
+
+    def apply(self, state: State) -> None:
+        state.suspended[self.node] = []
+
+
+class ActionHeld(Entry, frozen=True):
+    """An action of `node` waits until the suspended `scope` resumes."""
+
+    scope: int
+    node: int
+    element: str
+    action: str
+    answer: Answer | None = None
+
+    def apply(self, state: State) -> None:
+        state.suspended[self.scope].append(self)
+
+
+class ScopeResumed(Entry, frozen=True):
+    node: int
+    element: str
+
+    def apply(self, state: State) -> None:
+        del state.suspended[self.node]
 
 
 class VariablesSet(Entry, frozen=True):
@@ -164,8 +195,13 @@ class Wait(Entry, frozen=True):
     then: str
     ref: str
 
+    def topic(self) -> str:
+        return ""
+
     def apply(self, state: State) -> None:
         state.waits[self.id] = self
+        if topic := self.topic():
+            state.topics.setdefault(topic, {})[self.id] = None
         state.nodes[self.node].pending[self.id] = None
         state.last_id = self.id
 
@@ -201,13 +237,21 @@ class SubscriptionOpened(Wait, frozen=True):
     name: str
     key: str | None = None
 
+    def topic(self) -> str:
+        return f"signal {self.name}" if self.event == "signal" else ""
+
 
 class WaitClosed(Entry, frozen=True):
     id: int
     element: str
 
     def apply(self, state: State) -> None:
-        del state.nodes[state.waits.pop(self.id).node].pending[self.id]
+        wait = state.waits.pop(self.id)
+        del state.nodes[wait.node].pending[self.id]
+        if topic := wait.topic():
+            del state.topics[topic][self.id]
+            if not state.topics[topic]:
+                del state.topics[topic]
 
 
 class TaskCompleted(WaitClosed, frozen=True):

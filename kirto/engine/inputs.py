@@ -95,6 +95,8 @@ class CompleteTask(Input, frozen=True):
 
     def accept(self, step: Step) -> None:
         task = open_wait(step, self.task, TaskOpened, "task")
+        if step.state.suspender(step.state.nodes[task.node]) is not None:
+            raise Refused(f"'{task.name}' is suspended; resume it first")
         if task.not_by and self.by in barred(step.state, task):
             raise Refused(f"'{task.name}' must be done by someone other than {self.by}")
         if task.purpose != "task" and not isinstance(self.variables.get("approved"), bool):
@@ -191,11 +193,7 @@ class DeliverSignal(Input, frozen=True):
 
 def broadcast(step: Step, name: str, variables: dict[str, Value]) -> bool:
     """Give a signal to each subscription of this case that waits for it, oldest first."""
-    listening = [
-        wait
-        for wait in step.state.waits.values()
-        if isinstance(wait, SubscriptionOpened) and wait.event == "signal" and wait.name == name
-    ]
+    listening = [step.state.waits[id] for id in step.state.topics.get(f"signal {name}", ())]
     for subscription in listening:
         step.emit(EventReceived(subscription.id, subscription.element, name))
         step.answer(subscription, variables=variables)

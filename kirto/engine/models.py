@@ -56,13 +56,26 @@ def definition_of(pin: Pin, sources: Sources) -> Definition:
 
 
 def pin_closure(
-    root: Reference, latest: Callable[[Reference], Pin | None], sources: Sources, strict: bool = True
+    root: Reference,
+    latest: Callable[[Reference], Pin | None],
+    sources: Sources,
+    strict: bool = True,
+    connections: Callable[[], Iterable[Pin]] = tuple,
 ) -> tuple[Pin, ...]:
-    """Everything that `root` can reach, itself first. Unless `strict`, what is missing is left out."""
+    """Everything that `root` can reach, itself first. Unless `strict`, what is missing is left out.
+
+    A connection named `TYPE:*` stands for each of `connections` that is of that type and offers tools.
+    """
     pins: dict[Reference, Pin] = {}
     uses = [Use(root)]
     for use in uses:
         if use.target in pins:
+            continue
+        if use.target.kind == "connection" and use.target.key.endswith(":*"):
+            for candidate in sorted(connections(), key=lambda pin: pin.key):
+                connection = definition_of(candidate, sources).model
+                if f"{connection.type}:*" == use.target.key and connection.tools:
+                    uses.append(Use(candidate.reference))
             continue
         pin = latest(use.target)
         if pin is not None:
@@ -119,4 +132,5 @@ class Library:
         return self.contents[hash]
 
     def pins(self, root: Reference, strict: bool = True) -> tuple[Pin, ...]:
-        return pin_closure(root, self.latest.get, self.source, strict)
+        connections = [pin for pin in self.latest.values() if pin.kind == "connection"]
+        return pin_closure(root, self.latest.get, self.source, strict, lambda: connections)

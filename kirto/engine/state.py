@@ -9,7 +9,7 @@ Invariants
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from msgspec import Struct, field
@@ -19,9 +19,11 @@ from kirto.engine.models import Pin
 from kirto.engine.values import Value
 
 if TYPE_CHECKING:
-    from kirto.engine.entries import IncidentRaised, Wait
+    from kirto.engine.entries import ActionHeld, IncidentRaised, Wait
 
 Facet = TypeVar("Facet")
+# A facet that holds element ids has a method `rename`, which a migration calls with one of these.
+Rename = Callable[[str], str]
 Status = Literal["running", "completed", "terminated", "cancelled"]
 
 
@@ -70,13 +72,21 @@ class State(Struct):
     last_id: int = 0
     nodes: dict[int, Node] = field(default_factory=_only_the_case)
     waits: dict[int, Wait] = {}
+    # The ids of the waits that are looked up by what they listen for, such as a signal.
+    topics: dict[str, dict[int, None]] = {}
     incidents: dict[int, IncidentRaised] = {}
     # Who has completed each user task, by element, for `notBy`.
     completers: dict[str, dict[str, None]] = {}
+    # Suspended nodes, each with the actions at or below it that wait for its resumption.
+    suspended: dict[int, list[ActionHeld]] = {}
 
     @property
     def variables(self) -> dict[str, Value]:
         return self.nodes[0].variables
+
+    @property
+    def case_suspended(self) -> bool:
+        return 0 in self.suspended
 
     def scopes(self, node: Node) -> Iterator[Node]:
         """The nodes whose variables `node` sees, nearest first."""
@@ -84,6 +94,16 @@ class State(Struct):
         while not node.isolated:
             node = self.nodes[node.parent]
             yield node
+
+    def suspender(self, node: Node) -> int | None:
+        """The nearest suspended node at or above `node`."""
+        while self.suspended:
+            if node.id in self.suspended:
+                return node.id
+            if node.id == 0:
+                break
+            node = self.nodes[node.parent]
+        return None
 
     def children(self, node: Node) -> list[Node]:
         return [self.nodes[child] for child in node.children]

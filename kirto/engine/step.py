@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from kirto.engine.documents import Reference
 from kirto.engine.entries import (
+    ActionHeld,
     Answer,
     CaseEnded,
     ConditionEvaluated,
@@ -24,6 +25,8 @@ from kirto.engine.entries import (
     Fault,
     IncidentRaised,
     IncidentResolved,
+    ScopeResumed,
+    ScopeSuspended,
     VariablesSet,
     Wait,
     WaitWithdrawn,
@@ -40,6 +43,7 @@ if TYPE_CHECKING:
 MAX_OPERATIONS = 50_000
 MAX_VALUE_WEIGHT = 4_000_000
 MAX_VALUE_DEPTH = 64
+MAX_CALL_DEPTH = 128
 
 Action = Callable[["Step", Node], None]
 Receiver = Callable[["Step", Node, Answer], None]
@@ -62,6 +66,11 @@ def action(name: str) -> Callable[[Action], Action]:
 
 def receiver(name: str) -> Callable[[Receiver], Receiver]:
     return lambda function: RECEIVERS.setdefault(name, function)
+
+
+def mending(kind: str) -> Any:
+    """A language's part in what operators do: `elements`, `why_not_skip`, `misfits` and `migrated`."""
+    return resolve_name(FAMILIES[kind].replace(".language", ".mending"))
 
 
 @cache
@@ -144,6 +153,14 @@ class Step:
     ) -> None:
         self.emit(IncidentRaised(self.next_id(), node.id, node.element, code, message, action, answer, job))
 
+    def suspend(self, node: Node) -> None:
+        """Results still arrive at and below the node, but nothing follows from them until it resumes."""
+        self.emit(ScopeSuspended(node.id, node.element))
+
+    def resume(self, node: Node) -> None:
+        self.agenda += [(held.action, held.node, held.answer) for held in self.state.suspended[node.id]]
+        self.emit(ScopeResumed(node.id, node.element))
+
     # Calls
 
     def language(self, node: Node) -> Language:
@@ -153,6 +170,12 @@ class Step:
     def call(self, caller: Node, called: Reference, variables: dict[str, Value]) -> None:
         """Run a process or case as a scope under `caller`."""
         self.models.definition(called.kind, called.key)
+        above, depth = caller, 0
+        while above.id:
+            above, depth = self.state.nodes[above.parent], depth + 1
+        if depth > MAX_CALL_DEPTH:
+            message = f"calling {called} would nest scopes deeper than the limit of {MAX_CALL_DEPTH}"
+            raise Trouble("CALL_TOO_DEEP", message)
         root = self.activate(caller, called.key, "root", called)
         self.declare(root, variables)
         self.language(root).begin(self, root, None)
@@ -182,9 +205,11 @@ class Step:
         except EvaluationError as error:
             raise Trouble("EXPRESSION_FAILED", f"'{expression.text}' failed: {error}") from error
 
-    def holds(self, node: Node, element: str, condition: Expression) -> bool:
+    def holds(
+        self, node: Node, element: str, condition: Expression, variables: Mapping[str, Value] | None = None
+    ) -> bool:
         """Evaluate a condition of `element` and record the result."""
-        result = self.evaluate(node, condition)
+        result = self.evaluate(node, condition, variables)
         if result is not None and not isinstance(result, bool):
             raise Trouble("EXPRESSION_FAILED", f"'{condition.text}' must give true or false")
         self.emit(ConditionEvaluated(node.id, element, condition.text, result is True))
@@ -263,6 +288,9 @@ class Step:
             if node is None:
                 continue
             self._charge()
+            if self.state.suspended and (scope := self.state.suspender(node)) is not None:
+                self.emit(ActionHeld(scope, id, node.element, name, answer))
+                continue
             if name not in ACTIONS and name not in RECEIVERS:
                 family(name.partition(".")[0])
             try:

@@ -7,13 +7,15 @@ from datetime import datetime
 from decimal import Decimal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kirto.engine.entries import Answer, Fault, JobCreated, TaskOpened
 from kirto.engine.errors import Trouble
 from kirto.engine.expressions import Expression
 from kirto.engine.state import Node, State
 from kirto.engine.step import Step, action, receiver
-from kirto.engine.values import Value
+from kirto.engine.timers import moment
+from kirto.engine.values import Value, dumps, number_text
 
 
 class Binding(Struct, frozen=True):
@@ -38,7 +40,10 @@ class Output(Struct, frozen=True):
         return value
 
 
-class Work(Struct, frozen=True):
+class Work(Struct, frozen=True, kw_only=True):
+    # Whether the variables that the work ends with stay on its node, for output mappings to choose from.
+    contained: bool = False
+
     def start(self, step: Step, node: Node) -> None:
         """Work of no particular kind is done at once."""
         step.language(node).finish(step, node, None)
@@ -88,33 +93,31 @@ class HumanWork(Work, frozen=True):
     priority: Expression | None = None
 
     def start(self, step: Step, node: Node) -> None:
+        task = TaskOpened(step.next_id(), node.id, node.element, "work.done", "", self.name)
+        step.emit(self.addressed(step, node, task))
+
+    def addressed(self, step: Step, node: Node, task: TaskOpened) -> TaskOpened:
+        """The task, with who does it and by when."""
+
         def names(expression: Expression | None) -> tuple[str, ...]:
             return () if expression is None else names_in(step.evaluate(node, expression))
 
-        step.emit(
-            TaskOpened(
-                step.next_id(),
-                node.id,
-                node.element,
-                "work.done",
-                "",
-                self.name,
-                assignee=next(iter(names(self.assignee)), None),
-                candidate_users=names(self.candidate_users),
-                candidate_groups=names(self.candidate_groups),
-                not_by=self.not_by,
-                form=self.form,
-                due=self._due(step, node),
-                priority=self._priority(step, node),
-            )
+        return replace(
+            task,
+            assignee=next(iter(names(self.assignee)), None),
+            candidate_users=names(self.candidate_users),
+            candidate_groups=names(self.candidate_groups),
+            not_by=self.not_by,
+            form=self.form,
+            due=self._due(step, node),
+            priority=self._priority(step, node),
         )
 
     def _due(self, step: Step, node: Node) -> datetime | None:
         if self.due is None:
             return None
-        from kirto.engine.timers import moment
-
-        return moment(step.evaluate(node, self.due), step.now)
+        value = step.evaluate(node, self.due)
+        return None if value is None else moment(value, step.now)
 
     def _priority(self, step: Step, node: Node) -> int:
         value = 50 if self.priority is None else step.evaluate(node, self.priority)
@@ -141,6 +144,40 @@ class DecisionWork(Work, frozen=True):
         return result if isinstance(result, dict) else {self.decision: result}
 
 
+class ScriptWork(Work, frozen=True):
+    """A FEEL expression. In a simulated case it first waits, as every script task does."""
+
+    expression: Expression
+    result_variable: str
+
+    def start(self, step: Step, node: Node) -> None:
+        if step.state.simulated:
+            step.emit(JobCreated(step.next_id(), node.id, node.element, "work.script", "", "script:feel"))
+        else:
+            complete(step, node, step.evaluate(node, self.expression))
+
+    def outputs_of(self, result: Value) -> dict[str, Value]:
+        return {self.result_variable: result}
+
+
+class UnrunnableWork(Work, frozen=True):
+    """What publishing refuses, such as a Java delegate. In a simulated case it waits like any job."""
+
+    reason: str
+
+    def start(self, step: Step, node: Node) -> None:
+        if not step.state.simulated:
+            raise Trouble("ELEMENT_UNSUPPORTED", self.reason)
+        step.emit(JobCreated(step.next_id(), node.id, node.element, "work.done", "", "unsupported"))
+
+
+def text_of(value: Value) -> str:
+    """A value as a name or a key, in which the numbers 7 and 7.0 are the same."""
+    if isinstance(value, str):
+        return value
+    return number_text(value) if isinstance(value, Decimal) else dumps(value).decode().strip('"')
+
+
 def names_in(value: Value) -> tuple[str, ...]:
     """People or groups, given as a list or separated by commas."""
     items = [] if value is None else value if isinstance(value, list) else str(value).split(",")
@@ -156,7 +193,8 @@ def barred(state: State, task: TaskOpened) -> set[str]:
 def complete(step: Step, node: Node, result: Value) -> None:
     """End a node's work with a result, which its outputs are taken from."""
     language = step.language(node)
-    step.assign(node, language.work_of(step, node).outputs_of(result))
+    work = language.work_of(step, node)
+    (step.declare if work.contained else step.assign)(node, work.outputs_of(result))
     language.finish(step, node, result)
 
 
@@ -173,15 +211,26 @@ def _start(step: Step, node: Node) -> None:
 
 
 @receiver("work.done")
-def _done(step: Step, node: Node, answer: Answer) -> None:
+def settle_work(step: Step, node: Node, answer: Answer) -> None:
     if answer.variables:
-        step.assign(node, answer.variables)
+        contained = not answer.fault and step.language(node).work_of(step, node).contained
+        (step.declare if contained else step.assign)(node, answer.variables)
     if answer.fault:
         throw(step, node, answer.fault)
     elif answer.result is None:
         step.language(node).finish(step, node, answer.variables)
     else:
         complete(step, node, answer.result)
+
+
+@receiver("work.script")
+def _script(step: Step, node: Node, answer: Answer) -> None:
+    """A simulated script that was given no outcome is evaluated after all."""
+    work = step.language(node).work_of(step, node)
+    if isinstance(work, ScriptWork) and not (answer.fault or answer.variables) and answer.result is None:
+        complete(step, node, step.evaluate(node, work.expression))
+    else:
+        settle_work(step, node, answer)
 
 
 @receiver("work.begin")

@@ -1,0 +1,40 @@
+"""The gateways that do more than choose flows: inclusive joins and event-based gateways."""
+
+from kirto.engine.bpmn import catching, tokens
+from kirto.engine.bpmn.entries import Arrivals, Joins
+from kirto.engine.bpmn.model import Element
+from kirto.engine.state import Node
+from kirto.engine.step import Step
+
+
+def await_first_event(step: Step, node: Node, gateway: Element) -> None:
+    catching.listen(step, node, (flow.target for flow in gateway.outgoing))
+
+
+def fire_inclusive_joins(step: Step) -> None:
+    for id in step.scratch.pop(tokens.STIRRED, ()):
+        scope = step.state.nodes.get(id)
+        for join_id in list(scope.read(Joins).nodes.values()) if scope else ():
+            join = step.state.nodes.get(join_id)
+            if join and _is_ready(step, join):
+                tokens.fire(step, join)
+
+
+def _is_ready(step: Step, join: Node) -> bool:
+    """BPMN 2.0.2, 13.4.3: wait for a token that can reach an empty flow, unless it can reach a full one."""
+    process = tokens.process_of(step, join)
+    gateway = process.elements[join.element]
+    if gateway.type != "inclusiveGateway":
+        return False
+    arrived = join.read(Arrivals).tokens
+    empty = [process.upstream(flow, True) for flow in gateway.incoming if flow.id not in arrived]
+    full = [process.upstream(flow, False) for flow in gateway.incoming if flow.id in arrived]
+    for id in step.state.nodes[join.parent].children:
+        token = step.state.nodes[id]
+        # A token that is leaving this very gateway has yet to be seen on a flow.
+        if token.element == gateway.id and token is not join:
+            return False
+        coming = token.role != "compensation" and any(token.element in reach for reach in empty)
+        if coming and not any(token.element in reach for reach in full):
+            return False
+    return True

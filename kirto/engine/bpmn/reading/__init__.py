@@ -1,0 +1,1 @@
+"""From BPMN XML to a compiled process, with every problem found on the way."""

@@ -1,0 +1,76 @@
+"""Reading input and output mappings."""
+
+import re
+
+from kirto.engine.extensions.findings import Findings
+from kirto.engine.extensions.lookup import ZEEBE, attribute, extension, extensions, is_in, is_true, setting
+from kirto.engine.mappings import Assignment, Mappings
+from kirto.engine.values import MAX_DEPTH
+from kirto.engine.work import Output
+from kirto.engine.xml import Element, local_name
+
+_PATH_PART = re.compile(r"[^.\[\]]+")
+
+
+def path_of(text: str | None) -> tuple[str | int, ...]:
+    """`body.items[0].id` as its parts. Indexes start at zero."""
+    parts = _PATH_PART.findall((text or "").strip())
+    return tuple(
+        int(part) if (part.isdecimal() and len(part) < 10 and part[0] != "0") or part == "0" else part
+        for part in parts
+    )
+
+
+def copy_of(text: str) -> Output:
+    name, *path = path_of(text) or ("",)
+    return Output(str(name), tuple(path))
+
+
+def read_mappings(element: Element, findings: Findings) -> Mappings | None:
+    """`kirto:ioMapping`, `zeebe:ioMapping`, `camunda:inputOutput` and the vendors' `in` and `out`."""
+    inputs, outputs = extensions(element, "in"), extensions(element, "out")
+    all_in = any(each.get("variables") == "all" for each in inputs)
+    all_in |= is_true(setting(element, "inheritVariables"))
+    all_out = any(each.get("variables") == "all" for each in outputs)
+    contained = False
+    for holder in extensions(element, "ioMapping") + extensions(element, "inputOutput"):
+        inputs += holder.iterchildren("{*}input", "{*}inputParameter")
+        outputs += holder.iterchildren("{*}output", "{*}outputParameter")
+        all_in |= is_true(holder.get("allIn"))
+        all_out |= is_true(holder.get("allOut"))
+        contained |= is_in(holder, ZEEBE) and bool(outputs)
+    called = extension(element, "calledElement")
+    if called is not None and is_in(called, ZEEBE):
+        all_in |= is_true(called.get("propagateAllParentVariables"), True)
+        all_out |= is_true(called.get("propagateAllChildVariables"), True) and not outputs
+    if not (inputs or outputs or all_in or all_out):
+        return None
+    return Mappings(_all(inputs, findings), _all(outputs, findings), all_in, all_out, contained)
+
+
+def _all(elements: list[Element], findings: Findings) -> tuple[Assignment, ...]:
+    return tuple(assignment for element in elements if (assignment := _assignment(element, findings)))
+
+
+def _assignment(element: Element, findings: Findings) -> Assignment | None:
+    if attribute(element, "variables", "businessKey"):
+        return None
+    target = attribute(element, "name", "target")
+    if target is None or target.count(".") >= MAX_DEPTH:
+        findings.error(element, "a mapping needs the name of the variable that it sets")
+        return None
+    text: str | None
+    if local_name(element).endswith("Parameter"):
+        if len(element):
+            found = local_name(element[0])
+            findings.error(element, f"'{target}' is set by a {found}; write it as a FEEL expression (=…)")
+            return None
+        text = (element.text or "").strip()
+    else:
+        text = element.get("value", element.get("sourceExpression"))
+    if text is None:
+        text = element.get("source", "").strip()
+        if text and not is_in(element, ZEEBE) and not text.startswith(("=", "${", "#{")):
+            return Assignment(target, copy_of(text))
+    expression = findings.value(element, text)
+    return None if expression is None else Assignment(target, expression)

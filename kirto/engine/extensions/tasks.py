@@ -1,0 +1,210 @@
+"""Reading what a task does."""
+
+import re
+
+from kirto.engine import timers
+from kirto.engine.expressions import Expression
+from kirto.engine.extensions.findings import Findings
+from kirto.engine.extensions.lookup import attribute, extension, extensions, is_in, setting, text_of
+from kirto.engine.extensions.mappings import path_of
+from kirto.engine.feel import tree
+from kirto.engine.work import (
+    Binding,
+    DecisionWork,
+    HumanWork,
+    JobWork,
+    Output,
+    ScriptWork,
+    UnrunnableWork,
+    Work,
+    names_in,
+)
+from kirto.engine.xml import KIRTO, Element
+
+# Each task type, with the inputs that it cannot do without.
+TASK_TYPES = {
+    "agent:run": ("agentRef",),
+    "http:request": ("connection",),
+    "openapi:call": ("connection",),
+    "mcp:call": ("connection", "tool"),
+    "a2a:send": ("connection",),
+    "email:send": ("connection",),
+    "script:run": ("code",),
+    "jq:run": ("program",),
+}
+# Code is taken as it is written, so that a variable can never become part of it.
+CODE_INPUTS = {"script:run": "code", "jq:run": "program"}
+
+_INSTEAD = "use a connector, script:run, or worker:TOPIC with a worker of your own"
+_PERFORMER = re.compile(r"(user|group)\((.*?)\)|((?:[$#]\{.*?\}|[^,\s])(?:[$#]\{.*?\}|[^,])*)")
+
+
+def automatic_work(element: Element, findings: Findings) -> Work | None:
+    """The connector, agent, worker, decision or script that an element's settings ask for, if any."""
+    definition = extension(element, "taskDefinition")
+    if definition is not None and is_in(definition, KIRTO):
+        return _job(definition, findings)
+    if decision := _decision(element, findings):
+        return decision
+    if topic := attribute(definition, "type") or setting(element, "topic"):
+        return _worker(element, definition, topic, findings)
+    if (script := extension(element, "script")) is not None:
+        return script_work(script, script.get("expression"), attribute(script, "resultVariable"), findings)
+    if code := setting(element, "class", "delegateExpression", "expression"):
+        return unrunnable(element, f"'{code}' is Java code, which Kirto does not run; {_INSTEAD}", findings)
+    kind = setting(element, "type") or ("connector" if extensions(element, "connector") else None)
+    if kind:
+        return unrunnable(element, f"another engine's '{kind}' task does not run here; {_INSTEAD}", findings)
+    return None
+
+
+def unrunnable(element: Element, reason: str, findings: Findings) -> Work:
+    findings.error(element, reason)
+    return UnrunnableWork(reason)
+
+
+def script_work(element: Element, text: str | None, variable: str | None, findings: Findings) -> Work:
+    if not (text or "").strip() or not variable:
+        return unrunnable(element, "a FEEL script needs an expression and a result variable", findings)
+    expression = findings.condition(element, text)
+    return ScriptWork(expression, variable) if expression else UnrunnableWork("its script does not parse")
+
+
+def check_listeners(element: Element, findings: Findings) -> None:
+    for name in ("executionListener", "executionListeners", "taskListener", "taskListeners"):
+        for listener in extensions(element, name):
+            findings.error(
+                listener, f"a listener is code that Kirto does not run; make it a task: {_INSTEAD}"
+            )
+
+
+def _job(definition: Element, findings: Findings) -> Work:
+    type = attribute(definition, "type") or ""
+    namespace, _, verb = type.partition(":")
+    if type not in TASK_TYPES and not (namespace == "worker" and verb):
+        if not (namespace and verb) or any(known.startswith(f"{namespace}:") for known in TASK_TYPES):
+            reason = f"expected a task type among {', '.join(TASK_TYPES)} and worker:TOPIC; found '{type}'"
+            return unrunnable(definition, reason, findings)
+        findings.warning(
+            definition, f"the task type '{type}' is not built in, and needs an installed connector"
+        )
+    before = len(findings.problems)
+    inputs: dict[str, Binding] = {}
+    for input in definition.iterchildren(f"{{{KIRTO}}}input"):
+        name, text = input.get("name", "").strip(), input.get("value", input.text or "")
+        if not name or name in inputs:
+            findings.error(input, f"each input needs a name of its own; found '{name}'")
+        elif expression := _input(input, type, name, text, findings):
+            inputs[name] = Binding(name, expression)
+    if len(findings.problems) > before:
+        return UnrunnableWork(findings.problems[before].message)
+    given = {name for name, binding in inputs.items() if binding.expression.text.strip()}
+    needed = (
+        ("connection", "tool") if type in CODE_INPUTS and "connection" in given else TASK_TYPES.get(type, ())
+    )
+    for name in needed:
+        if name not in given:
+            findings.error(definition, f"a task of type {type} needs the input '{name}'")
+    outputs = []
+    for output in definition.iterchildren(f"{{{KIRTO}}}output"):
+        if variable := attribute(output, "name"):
+            outputs.append(Output(variable, path_of(output.get("source"))))
+        else:
+            findings.error(output, "an output needs the name of the variable that it sets")
+    return JobWork(type, tuple(inputs.values()), tuple(outputs), _retries(definition, findings))
+
+
+def _input(input: Element, type: str, name: str, text: str, findings: Findings) -> Expression | None:
+    if name == CODE_INPUTS.get(type):
+        return _literal(text)
+    if name == ("agentRef" if type == "agent:run" else "connection") and not type.startswith("worker:"):
+        text = text.strip()
+        if text:
+            findings.use(input, "agent" if type == "agent:run" else "connection", text)
+    expression = findings.value(input, text)
+    if expression and (type, name) == ("http:request", "path"):
+        from kirto.engine.agent.url_paths import UrlPath
+
+        return UrlPath(expression.text, expression.tree)
+    return expression
+
+
+def _literal(text: str) -> Expression:
+    return Expression(text, tree.Literal(text))
+
+
+def _worker(element: Element, definition: Element | None, topic: str, findings: Findings) -> Work:
+    """Camunda 8's job type or an external topic. Task headers reach the worker as inputs."""
+    if topic.startswith("=") or "${" in topic:
+        return unrunnable(element, f"expected the name of a topic; found the expression '{topic}'", findings)
+    headers = (header for holder in extensions(element, "taskHeaders") for header in holder)
+    inputs = tuple(
+        Binding(key, _literal(each.get("value", ""))) for each in headers if (key := each.get("key"))
+    )
+    return JobWork(f"worker:{topic}", inputs, (), _retries(definition, findings))
+
+
+def _retries(definition: Element | None, findings: Findings) -> int:
+    text = attribute(definition, "retries")
+    if definition is None or text is None:
+        return 3
+    if not re.fullmatch(r"[0-9]{1,3}", text):
+        findings.error(definition, f"expected retries to be a whole number below 1,000; found '{text}'")
+        return 3
+    return int(text)
+
+
+def _decision(element: Element, findings: Findings) -> Work | None:
+    called = extension(element, "calledDecision")
+    key = attribute(called, "ref", "decisionId") or setting(element, "decisionRef")
+    for field in extensions(element, "field"):
+        if field.get("name") == "decisionTableReferenceKey":
+            key = key or attribute(field, "stringValue") or "".join(map(str, field.itertext())).strip()
+    if not key:
+        return None if called is None else unrunnable(called, "the decision to call is not named", findings)
+    findings.use(element if called is None else called, "decision", key)
+    return DecisionWork(key, attribute(called, "resultVariable") or setting(element, "resultVariable"))
+
+
+def human_work(element: Element, findings: Findings, name: str) -> HumanWork:
+    """Who does a task, by when and on which form."""
+    names = ("userTask", "assignmentDefinition", "taskSchedule", "priorityDefinition", "formDefinition")
+    holders = [holder for name in names for holder in extensions(element, name)]
+    performers = _performers(element)
+
+    def text(*names: str) -> str | None:
+        given = next(filter(None, (attribute(holder, *names) for holder in holders)), None)
+        return given or setting(element, *names) or ",".join(performers.get(names[0], ())) or None
+
+    def value(*names: str) -> Expression | None:
+        return findings.value(element, text(*names))
+
+    form = text("form", "formId", "formRef")
+    if form:
+        findings.use(element, "form", form)
+    elif key := text("formKey"):
+        findings.warning(element, f"the form key '{key}' is another engine's; choose a Kirto form instead")
+    due = value("dueIn", "dueDate")
+    if due and due.literal and (problem := timers.check(due.literal)):
+        findings.error(element, f"the due date cannot be read: {problem}")
+    return HumanWork(
+        name,
+        value("assignee"),
+        value("candidateUsers"),
+        value("candidateGroups"),
+        names_in(text("notBy")),
+        form,
+        due,
+        value("priority"),
+    )
+
+
+def _performers(element: Element) -> dict[str, list[str]]:
+    """The standard's own assignment, in which an owner is `user(name)`, `group(name)` or a group's name."""
+    found: dict[str, list[str]] = {"assignee": [], "candidateUsers": [], "candidateGroups": []}
+    for expression in element.iterfind("{*}humanPerformer/{*}resourceAssignmentExpression/*"):
+        found["assignee"].append(text_of(expression))
+    for expression in element.iterfind("{*}potentialOwner/{*}resourceAssignmentExpression/*"):
+        for kind, name, bare in _PERFORMER.findall(text_of(expression)):
+            found["candidateUsers" if kind == "user" else "candidateGroups"].append(name or bare)
+    return found

@@ -1,0 +1,66 @@
+"""Moving values into and out of an element's own variables."""
+
+from collections import ChainMap
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from kirto.engine.expressions import Expression
+from kirto.engine.state import Node
+from kirto.engine.step import Step
+from kirto.engine.values import Value
+from kirto.engine.work import Output
+
+
+class Assignment(Struct, frozen=True):
+    """`target` may be a dotted path. A source that is a path copies what is there, or else null."""
+
+    target: str
+    source: Expression | Output
+
+
+class Mappings(Struct, frozen=True):
+    inputs: tuple[Assignment, ...] = ()
+    outputs: tuple[Assignment, ...] = ()
+    # For a call: hand over every variable, besides the mapped ones.
+    all_in: bool = False
+    all_out: bool = False
+    # As in Camunda 8: what the element receives stays its own, and only the outputs leave.
+    contained: bool = False
+
+    def passed_in(self, step: Step, node: Node) -> dict[str, Value]:
+        """The variables that the element, or what it calls, starts with."""
+        visible = step.variables(node)
+        return _evaluate(step, node, self.inputs, visible, dict(visible) if self.all_in else {}, {})
+
+    def passed_out(self, step: Step, node: Node, source: Mapping[str, Value]) -> dict[str, Value]:
+        """The variables to set outside the element, from its own or from those of what it called."""
+        start = dict(source) if self.all_out else {}
+        return _evaluate(step, node, self.outputs, source, start, step.variables(node))
+
+
+def _evaluate(
+    step: Step,
+    node: Node,
+    assignments: tuple[Assignment, ...],
+    source: Mapping[str, Value],
+    values: dict[str, Value],
+    existing: Mapping[str, Value],
+) -> dict[str, Value]:
+    """An assignment sees the source first, and then the assignments before it."""
+    readable = ChainMap(source, values)  # type: ignore[arg-type]
+    for assignment in assignments:
+        if isinstance(assignment.source, Output):
+            value = assignment.source.pick(source.get(assignment.source.name))
+        else:
+            value = step.evaluate(node, assignment.source, readable)
+        name, *path = assignment.target.split(".")
+        values[name] = _placed(values.get(name, existing.get(name)), path, value)
+    return values
+
+
+def _placed(within: Value, path: list[str], value: Value) -> Value:
+    if not path:
+        return value
+    entries = within if isinstance(within, dict) else {}
+    return {**entries, path[0]: _placed(entries.get(path[0]), path[1:], value)}

@@ -1,0 +1,80 @@
+"""Whether a running case can move to other versions of its models, and a mapping to move it with.
+
+Each language's `mending` module says what its elements are, and whether an active one still fits.
+"""
+
+from kirto.engine.case import Case
+from kirto.engine.documents import Definition
+from kirto.engine.entries import JobCreated
+from kirto.engine.errors import Trouble
+from kirto.engine.models import Models, Pin
+from kirto.engine.state import Node, State
+from kirto.engine.step import mending
+
+
+def elements_of(definition: Definition) -> dict[str, tuple[str, str]]:
+    """The type and name of each element that can be active, by id."""
+    elements: dict[str, tuple[str, str]] = mending(definition.reference.kind).elements(definition.model)
+    return elements
+
+
+def propose_mapping(old: Definition, new: Definition) -> dict[str, str]:
+    """An element keeps its id; one whose id is gone goes to the only new element of its type and name."""
+    before, after = elements_of(old), elements_of(new)
+    added: dict[tuple[str, str], list[str]] = {}
+    removed: dict[tuple[str, str], list[str]] = {}
+    for found, these, others in ((added, after, before), (removed, before, after)):
+        for id, (type, name) in these.items():
+            if name and id not in others:
+                found.setdefault((type, name), []).append(id)
+    mapping = {id: id for id in before if id in after}
+    for key, ids in removed.items():
+        if len(ids) == len(added.get(key, ())) == 1:
+            mapping[ids[0]] = added[key][0]
+    return mapping
+
+
+def verdict(case: Case, pins: tuple[Pin, ...], mapping: dict[str, str] | None = None) -> list[str]:
+    """A dry run: the reasons why the case cannot move. With none, `MigrateCase` is accepted."""
+    if case.state.status != "running":
+        return [f"it has already ended as {case.state.status}"]
+    return misfits(case.state, case.models, Models(pins, case.models.sources), mapping or {})
+
+
+def misfits(state: State, old: Models, new: Models, mapping: dict[str, str]) -> list[str]:
+    case = state.nodes[0]
+    if not new.pins or new.pins[0].reference != state.definition:
+        return [f"the new versions are not those of {state.definition}"]
+    if len(set(mapping.values())) < len(mapping):
+        return ["the mapping sends two elements to the same one"]
+    problems: list[str] = []
+    active: dict[tuple[str, str, str], str] = {}
+    for node in list(state.nodes.values())[1:]:
+        renames = mapping if (node.language, node.model) == (case.language, case.model) else {}
+        target = renames.get(node.element, node.element)
+        if active.setdefault((node.language, node.model, target), node.element) != node.element:
+            problems.append(f"two active elements would both become '{target}'")
+        try:
+            before, after = old.model(node.language, node.model), new.model(node.language, node.model)
+        except Trouble:
+            problems.append(
+                f"the {node.language} '{node.model}' is running, and the new version does not call it"
+            )
+            continue
+        problems += mending(node.language).misfits(state, node, before, after, renames)
+        problems += _work_in_flight(state, node, old, new)
+    return list(dict.fromkeys(problems))
+
+
+def _work_in_flight(state: State, node: Node, old: Models, new: Models) -> list[str]:
+    waits = [state.waits[id] for id in node.pending if id in state.waits]
+    if any(facet.__module__.startswith("kirto.engine.agent") for facet in node.facets):
+        kept = {pin.hash for pin in new.pins}
+        if any(pin.kind in ("agent", "connection") and pin.hash not in kept for pin in old.pins):
+            return [f"the agent of '{node.element}' is in its loop, and agents or connections would change"]
+    return [
+        f"'{node.element}' is calling the connection '{name}', which the new version does not use"
+        for wait in waits
+        if isinstance(wait, JobCreated) and (name := wait.inputs.get("connection")) in old.keys("connection")
+        if name not in new.keys("connection")
+    ]

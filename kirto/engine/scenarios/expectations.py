@@ -1,0 +1,134 @@
+"""The expectations of a scenario. Each gives what is wrong, if anything."""
+
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from typing import Any
+
+from kirto.engine.cmmn.entries import PlanItemTransitioned
+from kirto.engine.scenarios.errors import StepFailed
+from kirto.engine.scenarios.names import Place, best_named, names_of, places
+from kirto.engine.scenarios.world import World
+from kirto.engine.values import Temporal, Value, dumps
+from kirto.engine.work import text_of
+
+Names = tuple[str, ...]
+
+
+def status_of(world: World) -> str:
+    state = world.runs[0].case.state
+    return "incident" if state.status == "running" and state.incidents else state.status
+
+
+def _exactly(noun: str, expected: list[Value], found: list[Names]) -> Iterator[str]:
+    names, left = [text_of(name) for name in expected], list(found)
+    for rank in range(max(map(len, found), default=0)):
+        for each in list(left):
+            if rank < len(each) and each[rank] in names:
+                names.remove(each[rank])
+                left.remove(each)
+    if names or left:
+        wanted, actual = ", ".join(map(text_of, expected)), ", ".join(each[0] for each in found)
+        yield f"expected {noun}: [{wanted}], found [{actual}]"
+
+
+def _waiting(world: World, expected: list[Value]) -> Iterator[str]:
+    return _exactly("waiting", expected, [run.names(wait.node) for run, wait in world.tasks()])
+
+
+def _enabled(world: World, expected: list[Value]) -> Iterator[str]:
+    found = [run.names(offer.node, offer.element) for run, offer in world.offers()]
+    if world.runs[0].case.models.keys("case"):
+        from kirto.engine.cmmn.scenario_steps import enabled
+
+        found += (run.names(node.id) for run in world.runs for node in enabled(run.case))
+    return _exactly("enabled", expected, found)
+
+
+def _incidents(world: World, expected: dict[str, Value]) -> Iterator[str]:
+    found = [(run, incident) for run in world.runs for incident in run.case.state.incidents.values()]
+    coded = [
+        tuple(f"{name}: {i.code}" for name in (run.names(i.node) if i.node else (i.element,)))
+        for run, i in found
+    ]
+    return _exactly("incidents", [f"{name}: {text_of(code)}" for name, code in expected.items()], coded)
+
+
+def _named(world: World, name: str) -> list[Place]:
+    models = world.runs[0].case.models
+    found = best_named(name, places(models), lambda place: names_of(models, place))
+    if not found:
+        raise StepFailed(f"no element is named '{name}'")
+    return found
+
+
+def _states(world: World, expected: dict[str, Value]) -> Iterator[str]:
+    for name, state in expected.items():
+        named = _named(world, name)
+        instances = {
+            (number, entry.node): entry.state
+            for number, run in enumerate(world.runs)
+            for _, entries in run.steps
+            for entry in entries
+            if isinstance(entry, PlanItemTransitioned) and run.places[entry.node] in named
+        }
+        found = instances[max(instances)] if instances else "never created"
+        if found != state:
+            yield f"expected '{name}' to be {text_of(state)}, found it {found}"
+
+
+def _completed(world: World, expected: dict[str, Value]) -> Iterator[str]:
+    for name, times in expected.items():
+        count = sum(run.completed[place] for place in _named(world, name) for run in world.runs)
+        if not _same(times, Decimal(count)):
+            yield f"expected '{name}' to have completed {text_of(times)} times, found {count}"
+
+
+def _variables(world: World, expected: dict[str, Value]) -> Iterator[str]:
+    variables = world.runs[0].case.state.variables
+    for name, value in expected.items():
+        if not _same(value, variables.get(name)):
+            found = dumps(variables[name]).decode() if name in variables else "it unset"
+            yield f"expected {name} to be {dumps(value).decode()}, found {found}"
+
+
+def _same(expected: Value, found: Value) -> bool:
+    """Equal in type and value, except that a date or a duration may be written as text."""
+    if isinstance(expected, dict) and isinstance(found, dict):
+        return expected.keys() == found.keys() and all(_same(expected[key], found[key]) for key in found)
+    if isinstance(expected, list) and isinstance(found, list):
+        return len(expected) == len(found) and all(map(_same, expected, found))
+    if isinstance(expected, str) and isinstance(found, Temporal):
+        return expected == str(found)
+    return type(expected) is type(found) and bool(expected == found)
+
+
+def _status(world: World, expected: str) -> Iterator[str]:
+    if status_of(world) != expected:
+        yield f"expected the status {expected}, found {status_of(world)}"
+
+
+EXPECTATIONS: dict[str, tuple[Callable[[World, Any], Iterator[str]], type]] = {
+    "waiting": (_waiting, list),
+    "enabled": (_enabled, list),
+    "states": (_states, dict),
+    "completed": (_completed, dict),
+    "variables": (_variables, dict),
+    "incidents": (_incidents, dict),
+    "status": (_status, str),
+}
+_SHAPES = {list: "a list, such as [a, b]", dict: "names and values, such as {a: 1}", str: "one word"}
+
+
+def expect(world: World, expectations: dict[str, Value]) -> None:
+    if not expectations:
+        raise StepFailed("'expect' has nothing to check")
+    wrong: list[str] = []
+    for key, expected in expectations.items():
+        if key not in EXPECTATIONS:
+            raise StepFailed(f"expected an expectation among {', '.join(EXPECTATIONS)}; found '{key}'")
+        check, shape = EXPECTATIONS[key]
+        if not isinstance(expected, shape):
+            raise StepFailed(f"expected '{key}' to be {_SHAPES[shape]}")
+        wrong += check(world, expected)
+    if wrong:
+        raise StepFailed("; ".join(wrong))

@@ -1,0 +1,196 @@
+"""The steps of a scenario. One that cannot be taken raises the engine's `Refused`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from kirto.engine.entries import JobCreated, TaskOpened, Wait
+from kirto.engine.errors import Refused
+from kirto.engine.inputs import (
+    CompleteJob,
+    CompleteTask,
+    DeliverMessage,
+    RetryIncident,
+    SetVariables,
+    ThrowError,
+)
+from kirto.engine.operations import MoveToken, SkipWork
+from kirto.engine.scenarios.errors import StepFailed
+from kirto.engine.scenarios.names import best_named
+from kirto.engine.scenarios.world import Run, World
+from kirto.engine.timers import TimerError, moment
+from kirto.engine.values import Value
+from kirto.engine.work import text_of
+
+Written = dict[str, Any]
+
+
+def mapping_in(step: Written, key: str) -> dict[str, Value]:
+    value = step.get(key)
+    if not isinstance(value, dict | None):
+        raise StepFailed(f"expected '{key}' to give names and values, such as {{amount: 5}}")
+    return value or {}
+
+
+def _required(step: Written, key: str) -> str:
+    if step.get(key) is None:
+        raise StepFailed(f"the step needs '{key}'")
+    return text_of(step[key])
+
+
+def _by(step: Written) -> str:
+    return text_of(step.get("by") or "")
+
+
+def _not_waiting(world: World, name: str) -> Refused:
+    waiting = ", ".join(wait.element for _, wait in world.tasks()) or "nothing"
+    return Refused(f"'{name}' is not waiting; what waits is: {waiting}")
+
+
+def _complete(world: World, name: str, step: Written) -> None:
+    found, variables = world.oldest(name, world.tasks()), mapping_in(step, "variables")
+    if found is None:
+        if not _decline_all(world, name) and not _plan_item(world, "complete", name, step):
+            raise _not_waiting(world, name)
+        return
+    run, wait = found
+    if isinstance(wait, TaskOpened):
+        world.take(run, CompleteTask(wait.id, variables, at=world.now, by=_by(step)))
+    elif isinstance(wait, JobCreated):
+        world.take(run, CompleteJob(wait.id, step.get("result"), variables, at=world.now))
+    else:
+        world.take(run, DeliverMessage(wait.id, variables, at=world.now))
+
+
+def _decline_all(world: World, name: str) -> bool:
+    """Completing an ad-hoc sub-process declines all that it still offers."""
+    offers = best_named(name, world.offers(), lambda found: found[0].names(found[1].node))
+    for run, offer in offers:
+        if (run, offer.node) == (offers[0][0], offers[0][1].node):
+            _answer_offer(world, run, offer, False, {})
+    return bool(offers)
+
+
+def _answer_offer(world: World, run: Run, offer: Wait, approved: bool, step: Written) -> None:
+    variables = mapping_in(step, "variables") | {"approved": approved}
+    world.take(run, CompleteTask(offer.id, variables, at=world.now, by=_by(step)))
+
+
+def _fail(world: World, name: str, step: Written) -> None:
+    code, found = _required(step, "code"), world.oldest(name, world.tasks())
+    if found is None:
+        raise _not_waiting(world, name)
+    world.take(found[0], ThrowError(found[1].id, code, variables=mapping_in(step, "variables"), at=world.now))
+
+
+def _message(world: World, name: str, step: Written) -> None:
+    key = None if step.get("key") is None else text_of(step["key"])
+    if not world.send(name, key, mapping_in(step, "variables")):
+        raise Refused(f"nothing waits for the message '{name}'" + (f" with the key '{key}'" if key else ""))
+
+
+def _signal(world: World, name: str, step: Written) -> None:
+    """A broadcast needs no listener, unless the step is there to show that it has none."""
+    if not world.broadcast(name, mapping_in(step, "variables")) and step.get("refused"):
+        raise Refused(f"nothing waits for the signal '{name}'")
+
+
+def _advance(world: World, span: str, step: Written) -> None:
+    try:
+        until = moment(span, world.now)
+    except TimerError as error:
+        raise StepFailed(f"expected a duration such as PT2H, or a date and time; found '{span}'") from error
+    if until < world.now:
+        raise Refused("the clock only moves forward")
+    world.rest(until)
+
+
+def _set(world: World, _: str, step: Written) -> None:
+    world.take(world.runs[0], SetVariables(mapping_in(step, "set"), at=world.now))
+
+
+def _node(world: World, name: str, troubled: bool = False) -> tuple[Run, int]:
+    nodes = [
+        (run, id)
+        for run in world.runs
+        for id in ([i.node for i in run.case.state.incidents.values()] if troubled else run.case.state.nodes)
+        if id
+    ]
+    named = best_named(name, nodes, lambda found: found[0].names(found[1]))
+    if not named:
+        raise Refused(f"'{name}' has no incident" if troubled else f"'{name}' is not active")
+    return named[0]
+
+
+def _retry(world: World, name: str, step: Written) -> None:
+    run, node = _node(world, name, troubled=True)
+    incident = next(each for each in run.case.state.incidents.values() if each.node == node)
+    world.take(run, RetryIncident(incident.id, at=world.now))
+
+
+def _skip(world: World, name: str, step: Written) -> None:
+    run, node = _node(world, name)
+    world.take(run, SkipWork(node, step.get("result"), mapping_in(step, "variables"), at=world.now))
+
+
+def _move(world: World, name: str, step: Written) -> None:
+    run, node = _node(world, name)
+    world.take(run, MoveToken(node, _required(step, "to"), at=world.now))
+
+
+def _plan_item(world: World, verb: str, name: str, step: Written) -> bool:
+    if not world.runs[0].case.models.keys("case"):
+        return False
+    from kirto.engine.cmmn.scenario_steps import input_for
+
+    refusal = None
+    for run in world.runs:
+        try:
+            running = run.case.state.status == "running"
+            if running and (
+                input := input_for(verb, name, run.case, world.now, mapping_in(step, "variables"))
+            ):
+                world.take(run, input)
+                return True
+        except Refused as refused:
+            refusal = refusal or refused
+    if refusal:
+        raise refusal
+    return False
+
+
+def _on_plan_item(verb: str) -> Callable[[World, str, Written], None]:
+    def take(world: World, name: str, step: Written) -> None:
+        offer = world.oldest(name, world.offers()) if verb in ("activate", "disable") else None
+        if offer:
+            _answer_offer(world, *offer, verb == "activate", step)
+        elif not _plan_item(world, verb, name, step):
+            raise Refused(f"there is no '{name}' to {verb} now")
+
+    return take
+
+
+_PLAN_ITEM_VERBS = (
+    "activate",
+    "disable",
+    "enable",
+    "occur",
+    "plan",
+    "suspend",
+    "resume",
+    "terminate",
+    "reactivate",
+)
+
+# Each step, with the other keys that it may have besides `refused`.
+STEPS: dict[str, tuple[Callable[[World, str, Written], None], tuple[str, ...]]] = {
+    "complete": (_complete, ("variables", "result", "by")),
+    "fail": (_fail, ("code", "variables")),
+    "message": (_message, ("variables", "key")),
+    "signal": (_signal, ("variables",)),
+    "advance": (_advance, ()),
+    "set": (_set, ()),
+    "retry": (_retry, ()),
+    "skip": (_skip, ("variables", "result")),
+    "move": (_move, ("to",)),
+    **{verb: (_on_plan_item(verb), ("variables",)) for verb in _PLAN_ITEM_VERBS},
+}

@@ -1,0 +1,189 @@
+"""What stands in for the runtime: a clock, the cases that have been started, and what passes between them."""
+
+from collections import Counter, deque
+from collections.abc import Iterator
+from datetime import datetime
+from hashlib import sha256
+from uuid import UUID
+
+from kirto.engine.bpmn.entries import FlowTaken
+from kirto.engine.case import Case
+from kirto.engine.codec import decode_step, encode_step
+from kirto.engine.documents import Reference
+from kirto.engine.entries import (
+    CaseRequested,
+    ElementActivated,
+    ElementCompleted,
+    Entry,
+    JobCreated,
+    MessageThrown,
+    SignalThrown,
+    SubscriptionOpened,
+    TaskOpened,
+    TimerSet,
+    Wait,
+)
+from kirto.engine.inputs import DeliverMessage, DeliverSignal, FireTimer, Input, StartCase
+from kirto.engine.models import Library
+from kirto.engine.scenarios.errors import StepFailed
+from kirto.engine.scenarios.names import Place, best_named, names_of
+from kirto.engine.state import State
+from kirto.engine.values import Value
+
+MAX_INPUTS_PER_STEP = 10_000
+
+
+class Run:
+    """One case, with its steps and what they add up to."""
+
+    def __init__(self, library: Library) -> None:
+        self.case = Case(library.source)
+        self.steps: list[tuple[Input, list[Entry]]] = []
+        # Of every node there has been.
+        self.places: dict[int, Place] = {}
+        self.completed: Counter[Place] = Counter()
+        self.reached: set[Place] = set()
+        self._rebuilt = State()
+        self._checked = 0
+
+    def take(self, input: Input) -> list[Entry]:
+        entries = self.case.take(input)
+        self.steps.append((input, entries))
+        case = self.case.state.nodes[0]
+        self.places[0] = case.language, case.model, case.element
+        for entry in entries:
+            if isinstance(entry, ElementActivated):
+                model = (
+                    (entry.called.kind, entry.called.key) if entry.called else self.places[entry.parent][:2]
+                )
+                self.places[entry.node] = (*model, entry.element)
+                self.reached.add(self.places[entry.node])
+            elif isinstance(entry, ElementCompleted) and entry.role not in ("body", "compensation", "cancel"):
+                self.completed[self.places[entry.node]] += 1
+            elif isinstance(entry, FlowTaken):
+                self.reached.add((*self.places[entry.node][:2], entry.element))
+        return entries
+
+    def names(self, node: int, element: str | None = None) -> tuple[str, ...]:
+        language, model, own = self.places[node]
+        return names_of(self.case.models, (language, model, element or own))
+
+    def check(self) -> None:
+        """Hold the live state to the one rebuilt from the record's bytes, and go on from a saved copy."""
+        for input, entries in self.steps[self._checked :]:
+            for entry in decode_step(encode_step(input, entries))[1]:
+                entry.apply(self._rebuilt)
+        self._checked = len(self.steps)
+        self.case = Case(self.case.models.sources, self.case.snapshot())
+        if self.case.state != self._rebuilt:
+            raise StepFailed(
+                "the state rebuilt from the record differs from the live state: a fault in Kirto"
+            )
+
+
+class World:
+    def __init__(self, library: Library, now: datetime) -> None:
+        self.library = library
+        self.now = now
+        self.runs: list[Run] = []
+        self._commands: deque[tuple[Run, Entry]] = deque()
+
+    def start(
+        self, definition: Reference, variables: dict[str, Value], event: str | None = None, seed: str = ""
+    ) -> None:
+        """Every model at hand is pinned, so that a call may name its target by an expression."""
+        first = self.library.latest[definition]
+        pins = (first, *(pin for pin in self.library.latest.values() if pin is not first))
+        seed += f"{self.runs[0].case.state.id if self.runs else first.hash}{len(self.runs)}"
+        id = str(UUID(bytes=sha256(seed.encode()).digest()[:16], version=4))
+        self.runs.append(Run(self.library))
+        self.take(self.runs[-1], StartCase(id, definition, pins, variables, None, event, True, at=self.now))
+
+    def take(self, run: Run, input: Input) -> None:
+        for entry in run.take(input):
+            if isinstance(entry, CaseRequested | MessageThrown | SignalThrown):
+                self._commands.append((run, entry))
+
+    def waits(self) -> Iterator[tuple[Run, Wait]]:
+        return ((run, wait) for run in self.runs for wait in run.case.state.waits.values())
+
+    def tasks(self) -> list[tuple[Run, Wait]]:
+        """The waiting tasks, receive tasks included."""
+        return [(run, wait) for run, wait in self.waits() if _is_task(run, wait)]
+
+    def offers(self) -> list[tuple[Run, Wait]]:
+        """The activities of ad-hoc sub-processes that may be started."""
+        return [(run, wait) for run, wait in self.waits() if wait.then == "process.chosen"]
+
+    def oldest(self, name: str, waits: list[tuple[Run, Wait]]) -> tuple[Run, Wait] | None:
+        named = best_named(name, waits, lambda found: found[0].names(found[1].node, found[1].element))
+        return min(named, key=self._age, default=None)
+
+    def _age(self, found: tuple[Run, Wait]) -> tuple[int, list[int], int]:
+        run, wait = found
+        nodes = run.case.state.nodes
+        node, instances = nodes[wait.node], []
+        while node.id:
+            if node.role == "instance":
+                instances.append(node.id)
+            node = nodes[node.parent]
+        return self.runs.index(run), instances[::-1], wait.id
+
+    def send(self, name: str, key: str | None, variables: dict[str, Value]) -> bool:
+        """Give a message to the oldest subscription for it. False if there is none."""
+        listening = [
+            (run, wait)
+            for run, wait in self.waits()
+            if isinstance(wait, SubscriptionOpened) and (wait.event, wait.name) == ("message", name)
+            if key is None or wait.key in (None, key)
+        ]
+        if listening:
+            run, wait = min(listening, key=self._age)
+            self.take(run, DeliverMessage(wait.id, variables, at=self.now))
+        return bool(listening)
+
+    def broadcast(self, name: str, variables: dict[str, Value], sender: Run | None = None) -> bool:
+        hearers = [
+            run for run in self.runs if run is not sender and f"signal {name}" in run.case.state.topics
+        ]
+        for run in hearers:
+            self.take(run, DeliverSignal(name, variables, at=self.now))
+        return bool(hearers)
+
+    def rest(self, until: datetime) -> None:
+        """Carry out commands and fire timers in order, up to and including `until`."""
+        for _ in range(MAX_INPUTS_PER_STEP):
+            if self._commands:
+                self._obey(*self._commands.popleft())
+                continue
+            timers = [
+                (run, wait) for run, wait in self.waits() if isinstance(wait, TimerSet) and wait.due <= until
+            ]
+            if not timers:
+                self.now = until
+                return
+            run, timer = min(timers, key=lambda found: found[1].due)
+            self.now = max(self.now, timer.due)
+            self.take(run, FireTimer(timer.id, at=self.now))
+        raise StepFailed(f"the case did not come to rest within {MAX_INPUTS_PER_STEP:,} timers and messages")
+
+    def _obey(self, run: Run, command: Entry) -> None:
+        if isinstance(command, CaseRequested):
+            if command.definition not in self.library.latest:
+                raise StepFailed(
+                    f"'{command.element}' starts {command.definition}, which is not among the models"
+                )
+            self.start(command.definition, command.variables)
+        elif isinstance(command, MessageThrown):
+            self.send(command.name, command.key, command.variables)
+        elif isinstance(command, SignalThrown):
+            self.broadcast(command.name, command.variables, run)
+
+
+def _is_task(run: Run, wait: Wait) -> bool:
+    if isinstance(wait, TaskOpened):
+        return wait.purpose == "task"
+    node = run.case.state.nodes[wait.node]
+    if isinstance(wait, SubscriptionOpened) and node.language == "process" and wait.element == node.element:
+        return bool(run.case.models.model("process", node.model).elements[node.element].type == "receiveTask")
+    return isinstance(wait, JobCreated)

@@ -1,0 +1,232 @@
+"""When a timer is due: ISO 8601 dates, durations and cycles, and cron, in any time zone.
+
+Days, weeks, months and years are counted on the zone's calendar; hours, minutes and seconds are elapsed
+time. A wall-clock time that the clocks skip falls just after the gap, and one that they repeat counts the
+first time, so a daily timer fires once a day. The zone is UTC unless one is named.
+"""
+
+import calendar
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from msgspec import Struct
+
+from kirto.engine.errors import Trouble
+from kirto.engine.expressions import Expression
+from kirto.engine.values import Value, zones
+
+_NUMBER = r"(\d+(?:[.,]\d+)?)"
+_DURATION = re.compile(
+    rf"(-)?P(?=.)(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)W)?(?:(\d+)D)?"
+    rf"(?:T(?=.)(?:{_NUMBER}H)?(?:{_NUMBER}M)?(?:{_NUMBER}S)?)?"
+)
+_ZONED = re.compile(r"(.*?)(?:\[(.+)\]|@(.+))")
+_CYCLE = re.compile(r"R(\d*|-1)/(.+)")
+# A slash separates the parts of a cycle, except inside a zone's name.
+_PART_BREAK = re.compile(r"/(?=P(?:\d|T\d)|\d{4})")
+_ZONED_CRON = re.compile(r"(?:CRON_)?TZ=(\S+)\s+(.+)|(.+)\s+(UTC|[A-Z][a-z]+/[A-Za-z]\S*)")
+_MACROS = {
+    "@yearly": "0 0 1 1 *",
+    "@monthly": "0 0 1 * *",
+    "@weekly": "0 0 * * 0",
+    "@daily": "0 0 * * *",
+    "@hourly": "0 * * * *",
+}
+_EXAMPLES = "a duration (PT2H), a date and time (2030-01-31T09:00:00Z), a cycle (R3/P1D) or cron (30 2 * * *)"
+
+
+class TimerError(Trouble, ValueError):
+    def __init__(self, message: str) -> None:
+        super().__init__("TIMER_INVALID", message)
+
+
+class Timer(Struct, frozen=True):
+    """A timer as a model gives it."""
+
+    expression: Expression
+    zone: str | None = None
+
+
+class Due(Struct, frozen=True):
+    """`cycle` is all that `next_due` needs to find the later firings; None if there are none."""
+
+    at: datetime
+    cycle: str | None = None
+
+
+def first_due(value: Value, now: datetime, zone: str | None = None) -> Due | None:
+    """The first firing of a text, a FEEL temporal or a `Timer` that reads no variable. None if it has none."""
+    if isinstance(value, Timer):
+        value, zone = value.expression.evaluate({}, now), value.zone
+    text = _text(value)
+    with _reading(text):
+        if _CYCLE.fullmatch(text):
+            cycle = _anchored(text, now, zone)
+            due = _Interval(cycle).after(now - timedelta(microseconds=1))
+        elif text in _MACROS or len(text.split()) >= 5:
+            cycle = text if _ZONED_CRON.fullmatch(text) else f"TZ={zone or 'UTC'} {text}"
+            due = _cron_after(cycle, now)
+        else:
+            return Due(moment(text, now, zone))
+    return None if due is None else Due(due, cycle)
+
+
+def next_due(cycle: str, previous: datetime, now: datetime) -> datetime | None:
+    """The firing after `previous`. A counted cycle makes up those it missed; an endless one skips them."""
+    with _reading(cycle):
+        if not _CYCLE.fullmatch(cycle):
+            return _cron_after(cycle, max(previous, now))
+        interval = _Interval(cycle)
+        return interval.after(max(previous, now) if interval.count is None else previous)
+
+
+def moment(value: Value, now: datetime, zone: str | None = None) -> datetime:
+    """A duration from now, or a date and time."""
+    text = _text(value)
+    with _reading(text):
+        if text.startswith(("P", "-P")):
+            return _Span.parse(text).after(now.astimezone(_zone(zone)))
+        return _instant(text, zone).astimezone(UTC)
+
+
+def check(text: str, zone: str | None = None) -> str | None:
+    """What is wrong with a timer's text, if anything."""
+    try:
+        first_due(text, datetime(2000, 1, 1, tzinfo=UTC), zone)
+    except TimerError as error:
+        return error.message
+    return None
+
+
+def _text(value: Value) -> str:
+    return "null" if value is None else str(value).strip()
+
+
+@contextmanager
+def _reading(text: str) -> Iterator[None]:
+    try:
+        yield
+    except TimerError:
+        raise
+    except (ValueError, OverflowError) as error:
+        raise TimerError(f"expected {_EXAMPLES}; found '{text[:80]}'") from error
+
+
+def _zone(name: str | None) -> tzinfo:
+    try:
+        return zones.named(name) if name and name != "UTC" else UTC
+    except ValueError as error:
+        raise TimerError(str(error)) from error
+
+
+def _instant(text: str, zone: str | None) -> datetime:
+    """A date and time on the clock that it names, or else on the zone's."""
+    if zoned := _ZONED.fullmatch(text):
+        text, zone = zoned[1], zoned[2] or zoned[3]
+    written = datetime.fromisoformat(text)
+    if written.tzinfo is None:
+        return written.replace(tzinfo=_zone(zone))
+    return written.astimezone(_zone(zone)) if zone else written
+
+
+class _Span(Struct, frozen=True):
+    months: int
+    days: int
+    elapsed: timedelta
+
+    @classmethod
+    def parse(cls, text: str) -> "_Span":
+        if not (found := _DURATION.fullmatch(text)):
+            raise ValueError(text)
+        sign = -1 if found[1] else 1
+        years, months, weeks, days = (sign * int(part or 0) for part in found.group(2, 3, 4, 5))
+        hours, minutes, seconds = (
+            sign * float((part or "0").replace(",", ".")) for part in found.group(6, 7, 8)
+        )
+        elapsed = timedelta(hours=hours, minutes=minutes, seconds=seconds)
+        return cls(years * 12 + months, weeks * 7 + days, elapsed)
+
+    def after(self, start: datetime, times: int = 1) -> datetime:
+        if self.months and times:
+            year, month = divmod(start.year * 12 + start.month - 1 + self.months * times, 12)
+            day = min(start.day, calendar.monthrange(year, month + 1)[1])
+            start = start.replace(year=year, month=month + 1, day=day, fold=0)
+        if self.days and times:
+            start += timedelta(days=self.days * times)
+        return start.astimezone(UTC) + self.elapsed * times
+
+
+def _anchored(text: str, now: datetime, zone: str | None) -> str:
+    """Any form of cycle as `Rn/start/duration[/end]`, so that firings are counted from one fixed start."""
+
+    def spelled(instant: datetime) -> str:
+        return instant.isoformat() + (f"[{instant.tzinfo}]" if hasattr(instant.tzinfo, "key") else "")
+
+    count, _, rest = text.partition("/")
+    parts = _PART_BREAK.split(rest)
+    if parts[0].startswith("P"):
+        here = now.astimezone(_zone(zone))
+        parts.insert(0, spelled(_Span.parse(parts[0]).after(here).astimezone(here.tzinfo)))
+    elif len(parts) == 2 and not parts[1].startswith("P"):
+        length = _instant(parts[1], zone).astimezone(UTC) - _instant(parts[0], zone)
+        parts[1] = f"PT{length.total_seconds():f}S"
+    start, span, *end = parts
+    return "/".join([count, spelled(_instant(start, zone)), span, *(spelled(_instant(e, zone)) for e in end)])
+
+
+class _Interval:
+    def __init__(self, cycle: str) -> None:
+        count, _, rest = cycle[1:].partition("/")
+        start, span, *end = _PART_BREAK.split(rest)
+        self.count = None if count in ("", "-1") else int(count)
+        self.start, self.span = _instant(start, None), _Span.parse(span)
+        self.end = _instant(end[0], None) if end else None
+        if not (self.span.months or self.span.days or self.span.elapsed >= timedelta(milliseconds=1)):
+            raise TimerError(f"a cycle's duration must be longer than zero; found '{span}'")
+
+    def after(self, previous: datetime) -> datetime | None:
+        def firing(number: int) -> datetime:
+            return self.span.after(self.start, number)
+
+        bound = 1
+        while firing(bound) <= previous:
+            bound *= 2
+        number = bisect_right(range(bound), previous, key=firing)
+        if (self.count is not None and number >= self.count) or (self.end and firing(number) > self.end):
+            return None
+        return firing(number)
+
+
+def _cron_after(cycle: str, previous: datetime) -> datetime | None:
+    from cronsim import CronSim, CronSimError
+
+    if not (found := _ZONED_CRON.fullmatch(cycle)):
+        raise ValueError(cycle)
+    zone, text = _zone(found[1] or found[4]), found[2] or found[3]
+    fields = _cron_fields(text)
+    local = previous.astimezone(zone)
+    # A fixed hour follows the wall clock; "every hour" and finer follow elapsed time.
+    on_the_wall = not fields[-4].startswith("*")
+    try:
+        for reading in CronSim(" ".join(fields), local.replace(tzinfo=None) if on_the_wall else local):
+            due = (reading.replace(tzinfo=zone, fold=0) if on_the_wall else reading).astimezone(UTC)
+            if due > previous:
+                return due
+    except CronSimError as error:
+        raise TimerError(f"'{text}' is not a cron schedule: {str(error).lower()}") from error
+    return None
+
+
+def _cron_fields(text: str) -> list[str]:
+    fields = _MACROS.get(text, text).split()
+    if len(fields) == 7 and fields[6] == "*":
+        fields.pop()
+    if len(fields) == 6 and "?" in fields:
+        # Quartz, which Flowable and Camunda 7 use, numbers the days of the week from Sunday as 1.
+        fields[5] = re.sub(r"(?<![#/])[1-7]", lambda day: str(int(day[0]) - 1), fields[5])
+    if len(fields) not in (5, 6):
+        raise TimerError(f"a cron schedule has five fields, or six with seconds; found '{text}'")
+    return ["*" if field == "?" else field for field in fields]
