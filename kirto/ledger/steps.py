@@ -1,0 +1,53 @@
+"""A case's steps as links."""
+
+from collections.abc import Iterable
+
+from kirto.engine import SEMANTICS, Case, Pin
+from kirto.engine.codec import encode_step, outline_of
+from kirto.engine.entries import Entry
+from kirto.engine.inputs import Input
+from kirto.engine.models import Sources
+from kirto.ledger.export import Export, signing_key
+from kirto.ledger.links import Link, Tip, origin, seal
+from kirto.ledger.signing import Signer
+
+CASE = "case"
+
+
+def seal_step(after: Tip | Link, input: Input, entries: list[Entry]) -> Link:
+    return seal(after, input.at, outline_of(entries), encode_step(input, entries), SEMANTICS)
+
+
+def pins_in(entries: Iterable[Entry]) -> list[Pin]:
+    """The pins that these entries bring into a case: at its start, and when it moves to other versions."""
+    return [pin for entry in entries for pin in getattr(entry, "pins", ())]
+
+
+def export_steps(
+    case: str, steps: Iterable[tuple[Input, list[Entry]]], sources: Sources, signer: Signer | None = None
+) -> Export:
+    """Seal and sign steps that were taken in memory. With no signer, a key is made and thrown away."""
+    links: list[Link] = []
+    pinned: dict[str, bytes] = {}
+    for input, entries in steps:
+        links.append(seal_step(links[-1] if links else origin(CASE, case), input, entries))
+        pinned |= {pin.hash: sources(pin.hash) for pin in pins_in(entries)}
+    signer = signer or Signer()
+    head = signer.sign_head(CASE, case, links[-1])
+    return Export(pinned, links, head, signing_key(head, [signer.jwk]))
+
+
+class Recording:
+    """A case that runs in memory and keeps its steps, to be exported."""
+
+    def __init__(self, sources: Sources) -> None:
+        self.case = Case(sources)
+        self.steps: list[tuple[Input, list[Entry]]] = []
+
+    def take(self, input: Input) -> list[Entry]:
+        entries = self.case.take(input)
+        self.steps.append((input, entries))
+        return entries
+
+    def export(self, signer: Signer | None = None) -> Export:
+        return export_steps(self.case.state.id, self.steps, self.case.models.sources, signer)

@@ -1,0 +1,1 @@
+"""Chains in the database."""
