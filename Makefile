@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+# Node comes from a wheel, so that Python and make are all that a clone needs.
+NPM := PATH="$(BIN):$$PATH" npm --prefix frontend
+FRONTEND := $(shell find frontend -name node_modules -prune -o -type f -not -name '*.tsbuildinfo' -print)
+
+.PHONY: install run test lint bench conformance chaos pins
+
+install: .venv/installed kirto_web/bundle/index.html
+
+# Installing builds the front end; see frontend/hatch_build.py.
+.venv/installed: pyproject.toml constraints.txt frontend/package-lock.json
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev,spreadsheet]'
+	touch $@
+
+kirto_web/bundle/index.html: $(FRONTEND) | .venv/installed
+	$(NPM) run build
+
+run: install
+	$(BIN)/kirto serve --demo $(ARGS)
+
+test: install
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(NPM) test
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(NPM) run lint
+
+bench: install
+	$(BIN)/python -m benchmarks.run $(ARGS)
+
+conformance: install
+	$(BIN)/python -m benchmarks.conformance
+
+chaos: install
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+# Rewrite constraints.txt from what is installed.
+pins:
+	$(BIN)/python -m pip freeze --exclude-editable --exclude kirto > constraints.txt

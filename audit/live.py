@@ -1,0 +1,107 @@
+"""Websockets. A notice only says that there is more to read, so a lost one delays a link but loses none."""
+
+import asyncio
+import logging
+from typing import Any
+from urllib.parse import parse_qs
+
+import msgspec
+from channels.db import database_sync_to_async
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django.db import DatabaseError
+
+from audit.reading import link_view
+from cases.access import visible_cases
+from kirto.accounts import notices
+from kirto.accounts.roles import EVERYONE
+from kirto.accounts.websocket import user_of
+from kirto.ledger.store import chains
+
+# How long a stream goes without a notice before it looks anyway, and checks again who is listening.
+LOOK_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+class Nowhere(AsyncWebsocketConsumer):
+    async def connect(self) -> None:
+        await self.close()
+
+
+class _Listener(AsyncWebsocketConsumer):
+    roles = {"GET": EVERYONE}
+    group = notices.UPDATES
+    watch: asyncio.Task[None] | None = None
+
+    async def allowed(self) -> bool:
+        return await user_of(self.scope) is not None
+
+    async def look(self) -> None:
+        pass
+
+    async def connect(self) -> None:
+        if not await self.allowed():
+            await self.close()
+            return
+        await notices.join(self.group, self.channel_name)
+        await self.accept()
+        await self.look()
+        self.watch = asyncio.create_task(self._watch())
+
+    async def _watch(self) -> None:
+        while True:
+            await asyncio.sleep(LOOK_SECONDS)
+            try:
+                if not await self.allowed():
+                    await self.close(4403)
+                    return
+                await self.look()
+            except DatabaseError as error:
+                log.warning("A live stream waits for the database: %s", error)
+
+    async def disconnect(self, code: int) -> None:
+        if self.watch is not None:
+            self.watch.cancel()
+            await notices.leave(self.group, self.channel_name)
+
+
+class Updates(_Listener):
+    """Tells lists which topics have changed."""
+
+    async def notice(self, event: dict[str, Any]) -> None:
+        await self.send(msgspec.json.encode({"topic": event["topic"]}).decode())
+
+
+class CaseStream(_Listener):
+    """One message for each link after `after`, then each new one."""
+
+    async def connect(self) -> None:
+        scope: Any = self.scope
+        self.case = scope["url_route"]["kwargs"]["id"]
+        self.group = f"case.{self.case}"
+        self.reading = asyncio.Lock()
+        after = parse_qs(scope["query_string"].decode("latin-1")).get("after", ["0"])[0]
+        if not (after.isascii() and after.isdigit() and len(after) < 18):
+            await self.close()
+            return
+        self.after = int(after)
+        await super().connect()
+
+    async def allowed(self) -> bool:
+        user = await user_of(self.scope)
+        if user is None:
+            return False
+        return await database_sync_to_async(lambda: visible_cases(user).filter(id=self.case).exists())()
+
+    async def notice(self, event: dict[str, Any]) -> None:
+        await self.look()
+
+    async def look(self) -> None:
+        async with self.reading:
+            more = True
+            while more:
+                page = await database_sync_to_async(chains.page_of)(str(self.case), self.after)
+                for link in page:
+                    await self.send(msgspec.json.encode(link_view(link)).decode())
+                    self.after = link.seq
+                more = len(page) == chains.PAGE

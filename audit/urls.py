@@ -1,0 +1,13 @@
+from django.urls import path
+
+from audit import views
+
+urlpatterns = [
+    path("cases/<uuid:id>/links", views.LinksView.as_view()),
+    path("cases/<uuid:id>/sources/<str:hash>", views.SourceView.as_view()),
+    path("cases/<uuid:id>/export", views.ExportView.as_view()),
+    path("cases/<uuid:id>/replay", views.ReplayView.as_view()),
+    path("cases/<uuid:id>/erase", views.ErasureView.as_view()),
+    path("cases/<uuid:id>/legal-hold", views.LegalHoldView.as_view()),
+    path("checkpoint", views.CheckpointView.as_view()),
+]

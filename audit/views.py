@@ -1,0 +1,182 @@
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, inline_serializer
+from modeler.pinning import source
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from audit import checkpoints, erasure
+from audit.reading import link_view
+from audit.records import export_of, pins_of, replay_stored
+from cases.access import visible_case
+from kirto.accounts.api import (
+    ADMIN,
+    AUDITOR,
+    EVERYONE,
+    OPERATOR,
+    Problem,
+    ValueField,
+    caller,
+    listing,
+    validated,
+)
+from kirto.engine import Refused
+from kirto.ledger.links import Broken
+from kirto.ledger.store import chains
+
+JSON_LINES = "application/jsonl"
+
+
+class AnyAccept(APIView):
+    """For downloads, whose type is not the caller's to choose."""
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return super().perform_content_negotiation(request, force=True)
+
+
+def _download(lines: Any, filename: str) -> HttpResponse:
+    disposition = {"Content-Disposition": f'attachment; filename="{filename}"'}
+    return HttpResponse(b"".join(lines), content_type=JSON_LINES, headers=disposition)
+
+
+class LinkSerializer(serializers.Serializer[Any]):
+    seq = serializers.IntegerField()
+    time = serializers.DateTimeField()
+    build = serializers.CharField()
+    hash = serializers.CharField()
+    outline = serializers.ListField(child=serializers.CharField())
+    erased = serializers.BooleanField()
+    input = ValueField()
+    entries = serializers.ListField(child=ValueField())
+
+
+class AfterSerializer(serializers.Serializer[Any]):
+    after = serializers.IntegerField(min_value=0, max_value=2**62, default=0)
+
+
+class LinksView(APIView):
+    roles = {"GET": EVERYONE}
+
+    @extend_schema(parameters=[AfterSerializer], responses=listing(LinkSerializer))
+    def get(self, request: Request, id: UUID) -> Response:
+        """The links of a case's record, oldest first."""
+        visible_case(caller(request), id)
+        page = chains.page_of(str(id), validated(AfterSerializer, request.query_params)["after"])
+        more = len(page) == chains.PAGE
+        next = replace_query_param(request.build_absolute_uri(), "after", page[-1].seq) if more else None
+        return Response({"results": [link_view(link) for link in page], "next": next})
+
+
+class SourceView(AnyAccept):
+    roles = {"GET": EVERYONE}
+
+    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    def get(self, request: Request, id: UUID, hash: str) -> HttpResponse:
+        """A file that the case has pinned."""
+        visible_case(caller(request), id)
+        if not any(pin.hash == hash for link in chains.links_of(str(id)) for pin in pins_of(link)):
+            raise Problem(404, "This case has pinned no file with that hash.")
+        return HttpResponse(source(hash), content_type="application/octet-stream")
+
+
+class ExportView(AnyAccept):
+    roles = {"GET": EVERYONE}
+
+    @extend_schema(responses={(200, JSON_LINES): OpenApiTypes.BINARY})
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        """The record as one file, which `kirto-flow-replay` checks offline."""
+        visible_case(caller(request), id)
+        try:
+            return _download(export_of(id).lines(), f"case-{id}.jsonl")
+        except Broken as broken:
+            raise Problem(409, f"The record cannot be exported: {broken}.") from broken
+
+
+class ReplayOptionsSerializer(serializers.Serializer[Any]):
+    allow_build_mismatch = serializers.BooleanField(default=False)
+
+
+class VerdictSerializer(serializers.Serializer[Any]):
+    matches = serializers.BooleanField()
+    outcome = serializers.ChoiceField(["matches", "verified", "erased", "altered", "diverged", "other_build"])
+    message = serializers.CharField()
+    links = serializers.IntegerField()
+    entries = serializers.IntegerField()
+    rebuilt_links = serializers.IntegerField()
+    signer = serializers.CharField(allow_null=True)
+    difference = inline_serializer(
+        "Difference",
+        {
+            "link": serializers.IntegerField(),
+            "entry": serializers.IntegerField(),
+            "recorded": ValueField(),
+            "derived": ValueField(),
+        },
+        allow_null=True,
+    )
+
+
+class ReplayView(APIView):
+    roles = {"POST": EVERYONE}
+
+    @extend_schema(parameters=[ReplayOptionsSerializer], request=None, responses=VerdictSerializer)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Verify the record and derive it again from its inputs. Nothing is called or changed."""
+        visible_case(caller(request), id)
+        options = validated(ReplayOptionsSerializer, request.query_params)
+        return Response(replay_stored(id, options["allow_build_mismatch"]))
+
+
+class ErasureSerializer(serializers.Serializer[Any]):
+    why = serializers.CharField(max_length=1000)
+
+
+class ErasureView(APIView):
+    roles = {"POST": {ADMIN}}
+
+    @extend_schema(request=ErasureSerializer, responses={204: None})
+    def post(self, request: Request, id: UUID) -> Response:
+        """Erase a closed case's data for good. Its chain still verifies."""
+        visible_case(caller(request), id)
+        try:
+            erasure.erase(id, caller(request).username, validated(ErasureSerializer, request.data)["why"])
+        except (Refused, Broken) as refusal:
+            raise Problem(409, f"The case was not erased: {refusal}.") from refusal
+        return Response(status=204)
+
+
+class LegalHoldSerializer(ErasureSerializer):
+    held = serializers.BooleanField()
+
+
+class LegalHoldView(APIView):
+    roles = {"PUT": {OPERATOR}}
+
+    @extend_schema(request=LegalHoldSerializer, responses={204: None})
+    def put(self, request: Request, id: UUID) -> Response:
+        """Keep a case from being erased. Only an admin lifts a hold."""
+        user = caller(request)
+        visible_case(user, id)
+        hold = validated(LegalHoldSerializer, request.data)
+        if not hold["held"] and not user.has_role(ADMIN):
+            raise Problem(403, "Lifting a legal hold needs the role admin.")
+        try:
+            erasure.set_legal_hold(id, hold["held"], user.username, hold["why"])
+        except Refused as refusal:
+            raise Problem(409, f"The hold was not changed: {refusal}.") from refusal
+        return Response(status=204)
+
+
+class CheckpointView(AnyAccept):
+    roles = {"GET": {AUDITOR, OPERATOR}}
+
+    @extend_schema(responses={(200, JSON_LINES): OpenApiTypes.BINARY})
+    def get(self, request: Request) -> HttpResponse:
+        """A signed list of every chain's head, to keep elsewhere for `kirto audit verify --checkpoint`."""
+        return _download(checkpoints.write_checkpoint(), "checkpoint.jsonl")

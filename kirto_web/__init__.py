@@ -1,0 +1,1 @@
+"""Wiring: settings, URLs, the ASGI and Celery apps, and the commands."""

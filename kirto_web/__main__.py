@@ -1,0 +1,3 @@
+from kirto_web.cli import main
+
+main()

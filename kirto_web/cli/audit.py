@@ -1,0 +1,95 @@
+"""`kirto audit`: checking the records in the database, and looking after what signs them."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+from uuid import UUID
+
+import typer
+
+from kirto_web import boot
+from kirto_web.gate_cli import register_cross_check
+
+group = typer.Typer(no_args_is_help=True, help="Check records, write checkpoints, erase and rotate keys.")
+
+
+@group.command()
+def verify(
+    checkpoint: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="Also compare with a checkpoint kept elsewhere."),
+    ] = None,
+) -> None:
+    """Check the hashes and the signature of every record in the database."""
+    boot.prepare()
+    from rich.console import Console
+    from rich.progress import track
+
+    from audit import checkpoints
+    from kirto.ledger.links import Broken
+    from kirto.ledger.store.models import Chain
+
+    findings: list[str | None] = list(checkpoints.cases_without_records())
+    if checkpoint:
+        try:
+            findings += map(checkpoints.check_against, checkpoints.read_checkpoint(checkpoint.read_bytes()))
+        except Broken as broken:
+            findings.append(str(broken))
+        except ValueError as error:
+            raise typer.BadParameter(f"{checkpoint} is not a checkpoint: {error}") from error
+    total = Chain.objects.count()
+    findings += map(
+        checkpoints.check, track(checkpoints.heads(), "Verifying", total, console=Console(stderr=True))
+    )
+    found = [finding for finding in findings if finding]
+    for finding in found:
+        print(finding)
+    print(f"{total} records checked, {len(found)} findings")
+    raise typer.Exit(1 if found else 0)
+
+
+@group.command()
+def checkpoint() -> None:
+    """Write a signed list of every record's head to standard output. Keep it away from the database."""
+    boot.prepare()
+    from audit.checkpoints import write_checkpoint
+
+    sys.stdout.buffer.writelines(write_checkpoint())
+
+
+@group.command()
+def erase(case: UUID, why: Annotated[str, typer.Option(help="Kept on the record.")]) -> None:
+    """Erase a closed case's data for good."""
+    boot.prepare()
+    from audit import erasure
+    from cases.models import Case
+    from kirto.accounts.administration import SYSTEM
+    from kirto.engine import Refused
+    from kirto.ledger.links import Broken
+
+    try:
+        erasure.erase(case, SYSTEM, why)
+    except Case.DoesNotExist as error:
+        raise typer.BadParameter(f"there is no case {case}") from error
+    except (Refused, Broken) as refusal:
+        typer.echo(f"The case was not erased: {refusal}.", err=True)
+        raise typer.Exit(1) from refusal
+    print(f"Case {case} is erased.")
+
+
+@group.command("rotate-keys")
+def rotate_keys() -> None:
+    """Sign with new keys from now on. The old ones stay published, so old records still verify."""
+    boot.prepare()
+    from kirto.accounts import administration
+    from kirto.ledger.store.chains import keyring
+
+    for use in keyring().uses():
+        kid = keyring().rotate(use).kid
+        administration.record("key.rotated", None, use=use, kid=kid)
+        print(f"{use}: {kid}")
+
+
+def register(app: typer.Typer) -> None:
+    register_cross_check(group)
+    app.add_typer(group, name="audit")

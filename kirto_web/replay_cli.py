@@ -1,0 +1,80 @@
+"""`kirto-flow-replay`. It uses argparse and loads Django only for `--case`, so that it starts quickly."""
+
+import argparse
+import sys
+from pathlib import Path
+from uuid import UUID
+
+import msgspec
+
+from audit.replay import Verdict, altered, replay, replay_file
+from kirto.ledger.export import NotAnExport
+from kirto.ledger.links import Broken
+from kirto.ledger.signing import Verifier
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="kirto-flow-replay",
+        description="Verify a case's record and derive it again from its inputs. Nothing is called.",
+        epilog="Exit status: 0 when it matches, 1 when it does not, 2 for a wrong call or an unreadable file.",
+    )
+    record = parser.add_mutually_exclusive_group(required=True)
+    record.add_argument("file", nargs="?", type=Path, metavar="FILE", help="an exported record")
+    record.add_argument("--case", type=UUID, metavar="ID", help="a case in this installation's database")
+    parser.add_argument("--keys", type=Path, metavar="JWKS", help="the public keys to trust")
+    parser.add_argument(
+        "--allow-build-mismatch",
+        action="store_true",
+        help="replay a record of another major or minor version",
+    )
+    parser.add_argument("--json", action="store_true", help="print the verdict as JSON")
+    return parser
+
+
+def _replay_case(id: UUID, trusted: Verifier | None, any_build: bool) -> Verdict:
+    from kirto_web import boot
+
+    boot.prepare()
+    from audit.records import export_of
+    from cases.models import Case
+    from kirto.ledger.store.chains import keyring
+
+    if not Case.objects.filter(id=id).exists():
+        raise LookupError(f"there is no case {id} in this database")
+    try:
+        return replay(export_of(id), trusted or keyring().verifier(), any_build)
+    except Broken as broken:
+        return altered(broken)
+
+
+def _cannot(what: object, error: Exception) -> int:
+    print(f"{what}: {getattr(error, 'strerror', None) or error}", file=sys.stderr)
+    return 2
+
+
+def main() -> int:
+    options = _parser().parse_args()
+    try:
+        trusted = Verifier.from_jwks(options.keys.read_bytes()) if options.keys else None
+    except (OSError, ValueError) as error:
+        return _cannot(options.keys, error)
+    try:
+        if options.case:
+            verdict = _replay_case(options.case, trusted, options.allow_build_mismatch)
+        else:
+            verdict = replay_file(options.file.read_bytes(), trusted, options.allow_build_mismatch)
+    except (OSError, LookupError, NotAnExport) as error:
+        return _cannot(options.file or "--case", error)
+
+    if options.json:
+        print(msgspec.json.encode(verdict).decode())
+    else:
+        print(verdict.message)
+        if verdict.signer_trusted:
+            print(f"It is signed by the trusted key {verdict.signer}.")
+        elif verdict.signer:
+            print(
+                f"The signer, {verdict.signer}, was not checked against a trusted key; pass --keys for that."
+            )
+    return int(verdict.finding)

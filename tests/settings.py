@@ -1,0 +1,19 @@
+"""The embedded settings, in a data folder of the test run's own."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+_folder = tempfile.mkdtemp(prefix="kirto-tests-")
+atexit.register(shutil.rmtree, _folder, ignore_errors=True)
+for _name in ("DATABASE_URL", "REDIS_URL", "OPENAI_API_KEY", "OPENAI_BASE_URL", "KIRTO_GATE_CONFIG"):
+    os.environ.pop(_name, None)
+os.environ["KIRTO_DATA_DIR"] = _folder
+
+from kirto_web.settings import *  # noqa: E402, F403
+
+# A file, so that threads share it as they do in a server.
+DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}  # noqa: F405
+DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"  # noqa: F405
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
