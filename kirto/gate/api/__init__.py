@@ -1,0 +1,1 @@
+"""What the screens under Gate read and do, at /api/v1/gate."""

@@ -1,0 +1,77 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.generics import GenericAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from kirto.accounts.api import ADMIN, CursorPage, Problem, caller, validated
+from kirto.accounts.notices import announce
+from kirto.gate.api.policy import in_force
+from kirto.gate.api.trail import READERS
+from kirto.gate.identity import keys
+from kirto.gate.models import VirtualKey
+
+
+class GateKeySerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    hint = serializers.CharField(help_text="The key's last characters.")
+    profile = serializers.CharField()
+    agent = serializers.CharField()
+    state = serializers.SerializerMethodField(help_text="active, expired or revoked")
+    created_at = serializers.DateTimeField()
+    created_by = serializers.CharField()
+    expires_at = serializers.DateTimeField(allow_null=True)
+    revoked_at = serializers.DateTimeField(allow_null=True)
+
+    def get_state(self, key: VirtualKey) -> str:
+        return keys.state_of(key)
+
+
+class NewGateKeySerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=100)
+    profile = serializers.CharField(max_length=100, allow_blank=True, default="")
+    agent = serializers.CharField(max_length=100, allow_blank=True, default="")
+    expires_at = serializers.DateTimeField(allow_null=True, default=None)
+
+
+class MadeGateKeySerializer(GateKeySerializer):
+    key = serializers.CharField(help_text="Shown only in this reply.")
+
+
+class KeysView(GenericAPIView[VirtualKey]):
+    roles = {"GET": READERS, "POST": {ADMIN}}
+    pagination_class = CursorPage
+
+    @extend_schema(responses=GateKeySerializer(many=True))
+    def get(self, request: Request) -> Response:
+        page = self.paginate_queryset(VirtualKey.objects.all())
+        return self.get_paginated_response(GateKeySerializer(page, many=True).data)
+
+    @extend_schema(request=NewGateKeySerializer, responses={201: MadeGateKeySerializer})
+    def post(self, request: Request) -> Response:
+        wanted = validated(NewGateKeySerializer, request.data)
+        file = in_force()
+        if file.path and wanted["profile"] not in file.policy.regimes:
+            raise Problem(400, f"Gate's configuration has no profile named {wanted['profile']!r}.")
+        try:
+            key, secret = keys.create(**wanted, by=caller(request))
+        except ValueError as error:
+            raise Problem(409 if isinstance(error, keys.NameTaken) else 400, str(error)) from None
+        announce("gate")
+        return Response({**GateKeySerializer(key).data, "key": secret}, 201)
+
+
+class KeyView(APIView):
+    roles = {"DELETE": {ADMIN}}
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: int) -> Response:
+        """Revokes the key. Its calls stay on the trail."""
+        if not keys.revoke(VirtualKey.objects.filter(pk=id), caller(request)):
+            raise Problem(404, "No key with this id is in force.")
+        announce("gate")
+        return Response(status=204)

@@ -1,0 +1,163 @@
+"""The rules in force, and spending against the budgets among them."""
+
+import os
+import time
+from datetime import UTC, datetime
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from kirto.accounts.api import Problem
+from kirto.gate import budgets
+from kirto.gate.api.trail import READERS
+from kirto.gate.config.policy import PolicyFile, policy_file
+from kirto.gate.config.reading import ConfigurationError
+from kirto.gate.models import Spending
+
+TOP_SPENDERS = 20
+
+
+def in_force() -> PolicyFile:
+    try:
+        return policy_file(os.environ.get("KIRTO_GATE_CONFIG", ""))
+    except (OSError, ConfigurationError) as error:
+        raise Problem(503, f"Gate's configuration cannot be read: {error}") from None
+
+
+def texts(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), **options)
+
+
+class GateRuleSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    at = texts(allow_null=True)
+    condition = serializers.SerializerMethodField()
+    action = serializers.CharField()
+    message = serializers.CharField()
+    controls = texts()
+
+    def get_condition(self, rule: Any) -> str:
+        return rule.condition if isinstance(rule.condition, str) else str(rule.condition).lower()
+
+
+class GateGuardrailSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    action = serializers.CharField()
+    hops = texts()
+    detect = texts()
+    # Counted and not shown: a word list is often the very thing to keep quiet about.
+    patterns = serializers.IntegerField()
+    words = serializers.IntegerField()
+    controls = texts()
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        shown = {name: getattr(instance, name) for name in self.fields}
+        return shown | {"patterns": len(instance.patterns), "words": len(instance.words)}
+
+
+class GateControlsSerializer(serializers.Serializer[Any]):
+    profile = serializers.CharField(source="name", default="", help_text="Empty for the whole deployment.")
+    access_rules = GateRuleSerializer(many=True)
+    default_action = serializers.CharField()
+    guardrails = GateGuardrailSerializer(many=True)
+
+
+class GateUpstreamSerializer(serializers.Serializer[Any]):
+    hop = serializers.CharField()
+    name = serializers.CharField()
+    door = serializers.CharField()
+    models = texts()
+
+
+class GatePolicySerializer(serializers.Serializer[Any]):
+    file = serializers.CharField(help_text="Empty when KIRTO_GATE_CONFIG is not set.")
+    digest = serializers.CharField()
+    loaded_at = serializers.DateTimeField()
+    error = serializers.CharField(help_text="Why the file as it now stands is not in force.")
+    currency = serializers.CharField()
+    upstreams = GateUpstreamSerializer(many=True)
+    lists = GateControlsSerializer(many=True)
+
+
+class GateSpenderSerializer(serializers.Serializer[Any]):
+    subject = serializers.CharField()
+    spent = serializers.FloatField()
+
+
+class GateBudgetSerializer(serializers.Serializer[Any]):
+    profile = serializers.CharField()
+    unit = serializers.CharField(help_text="calls, tokens, or the currency")
+    per = serializers.CharField()
+    scope = serializers.CharField()
+    limit = serializers.FloatField()
+    resets_at = serializers.DateTimeField()
+    spenders = GateSpenderSerializer(many=True, help_text="Those that have spent most in this window.")
+
+
+class GateSpendingSerializer(serializers.Serializer[Any]):
+    budgets = GateBudgetSerializer(many=True)
+
+
+class PolicyView(APIView):
+    roles = {"GET": READERS}
+
+    @extend_schema(responses=GatePolicySerializer)
+    def get(self, request: Request) -> Response:
+        file = in_force()
+        policy, config = file.policy, file.policy.config
+        upstreams = [
+            *({"hop": "model", "name": p.name, "door": "/v1", "models": p.models} for p in config.providers),
+            *(
+                {"hop": "mcp", "name": name, "door": f"/mcp/{name}", "models": []}
+                for name in policy.mcp_servers
+            ),
+            *(
+                {"hop": "a2a", "name": name, "door": f"/a2a/{name}", "models": []}
+                for name in policy.peer_agents
+            ),
+        ]
+        shown = {
+            "file": file.path,
+            "digest": policy.digest,
+            "loaded_at": policy.loaded_at,
+            "error": file.error,
+            "currency": config.currency,
+            "upstreams": upstreams,
+            "lists": [config, *config.profiles],
+        }
+        return Response(GatePolicySerializer(shown).data)
+
+
+class SpendingView(APIView):
+    roles = {"GET": READERS}
+
+    @extend_schema(responses=GateSpendingSerializer)
+    def get(self, request: Request) -> Response:
+        """Each budget's current window. Calls under way count with what they reserved."""
+        policy, shown = in_force().policy, []
+        for allowance in dict.fromkeys(
+            each for regime in policy.regimes.values() for each in regime.allowances
+        ):
+            ends = budgets.window_end(allowance.per, time.time())
+            counters = Spending.objects.filter(budget=allowance.name, ends=ends, spent__gt=0).order_by(
+                "-spent"
+            )
+            shown.append(
+                {
+                    "profile": allowance.profile,
+                    "unit": policy.config.currency if allowance.unit == "money" else allowance.unit,
+                    "per": allowance.per,
+                    "scope": allowance.scope,
+                    "limit": allowance.amount(allowance.limit),
+                    "resets_at": datetime.fromtimestamp(ends, UTC),
+                    "spenders": [
+                        {"subject": row.subject, "spent": allowance.amount(row.spent)}
+                        for row in counters[:TOP_SPENDERS]
+                    ],
+                }
+            )
+        return Response({"budgets": shown})

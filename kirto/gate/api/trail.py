@@ -1,0 +1,223 @@
+from collections.abc import AsyncIterator, Iterator
+from itertools import islice
+from typing import Any
+
+from asgiref.sync import sync_to_async
+from django.db.models import Exists, OuterRef, Q
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.generics import GenericAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from kirto.accounts.api import AUDITOR, EVERYONE, MODELER, OPERATOR, CursorPage, Problem, validated
+from kirto.gate.config.schema import HOPS
+from kirto.gate.models import TrailEntry
+from kirto.gate.trail import reading
+from kirto.gate.trail.calls import Call, calls_in
+from kirto.ledger.links import Broken
+
+READERS = {OPERATOR, AUDITOR, MODELER}
+FIRST_RECORDS = ("allowed", "refused")
+
+
+class GateFindingSerializer(serializers.Serializer[Any]):
+    guardrail = serializers.CharField()
+    kind = serializers.CharField()
+    action = serializers.CharField(help_text="block, rewrite or flag")
+    direction = serializers.CharField(help_text="request or reply")
+    controls = serializers.ListField(child=serializers.CharField())
+
+
+class GateUsageSerializer(serializers.Serializer[Any]):
+    input_tokens = serializers.IntegerField()
+    output_tokens = serializers.IntegerField()
+    cached_tokens = serializers.IntegerField()
+    estimated = serializers.BooleanField()
+
+
+class GateClaimSerializer(serializers.Serializer[Any]):
+    case = serializers.CharField()
+    step = serializers.CharField()
+    call = serializers.CharField()
+
+
+class RecordSerializer(serializers.Serializer[Any]):
+    reason = serializers.CharField()
+    message = serializers.CharField()
+    rule = serializers.CharField()
+    controls = serializers.ListField(child=serializers.CharField())
+    findings = GateFindingSerializer(many=True)
+    rewritten = serializers.ListField(child=serializers.CharField())
+    changed = serializers.BooleanField()
+    upstream = serializers.CharField()
+    digest = serializers.CharField()
+
+
+class GateDecisionSerializer(RecordSerializer):
+    verdict = serializers.CharField(help_text="allowed or refused")
+    key = serializers.CharField()
+    profile = serializers.CharField()
+    agent = serializers.CharField()
+    user = serializers.CharField()
+    hop = serializers.CharField()
+    method = serializers.CharField()
+    target = serializers.CharField()
+    routine = serializers.BooleanField()
+    claim = GateClaimSerializer()
+    policy = serializers.CharField()
+
+
+class GateSettlementSerializer(RecordSerializer):
+    outcome = serializers.CharField(help_text="completed, upstream_error, blocked, failed or disconnected")
+    status = serializers.IntegerField(allow_null=True)
+    streamed = serializers.BooleanField()
+    scrubbed = serializers.BooleanField()
+    usage = GateUsageSerializer(allow_null=True)
+    cost = serializers.DecimalField(None, None, allow_null=True, coerce_to_string=True)
+    first_byte_ms = serializers.FloatField(allow_null=True)
+    duration_ms = serializers.FloatField()
+
+
+class GateCallSerializer(serializers.Serializer[Any]):
+    id = serializers.CharField(source="decided.id")
+    at = serializers.DateTimeField()
+    decided = GateDecisionSerializer()
+    settled = GateSettlementSerializer(allow_null=True)
+
+
+class GateVerdictSerializer(serializers.Serializer[Any]):
+    id = serializers.CharField()
+    verdict = serializers.CharField(
+        help_text="allowed, refused, or what became of an allowed call that Gate ended"
+    )
+    reason = serializers.CharField()
+    message = serializers.CharField()
+    rule = serializers.CharField()
+    controls = serializers.ListField(child=serializers.CharField())
+    rewritten = serializers.ListField(child=serializers.CharField())
+
+
+class FilterSerializer(serializers.Serializer[Any]):
+    case = serializers.CharField(required=False)
+    key = serializers.CharField(required=False)
+    hop = serializers.ChoiceField(HOPS, required=False)
+    verdict = serializers.ChoiceField(["allowed", "refused", "failed", "findings"], required=False)
+    routine = serializers.BooleanField(default=True, help_text="Whether to list handshakes and listings too.")
+
+
+class GateVerificationSerializer(serializers.Serializer[Any]):
+    whole = serializers.BooleanField()
+    records = serializers.IntegerField()
+    chains = serializers.IntegerField()
+    problem = serializers.CharField()
+
+
+def _calls(ids: list[str]) -> list[Call]:
+    found = calls_in(reading.lines_of(TrailEntry.objects.filter(call__in=ids)))
+    return [found[id] for id in ids if id in found]
+
+
+def _call(id: str) -> Call:
+    for call in _calls([id] if id.isalnum() else []):
+        return call
+    raise Problem(404, "The trail has no call with this id.")
+
+
+def _ended(**how: Any) -> Q:
+    return Q(Exists(TrailEntry.objects.filter(call=OuterRef("call"), **how)))
+
+
+class TrailView(GenericAPIView[TrailEntry]):
+    roles = {"GET": READERS}
+    pagination_class = CursorPage
+
+    @extend_schema(
+        operation_id="gate_trail_list", parameters=[FilterSerializer], responses=GateCallSerializer(many=True)
+    )
+    def get(self, request: Request) -> Response:
+        """The calls on the trail, newest first."""
+        wanted = validated(FilterSerializer, request.query_params.dict())
+        entries = TrailEntry.objects.filter(
+            state__in=FIRST_RECORDS,
+            **{name: wanted[name] for name in ("case", "key", "hop") if name in wanted},
+        )
+        verdicts = {
+            "allowed": Q(state="allowed"),
+            "refused": Q(state="refused") | _ended(state="blocked"),
+            "failed": _ended(state__in=("failed", "upstream_error")),
+            "findings": _ended(findings=True),
+        }
+        if "verdict" in wanted:
+            entries = entries.filter(verdicts[wanted["verdict"]])
+        if not wanted["routine"]:
+            entries = entries.exclude(routine=True, state="allowed")
+        page = self.paginate_queryset(entries) or []
+        return self.get_paginated_response(
+            GateCallSerializer(_calls([row.call for row in page]), many=True).data
+        )
+
+
+class CallView(APIView):
+    roles = {"GET": READERS}
+
+    @extend_schema(responses=GateCallSerializer)
+    def get(self, request: Request, id: str) -> Response:
+        return Response(GateCallSerializer(_call(id)).data)
+
+
+class VerdictView(APIView):
+    # A trail id cannot be guessed: whoever has one read it in a case that they may see.
+    roles = {"GET": EVERYONE}
+
+    @extend_schema(responses=GateVerdictSerializer)
+    def get(self, request: Request, id: str) -> Response:
+        """What Gate made of one call, without who made it."""
+        call = _call(id)
+        decided, settled = call.decided, call.settled
+        deciding = settled if settled and settled.reason else decided
+        return Response(
+            {
+                "id": id,
+                "verdict": settled.outcome if settled and settled.reason else decided.verdict,
+                **{name: getattr(deciding, name) for name in ("reason", "message", "rule", "controls")},
+                "rewritten": sorted({*decided.rewritten, *(settled.rewritten if settled else ())}),
+            }
+        )
+
+
+class VerifyView(APIView):
+    roles = {"GET": READERS}
+
+    @extend_schema(responses=GateVerificationSerializer)
+    def get(self, request: Request) -> Response:
+        """Checks every hash and signature of the stored trail."""
+        try:
+            verified = reading.verify_stored()
+        except Broken as broken:
+            return Response({"whole": False, "records": 0, "chains": 0, "problem": str(broken)})
+        return Response(
+            {"whole": True, "records": verified.records, "chains": verified.chains, "problem": ""}
+        )
+
+
+async def _in_pages(lines: Iterator[bytes]) -> AsyncIterator[bytes]:
+    """Under ASGI, Django would gather a plain iterator in memory before sending any of it."""
+    while page := await sync_to_async(lambda: b"".join(islice(lines, reading.PAGE)))():
+        yield page
+
+
+class ExportView(APIView):
+    roles = {"GET": {OPERATOR, AUDITOR}}
+
+    @extend_schema(responses={(200, "application/jsonl"): OpenApiTypes.BINARY})
+    def get(self, request: Request) -> StreamingHttpResponse:
+        """The whole trail, as `kirto-gate audit export` writes it."""
+        return StreamingHttpResponse(
+            _in_pages(reading.export_lines(reading.manifest())),
+            content_type="application/jsonl",
+            headers={"Content-Disposition": 'attachment; filename="gate-trail.jsonl"'},
+        )

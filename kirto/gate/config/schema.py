@@ -1,0 +1,154 @@
+"""The shape of the configuration file. docs/gate.md describes each setting."""
+
+from decimal import Decimal
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Hop = Literal["model", "mcp", "a2a"]
+Direction = Literal["request", "reply"]
+Unit = Literal["calls", "tokens", "money"]
+Period = Literal["minute", "day", "month"]
+Scope = Literal["key", "profile", "user"]
+Detectable = Literal["email", "phone", "card", "iban", "credential"]
+
+HOPS: tuple[Hop, ...] = ("model", "mcp", "a2a")
+
+Text = Annotated[str, Meta(min_length=1)]
+# The name of an upstream is a path segment of its door.
+PathName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}\Z")]
+Count = Annotated[int, Meta(ge=0, le=10**18)]
+Positive = Annotated[int, Meta(gt=0)]
+Seconds = Annotated[float, Meta(gt=0)]
+
+
+class Section(Struct, forbid_unknown_fields=True, kw_only=True, frozen=True):
+    pass
+
+
+class Credential(Section, frozen=True, kw_only=True):
+    name: Text
+    type: Literal["bearer", "header", "token_exchange"]
+    secret_ref: Text
+    header: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]+\Z")] | None = None
+    identity_provider: str | None = None
+    client_id: str | None = None
+    audience: str | None = None
+    resource: str | None = None
+    scope: str | None = None
+
+
+class Upstream(Section, frozen=True, kw_only=True):
+    name: PathName
+    credential: str | None = None
+    timeout: Seconds = 300
+
+
+class Provider(Upstream, frozen=True, kw_only=True):
+    api: Literal["openai", "anthropic"]
+    base_url: str
+    models: tuple[Text, ...]
+    fallback: str | None = None
+
+
+class McpServer(Upstream, frozen=True, kw_only=True):
+    url: str
+    title: Annotated[str, Meta(min_length=1, max_length=100)] | None = None
+    description: Annotated[str, Meta(min_length=1, max_length=100)] | None = None
+    version: Text = "1.0.0"
+    price: Decimal = Decimal(0)
+
+
+class PeerAgent(Upstream, frozen=True, kw_only=True):
+    url: str
+    card_url: str | None = None
+    push_notifications: bool = False
+    price: Decimal = Decimal(0)
+
+
+class IdentityProvider(Section, frozen=True, kw_only=True):
+    name: Text
+    issuer: str
+    audience: Text | Annotated[tuple[Text, ...], Meta(min_length=1)]
+    jwks_url: str | None = None
+    token_url: str | None = None
+    profile: str = ""
+    groups_claim: Text = "groups"
+
+
+class AccessRule(Section, frozen=True, kw_only=True):
+    name: Text
+    condition: Text | bool
+    action: Literal["allow", "deny"]
+    at: Annotated[tuple[Hop, ...], Meta(min_length=1)] | None = None
+    message: str = ""
+    controls: tuple[str, ...] = ()
+
+
+class Guardrail(Section, frozen=True, kw_only=True):
+    name: Text
+    action: Literal["block", "rewrite", "flag"]
+    detect: tuple[Detectable, ...] = ()
+    patterns: tuple[Text, ...] = ()
+    words: tuple[Text, ...] = ()
+    at: Annotated[tuple[Hop, ...], Meta(min_length=1)] | None = None
+    directions: Annotated[tuple[Direction, ...], Meta(min_length=1)] | None = None
+    phone_regions: tuple[str, ...] = ()
+    longest_match: Positive = 200
+    message: str = ""
+    controls: tuple[str, ...] = ()
+
+    @property
+    def hops(self) -> tuple[Hop, ...]:
+        return self.at or (("model",) if self.action == "rewrite" else HOPS)
+
+
+class Budget(Section, frozen=True, kw_only=True):
+    per: Period
+    calls: Count | None = None
+    tokens: Count | None = None
+    money: Decimal | None = None
+    scope: Scope = "key"
+
+
+class Price(Section, frozen=True, kw_only=True):
+    """Money for a million tokens."""
+
+    model: Text
+    input: Decimal
+    output: Decimal = Decimal(0)
+    cached_input: Decimal | None = None
+
+
+class Controls(Section, frozen=True, kw_only=True):
+    """What the deployment and each profile may both declare."""
+
+    access_rules: tuple[AccessRule, ...] = ()
+    default_action: Literal["allow", "deny"] = "allow"
+    guardrails: tuple[Guardrail, ...] = ()
+    budgets: tuple[Budget, ...] = ()
+
+
+class Profile(Controls, frozen=True, kw_only=True):
+    name: Text
+
+
+class Limits(Section, frozen=True, kw_only=True):
+    request_bytes: Positive = 10 * 2**20
+    reply_bytes: Positive = 64 * 2**20
+    reserve_output_tokens: Count = 1000
+
+
+class Configuration(Controls, frozen=True, kw_only=True):
+    public_url: str | None = None
+    allowed_origins: tuple[str, ...] = ()
+    registry_namespace: Annotated[str, Meta(pattern=r"^[A-Za-z0-9.-]+\Z")] = "kirto.gate"
+    currency: Text = "USD"
+    limits: Limits = Limits()
+    credentials: tuple[Credential, ...] = ()
+    identity_providers: tuple[IdentityProvider, ...] = ()
+    providers: tuple[Provider, ...] = ()
+    mcp_servers: tuple[McpServer, ...] = ()
+    peer_agents: tuple[PeerAgent, ...] = ()
+    prices: tuple[Price, ...] = ()
+    profiles: tuple[Profile, ...] = ()

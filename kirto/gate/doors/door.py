@@ -1,0 +1,110 @@
+"""What the pipeline asks of a door. An instance is one call."""
+
+from collections.abc import Hashable
+from typing import Any, ClassVar
+from urllib.parse import urlencode
+
+from kirto.gate.budgets import Cost
+from kirto.gate.config.policy import Policy, Regime
+from kirto.gate.config.schema import Hop, Upstream
+from kirto.gate.guardrails.screen import Screen
+from kirto.gate.guardrails.streams import Delta
+from kirto.gate.identity.callers import Identity
+from kirto.gate.refusals import Reason, Refusal
+from kirto.gate.station import Station
+from kirto.gate.trail.records import Usage
+from kirto.gate.wire import Answer, Headers, Request
+
+FREE = Cost()
+
+
+class Door:
+    hop: ClassVar[Hop]
+    # The query parameters that may cross. Any other could carry what no rule or guardrail read.
+    parameters: ClassVar[tuple[str, ...]] = ()
+
+    # What `read` fills in. With no upstream, the door answers the call itself.
+    upstream: Upstream | None = None
+    fallback: Upstream | None = None
+    document: Any = None
+    method = ""
+    target = ""
+    # A handshake, a listing or the like: only hop-less rules read it, and it costs nothing.
+    routine = False
+    # Whether guardrails read it.
+    screened = True
+    # Whether the reply may stay silent for as long as it likes.
+    standing = False
+    # Set by `observe` on the last event of a stream, after which a client may hang up.
+    finished = False
+
+    def __init__(self, station: Station, policy: Policy, request: Request) -> None:
+        self.station, self.policy, self.request = station, policy, request
+
+    def read(self) -> None:
+        """Understand the request, or raise Refusal."""
+        raise NotImplementedError
+
+    def variables(self, upstream: Upstream) -> dict[str, Any]:
+        """This hop's variables for the rules."""
+        raise NotImplementedError
+
+    def url(self, upstream: Upstream) -> str:
+        raise NotImplementedError
+
+    def refuse(self, refusal: Refusal, trail: str) -> Answer:
+        raise NotImplementedError
+
+    def refuse_in_stream(self, refusal: Refusal, trail: str) -> bytes:
+        """The event that ends a stream which has already begun."""
+        return b"data: " + self.refuse(refusal, trail).body + b"\n\n"
+
+    async def answer(self, identity: Identity, regime: Regime) -> Answer:
+        """The reply to a call that has no upstream."""
+        raise NotImplementedError
+
+    def prepare(self, identity: Identity, headers: dict[str, str]) -> None:
+        """Adjust the headers that will leave, or raise Refusal."""
+
+    def rewritten(self, screen: Screen, headers: dict[str, str]) -> None:
+        """A guardrail changed the document: keep the headers in step."""
+
+    def reservation(self, regime: Regime) -> tuple[Cost, Cost]:
+        """What must be left in a budget for the call to go, and what is then set aside."""
+        return FREE, FREE
+
+    def reply_headers(self, headers: Headers) -> Headers:
+        return headers
+
+    async def amend(self, body: bytes) -> bytes:
+        """A last word on a whole reply."""
+        return body
+
+    def observe(self, document: Any, streamed: bool) -> None:
+        """Sees the reply, or each event of a stream, as the upstream sent it."""
+
+    def lanes(self, document: Any) -> tuple[list[Delta], list[Hashable]]:
+        """The running texts in an event, and those that end with it."""
+        return [], []
+
+    def used(self, reserved: Cost, failed: bool) -> tuple[Usage | None, Cost]:
+        """What a call that left has cost. `failed` means that the upstream answered with an error."""
+        return None, reserved
+
+    def query(self, url: str) -> str:
+        """`url` with the caller's query."""
+        if not self.request.scope["query_string"]:
+            return url
+        query = self.request.query
+        for name, value in query:
+            if name not in self.parameters or len(value) > 20:
+                raise Refusal(Reason.INVALID_REQUEST, "Gate cannot read a query parameter", detail=name[:60])
+        return f"{url}{'&' if '?' in url else '?'}{urlencode(query)}"
+
+
+def advice(refusal: Refusal) -> tuple[tuple[bytes, bytes], ...]:
+    """The providers' SDKs would otherwise sleep until a budget's window ends."""
+    if refusal.reason is not Reason.BUDGET_EXCEEDED:
+        return ()
+    wait = ((b"retry-after", b"%d" % refusal.retry_after),) if refusal.retry_after else ()
+    return ((b"x-should-retry", b"false"), *wait)

@@ -1,0 +1,55 @@
+from django.db import models
+
+
+class VirtualKey(models.Model):
+    """Only the hash is kept. A name may be used again once its key is revoked, and keeps its spending."""
+
+    name = models.CharField(max_length=100)
+    hash = models.CharField(max_length=64, unique=True)
+    hint = models.CharField(max_length=12)
+    profile = models.CharField(max_length=100, blank=True)
+    agent = models.CharField(max_length=100, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    created_by = models.CharField(max_length=150)
+    expires_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["name"], condition=models.Q(revoked_at=None), name="gate_key_name"
+            )
+        ]
+
+
+class Spending(models.Model):
+    """What one subject has spent or reserved of one budget, in the window that `ends` (Unix time)."""
+
+    pk = models.CompositePrimaryKey("budget", "subject", "ends")
+    budget = models.TextField()
+    subject = models.TextField()
+    ends = models.BigIntegerField()
+    spent = models.BigIntegerField()
+
+
+class TrailEntry(models.Model):
+    """The signature of one link in the ledger, and what the trail is searched by."""
+
+    chain = models.CharField(max_length=80)
+    seq = models.BigIntegerField()
+    signature = models.CharField(max_length=140)
+    call = models.CharField(max_length=32)
+    # "allowed" or "refused" on a call's first record, the outcome on its last.
+    state = models.CharField(max_length=20)
+    hop = models.CharField(max_length=10)
+    key = models.CharField(max_length=100)
+    case = models.CharField(max_length=200, db_column="case_id")
+    routine = models.BooleanField()
+    findings = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["chain", "seq"], name="gate_entry_link")]
+        indexes = [
+            models.Index(fields=["call"], name="gate_entry_call"),
+            models.Index(fields=["case"], name="gate_entry_case"),
+        ]

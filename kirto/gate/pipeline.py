@@ -1,0 +1,153 @@
+"""The one path of every call, whichever door it came by.
+
+    identify → rules → budget → guardrails → record → forward → guardrails → settle → record
+
+Gate fails closed: whatever goes wrong before the first record, the call does not leave. The budget
+is reserved in the transaction that writes that record, so guardrails run just before it, but an
+exhausted budget is still the reason given. This module goes as far as the first record; `relay`
+takes the call from there.
+"""
+
+import asyncio
+import hashlib
+import logging
+import os
+import time
+from urllib.parse import unquote
+
+from kirto.gate import bodies, budgets, rules
+from kirto.gate.config.policy import Regime
+from kirto.gate.config.schema import Upstream
+from kirto.gate.doors.door import Door
+from kirto.gate.guardrails.screen import Screen
+from kirto.gate.identity.callers import Identity
+from kirto.gate.refusals import Reason, Refusal
+from kirto.gate.relay import LARGE_BYTES, Passage, Relay, Route
+from kirto.gate.trail.records import CallDecided, Claim, rewritten_kinds
+from kirto.gate.trail.writer import new_id
+from kirto.gate.wire import Disconnected
+
+LONGEST_NAME = 200
+
+log = logging.getLogger(__name__)
+
+
+async def serve(door: Door) -> None:
+    record = CallDecided(
+        id=new_id(), hop=door.hop, policy=door.policy.digest, claim=_claim(door.request.headers)
+    )
+    passage = Passage(door, record, time.perf_counter())
+    refusal = None
+    try:
+        await _decide(passage)
+    except Disconnected:
+        return
+    except Refusal as refused:
+        refusal = refused
+    except Exception:
+        log.exception("Gate failed on call %s", record.id)
+        refusal = Refusal(Reason.GATE_UNAVAILABLE, "Gate failed while it read this call")
+    _describe(passage)
+    refusal = await door.station.trail.admit(record, passage.holds, refusal)
+    if refusal is None:
+        await Relay(passage).run()
+    else:
+        await door.request.answer(door.refuse(refusal, record.id), (b"kirto-trail", record.id.encode()))
+
+
+async def _decide(passage: Passage) -> None:
+    door, record = passage.door, passage.record
+    station, policy, request = door.station, door.policy, door.request
+
+    # The body is read first, so that the trail says what a refused caller was after; but a stranger
+    # learns only that it is one.
+    unreadable = None
+    try:
+        await request.read(policy.config.limits.request_bytes)
+        request.refuse_ambiguity()
+        door.read()
+    except Refusal as refusal:
+        unreadable = refusal
+    passage.identity = identity = await station.callers.identify(request.headers, policy)
+    caller = identity.caller
+    if refused := identity.refusal or unreadable:
+        raise refused
+    regime = policy.regimes.get(caller.profile)
+    if regime is None:
+        raise Refusal(
+            Reason.ACCESS_DENIED, f"the key's profile {caller.profile} is not in Gate's configuration"
+        )
+    passage.regime = regime
+
+    rulings = _rulings(door, regime, identity, door.upstream)
+    if not rulings[-1].allowed:
+        raise rulings[-1].refusal()
+    if allowing := [ruling.rule for ruling in rulings if ruling.rule]:
+        record.rule = allowing[-1].name
+        record.controls = tuple(dict.fromkeys(control for rule in allowing for control in rule.controls))
+    if door.upstream is None:
+        return
+    passage.headers = request.forwarded_headers(identity.credentials)
+    door.prepare(identity, passage.headers)
+
+    if not door.routine:
+        needed, passage.reserved = door.reservation(regime)
+        passage.holds = budgets.holds(regime.allowances, caller, needed, passage.reserved, time.time())
+
+    passage.body = request.body
+    if door.screened and regime.guards[door.hop].any:
+        passage.screen = screen = Screen(regime.guards[door.hop], station.placeholder_secret, caller.holder)
+        if len(request.body) > LARGE_BYTES:
+            record.changed = await asyncio.to_thread(screen.document, door.document, "request")
+        else:
+            record.changed = screen.document(door.document, "request")
+        if record.changed:
+            passage.body = bodies.dump(door.document)
+            door.rewritten(screen, passage.headers)
+
+    passage.routes.append(await _route(door, identity, door.upstream))
+    if door.fallback and _rulings(door, regime, identity, door.fallback)[-1].allowed:
+        try:
+            passage.routes.append(await _route(door, identity, door.fallback))
+            record.fallback = door.fallback.name
+        except Refusal as refusal:
+            log.warning("The fallback %s cannot be used: %s", door.fallback.name, refusal)
+    passage.salt = os.urandom(16)
+    record.salt, record.digest = passage.salt.hex(), hashlib.sha256(passage.salt + passage.body).hexdigest()
+
+
+def _rulings(door: Door, regime: Regime, identity: Identity, upstream: Upstream | None) -> list[rules.Ruling]:
+    variables = None if door.routine or upstream is None else door.variables(upstream)
+    return rules.judge(regime.rules, identity.caller, door.hop, variables)
+
+
+async def _route(door: Door, identity: Identity, upstream: Upstream) -> Route:
+    url = door.url(upstream)
+    return Route(
+        upstream, url, await door.station.credentials.for_upstream(upstream, door.policy, identity.token)
+    )
+
+
+def _describe(passage: Passage) -> None:
+    """Puts on the record whatever had been learnt by the time the call was decided."""
+    door, record = passage.door, passage.record
+    record.upstream = door.upstream.name if door.upstream else ""
+    record.method, record.target, record.routine = door.method, door.target[: 10 * LONGEST_NAME], door.routine
+    regime = door.policy.regimes[""]
+    if passage.identity is not None:
+        caller = passage.identity.caller
+        record.key, record.key_id, record.profile = caller.key_name, caller.key_id, caller.profile
+        record.agent, record.user, record.user_issuer = caller.agent, caller.user.id, caller.user.issuer
+        regime = door.policy.regimes.get(caller.profile, regime)
+    if door.hop == "mcp" and regime.guards["mcp"].any:
+        # The address of a resource may hold an identifier.
+        record.target = Screen(regime.guards["mcp"], b"", "").conceal(record.target)
+    record.target = record.target[:LONGEST_NAME]
+    if passage.screen is not None:
+        record.findings = passage.screen.findings_in("request")
+        record.rewritten = rewritten_kinds(record.findings)
+
+
+def _claim(headers: dict[str, str]) -> Claim:
+    names = ("kirto-case", "kirto-step", "kirto-call")
+    return Claim(*[unquote(headers.get(name, ""))[:LONGEST_NAME].replace("\0", "") for name in names])

@@ -1,0 +1,152 @@
+"""Access rules: CEL conditions, type-checked at load against the variables of the hops they name.
+
+In a list the first matching rule decides. A call must pass the deployment's list and then its
+profile's, so a profile can only narrow. A rule that cannot be evaluated denies.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+from cel_expr_python import cel
+from cel_expr_python.ext import ext_strings
+
+from kirto.gate.config.reading import Mistake, Where
+from kirto.gate.config.schema import HOPS, AccessRule, Controls, Hop
+from kirto.gate.doors.a2a_methods import OLD_NAMES
+from kirto.gate.identity.caller import NOBODY, Caller
+from kirto.gate.refusals import Reason, Refusal
+
+STRING = cel.Type.STRING
+# Declaring `key.name` rather than a map `key` makes a misspelt field an error at load.
+CALLER_VARIABLES = dict.fromkeys(NOBODY.variables, STRING) | {"user.groups": cel.Type.List(STRING)}
+HOP_VARIABLES: dict[Hop, dict[str, Any]] = {
+    "model": {"model": STRING, "provider": STRING},
+    "mcp": {"server": STRING, "method": STRING, "name": STRING, "args": cel.Type.Map(STRING, cel.Type.DYN)},
+    "a2a": {"peer": STRING, "method": STRING},
+}
+OLD_A2A_SPELLING = re.compile(r"""["']\^?(message|tasks|agent)/""")
+NEW_A2A_SPELLING = re.compile("|".join(OLD_NAMES))
+
+
+@cache
+def _environment(hop: Hop | None) -> Any:
+    variables = CALLER_VARIABLES | (HOP_VARIABLES[hop] if hop else {})
+    return cel.NewEnv(variables=variables, extensions=[ext_strings.ExtStrings()])
+
+
+class Rule:
+    def __init__(self, spec: AccessRule, hop: Hop, where: Where) -> None:
+        self.spec = spec
+        text = spec.condition if isinstance(spec.condition, str) else str(spec.condition).lower()
+        # A2A has two names for each method. A rule sees the spelling it was written in, whichever
+        # the client used, so that changing version is no way around it.
+        self.old_spelling = (
+            hop == "a2a" and bool(OLD_A2A_SPELLING.search(text)) and not NEW_A2A_SPELLING.search(text)
+        )
+        try:
+            _environment(hop if spec.at else None).compile(text)
+        except RuntimeError as error:
+            raise Mistake((*where, "condition"), _explained(error, spec, hop)) from None
+        self.condition = _environment(hop).compile(text)
+        if self.condition.return_type() not in (cel.Type.BOOL, cel.Type.DYN):
+            found = self.condition.return_type().name().lower()
+            raise Mistake(
+                (*where, "condition"), f"rule {spec.name!r} must be true or false, but is a {found}"
+            )
+
+
+def _explained(error: RuntimeError, spec: AccessRule, hop: Hop) -> str:
+    cause = re.sub(r"^.*?<input>:\d+:\d+: | \(in container.*", "", str(error).splitlines()[0])
+    if "undeclared reference" not in cause:
+        return f"rule {spec.name!r}: {cause}"
+    readable = ", ".join([*CALLER_VARIABLES, *(HOP_VARIABLES[hop] if spec.at else ())])
+    place = f"at the {hop} hop a rule" if spec.at else "a rule that names no hop in `at`"
+    return f"rule {spec.name!r}: {cause}; {place} reads {readable}"
+
+
+class RuleList:
+    def __init__(self, controls: Controls, profile: str, where: Where) -> None:
+        self.profile = profile
+        self.denies_by_default = controls.default_action == "deny"
+        self.at: dict[Hop, list[Rule]] = {hop: [] for hop in HOPS}
+        for index, spec in enumerate(controls.access_rules):
+            for hop in dict.fromkeys(spec.at or HOPS):
+                self.at[hop].append(Rule(spec, hop, (*where, "access_rules", index)))
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    """What one list made of a call. `rule` is None when nothing matched."""
+
+    profile: str
+    allowed: bool
+    rule: AccessRule | None = None
+    error: str = ""
+
+    def refusal(self) -> Refusal:
+        if self.rule is None:
+            whose = f" of the profile {self.profile}" if self.profile else ""
+            return Refusal(Reason.ACCESS_DENIED, f"no rule{whose} allows this call", rule="default_action")
+        name = self.rule.name
+        message = self.rule.message or f"the rule {name} denies this call"
+        if self.error:
+            message = f"the rule {name} could not be evaluated, so it denies"
+        return Refusal(
+            Reason.ACCESS_DENIED, message, detail=self.error, rule=name, controls=self.rule.controls
+        )
+
+
+def judge(
+    lists: Iterable[RuleList], caller: Caller, hop: Hop, variables: Mapping[str, Any] | None
+) -> list[Ruling]:
+    """The ruling of each list, up to the first that denies.
+
+    `variables` is None for a handshake, a listing and the like, which only hop-less rules read.
+    """
+    data = caller.variables | dict(variables or {})
+    if "args" in data:
+        data["args"] = _for_cel(data["args"])
+    activation = _environment(hop).Activation(data)
+    rulings = []
+    for rules in lists:
+        rulings.append(_ruling(rules, hop, data, activation, routine=variables is None))
+        if not rulings[-1].allowed:
+            break
+    return rulings
+
+
+def _ruling(rules: RuleList, hop: Hop, data: dict[str, Any], activation: Any, routine: bool) -> Ruling:
+    open_to_some = False
+    for rule in rules.at[hop]:
+        if routine and rule.spec.at:
+            open_to_some = open_to_some or rule.spec.action == "allow"
+            continue
+        if rule.old_spelling:
+            result = rule.condition.eval(
+                data=data | {"method": OLD_NAMES.get(data["method"], data["method"])}
+            )
+        else:
+            result = rule.condition.eval(activation)
+        # An error comes back as its message, which is truthy.
+        value = result.value()
+        if value is True:
+            return Ruling(rules.profile, rule.spec.action == "allow", rule.spec)
+        if value is not False:
+            error = value if result.type() == cel.Type.ERROR else "the result is neither true nor false"
+            return Ruling(rules.profile, False, rule.spec, str(error)[:300])
+    # A client has to connect before it can make the one call that a list allows.
+    return Ruling(rules.profile, open_to_some or not rules.denies_by_default)
+
+
+def _for_cel(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _for_cel(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_for_cel(item) for item in value]
+    if isinstance(value, Decimal) or (isinstance(value, int) and abs(value) >= 2**63):
+        return float(Decimal(value))
+    return value

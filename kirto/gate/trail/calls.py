@@ -1,0 +1,37 @@
+"""A call as people read it: its two records side by side."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from msgspec import Struct
+
+from kirto.gate.trail.export import RecordLine
+from kirto.gate.trail.records import CallDecided, CallSettled
+
+
+class Call(Struct):
+    """`settled` is None for a refused call, one under way, and one whose process died."""
+
+    at: datetime
+    decided: CallDecided
+    settled: CallSettled | None = None
+
+    @property
+    def reason(self) -> str:
+        """Why Gate, and not the upstream, gave the answer."""
+        return self.decided.reason or (self.settled.reason if self.settled else "")
+
+
+def calls_in(lines: Iterable[RecordLine]) -> dict[str, Call]:
+    """By trail id, oldest first."""
+    calls: dict[str, Call] = {}
+    ends: dict[str, CallSettled] = {}
+    for line in lines:
+        record = line.record()
+        if isinstance(record, CallDecided):
+            calls[record.id] = Call(line.read_outline().time, record)
+        else:
+            ends[record.id] = record
+    for id, call in calls.items():
+        call.settled = ends.get(id)
+    return dict(sorted(calls.items(), key=lambda item: item[1].at))

@@ -1,0 +1,218 @@
+"""Writes this process's chain and moves the budget counters, in group commits on one thread.
+
+A call waits for `admit`, which reserves its budgets and records it in one transaction, so nothing
+leaves unrecorded and the database decides between processes. `settle` does not wait. Whatever
+arrives during one commit shares the next. After a failed commit the writer begins a new chain,
+because it cannot know how far the old one got.
+"""
+
+import asyncio
+import logging
+import os
+import threading
+import time
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db import connection, transaction
+from msgspec.structs import replace
+
+from kirto.accounts.notices import announce_now
+from kirto.gate.budgets import Counter, Hold
+from kirto.gate.refusals import Reason, Refusal
+from kirto.gate.trail import records
+from kirto.gate.trail.records import PURPOSE, CallDecided, CallSettled
+from kirto.ledger.links import Link, Tip, origin, seal
+from kirto.ledger.signing import Head
+from kirto.ledger.store import chains
+
+BATCH = 200
+# A call that has waited this long for its record is refused.
+PATIENCE = 30
+
+log = logging.getLogger(__name__)
+
+
+def new_id() -> str:
+    """Ids sort by time, which keeps the indexes on them compact."""
+    return f"{time.time_ns() // 10**6:012x}{os.urandom(10).hex()}"
+
+
+@dataclass(slots=True)
+class Admission:
+    record: CallDecided
+    holds: list[Hold]
+    # A refusal from a stage after the budget: the budget is then checked, but not drawn on.
+    refusal: Refusal | None
+    answer: "asyncio.Future[Refusal | None]"
+
+
+@dataclass(slots=True)
+class Settlement:
+    decided: CallDecided
+    record: CallSettled
+    corrections: dict[Counter, int] = field(default_factory=dict)
+
+
+class TrailWriter:
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._queue: deque[Admission | Settlement] = deque()
+        self._wake = threading.Event()
+        self._stopping = False
+        self._begin_chain()
+        self._thread = threading.Thread(target=self._run, name="gate-trail", daemon=True)
+        self._thread.start()
+
+    async def admit(self, record: CallDecided, holds: list[Hold], refusal: Refusal | None) -> Refusal | None:
+        """Returns once the decision is committed: None if the call may leave."""
+        answer: asyncio.Future[Refusal | None] = self._loop.create_future()
+        self._queue.append(Admission(record, holds, refusal, answer))
+        self._wake.set()
+        return await answer
+
+    def settle(self, settlement: Settlement) -> None:
+        self._queue.append(settlement)
+        self._wake.set()
+
+    def close(self) -> None:
+        """Blocks until what is queued is written."""
+        self._stopping = True
+        self._wake.set()
+        self._thread.join(PATIENCE)
+
+    def _begin_chain(self) -> None:
+        self._chain = f"gate-{new_id()}"
+        self._tip: Tip | Link = origin(PURPOSE, self._chain)
+
+    def _run(self) -> None:
+        while self._queue or not self._stopping:
+            if not self._queue:
+                self._wake.wait()
+                self._wake.clear()
+            if batch := [self._queue.popleft() for _ in range(min(len(self._queue), BATCH))]:
+                self._write(batch)
+        connection.close()
+
+    def _write(self, batch: list[Admission | Settlement]) -> None:
+        admissions = [item for item in batch if isinstance(item, Admission)]
+        answers: list[Refusal | None] | None = None
+        # The second attempt is for a connection that the database closed while Gate was idle.
+        for _ in range(2):
+            try:
+                answers = self._commit(batch)
+                break
+            except Exception:
+                log.exception("Gate cannot write its trail")
+                connection.close()
+                self._begin_chain()
+        if answers is None:
+            failure = Refusal(Reason.GATE_UNAVAILABLE, "Gate cannot write its trail, so no call may leave")
+            answers = [failure] * len(admissions)
+            if not self._stopping:
+                self._queue.extend(item for item in batch if isinstance(item, Settlement))
+                self._wake.wait(1)
+                self._wake.clear()
+        if admissions and not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(_answer, admissions, answers)
+        announce_now("gate")
+
+    def _commit(self, batch: list[Admission | Settlement]) -> list[Refusal | None]:
+        signer, now = chains.keyring().signer(), datetime.now(UTC)
+        tip = self._tip
+        links, rows = [], []
+        with transaction.atomic(), connection.cursor() as cursor:
+            answers = _draw(cursor, batch)
+            refusals = iter(answers)
+            for item in batch:
+                record: CallDecided | CallSettled = item.record
+                if isinstance(item, Admission):
+                    decided = record = _with_refusal(item.record, next(refusals))
+                    state: str = decided.verdict
+                else:
+                    decided, state = item.decided, item.record.outcome
+                tip = seal(tip, now, [type(record).__name__], records.encode(record))
+                head: Head = signer.sign_head(PURPOSE, self._chain, tip)
+                links.append(tip)
+                rows += (self._chain, tip.seq, head.signature, record.id, state, decided.hop, decided.key)
+                rows += (decided.claim.case, decided.routine, bool(record.findings))
+            chains.append(links, head)
+            cursor.execute(
+                "INSERT INTO gate_trailentry"
+                " (chain, seq, signature, call, state, hop, key, case_id, routine, findings) VALUES "
+                + ", ".join(["(%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)"] * len(batch)),
+                rows,
+            )
+        self._tip = tip
+        return answers
+
+
+def _answer(admissions: list[Admission], answers: list[Refusal | None]) -> None:
+    for admission, answer in zip(admissions, answers, strict=True):
+        if not admission.answer.done():
+            admission.answer.set_result(answer)
+
+
+def _with_refusal(record: CallDecided, refusal: Refusal | None) -> CallDecided:
+    if refusal is None:
+        return record
+    return replace(
+        record,
+        verdict="refused",
+        reason=refusal.reason.value,
+        message=refusal.message,
+        rule=refusal.rule,
+        controls=refusal.controls,
+        rewritten=(),
+        changed=False,
+        digest="",
+    )
+
+
+def _draw(cursor: Any, batch: list[Admission | Settlement]) -> list[Refusal | None]:
+    """Adds every reservation, which locks the counters, then takes back those that did not fit."""
+    moves: dict[Counter, int] = defaultdict(int)
+    asked: dict[Counter, int] = defaultdict(int)
+    for item in batch:
+        if isinstance(item, Settlement):
+            for counter, correction in item.corrections.items():
+                moves[counter] += correction
+        else:
+            for hold in item.holds:
+                moves[hold.counter] += hold.reserved
+                asked[hold.counter] += hold.reserved
+    spent = {counter: total - asked[counter] for counter, total in _add(cursor, moves).items()}
+    unused: dict[Counter, int] = defaultdict(int)
+    answers = []
+    for item in batch:
+        if isinstance(item, Settlement):
+            continue
+        refusal = item.refusal
+        for hold in item.holds:
+            if spent[hold.counter] + max(hold.needed, 1) > hold.allowance.limit:
+                refusal = hold.refusal(spent[hold.counter], time.time())
+                break
+        for hold in item.holds:
+            if refusal:
+                unused[hold.counter] -= hold.reserved
+            else:
+                spent[hold.counter] += hold.reserved
+        answers.append(refusal)
+    _add(cursor, unused)
+    return answers
+
+
+def _add(cursor: Any, moves: dict[Counter, int]) -> dict[Counter, int]:
+    """Counters are locked in sorted order, so that two processes cannot deadlock."""
+    if not moves:
+        return {}
+    cursor.execute(
+        "INSERT INTO gate_spending (budget, subject, ends, spent) VALUES "
+        + ", ".join(["(%s, %s, %s, %s)"] * len(moves))
+        + " ON CONFLICT (budget, subject, ends) DO UPDATE SET spent = gate_spending.spent + excluded.spent"
+        " RETURNING budget, subject, ends, spent",
+        [column for counter in sorted(moves) for column in (*counter, moves[counter])],
+    )
+    return {Counter(budget, subject, ends): spent for budget, subject, ends, spent in cursor.fetchall()}
