@@ -1,0 +1,1 @@
+"""Drafts, versions, deployments, start subscriptions, validation and import."""

@@ -1,0 +1,81 @@
+"""Publishing files, and listing what is published."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from kirto.accounts.api import EVERYONE, MODELER, Problem, caller, listing, validated
+from modeler.models import Deployment, Version
+from modeler.publishing import NotPublished, publish
+
+
+class VersionSerializer(serializers.ModelSerializer[Version]):
+    version = serializers.IntegerField(source="number")
+    hash = serializers.CharField(source="source_id")
+    published_at = serializers.DateTimeField(source="deployment.created_at")
+    published_by = serializers.CharField(source="deployment.by")
+    note = serializers.CharField(source="deployment.note")
+
+    class Meta:
+        model = Version
+        fields = [
+            "kind",
+            "key",
+            "version",
+            "name",
+            "filename",
+            "hash",
+            "published_at",
+            "published_by",
+            "note",
+        ]
+
+
+class DeploymentSerializer(serializers.ModelSerializer[Deployment]):
+    definitions = VersionSerializer(many=True, source="versions", help_text="Those that got a new version.")
+
+    class Meta:
+        model = Deployment
+        fields = ["id", "by", "note", "created_at", "definitions"]
+
+
+class UploadSerializer(serializers.Serializer[Any]):
+    files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), allow_empty=False)
+    note = serializers.CharField(default="", allow_blank=True, max_length=2000)
+
+
+class DeploymentsView(APIView):
+    roles = {"POST": {MODELER}}
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=UploadSerializer, responses={201: DeploymentSerializer})
+    def post(self, request: Request) -> Response:
+        """Publish files, all or nothing."""
+        upload = validated(UploadSerializer, request.data)
+        files = [(file.name, file.read()) for file in upload["files"]]
+        try:
+            deployment = publish(files, caller(request), upload["note"])
+        except NotPublished as refusal:
+            raise Problem(400, str(refusal), problems=refusal.problems) from refusal
+        return Response(DeploymentSerializer(deployment).data, 201)
+
+
+class DefinitionFilter(serializers.Serializer[Any]):
+    kind = serializers.CharField(required=False)
+
+
+class DefinitionsView(APIView):
+    roles = {"GET": EVERYONE}
+
+    @extend_schema(parameters=[DefinitionFilter], responses=listing(VersionSerializer))
+    def get(self, request: Request) -> Response:
+        """The latest version of each published definition."""
+        wanted = validated(DefinitionFilter, request.query_params)
+        latest = Version.objects.filter(latest=True, **wanted).exclude(kind="namespace")
+        rows = latest.select_related("deployment").order_by("kind", "key")
+        return Response({"results": VersionSerializer(rows, many=True).data, "next": None})

@@ -1,0 +1,47 @@
+from django.db import models
+
+from kirto.engine import Pin
+
+
+class Source(models.Model):
+    """A file's bytes, kept for good under their hash, because records pin them."""
+
+    hash = models.CharField(primary_key=True, max_length=64)
+    content = models.BinaryField()
+
+
+class Deployment(models.Model):
+    by = models.CharField(max_length=150)
+    note = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Version(models.Model):
+    """One published version of a definition."""
+
+    kind = models.CharField(max_length=12)
+    key = models.CharField(max_length=400)
+    number = models.PositiveIntegerField()
+    name = models.TextField()
+    filename = models.TextField()
+    source = models.ForeignKey(Source, models.PROTECT)
+    deployment = models.ForeignKey(Deployment, models.PROTECT, related_name="versions")
+    latest = models.BooleanField(default=True, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["kind", "key", "number"], name="one_of_each_version")]
+
+    @property
+    def pin(self) -> Pin:
+        return Pin(self.kind, self.key, self.number, self.source_id, self.filename)  # type: ignore[arg-type]
+
+
+class StartSubscription(models.Model):
+    """A message, signal or timer start event of a latest version. A timer has `due`, and `cycle` if it repeats."""
+
+    version = models.ForeignKey(Version, models.CASCADE, related_name="starts")
+    element = models.TextField()
+    trigger = models.CharField(max_length=10)
+    name = models.TextField(blank=True)
+    due = models.DateTimeField(null=True, db_index=True)
+    cycle = models.TextField(null=True)
