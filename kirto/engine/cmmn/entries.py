@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from kirto.engine.cmmn.lifecycle import TERMINAL
-from kirto.engine.entries import Entry
+from kirto.engine.entries import Entry, NodeRemoved
 from kirto.engine.state import State, Variables
 from kirto.engine.values import Value
 
@@ -146,6 +146,10 @@ class CriterionSatisfied(Entry, frozen=True):
     def apply(self, state: State) -> None:
         for criterion in self.forget:
             del state.nodes[self.node].write(Instance).heard[criterion]
+
+
+class DetachedWorkEnded(NodeRemoved, frozen=True):
+    """The job of a non-blocking task is done. Its plan item completed when it was sent."""
 
 
 class TimerCycleSet(Entry, frozen=True):

@@ -72,15 +72,10 @@ class ChangeCaseFile(Input, frozen=True):
 
     def accept(self, step: Step) -> None:
         root = _unsuspended(step, self.node)
-        file = model_of(step, root).file
-        item = file.get(self.item)
+        item = model_of(step, root).file.get(self.item)
         if root.role != "root" or item is None or not item.declared:
             raise Refused(f"the case file has no item '{self.item}'")
-        if any(
-            other.many and item.path[: len(other.path)] == other.path
-            for other in file.values()
-            if other is not item
-        ):
+        if item.in_list:
             raise Refused(f"'{item.name}' is part of a list; change the list instead")
         variables = step.variables(root)
         before, after = value_at(variables, item.path), self.value

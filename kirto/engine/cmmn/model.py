@@ -117,6 +117,8 @@ class FileItem(Struct, frozen=True):
     name: str
     path: tuple[str, ...]
     many: bool = False
+    # True below an item that is a list, where the path leads to a part of each element.
+    in_list: bool = False
     parent: str | None = None
     children: tuple[str, ...] = ()
     # The items that refer to this one.

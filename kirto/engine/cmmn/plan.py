@@ -1,6 +1,6 @@
 """Reading a running case: a node's model, its place in the tree, and its rules."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from kirto.engine.cmmn.entries import Contents, Instance, Roots
 from kirto.engine.cmmn.model import CaseModel, Item, Rule
@@ -66,12 +66,12 @@ def has_incident(state: State, node: Node) -> bool:
     return any(id in state.incidents for id in node.pending)
 
 
-def holds_yet(step: Step, node: Node, condition: Rule) -> bool:
+def holds_yet(step: Step, node: Node, condition: Rule, variables: Mapping[str, Value] | None = None) -> bool:
     """For a condition that is watched, where a variable that is not set means "not yet"."""
     if isinstance(condition, bool):
         return condition
     try:
-        result = step.evaluate(node, condition)
+        result = step.evaluate(node, condition, variables)
     except Trouble as trouble:
         if trouble.code == "VARIABLE_UNSET":
             return False

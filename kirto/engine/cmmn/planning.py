@@ -20,8 +20,11 @@ def applicable(step: Step, owner: Node) -> list[Choice]:
 
 
 def _applies(step: Step, owner: Node, choice: Choice) -> bool:
+    """A case file item that does not exist yet reads as null, so that a rule can ask for its absence."""
+    absent = dict.fromkeys(item.path[0] for item in model_of(step, owner).file.values() if item.declared)
+    variables = {**absent, **step.variables(owner)} if choice.rules else None
     try:
-        return all(holds_yet(step, owner, rule) for rule in choice.rules)
+        return all(holds_yet(step, owner, rule, variables) for rule in choice.rules)
     except Trouble:
         return False
 
@@ -32,9 +35,8 @@ def owners(step: Step, root: Node) -> Iterator[Node]:
     for stage in open_stages(step, root):
         if item_of(step, stage).definition in model.tables:
             yield stage
-        for id in stage.read(Contents).open:
-            item = model.items[id]
-            if item.kind == "task" and item.definition in model.tables:
+        for id, open in stage.read(Contents).open.items():
+            if open and model.items[id].kind == "task" and model.items[id].definition in model.tables:
                 yield from instances_of(step.state, stage, id)
 
 

@@ -149,7 +149,7 @@ def _try(step: Step, node: Node, criterion: Criterion, parts: list[int] | None =
     backlog, instance = backlog_of(step), node.read(Instance)
     heard = {*(parts or ()), *instance.heard.get(criterion.id, ())}
     heard |= backlog.fleeting.get((node.id, criterion.id), set())
-    if len(heard) < len(criterion.on_parts) or not _may_fire(step, node, criterion):
+    if not heard.issuperset(range(len(criterion.on_parts))) or not _may_fire(step, node, criterion):
         return False
     if criterion.condition:
         try:

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 from kirto.engine import work
 from kirto.engine.cmmn import instances
-from kirto.engine.cmmn.entries import Instance
+from kirto.engine.cmmn.entries import DetachedWorkEnded, Instance
 from kirto.engine.cmmn.model import Call, Item
 from kirto.engine.cmmn.plan import is_instance, item_of, model_of, root_of, rule_holds, state_of
 from kirto.engine.documents import Reference
-from kirto.engine.entries import Answer, CaseRequested, ElementCompleted, Fault, JobCreated
+from kirto.engine.entries import Answer, CaseRequested, Fault, JobCreated, TaskOpened
 from kirto.engine.state import Node
 from kirto.engine.step import Step, action, receiver
 from kirto.engine.values import Value
@@ -27,6 +27,8 @@ def _run(step: Step, node: Node) -> None:
     planned = node.read(Instance).planner is not None
     if planned and blocking and isinstance(item.work, work.JobWork) and item.work.type != "agent:run":
         _send_planned(step, node, item.work)
+    elif node.read(Instance).call and isinstance(item.work, work.HumanWork):
+        _ask(step, node, item.work)
     elif blocking or isinstance(item.work, work.DecisionWork | work.ScriptWork):
         step.schedule("work.start", node)
     else:
@@ -55,6 +57,13 @@ def _detach(step: Step, node: Node) -> None:
     job = step.activate(root, node.element, "detached")
     step.declare(job, dict(ChainMap(*(scope.variables for scope in scopes))))
     step.schedule("work.start", job)
+
+
+def _ask(step: Step, node: Node, human: work.HumanWork) -> None:
+    """The person sees which agent asks, and what."""
+    details = {**node.variables["arguments"], "agent": node.read(Instance).planner}
+    task = TaskOpened(step.next_id(), node.id, node.element, "work.done", "", human.name, details=details)
+    step.emit(human.addressed(step, node, task))
 
 
 def _send_planned(step: Step, node: Node, job: work.JobWork) -> None:
@@ -95,17 +104,14 @@ def returned(step: Step, caller: Node, variables: dict[str, Value]) -> None:
 def _finish(step: Step, node: Node, answer: Answer) -> None:
     if not is_instance(node):
         step.withdraw(node)
-        step.emit(ElementCompleted(node.id, node.element, node.role))
+        step.emit(DetachedWorkEnded(node.id, node.element, node.role))
         return
     item = item_of(step, node)
     outputs = _outputs(step, node, item, answer)
     step.assign(step.state.nodes[node.parent], outputs)
     repeat = instances.repeats_on_ending(step, node)
     instances.answer_planner(step, node, outputs if item.call else answer.result, notes=answer.notes)
-    if state_of(node) == "failed":
-        instances.move(step, node, "reactivate")
-    if state_of(node) == "active":
-        instances.end(step, node, "complete", repeat=repeat)
+    instances.end(step, node, "complete", repeat=repeat)
 
 
 def _outputs(step: Step, node: Node, item: Item, answer: Answer) -> dict[str, Value]:

@@ -124,6 +124,7 @@ def _case_file(index: Index, case: Element) -> dict[str, FileItem]:
             name,
             path,
             many=element.get("multiplicity") in MANY,
+            in_list=parent is not None and (parent.many or parent.in_list),
             parent=parent.id if parent else None,
             children=tuple(own for child in element.iterfind("{*}children/*") if (own := child.get("id"))),
             referrers=tuple(referrers.get(id, ())),

@@ -1,7 +1,7 @@
 """A file's elements by id, and the small readings that every part of the reader needs."""
 
 from kirto.engine.cmmn.model import Rule
-from kirto.engine.expressions import Expression
+from kirto.engine.expressions import Expression, condition_expression
 from kirto.engine.extensions import Findings
 from kirto.engine.xml import Element, local_name
 
@@ -45,8 +45,11 @@ class Index:
         return id
 
     def condition(self, holder: Element | None) -> Expression | None:
+        """One that does not parse is a problem, and never holds in a scenario that goes on regardless."""
         condition = None if holder is None else holder.find("{*}condition")
-        return None if condition is None else self.findings.condition(condition, expression_text(condition))
+        if condition is None or not (text := expression_text(condition)):
+            return None
+        return self.findings.condition(condition, text) or condition_expression("false")
 
     def rule(self, element: Element | None) -> Rule:
         """Absent means false; present without a condition means true."""

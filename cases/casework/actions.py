@@ -1,0 +1,61 @@
+"""A case worker's actions. Each is authorised and taken under one lock of the case."""
+
+from typing import Literal
+from uuid import UUID
+
+from django.utils import timezone
+
+from cases import stepping
+from cases.casework.permissions import bar_to_planning, bar_to_transition
+from kirto.accounts.models import User
+from kirto.engine import Refused
+from kirto.engine.cmmn.inputs import ChangeCaseFile, PlanItem, TransitionPlanItem, open_instance
+from kirto.engine.cmmn.plan import item_of, model_of
+from kirto.engine.step import Step
+from kirto.engine.values import Value
+
+
+class Barred(Exception):
+    """The user lacks the role that the action takes."""
+
+
+def _view(held: stepping.Locked) -> Step:
+    if held.state.status != "running":
+        raise Refused(f"the case has already ended as {held.state.status}")
+    if reason := held.hold():
+        raise Refused(f"the plan cannot be changed while {reason}")
+    return Step(held.state, held.case.models, timezone.now())
+
+
+def make_transition(
+    id: UUID, user: User, node: int, transition: str, variables: dict[str, Value], reason: str
+) -> None:
+    with stepping.locked(id) as held:
+        step = _view(held)
+        if bar := bar_to_transition(user, item_of(step, open_instance(step, node)), transition):
+            raise Barred(bar)
+        held.take(TransitionPlanItem(node, transition, variables, at=step.now, by=user.username, why=reason))
+
+
+def plan_item(id: UUID, user: User, node: int, item: str, arguments: dict[str, Value], reason: str) -> None:
+    with stepping.locked(id) as held:
+        step = _view(held)
+        owner = open_instance(step, node)
+        for choice in model_of(step, owner).tables.get(item_of(step, owner).definition, ()):
+            if choice.id == item and (bar := bar_to_planning(user, choice)):
+                raise Barred(bar)
+        held.take(PlanItem(node, item, arguments, at=step.now, by=user.username, why=reason))
+
+
+def change_file(
+    id: UUID,
+    user: User,
+    node: int,
+    item: str,
+    operation: Literal["create", "update", "replace", "delete"],
+    value: Value,
+    reason: str,
+) -> None:
+    with stepping.locked(id) as held:
+        now = _view(held).now
+        held.take(ChangeCaseFile(node, item, operation, value, at=now, by=user.username, why=reason))

@@ -1,0 +1,28 @@
+"""Who may do what to a plan. A role in a case model is the group of users that has its name."""
+
+from kirto.accounts.api import ADMIN, OPERATOR, PARTICIPANT
+from kirto.accounts.models import User
+from kirto.engine.cmmn import planning
+from kirto.engine.cmmn.model import Choice, Item
+
+CASE_WORKERS = {PARTICIPANT, OPERATOR}
+ADMINISTRATIVE = frozenset({"suspend", "resume", "reactivate", "terminate"})
+
+
+def bar_to_transition(user: User, item: Item, transition: str) -> str | None:
+    if transition in ADMINISTRATIVE and not user.has_role(OPERATOR):
+        return f"Only an operator may {transition} '{item.name}'."
+    if (
+        transition == "occur"
+        and item.roles
+        and not (user.has_role(ADMIN) or {*item.roles} & {*user.group_names})
+    ):
+        return f"Raising '{item.name}' takes the role {' or '.join(item.roles)}."
+    return None
+
+
+def bar_to_planning(user: User, choice: Choice) -> str | None:
+    if user.has_role(ADMIN) or planning.authorised(choice, user.group_names):
+        return None
+    roles = ", and ".join(" or ".join(group) for group in choice.roles)
+    return f"Planning '{choice.name}' takes the role {roles}."

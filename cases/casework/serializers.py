@@ -1,0 +1,72 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from kirto.accounts.api import ValueField, VariablesField
+from kirto.engine.cmmn.casework import BY_HAND
+
+
+class PlanItemInstanceSerializer(serializers.Serializer[Any]):
+    node = serializers.IntegerField()
+    definition = serializers.CharField(help_text="The case model that the item belongs to.")
+    element = serializers.CharField()
+    name = serializers.CharField()
+    type = serializers.CharField(help_text="The CMMN element that defines it, such as humanTask.")
+    state = serializers.CharField()
+    number = serializers.IntegerField(help_text="1 for the first instance in its stage, 2 for the next…")
+    planner = serializers.CharField(allow_null=True)
+    task = serializers.UUIDField(allow_null=True, help_text="Its open task in the inbox.")
+    due = serializers.DateTimeField(allow_null=True)
+    transitions = serializers.ListField(
+        child=serializers.CharField(), help_text="What the caller may do now."
+    )
+
+    def get_fields(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:
+        # A serializer has attributes of its own by these names.
+        own = {"parent": serializers.IntegerField(allow_null=True), "required": serializers.BooleanField()}
+        return {**super().get_fields(), **own}
+
+
+class DiscretionaryItemSerializer(serializers.Serializer[Any]):
+    node = serializers.IntegerField(help_text="The stage or human task whose planning table offers it.")
+    element = serializers.CharField()
+    name = serializers.CharField()
+    description = serializers.CharField()
+    within = serializers.CharField()
+    takes_arguments = serializers.BooleanField()
+    barred = serializers.CharField(allow_null=True, help_text="Why the caller may not plan it.")
+
+
+class CaseFileItemSerializer(serializers.Serializer[Any]):
+    node = serializers.IntegerField()
+    element = serializers.CharField()
+    name = serializers.CharField()
+    many = serializers.BooleanField()
+    value = ValueField(allow_null=True)
+    editable = serializers.BooleanField()
+
+
+class CasePlanSerializer(serializers.Serializer[Any]):
+    items = PlanItemInstanceSerializer(many=True)
+    discretionary = DiscretionaryItemSerializer(many=True)
+    file = CaseFileItemSerializer(many=True)
+
+
+class _Reasoned(serializers.Serializer[Any]):
+    reason = serializers.CharField(default="", allow_blank=True, max_length=2000)
+
+
+class PlanTransitionSerializer(_Reasoned):
+    transition = serializers.ChoiceField(list(BY_HAND))
+    variables = VariablesField(default=dict)
+
+
+class PlanningSerializer(_Reasoned):
+    item = serializers.CharField()
+    arguments = VariablesField(default=dict)
+
+
+class CaseFileChangeSerializer(_Reasoned):
+    item = serializers.CharField()
+    operation = serializers.ChoiceField(["create", "update", "replace", "delete"])
+    value = ValueField(default=None, allow_null=True)

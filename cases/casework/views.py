@@ -1,0 +1,91 @@
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID
+
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+from rest_framework.views import APIView
+
+from cases import stepping
+from cases.access import visible_case
+from cases.api.errors import refusals
+from cases.casework import actions
+from cases.casework.overview import overview
+from cases.casework.permissions import CASE_WORKERS
+from cases.casework.serializers import (
+    CaseFileChangeSerializer,
+    CasePlanSerializer,
+    PlanningSerializer,
+    PlanTransitionSerializer,
+)
+from kirto.accounts.api import EVERYONE, Problem, caller, validated
+from kirto.accounts.models import User
+
+
+def _plan(id: UUID, user: User) -> Response:
+    with refusals(), stepping.reading(id) as case:
+        return Response(CasePlanSerializer(overview(id, case, user, timezone.now())).data)
+
+
+def _act(
+    request: Request, id: UUID, node: int, body: type[Serializer[Any]], action: Callable[..., None]
+) -> Response:
+    user = caller(request)
+    visible_case(user, id)
+    try:
+        with refusals():
+            action(id, user, node, **validated(body, request.data))
+    except actions.Barred as error:
+        raise Problem(403, str(error)) from error
+    return _plan(id, user)
+
+
+class PlanView(APIView):
+    roles = {"GET": EVERYONE}
+
+    @extend_schema(summary="Read a case's plan", tags=["case work"], responses=CasePlanSerializer)
+    def get(self, request: Request, id: UUID) -> Response:
+        visible_case(caller(request), id)
+        return _plan(id, caller(request))
+
+
+class TransitionView(APIView):
+    roles = {"POST": CASE_WORKERS}
+
+    @extend_schema(
+        summary="Start, disable, raise, complete, suspend or terminate a plan item",
+        tags=["case work"],
+        request=PlanTransitionSerializer,
+        responses=CasePlanSerializer,
+    )
+    def post(self, request: Request, id: UUID, node: int) -> Response:
+        return _act(request, id, node, PlanTransitionSerializer, actions.make_transition)
+
+
+class PlanningView(APIView):
+    roles = {"POST": CASE_WORKERS}
+
+    @extend_schema(
+        summary="Plan a discretionary item",
+        tags=["case work"],
+        request=PlanningSerializer,
+        responses=CasePlanSerializer,
+    )
+    def post(self, request: Request, id: UUID, node: int) -> Response:
+        return _act(request, id, node, PlanningSerializer, actions.plan_item)
+
+
+class CaseFileView(APIView):
+    roles = {"POST": CASE_WORKERS}
+
+    @extend_schema(
+        summary="Change a case file item",
+        tags=["case work"],
+        request=CaseFileChangeSerializer,
+        responses=CasePlanSerializer,
+    )
+    def post(self, request: Request, id: UUID, node: int) -> Response:
+        return _act(request, id, node, CaseFileChangeSerializer, actions.change_file)
