@@ -13,17 +13,18 @@ from uuid import UUID
 import yaml
 from django.conf import settings
 from django.db import connection
-from modeler.publishing import publish
 
 import examples
 from cases import stepping
+from cases.clock import now
 from cases.models import Case, Job, Task
 from kirto.accounts import secrets
-from kirto.engine import Refused, read_document
+from kirto.engine import Refused
 from kirto.engine.documents import suffix_of
 from kirto.engine.inputs import CompleteTask
 from kirto.engine.values import normalize
 from kirto.gate.identity import keys
+from modeler.publishing import publish
 
 logger = logging.getLogger(__name__)
 
@@ -117,10 +118,6 @@ def _publish_changes(remembered: Path, addresses: dict[str, str]) -> None:
         path.name: _adapted(path, addresses) for path in sorted(EXAMPLES.glob("*/*")) if suffix_of(path.name)
     }
     changed = [(name, text.encode()) for name, text in files.items() if before.get(name) != text]
-    for name, content in changed:
-        for definition in read_document(name, content).definitions if name.endswith(".json") else ():
-            if definition.model.secret_ref:
-                secrets.pair(definition.model.secret_ref, definition.model.origin, None)
     if changed:
         publish(changed, by=None, note="The examples")
         remembered.write_text(json.dumps(files))
@@ -154,7 +151,8 @@ def _run_seeds() -> None:
 
 def _come_to_rest(case: UUID) -> None:
     deadline = time.monotonic() + SEED_PATIENCE_SECONDS
-    while Job.objects.filter(case_id=case).exists() and time.monotonic() < deadline:
+    calls = Job.objects.filter(case_id=case, state__in=("backlog", "ready", "leased"))
+    while calls.exists() and time.monotonic() < deadline:
         time.sleep(0.2)
 
 
@@ -162,6 +160,6 @@ def _complete(case: UUID, element: str, variables: dict[str, Any]) -> None:
     task = Task.objects.filter(case_id=case, element=element, status="open").first()
     try:
         if task is not None:
-            stepping.submit(case, CompleteTask(task.wait, normalize(variables), at=stepping.now(), by="demo"))
+            stepping.submit(case, CompleteTask(task.wait, normalize(variables), at=now(), by="demo"))
     except Refused:
         logger.debug("Someone completed the demo's task %s first", element)

@@ -8,7 +8,7 @@ from examples.stand_in import LABEL, Conversation, Reply
 
 CAUSES = {
     "damaged": r"damag|broke|crack|dent|leak|shatter|scratch|chip|defect|fault",
-    "not received": r"never (came|arrived)|not (yet )?(arrived|received|been delivered)|missing|still waiting",
+    "not received": r"never (came|arrived)|not (yet )?(arrived|received|delivered)|missing|still waiting",
     "wrong item": r"wrong|instead of|different",
     "changed mind": r"changed my mind|no longer|do(n't| not) (want|need|like)",
 }
@@ -43,7 +43,8 @@ def _judge(order_id: str, order: Any, cause: str, amount: float) -> tuple[str, s
     if not isinstance(order, dict) or "total" not in order:
         return "review", f"I could not look up order {order_id}, so nothing supports the claim yet."
     days, delivered = order["daysAgo"], order["status"] == "delivered"
-    facts = f"Order {order_id} ({order['item']}, {order['total']:.2f} EUR) is {days} days old and {order['status']}."
+    what = f"{order['item']}, {order['total']:.2f} EUR"
+    facts = f"Order {order_id} ({what}) is {days} days old and {order['status']}."
     if amount > order["total"]:
         return "decline", f"{facts} The claim is for more than was paid."
     if cause == "not received" and not delivered and days > LOST_AFTER_DAYS:

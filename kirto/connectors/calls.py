@@ -118,6 +118,8 @@ class Connector:
     probe: Callable[[Call, Wire], Awaitable[Value]] | None = None
     needs_connection: bool = True
     timeout: float = 30
+    # Added to the time limit of a sandbox, which enforces the limit itself but must first be started.
+    slack: float = 0
     # Imported on first use, before the call's clock starts.
     modules: tuple[str, ...] = ()
 
@@ -126,7 +128,7 @@ class Connector:
         return self.task_type.partition(":")[0]
 
 
-_KINDS = {str: "text", dict: "a context", list: "a list"}
+_KINDS: dict[type, str] = {str: "text", dict: "a context", list: "a list"}
 
 
 def take(inputs: Inputs, name: str, kind: type[T], default: T | None = None) -> T:

@@ -65,5 +65,6 @@ CONNECTOR = Connector(
     writes=lambda inputs: False,
     expand=lambda _, tool, arguments: {"program": tool.program, "input": dict(arguments)},
     needs_connection=False,
-    timeout=60,
+    timeout=SECONDS,
+    slack=60,
 )

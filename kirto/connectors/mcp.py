@@ -41,13 +41,15 @@ async def _session(call: Call, wire: Wire) -> AsyncIterator[Client]:
 def _failure(error: MCPError, wire: Wire) -> CallError:
     from kirto.connectors.wire import status_error
 
-    reason = error.data.get("code") if isinstance(error.data, dict) else None
+    data = error.data if isinstance(error.data, dict) else {}
+    reason = data.get("code")
     if reason == "UPSTREAM_UNREACHABLE":  # Gate's word that the call never left it
         return CallError(reason, error.message, retryable=True)
     if wire.reply is not None and wire.reply.status_code >= 500:
         return status_error(wire.reply, error.message)
     if isinstance(reason, str) and reason.isidentifier() and reason.isupper() and error.code not in UNCERTAIN:
-        return CallError(reason, error.message)
+        # A refusal of Gate's at the stage "reply" withholds the result of a call that was made.
+        return CallError(reason, error.message, doubtful=data.get("stage") == "reply")
     if wire.reply is not None and not wire.reply.is_success:
         return status_error(wire.reply, error.message)
     uncertain = error.code in UNCERTAIN or error.code == -32700

@@ -81,7 +81,7 @@ def _attempt(
         return Failed("CONNECTOR_ERROR", f"The connector cannot be loaded: {error}", retryable=True)
     started = time.monotonic()
     secret = secret.strip() if secret else None
-    wire = Wire(call, secret, _timeout(call, connector.timeout))
+    wire = Wire(call, secret, _timeout(call, connector))
     scrubber = Scrubber(secret, call.connection.username if call.connection else None)
 
     async def limited() -> Value:
@@ -109,9 +109,9 @@ def _attempt(
     return replace(outcome, notes=notes)
 
 
-def _timeout(call: Call, default: float) -> float:
+def _timeout(call: Call, connector: Connector) -> float:
     target = call.connection or call.agent
-    seconds = (target.timeout_seconds if target else None) or default
+    seconds = ((target.timeout_seconds if target else None) or connector.timeout) + connector.slack
     if call.deadline:
         left = (call.deadline - datetime.now(UTC)).total_seconds()
         seconds = min(seconds, max(left + DEADLINE_GRACE, 0))

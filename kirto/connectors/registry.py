@@ -32,7 +32,7 @@ _AGENT = {
     },
     "result": ["text", "output", "usage"],
 }
-_WORKER = {
+_WORKER: dict[str, Any] = {
     "type": "worker:",
     "title": "Outside worker",
     "description": "A program of yours leases the job over the API. The topic follows the colon.",

@@ -92,5 +92,6 @@ CONNECTOR = Connector(
     writes=lambda inputs: False,
     expand=lambda _, tool, arguments: {"code": tool.code, "arguments": dict(arguments)},
     needs_connection=False,
-    timeout=60,
+    timeout=SECONDS,
+    slack=60,
 )

@@ -15,8 +15,10 @@ PROCESS = """<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xm
 <process id="p"><startEvent id="start"/><sequenceFlow id="f1" sourceRef="start" targetRef="work"/>
 <serviceTask id="work"><extensionElements><kirto:taskDefinition type="{type}">{inputs}
 <kirto:output name="result"/></kirto:taskDefinition></extensionElements></serviceTask>
-<sequenceFlow id="f2" sourceRef="work" targetRef="end"/><endEvent id="end"/>{boundary}</process></definitions>"""
-BOUNDARY = """<boundaryEvent id="caught" attachedToRef="work"><errorEventDefinition errorRef="{}"/></boundaryEvent>
+<sequenceFlow id="f2" sourceRef="work" targetRef="end"/><endEvent id="end"/>{boundary}
+</process></definitions>"""
+BOUNDARY = """<boundaryEvent id="caught" attachedToRef="work">
+<errorEventDefinition errorRef="{}"/></boundaryEvent>
 <sequenceFlow id="f3" sourceRef="caught" targetRef="handle"/><userTask id="handle"/>"""
 
 

@@ -85,7 +85,7 @@ def _discovered(step: Step, node: Node, answer: Answer) -> None:
     """A server that is down does not hold up the step: its tools are offered without their schemas."""
     try:
         tools = () if answer.fault else msgspec.convert(answer.result, tuple[Tool, ...])
-        error = answer.fault and (answer.fault.message or answer.fault.code)
+        error = (answer.fault.message or answer.fault.code) if answer.fault else None
     except msgspec.ValidationError:
         tools, error = (), "the result is not a list of tools"
     step.emit(ToolsDiscovered(node.id, node.element, answer.ref, tools, error))

@@ -120,6 +120,11 @@ def test_a_tool_error_can_be_a_business_error(orders):
             "HTTP_504",
             True,
         ),
+        (
+            Reply({"code": 400, "message": "no", "data": {"code": "BLOCKED", "stage": "reply"}}),
+            "BLOCKED",
+            True,
+        ),
         (Reply({"code": -32602, "message": "bad arguments"}), "MCP_ERROR", False),
         (Reply({"code": -32603, "message": "internal"}), "MCP_ERROR", True),
     ],

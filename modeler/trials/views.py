@@ -1,0 +1,201 @@
+"""The connector catalogue, "test connection" and "try an agent"."""
+
+import json
+from typing import Any
+
+import yaml
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from kirto.accounts.api import (
+    AUDITOR,
+    MODELER,
+    OPERATOR,
+    Problem,
+    ValueField,
+    VariablesField,
+    caller,
+    listing,
+    validated,
+)
+from kirto.connectors import Failed, catalogue
+from kirto.engine import Refused, read_document
+from kirto.engine.agent import entries as agent_entries
+from kirto.engine.agent.openapi import operations
+from kirto.engine.models import MissingDefinition
+from kirto.engine.values import normalize
+from modeler.trials import probing, published
+from modeler.trials.trying import try_agent
+
+READERS = {MODELER, OPERATOR, AUDITOR}
+MAX_DOCUMENT_CHARACTERS = 5_000_000
+
+
+class ConnectorSerializer(serializers.Serializer[Any]):
+    type = serializers.CharField()
+    title = serializers.CharField()
+    description = serializers.CharField()
+    connection_type = serializers.CharField(allow_null=True)
+    inputs = VariablesField(help_text="A JSON Schema of the task's inputs.")
+    result = serializers.ListField(child=serializers.CharField())
+
+
+class ConnectionToolSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    description = serializers.CharField()
+    writes = serializers.BooleanField()
+
+
+class PublishedConnectionSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    type = serializers.CharField()
+    description = serializers.CharField()
+    tools = ConnectionToolSerializer(many=True)
+
+
+class FileTextSerializer(serializers.Serializer[Any]):
+    content = serializers.CharField(help_text="The file's text.", max_length=MAX_DOCUMENT_CHARACTERS)
+
+
+class ToolDifferenceSerializer(serializers.Serializer[Any]):
+    tool = serializers.CharField()
+    change = serializers.CharField(help_text="changed, removed or unpinned")
+    pinned = VariablesField(allow_null=True)
+    served = VariablesField(allow_null=True)
+
+
+class ConnectionTestSerializer(serializers.Serializer[Any]):
+    ok = serializers.BooleanField()
+    message = serializers.CharField()
+    tools = serializers.ListField(child=VariablesField(), help_text="As an MCP server describes them now.")
+    differences = ToolDifferenceSerializer(many=True)
+
+
+class OpenApiReadingSerializer(serializers.Serializer[Any]):
+    document = VariablesField()
+    operations = ConnectionToolSerializer(many=True)
+
+
+class AgentTrialRequestSerializer(FileTextSerializer):
+    prompt = serializers.CharField(allow_blank=True, trim_whitespace=False)
+    variables = VariablesField(default=dict, help_text="What the instruction reads.")
+
+
+class AgentTrialSerializer(serializers.Serializer[Any]):
+    entries = serializers.ListField(child=VariablesField(), help_text="The agent's entries, as in a record.")
+    result = ValueField(allow_null=True)
+    failure = VariablesField(allow_null=True, help_text="`code` and `message`.")
+
+
+def _model(filename: str, content: str) -> Any:
+    document = read_document(filename, content.encode())
+    if document.errors:
+        raise Problem(
+            400, "; ".join(problem.message for problem in document.errors), problems=document.errors
+        )
+    return document.definitions[0].model
+
+
+class ConnectorsView(APIView):
+    roles = {"GET": READERS}
+
+    @extend_schema(summary="Task types and their inputs", responses=listing(ConnectorSerializer))
+    def get(self, request: Request) -> Response:
+        return Response({"results": catalogue(), "next": None})
+
+
+class ConnectionsView(APIView):
+    roles = {"GET": READERS}
+
+    @extend_schema(
+        summary="Published connections and their tools", responses=listing(PublishedConnectionSerializer)
+    )
+    def get(self, request: Request) -> Response:
+        return Response(
+            {"results": [published.summary(one) for one in published.connections()], "next": None}
+        )
+
+
+class ConnectionTestView(APIView):
+    roles = {"POST": {MODELER}}
+
+    @extend_schema(
+        summary="Test a connection", request=FileTextSerializer, responses=ConnectionTestSerializer
+    )
+    def post(self, request: Request) -> Response:
+        connection = _model("test.connection.json", validated(FileTextSerializer, request.data)["content"])
+        outcome = probing.reach(connection, caller(request))
+        if isinstance(outcome, Failed):
+            return Response({"ok": False, "message": outcome.message, "tools": [], "differences": []})
+        tools = outcome.result.get("tools", [])
+        differences = probing.differences(connection, tools) if connection.type == "mcp" else []
+        return Response(
+            {"ok": True, "message": outcome.result["summary"], "tools": tools, "differences": differences}
+        )
+
+
+class _NoAliases(yaml.SafeLoader):
+    """An alias can make a small file expand without bound."""
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        if self.check_event(yaml.AliasEvent):  # type: ignore[no-untyped-call]
+            raise yaml.YAMLError("it uses YAML aliases; save it as JSON")
+        return super().compose_node(parent, index)
+
+
+class OpenApiView(APIView):
+    roles = {"POST": READERS - {AUDITOR}}
+
+    @extend_schema(
+        summary="Read an OpenAPI document in JSON or YAML",
+        request=FileTextSerializer,
+        responses=OpenApiReadingSerializer,
+    )
+    def post(self, request: Request) -> Response:
+        text = validated(FileTextSerializer, request.data)["content"].removeprefix("\ufeff")
+        try:
+            document = normalize(json.loads(text) if text.startswith("{") else yaml.load(text, _NoAliases))
+            found = operations(document if isinstance(document, dict) else {})
+        except (ValueError, RecursionError, yaml.YAMLError) as error:
+            raise Problem(400, f"The OpenAPI document cannot be read: {error}") from None
+        listed = [
+            {
+                "name": one.name,
+                "description": f"{one.method} {one.path}" + (one.description and f": {one.description}"),
+                "writes": one.method not in ("GET", "HEAD"),
+            }
+            for one in found.values()
+        ]
+        return Response({"document": document, "operations": listed})
+
+
+class AgentTrialView(APIView):
+    roles = {"POST": {MODELER}}
+
+    @extend_schema(
+        summary="Try an agent on a prompt",
+        request=AgentTrialRequestSerializer,
+        responses=AgentTrialSerializer,
+    )
+    def post(self, request: Request) -> Response:
+        asked = validated(AgentTrialRequestSerializer, request.data)
+        agent = _model("trial.agent.json", asked["content"])
+        try:
+            case, entries = try_agent(
+                agent, asked["content"], asked["prompt"], asked["variables"], caller(request)
+            )
+        except MissingDefinition as missing:
+            raise Problem(400, f"The agent uses the {missing.use.target}, which is not published.") from None
+        except Refused as refused:
+            raise Problem(400, str(refused)) from None
+        incident = next(iter(case.state.incidents.values()), None)
+        return Response(
+            {
+                "entries": [entry for entry in entries if type(entry).__module__ == agent_entries.__name__],
+                "result": case.state.variables.get("trialResult"),
+                "failure": incident and {"code": incident.code, "message": incident.message},
+            }
+        )
