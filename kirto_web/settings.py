@@ -103,6 +103,7 @@ SERVESTATIC_IMMUTABLE_FILE_TEST = r"^/static/assets/"
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = 24 * 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+KIRTO_REQUESTS_PER_SECOND = float(env("KIRTO_REQUESTS_PER_SECOND", "200"))
 KIRTO_MAX_REQUEST_BYTES = 64 * 1024 * 1024
 
 DATABASES: dict[str, Any]
@@ -138,7 +139,8 @@ if REDIS_URL:
 # Jobs
 
 CELERY_BROKER_URL = REDIS_URL or "memory://"
-CELERY_BROKER_TRANSPORT_OPTIONS = {} if REDIS_URL else {"polling_interval": 0.01}
+# Redis need not remember what it handed out: the sweeper sends again what a worker lost.
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"ack_emulation": False} if REDIS_URL else {"polling_interval": 0.01}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_IGNORE_RESULT = True
@@ -180,6 +182,7 @@ REST_FRAMEWORK = {
         "kirto.accounts.api.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["kirto.accounts.api.RolePermission"],
+    "DEFAULT_THROTTLE_CLASSES": ["kirto_web.rate.RequestRate"],
     "DEFAULT_PARSER_CLASSES": ["kirto.accounts.api.DecimalJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["kirto.accounts.api.DecimalJSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "kirto.accounts.api.CursorPage",

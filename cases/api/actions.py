@@ -1,0 +1,138 @@
+"""An operator's action on one case or one incident, and the dry run of a migration."""
+
+from typing import Any
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from cases import operating
+from cases.api.cases import MAX_VERSION, CaseSerializer, shown
+from cases.api.errors import refusals
+from cases.api.fields import Shape, Text
+from cases.batches import REFUSALS
+from cases.models import Case, Incident
+from cases.stepping import load, locked
+from kirto.accounts.api import OPERATOR, Problem, ValueField, VariablesField, caller, validated
+from modeler.pinning import pins_for
+
+MAX_PREVIEWED = 200
+
+
+class OperatorAction(Shape):
+    why = Text(max_length=2000, trim_whitespace=True, help_text="Goes on the record.")
+    variables = VariablesField(required=False)
+    result = ValueField(required=False, allow_null=True, help_text="skip, outcome: goes through the outputs.")
+    happened = serializers.BooleanField(required=False, help_text="outcome: whether the call took effect.")
+    element = Text(required=False, help_text="skip, move, variables: an element that is active once.")
+    node = serializers.IntegerField(required=False, min_value=0, help_text="Or one instance of an element.")
+    to = Text(required=False, help_text="move: the element to go on from.")
+    version = serializers.IntegerField(
+        required=False, min_value=1, max_value=MAX_VERSION, help_text="migrate"
+    )
+    mapping = serializers.DictField(child=Text(), required=False, help_text="migrate: old ids to new ids.")
+
+
+def arguments_of(action: str, body: dict[str, Any]) -> dict[str, Any]:
+    for name in operating.ACTIONS[action].needs:
+        if name not in body:
+            raise Problem(400, f"The action '{action}' needs the field '{name}'.")
+    return {name: body[name] for name in OperatorAction().fields if name in body and name != "why"}
+
+
+class ActOnCase(APIView):
+    roles = {"POST": {OPERATOR}}
+    verb = ""
+
+    @extend_schema(request=OperatorAction, responses=CaseSerializer)
+    def post(self, request: Request, id: UUID) -> Response:
+        body = validated(OperatorAction, request.data)
+        arguments = arguments_of(self.verb, body)
+        case, incident = self.target(id)
+        with refusals(), locked(case) as held:
+            asked = operating.Request(held, arguments, caller(request).username, body["why"], incident)
+            operating.ACTIONS[self.verb].run(asked)
+        return Response(shown(Case.objects.get(id=case)))
+
+    def target(self, id: UUID) -> tuple[UUID, int | None]:
+        return id, None
+
+
+class ActOnIncident(ActOnCase):
+    def target(self, id: UUID) -> tuple[UUID, int | None]:
+        incident = Incident.objects.filter(id=id).first()
+        if incident is None:
+            raise Problem(404, f"There is no incident {id}.")
+        if incident.resolved_at:
+            raise Problem(409, "The incident has already been resolved.")
+        return incident.case_id, incident.number
+
+
+class MigrationQuestion(Shape):
+    definition = Text()
+    from_version = serializers.IntegerField(required=False, min_value=1, max_value=MAX_VERSION)
+    version = serializers.IntegerField(required=False, min_value=1, max_value=MAX_VERSION)
+    mapping = serializers.DictField(child=Text(), default=dict)
+    cases = serializers.ListField(child=serializers.UUIDField(), required=False, max_length=MAX_PREVIEWED)
+    after = serializers.UUIDField(required=False, help_text="The `next` of the answer before.")
+
+
+class MigrationVerdict(Shape):
+    case = serializers.UUIDField()
+    business_key = serializers.CharField(allow_null=True)
+    version = serializers.IntegerField()
+    can_move = serializers.BooleanField()
+    problems = serializers.ListField(child=serializers.CharField())
+
+
+class MigrationPreview(Shape):
+    version = serializers.IntegerField()
+    total = serializers.IntegerField()
+    mapping = serializers.DictField(child=serializers.CharField())
+    results = MigrationVerdict(many=True)
+    next = serializers.UUIDField(allow_null=True)
+
+
+class PreviewMigration(APIView):
+    roles = {"POST": {OPERATOR}}
+
+    @extend_schema(request=MigrationQuestion, responses=MigrationPreview)
+    def post(self, request: Request) -> Response:
+        """A dry run on the running cases of older versions, or on those that are named."""
+        body = validated(MigrationQuestion, request.data)
+        with refusals():
+            definition, pins = pins_for(body["definition"], None, body.get("version"))
+        version = next(pin.version for pin in pins if pin.reference == definition)
+        cases = Case.objects.filter(definition=definition.key, kind=definition.kind, status="running")
+        if "cases" in body:
+            cases = cases.filter(id__in=body["cases"])
+        elif "from_version" in body:
+            cases = cases.filter(version=body["from_version"])
+        else:
+            cases = cases.filter(version__lt=version)
+        rest = cases.filter(id__gt=body["after"]) if "after" in body else cases
+        rows = list(rest.order_by("id")[: MAX_PREVIEWED + 1])
+        mapping: dict[str, str] = {}
+        verdicts = []
+        for row in rows[:MAX_PREVIEWED]:
+            try:
+                plan = operating.plan_migration(load(row.id), version, body["mapping"])
+                mapping |= plan.mapping
+                problems = list(plan.problems)
+            except REFUSALS as error:
+                problems = [str(error)]
+            facts = {"case": row.id, "business_key": row.business_key, "version": row.version}
+            verdicts.append({**facts, "can_move": not problems, "problems": problems})
+        following = rows[MAX_PREVIEWED - 1].id if len(rows) > MAX_PREVIEWED else None
+        return Response(
+            {
+                "version": version,
+                "total": cases.count(),
+                "mapping": mapping,
+                "results": verdicts,
+                "next": following,
+            }
+        )

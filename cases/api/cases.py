@@ -1,0 +1,223 @@
+"""Starting, listing and reading cases."""
+
+import csv
+from collections.abc import AsyncIterator
+from io import StringIO
+from typing import Any
+from uuid import UUID
+
+from asgiref.sync import sync_to_async
+from django.db.models import Q, QuerySet
+from django.http import StreamingHttpResponse
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from cases import describing
+from cases.access import visible_case, visible_cases
+from cases.api.errors import refusals, sentence
+from cases.api.fields import IDEMPOTENCY_KEY, Shape, Text, idempotency_key
+from cases.errors import Erased
+from cases.inbox import starting
+from cases.models import Case
+from cases.searching import AILMENTS, find_cases
+from cases.stepping import reading, start_case
+from kirto.accounts.api import (
+    EVERYONE,
+    MODELER,
+    OPERATOR,
+    PARTICIPANT,
+    CursorPage,
+    Problem,
+    VariablesField,
+    caller,
+    validated,
+)
+from kirto.engine.codec import UnknownKind
+from kirto.ledger.links import Broken
+
+COLUMNS = (
+    *("id", "kind", "definition", "version", "name", "business_key", "status", "suspended", "open_incidents"),
+    *("starter", "parent", "started_at", "ended_at", "legal_hold", "erased_at"),
+)
+MAX_VERSION = 2**31 - 1
+
+
+class CaseStart(Shape):
+    definition = Text()
+    variables = VariablesField(default=dict)
+    business_key = Text(allow_null=True, allow_blank=True, default=None)
+    version = serializers.IntegerField(min_value=1, max_value=MAX_VERSION, required=False)
+    start_event = Text(required=False, help_text="The start event's id, where a process has several.")
+
+
+class CaseFilter(Shape):
+    definition = Text(required=False)
+    version = serializers.IntegerField(min_value=1, max_value=MAX_VERSION, required=False)
+    status = serializers.ChoiceField([*Case.STATUSES, *AILMENTS], required=False)
+    business_key = Text(required=False)
+    search = Text(required=False, help_text="Part of a business key.")
+    starter = Text(required=False)
+    parent = serializers.UUIDField(required=False)
+    waiting = Text(required=False, help_text="The id of an element at which the case waits.")
+    started_after = serializers.DateTimeField(required=False)
+    started_before = serializers.DateTimeField(required=False)
+
+
+class CaseQuery(CaseFilter):
+    brief = serializers.BooleanField(default=False, help_text="Leave out what is not in a case's row.")
+    cursor = serializers.CharField(required=False)
+    limit = serializers.IntegerField(min_value=1, required=False)
+
+
+class CaseIncident(Shape):
+    id = serializers.UUIDField()
+    code = serializers.CharField()
+    element = serializers.CharField()
+    message = serializers.CharField()
+    node = serializers.IntegerField()
+    asks_outcome = serializers.BooleanField()
+
+
+class CaseWait(Shape):
+    id = serializers.UUIDField()
+    kind = serializers.CharField(help_text="task, job, timer, message, signal or condition")
+    element = serializers.CharField()
+    node = serializers.IntegerField()
+    text = serializers.CharField()
+    due = serializers.DateTimeField(allow_null=True)
+
+
+class CaseSerializer(serializers.ModelSerializer[Case]):
+    variables = VariablesField()
+    waiting = serializers.ListField(child=serializers.CharField())
+    incidents = CaseIncident(many=True)
+    waits = CaseWait(many=True, required=False, help_text="Not in lists.")
+    held_by = serializers.CharField(allow_null=True, required=False)
+    unreadable = serializers.CharField(required=False, help_text="Why the case's record cannot be read.")
+
+    class Meta:
+        model = Case
+        fields = [*COLUMNS, "variables", "waiting", "incidents", "waits", "held_by", "unreadable"]
+        read_only_fields = COLUMNS
+
+
+def shown(row: Case, *, state: bool = True, waits: bool = True) -> dict[str, Any]:
+    fields: dict[str, Any] = {name: getattr(row, name) for name in COLUMNS}
+    fields |= {"variables": {}, "waiting": [], "incidents": []}
+    if not state:
+        return fields
+    try:
+        with reading(row.id) as case:
+            now = case.state
+            fields |= {
+                "status": now.status,
+                "suspended": now.case_suspended,
+                "open_incidents": len(now.incidents),
+                "variables": dict(now.variables),
+                "waiting": describing.waiting_elements(now),
+                "incidents": describing.incidents_of(row.id, now),
+            }
+            if waits:
+                fields |= {"waits": describing.awaited(row.id, now), "held_by": describing.held_by(now)}
+    except Erased:
+        pass
+    except (Broken, UnknownKind) as error:
+        fields["unreadable"] = sentence(error)
+    if fields["status"] != row.status:
+        row.refresh_from_db()
+        fields["ended_at"] = row.ended_at
+    return fields
+
+
+class Cases(APIView):
+    roles = {"GET": EVERYONE, "POST": {MODELER, OPERATOR, PARTICIPANT}}
+    ordering = "-started_at"
+
+    @extend_schema(
+        operation_id="cases_list",
+        parameters=[CaseQuery],
+        responses=inline_serializer(
+            "CasePage", {"results": CaseSerializer(many=True), "next": serializers.URLField(allow_null=True)}
+        ),
+    )
+    def get(self, request: Request) -> Response:
+        query, page = validated(CaseQuery, request.query_params), CursorPage()
+        rows = page.paginate_queryset(find_cases(visible_cases(caller(request)), query), request, self)
+        return page.get_paginated_response(
+            [shown(row, state=not query["brief"], waits=False) for row in rows]
+        )
+
+    @extend_schema(request=CaseStart, parameters=[IDEMPOTENCY_KEY], responses={201: CaseSerializer})
+    def post(self, request: Request) -> Response:
+        body = validated(CaseStart, request.data)
+        if unknown := sorted(set(request.data) - set(CaseStart().fields)):
+            raise Problem(
+                400, f"A case is started with no field named '{unknown[0]}'; values go in 'variables'."
+            )
+        user, version, event = caller(request), body.get("version"), body.get("start_event")
+        if event and not user.has_role(MODELER, OPERATOR):
+            raise Problem(403, "Choosing a start event needs the role admin, modeler or operator.")
+        with refusals():
+            id = start_case(
+                body["definition"],
+                starting.checked(user, body["definition"], body["variables"], version),
+                user.username,
+                body["business_key"] or None,
+                version=version,
+                start_event=event,
+                idempotency_key=idempotency_key(request),
+            )
+        return Response(shown(Case.objects.get(id=id)), 201, headers={"Location": f"{request.path}/{id}"})
+
+
+class OneCase(APIView):
+    roles = {"GET": EVERYONE}
+
+    @extend_schema(responses=CaseSerializer)
+    def get(self, request: Request, id: UUID) -> Response:
+        return Response(shown(visible_case(caller(request), id)))
+
+
+class CasesAsCsv(APIView):
+    roles = {"GET": EVERYONE}
+
+    @extend_schema(operation_id="cases_csv", parameters=[CaseFilter], responses={(200, "text/csv"): str})
+    def get(self, request: Request) -> StreamingHttpResponse:
+        cases = find_cases(visible_cases(caller(request)), validated(CaseFilter, request.query_params))
+        headers = {"Content-Disposition": 'attachment; filename="cases.csv"'}
+        return StreamingHttpResponse(
+            _csv_pages(cases), content_type="text/csv; charset=utf-8", headers=headers
+        )
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return super().perform_content_negotiation(request, force=True)
+
+
+async def _csv_pages(cases: QuerySet[Case]) -> AsyncIterator[str]:
+    # The byte order mark tells spreadsheets that the file is UTF-8.
+    yield "\ufeff" + _csv_rows([COLUMNS])
+    page = cases = cases.order_by("-started_at", "-id")
+    while rows := await sync_to_async(lambda rest: list(rest[:2000]))(page):
+        yield _csv_rows([[_cell(getattr(row, name)) for name in COLUMNS] for row in rows])
+        last = rows[-1]
+        page = cases.filter(
+            Q(started_at__lt=last.started_at) | Q(id__lt=last.id), started_at__lte=last.started_at
+        )
+
+
+def _csv_rows(rows: list[Any]) -> str:
+    text = StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    """Text that a spreadsheet would run as a formula is marked as text."""
+    if isinstance(value, str) and (
+        value.lstrip().startswith(("=", "+", "-", "@")) or value[:1] in ("\t", "\r")
+    ):
+        return f"'{value}"
+    return value

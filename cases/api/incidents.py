@@ -1,0 +1,89 @@
+"""The incident queue."""
+
+from django.db.models import Count, Max, Min, QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from cases.api.fields import Shape, Text
+from cases.models import Incident
+from cases.searching import open_incidents
+from kirto.accounts.api import AUDITOR, MODELER, OPERATOR, CursorPage, validated
+from kirto.engine.inputs import OUTCOME_UNKNOWN
+
+READERS = {OPERATOR, AUDITOR, MODELER}
+MAX_CAUSES = 500
+
+
+class IncidentFilter(Shape):
+    case = serializers.UUIDField(required=False)
+    definition = Text(required=False)
+    element = Text(required=False)
+    code = Text(required=False)
+
+
+class IncidentSerializer(serializers.ModelSerializer[Incident]):
+    definition = serializers.CharField(source="case.definition")
+    version = serializers.IntegerField(source="case.version")
+    name = serializers.CharField(source="case.name")
+    business_key = serializers.CharField(source="case.business_key", allow_null=True)
+    asks_outcome = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Incident
+        read_only_fields = ("id", "case", "element", "code", "message", "raised_at")
+        fields = (*read_only_fields, "definition", "version", "name", "business_key", "asks_outcome")
+
+    def get_asks_outcome(self, incident: Incident) -> bool:
+        return incident.code == OUTCOME_UNKNOWN
+
+
+class IncidentCause(Shape):
+    definition = serializers.CharField(source="case__definition")
+    name = serializers.CharField()
+    element = serializers.CharField()
+    code = serializers.CharField()
+    message = serializers.CharField(source="example", help_text="That of one of them.")
+    count = serializers.IntegerField()
+    oldest = serializers.DateTimeField()
+    newest = serializers.DateTimeField()
+
+
+class IncidentCauses(Shape):
+    results = IncidentCause(many=True)
+
+
+@extend_schema(parameters=[IncidentFilter])
+class Incidents(generics.ListAPIView[Incident]):
+    """Open incidents, oldest first."""
+
+    roles = {"GET": READERS}
+    serializer_class = IncidentSerializer
+    pagination_class = CursorPage
+    ordering = "raised_at"
+
+    def get_queryset(self) -> QuerySet[Incident]:
+        return open_incidents(validated(IncidentFilter, self.request.query_params)).select_related("case")
+
+
+class Causes(APIView):
+    roles = {"GET": READERS}
+
+    @extend_schema(parameters=[IncidentFilter], responses=IncidentCauses)
+    def get(self, request: Request) -> Response:
+        """Open incidents grouped by definition, element and code, the largest group first."""
+        causes = (
+            open_incidents(validated(IncidentFilter, request.query_params))
+            .values("case__definition", "element", "code")
+            .annotate(
+                count=Count("id"),
+                oldest=Min("raised_at"),
+                newest=Max("raised_at"),
+                name=Max("case__name"),
+                example=Max("message"),
+            )
+            .order_by("-count", "oldest")
+        )
+        return Response(IncidentCauses({"results": causes[:MAX_CAUSES]}).data)

@@ -1,0 +1,112 @@
+"""Runs errands: the cases, messages and signals that a step asked for. Each has its effect once."""
+
+from contextlib import suppress
+from uuid import UUID, uuid4
+
+from django.db import transaction
+
+from cases import messages, orders, starts
+from cases.clock import now
+from cases.errors import WrongStart
+from cases.holds import hold_on
+from cases.models import Case, Errand, SentSignal, Subscription, digest, row_id
+from cases.stepping import begin, locked
+from cases.waking import PATIENCE, RECHECK, wake
+from kirto.engine import Refused
+from kirto.engine.inputs import DeliverSignal, StartCase
+from kirto.engine.values import Value
+
+# A signal's first receivers are woken at once, and the rest by the sweeper, a page at a time.
+WOKEN_AT_ONCE = 50
+
+_SIGNALS = UUID("5d1c8e52-3b7a-4a0e-8c19-6b6972746f32")
+
+
+@transaction.atomic
+def send_signal(name: str, variables: dict[str, Value], by: str, id: str | None = None) -> int:
+    """Signal every case that waits for it now, and start those that begin with it. Says how many."""
+    at = now()
+    sent, new = SentSignal.objects.get_or_create(
+        id=uuid4() if id is None else row_id(_SIGNALS, digest(name, id)), defaults={"sent_at": at, "cases": 0}
+    )
+    if new:
+        sent.cases = _fan_out(orders.Broadcast(by, orders.pack(variables), name, at), None)
+        sent.save()
+    return sent.cases
+
+
+def _fan_out(signal: orders.Broadcast, sender: UUID | None) -> int:
+    listening = Subscription.objects.filter(
+        address=digest("signal", signal.name, None), created_at__lte=signal.at
+    )
+    receivers = set(listening.values_list("case", flat=True)) - {sender}
+    at = now()
+
+    def errand(case: UUID | None, order: orders.Order) -> Errand:
+        return Errand(id=uuid4(), case=case, order=orders.write_order(order), created_at=at, wake_at=at)
+
+    errands = [
+        errand(None, orders.StartBySignal(signal.by, signal.variables, start.definition, start.element))
+        for start in starts.listening("signal", signal.name)
+    ] + [errand(case, orders.SignalCase(signal.by, signal.variables, signal.name)) for case in receivers]
+    first = errands[:WOKEN_AT_ONCE]
+    for each in first:
+        each.wake_at = at + PATIENCE
+    Errand.objects.bulk_create(errands, batch_size=500)
+    transaction.on_commit(lambda: [wake("run_errand", str(each.id)) for each in first])
+    return len(errands)
+
+
+def run(id: UUID) -> None:
+    errand = Errand.objects.filter(id=id).first()
+    if errand is None:
+        return
+    order = orders.read_order(errand.order)
+    if _is_held(errand, order):
+        Errand.objects.filter(id=id).update(wake_at=now() + RECHECK)
+    elif isinstance(order, orders.SignalCase):
+        assert errand.case is not None
+        _signal_case(errand.case, id, order)
+    else:
+        with transaction.atomic():
+            if Errand.objects.filter(id=id).delete()[0]:
+                _carry_out(errand, order)
+
+
+def _is_held(errand: Errand, order: orders.Order) -> bool:
+    definitions = (
+        [order.definition.key] if isinstance(order, orders.StartRequested | orders.StartBySignal) else []
+    )
+    if case := Case.objects.filter(id=errand.case).first() if errand.case else None:
+        if case.suspended and case.status == "running":
+            return True
+        definitions.append(case.definition)
+    return hold_on(*(("definition", key) for key in definitions)) is not None
+
+
+def _carry_out(errand: Errand, order: orders.Order) -> None:
+    variables = orders.unpack(order.variables)
+    if isinstance(order, orders.StartRequested):
+        start = StartCase(
+            str(errand.id), order.definition, order.pins, variables, order.business_key, at=now(), by=order.by
+        )
+        begin(start, parent=errand.case)
+    elif isinstance(order, orders.StartBySignal):
+        # A version published since the signal was sent may no longer begin with it.
+        with suppress(WrongStart):
+            starts.start(starts.Beginning(order.definition, order.element), errand.id, variables, order.by)
+    elif isinstance(order, orders.Broadcast):
+        _fan_out(order, errand.case)
+    elif isinstance(order, orders.Publish):
+        message, _ = messages.store(
+            order.name, order.key, variables, order.by, messages.DEFAULT_TTL, str(errand.id)
+        )
+        transaction.on_commit(lambda: wake("correlate_message", str(message.id)))
+
+
+def _signal_case(case: UUID, errand: UUID, order: orders.SignalCase) -> None:
+    with locked(case) as held:
+        if not held.hold() and Errand.objects.filter(id=errand).delete()[0]:
+            # The case may have stopped listening since the signal was sent.
+            with suppress(Refused):
+                held.take(DeliverSignal(order.name, orders.unpack(order.variables), at=now(), by=order.by))

@@ -1,0 +1,24 @@
+"""Why a case cannot be read or stepped, beside the engine's own refusals."""
+
+from uuid import UUID
+
+from kirto.engine import Refused
+
+
+class UnknownCase(LookupError):
+    def __init__(self, id: UUID) -> None:
+        super().__init__(f"there is no case {id}")
+
+
+class Erased(Refused):
+    def __init__(self, id: UUID) -> None:
+        super().__init__(f"the data of case {id} was erased")
+
+
+class WrongStart(Refused):
+    """The definition cannot be started in the way that was asked."""
+
+
+class KeyReused(Exception):
+    def __init__(self) -> None:
+        super().__init__("this Idempotency-Key was already used for a different request")

@@ -1,0 +1,26 @@
+from cases.models.cases import Case, Incident, Snapshot, Usage, digest, row_id
+from cases.models.operating import Batch, BatchItem, Hold
+from cases.models.post import Errand, Message, SentSignal
+from cases.models.text import AnyText
+from cases.models.waits import Candidate, Job, Subscription, Task, Timer
+
+__all__ = [
+    "AnyText",
+    "Batch",
+    "BatchItem",
+    "Candidate",
+    "Case",
+    "Errand",
+    "Hold",
+    "Incident",
+    "Job",
+    "Message",
+    "SentSignal",
+    "Snapshot",
+    "Subscription",
+    "Task",
+    "Timer",
+    "Usage",
+    "digest",
+    "row_id",
+]

@@ -1,0 +1,105 @@
+from hashlib import sha256
+from uuid import UUID, uuid5
+
+import msgspec
+from django.db import models
+
+from cases.models.text import AnyText
+
+
+def row_id(case: UUID, number: int | str) -> UUID:
+    """The id of the row for a case's wait or incident, which a step therefore never has to look up."""
+    return uuid5(case, str(number))
+
+
+def digest(*parts: str | None) -> str:
+    """A short stand-in for texts of any length, to index them by."""
+    return sha256(msgspec.json.encode(parts)).hexdigest()
+
+
+class Case(models.Model):
+    """What lists show of a case. Its id, as text, is the id of its chain."""
+
+    STATUSES = ("running", "completed", "terminated", "cancelled")
+
+    id = models.UUIDField(primary_key=True)
+    kind = models.CharField(max_length=10)
+    definition = AnyText()
+    version = models.IntegerField()
+    name = AnyText()
+    business_key = AnyText(null=True)
+    starter = AnyText()
+    parent = models.UUIDField(null=True)
+    status = models.CharField(max_length=12, choices=[(status, status) for status in STATUSES])
+    suspended = models.BooleanField(db_default=False)
+    open_incidents = models.IntegerField(db_default=0)
+    started_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True)
+    # Digests of the Idempotency-Key with its sender, and of the request that came with it.
+    request_key = models.CharField(max_length=64, null=True)
+    request_digest = models.CharField(max_length=64, null=True)
+    legal_hold = models.BooleanField(db_default=False)
+    erased_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["started_at"]),
+            models.Index(fields=["definition", "started_at"]),
+            models.Index(fields=["status", "started_at"]),
+            models.Index(fields=["starter"]),
+            models.Index(
+                fields=["business_key"],
+                name="case_business_key",
+                condition=models.Q(business_key__isnull=False),
+            ),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["request_key"], name="case_once", condition=models.Q(request_key__isnull=False)
+            )
+        ]
+
+
+class OfCase(models.Model):
+    """Rows are written under their case's lock, so the database is spared checking the reference."""
+
+    case = models.ForeignKey(Case, models.CASCADE, db_constraint=False, related_name="%(class)ss")
+
+    class Meta:
+        abstract = True
+
+
+class Snapshot(models.Model):
+    """A disposable copy of a case's state at one link. It is read only if `seal` holds."""
+
+    case = models.OneToOneField(Case, models.CASCADE, primary_key=True, db_constraint=False)
+    seq = models.BigIntegerField()
+    hash = models.CharField(max_length=64)
+    state = models.BinaryField()
+    seal = models.CharField(max_length=64)
+
+
+class Incident(OfCase):
+    id = models.UUIDField(primary_key=True)
+    number = models.IntegerField()
+    element = AnyText()
+    code = AnyText()
+    message = AnyText()
+    raised_at = models.DateTimeField()
+    resolved_at = models.DateTimeField(null=True)
+    resolved_by = AnyText(db_default="")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["raised_at"], name="incident_open", condition=models.Q(resolved_at=None))
+        ]
+
+
+class Usage(OfCase):
+    """The tokens of one model turn."""
+
+    agent = AnyText()
+    element = AnyText()
+    input_tokens = models.BigIntegerField()
+    output_tokens = models.BigIntegerField()
+    at = models.DateTimeField()

@@ -1,0 +1,55 @@
+"""What passes between cases, or from outside to whichever case waits for it."""
+
+from django.db import models
+
+from cases.models.text import AnyText
+
+
+class Message(models.Model):
+    STATUSES = ("waiting", "correlated", "expired")
+
+    id = models.UUIDField(primary_key=True)
+    name = AnyText()
+    # The key and variables are dropped once the message is settled; the row stays to recognise a repeat.
+    key = AnyText(null=True)
+    variables = models.BinaryField()
+    address = models.CharField(max_length=64)
+    sender = AnyText()
+    status = models.CharField(max_length=10, choices=[(status, status) for status in STATUSES])
+    # The case that took it.
+    case = models.UUIDField(null=True, db_index=True)
+    published_at = models.DateTimeField()
+    expires_at = models.DateTimeField()
+    # Its taker is suspended, so it does not expire.
+    held = models.BooleanField(default=False)
+    # When the sweeper next looks at it, even if no subscription has opened.
+    wake_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["status", "wake_at"]),
+            models.Index(
+                fields=["address", "published_at"],
+                name="message_waiting",
+                condition=models.Q(status="waiting"),
+            ),
+        ]
+
+
+class Errand(models.Model):
+    """Something owed to another case: written with its cause, and deleted with its effect."""
+
+    id = models.UUIDField(primary_key=True)
+    # The case that must not be suspended when the errand is run: the sender, or a signal's receiver.
+    case = models.UUIDField(null=True, db_index=True)
+    order = models.BinaryField()
+    created_at = models.DateTimeField()
+    wake_at = models.DateTimeField(db_index=True)
+
+
+class SentSignal(models.Model):
+    """Kept to recognise a repeated Idempotency-Key."""
+
+    id = models.UUIDField(primary_key=True)
+    sent_at = models.DateTimeField(db_index=True)
+    cases = models.IntegerField()

@@ -1,0 +1,37 @@
+"""A text column that holds any Unicode text. PostgreSQL refuses NUL, so it is stored escaped."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from django.db import models
+from django.db.models.lookups import IContains
+
+# U+FFFF is a noncharacter, set aside for a program's own use.
+_ESCAPED = re.compile("\uffff(.)", re.DOTALL)
+
+if TYPE_CHECKING:
+    _TextField = models.TextField[str, str]
+else:
+    _TextField = models.TextField
+
+
+def escape(text: str) -> str:
+    return text.replace("\uffff", "\uffff\uffff").replace("\0", "\uffff0")
+
+
+def unescape(text: str) -> str:
+    return _ESCAPED.sub(lambda match: "\0" if match[1] == "0" else match[1], text)
+
+
+class AnyText(_TextField):
+    def get_prep_value(self, value: Any) -> Any:
+        text = super().get_prep_value(value)
+        return None if text is None else escape(text)
+
+    def from_db_value(self, value: str | None, *_: Any) -> str | None:
+        return None if value is None else unescape(value)
+
+
+@AnyText.register_lookup
+class _IContains(IContains):
+    prepare_rhs = True

@@ -1,0 +1,94 @@
+"""Jobs of the type `worker:TOPIC`, which other programs lease and settle."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID, uuid4
+
+from cases import jobs
+from cases.clock import now
+from cases.holds import ALL_CALLS, free, hold_on
+from cases.models import Job
+from cases.stepping import Locked, locked
+from kirto.connectors import Failed
+from kirto.engine import Refused
+from kirto.engine.entries import JobCreated
+from kirto.engine.inputs import CompleteJob, ThrowError
+from kirto.engine.state import Variables
+from kirto.engine.values import Value
+
+PREFIX = "worker:"
+
+
+def lease(topics: list[str], limit: int, length: timedelta, idempotent: bool) -> list[dict[str, Any]]:
+    """The oldest jobs on offer. Unless the worker is `idempotent`, a lease that runs out is an incident."""
+    if hold_on(ALL_CALLS):
+        return []
+    offered = Job.objects.filter(free(), state="offered", type__in=[PREFIX + topic for topic in topics])
+    leased: list[dict[str, Any]] = []
+    # More than are wanted, as other workers may be after the same ones.
+    for row in offered.filter(due__lte=now()).order_by("due", "wait")[: limit + 50]:
+        if len(leased) < limit and (job := _lease_one(row, length, idempotent)):
+            leased.append(job)
+    return leased
+
+
+def _lease_one(row: Job, length: timedelta, idempotent: bool) -> dict[str, Any] | None:
+    with locked(row.case_id) as held:
+        job, holder, until = held.state.waits.get(row.wait), uuid4().hex, now() + length
+        if not isinstance(job, JobCreated) or held.hold(node=held.state.nodes[job.node]):
+            return None
+        if not Job.objects.filter(id=row.id, state="offered", due=row.due).update(
+            state="lent", holder=holder, wake_at=until, writes=True, repeatable=idempotent
+        ):
+            return None
+        held.effects.topics.add(f"case.{held.id}")
+        return {
+            "id": row.id,
+            "lease": holder,
+            "expires_at": until,
+            "topic": job.type.removeprefix(PREFIX),
+            "case": held.id,
+            "business_key": held.state.business_key,
+            "element": job.element,
+            "attempt": row.failures + row.losses + 1,
+            "idempotency_key": f"{held.id}-{job.id}",
+            "inputs": job.inputs,
+            "variables": dict(Variables(held.state, held.state.nodes[job.node])),
+        }
+
+
+def extend(id: UUID, holder: str, length: timedelta) -> datetime:
+    until = now() + length
+    if not Job.objects.filter(id=id, state="lent", holder=holder).update(wake_at=until):
+        raise Refused("this lease has ended: the job was settled, cancelled or taken back")
+    return until
+
+
+@contextmanager
+def _open(id: UUID) -> Iterator[tuple[Locked, Job]]:
+    rows = Job.objects.filter(id=id, type__startswith=PREFIX)
+    case = rows.values_list("case", flat=True).first()
+    if case is not None:
+        with locked(case) as held:
+            if row := rows.first():
+                yield held, row
+                return
+    raise Refused(f"job {id} is not open; it may have been settled already")
+
+
+def complete(id: UUID, result: Value, variables: dict[str, Value], by: str) -> None:
+    """A result is taken even if its lease has run out, for as long as the job is open."""
+    with _open(id) as (held, row):
+        held.take(CompleteJob(row.wait, result, variables, at=now(), by=by))
+
+
+def fail(id: UUID, holder: str, failure: Failed, variables: dict[str, Value], by: str) -> None:
+    with _open(id) as (held, row):
+        if row.state != "lent" or row.holder != holder:
+            raise Refused("this lease has ended: the job was taken back")
+        if failure.business:
+            held.take(ThrowError(row.wait, failure.code, failure.message, variables, at=now(), by=by))
+        else:
+            jobs.fail(held, row, failure, {}, by)

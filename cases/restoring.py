@@ -1,0 +1,33 @@
+"""What must be done to a database that was restored from a backup, before anything runs on it.
+
+The system may have gone on after the backup was taken, so a call that the backup shows as open may have
+been made since.
+"""
+
+from cases import holds
+from cases.clock import now
+from cases.models import Job
+from cases.stepping import locked
+from kirto.accounts.administration import SYSTEM
+from kirto.connectors import prepare
+from kirto.engine.entries import JobCreated
+from kirto.engine.inputs import OUTCOME_UNKNOWN, FailJob
+
+WHY = "The system was restored from a backup."
+
+
+def hold_after_restore() -> int:
+    """Hold all calls, and make an incident of each open write that is not safe to repeat. Says how many."""
+    holds.place(*holds.ALL_CALLS, SYSTEM, WHY)
+    doubtful = 0
+    for case, wait in list(Job.objects.exclude(state="stuck").values_list("case", "wait")):
+        with locked(case) as held:
+            job = held.state.waits.get(wait)
+            if not isinstance(job, JobCreated):
+                continue
+            call = prepare(job, held.state, held.case.models)
+            if job.type.startswith("worker:") or (call.writes and not call.idempotent):
+                message = "The call was open in the backup that was restored, and may have been made since."
+                held.take(FailJob(wait, OUTCOME_UNKNOWN, message, at=now(), by=SYSTEM, why=WHY))
+                doubtful += 1
+    return doubtful

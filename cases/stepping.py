@@ -1,0 +1,318 @@
+"""The path of one input: lock the case, decide, append the link, write the rows, commit, then wake others.
+
+Locks are taken in one order: this process's slot for the case, SQLite's turn, the chain's row, other rows.
+"""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from uuid import UUID, uuid4
+
+from django.db import IntegrityError, transaction
+
+from cases import logs, models
+from cases.clock import now
+from cases.errors import Erased, KeyReused, UnknownCase, WrongStart
+from cases.holds import hold_on, look_again
+from cases.models import digest, row_id
+from cases.orders import pack
+from cases.rows import WAIT, Effects, Projection, rename_elements
+from cases.sql import Session, indexed
+from cases.states import Slot, cache
+from cases.waking import PATIENCE, wake
+from kirto.accounts.notices import announce_now
+from kirto.engine import Case, Models, Pin, Reference, Refused, State
+from kirto.engine.entries import Entry, IncidentRaised
+from kirto.engine.inputs import CompleteJob, CompleteTask, Input, StartCase
+from kirto.engine.state import Node
+from kirto.engine.values import Value
+from kirto.ledger.links import Link, Tip
+from kirto.ledger.signing import Head
+from kirto.ledger.steps import CASE, seal_step
+from kirto.ledger.store.chains import append_statements, keyring
+from modeler.pinning import pins_for, source
+
+# The most outside calls that one case has under way, so that a large one cannot crowd out the rest.
+SHARE = 32
+
+log = logging.getLogger(__name__)
+
+# SQLite makes a waiting writer sleep and poll, which starves some. Here they queue.
+_sqlite_turn = threading.Lock()
+
+
+class Locked:
+    """A case inside the transaction that holds its lock."""
+
+    def __init__(self, slot: Slot, session: Session, any_holds: bool) -> None:
+        self.id, self.session, self.any_holds = slot.id, session, any_holds
+        self.case = slot.case
+        self.effects = Effects()
+        self._slot = slot
+        self._link: Link | None = None
+        self._crowded = len(self.state.waits) > SHARE
+
+    @property
+    def state(self) -> State:
+        return self.case.state
+
+    def hold(self, *also: tuple[str, str], node: Node | None = None) -> str | None:
+        """Why nothing may happen to this case now, if that is so. `also` are further holds to look for."""
+        if self.state.case_suspended:
+            return "the case is suspended"
+        if node and self.state.suspender(node) is not None:
+            return "this part of the case is suspended"
+        if self.any_holds and self.state.definition:
+            return hold_on(("definition", self.state.definition.key), *also)
+        return None
+
+    def take(self, input: Input) -> list[Entry]:
+        """Take one step and write it. Raises `Refused`, changing nothing."""
+        if isinstance(input, CompleteTask) and (reason := self.hold()):
+            raise Refused(f"the task cannot be completed while {reason}")
+        entries = self.decide(input)
+        self.flush()
+        return entries
+
+    def decide(self, input: Input) -> list[Entry]:
+        """As `take`, but the writes wait for `flush`, so that a worker can claim a new job among them."""
+        if self._link:
+            self.flush()
+        slot, before, pins = self._slot, _summary(self.state), self.state.pins
+        answered = self.state.waits.get(input.job) if isinstance(input, CompleteJob) else None
+        try:
+            entries = self.case.take(input)
+            self._link = link = seal_step(slot.tip, input, entries)
+        except Refused:
+            raise
+        except BaseException:
+            slot.clear()
+            raise
+        slot.tip = Tip(link.seq, link.hash)
+        slot.tail_bytes += len(link.body or b"")
+        state = self.state
+        for statement in append_statements([link], keyring().signer().sign_head(CASE, slot.chain, link)):
+            self.session.write_raw(*statement)
+        if isinstance(input, StartCase):
+            self.effects.topics.add("cases")
+        elif _summary(state) != before:
+            self._update_row(input)
+        Projection(self.session, self.effects, self.id, state, input, link.seq).write(entries, answered)
+        if pins and pins != state.pins:
+            self.session.flush()
+            rename_elements(self.id, state)
+        for entry in entries if state.incidents else ():
+            if isinstance(entry, IncidentRaised):
+                log.warning("Incident %s at %s", entry.code, entry.element)
+        self.effects.topics.add(f"case.{slot.chain}")
+        return entries
+
+    @property
+    def crowded(self) -> bool:
+        """Whether the case may have more jobs than its share."""
+        return self._crowded or len(self.state.waits) > SHARE
+
+    def flush(self) -> None:
+        effects, stepped = self.effects, self._link is not None
+        if effects.new_jobs:
+            at = now()
+            state, wake_at = ("backlog", None) if self.crowded else ("ready", at + PATIENCE)
+            rows = [
+                (row_id(self.id, job.id), self.id, job.id, job.element, at, job.type, state, at, wake_at)
+                for job in effects.new_jobs
+            ]
+            self.session.insert("cases_job", f"{WAIT}, type, state, due, wake_at", rows)
+            if not self.crowded:
+                effects.ready_jobs += [job.id for job in effects.new_jobs]
+            effects.new_jobs = []
+        if stepped:
+            self._slot.keep_snapshot(self.session)
+        self.session.flush()
+        if stepped and self.crowded:
+            self._top_up()
+        self._link = None
+
+    def _top_up(self) -> None:
+        """Move jobs from the backlog until the case has its share under way."""
+        query = self.session.query
+        busy = "SELECT count(*) FROM cases_job WHERE case_id = %s AND state IN ('ready', 'leased')"
+        room = SHARE - query(busy, self.id)[0][0]
+        if room > 0:
+            promoted = query(
+                "UPDATE cases_job SET state = 'ready', wake_at = %s WHERE id IN (SELECT id FROM cases_job"
+                " WHERE case_id = %s AND state = 'backlog' ORDER BY wait LIMIT %s) RETURNING wait",
+                *(now() + PATIENCE, self.id, room),
+            )
+            self.effects.ready_jobs += sorted(wait for (wait,) in promoted)
+
+    def _update_row(self, input: Input) -> None:
+        state = self.state
+        self.session.write(
+            "UPDATE cases_case SET status = %s, suspended = %s, open_incidents = %s, version = %s,"
+            " ended_at = %s WHERE id = %s",
+            *(state.status, state.case_suspended, len(state.incidents), _own_pin(state).version),
+            *(None if state.status == "running" else input.at, self.id),
+        )
+        self.effects.topics.add("cases")
+
+    def tell_others(self) -> None:
+        effects = self.effects
+        for topic in effects.topics:
+            announce_now(topic)
+        for wait in effects.ready_jobs:
+            wake("run_job", str(self.id), wait)
+        for wakeup in dict.fromkeys(effects.wakeups):
+            wake(*wakeup)
+        if effects.resumed:
+            look_again(self.id)
+        if effects.addresses:
+            # Looked for after the commit, as a publisher looks after its own: one of the two sees the other.
+            early = models.Message.objects.filter(
+                status="waiting", address__in=list(effects.addresses)[:1000]
+            )
+            for address in early.values_list("address", flat=True).distinct():
+                wake("serve_messages", address)
+
+
+def _summary(state: State) -> tuple[object, ...]:
+    return state.status, state.case_suspended, len(state.incidents), state.pins
+
+
+def _own_pin(state: State) -> Pin:
+    return next(pin for pin in state.pins if pin.reference == state.definition)
+
+
+def _catch_up(slot: Slot, session: Session, lock: bool) -> bool:
+    """Bring the slot to the stored head, and say whether any hold exists."""
+    rows = session.query(
+        "SELECT seq, hash, signature, erased, EXISTS (SELECT 1 FROM cases_hold) FROM ledger_chain"
+        f" WHERE id = %s AND purpose = '{CASE}'{' FOR UPDATE' if lock and session.postgres else ''}",
+        slot.chain,
+    )
+    if not rows:
+        raise UnknownCase(slot.id)
+    seq, hash, signature, erased, any_holds = rows[0]
+    if erased:
+        slot.clear()
+        raise Erased(slot.id)
+    slot.advance(Head(CASE, slot.chain, seq, hash, signature))
+    return bool(any_holds)
+
+
+@contextmanager
+def locked(id: UUID, new: bool = False) -> Iterator[Locked]:
+    """One transaction in which nobody else steps the case."""
+    session = Session()
+    outermost = not session.db.in_atomic_block
+    turn = _sqlite_turn if outermost and not session.postgres else nullcontext()
+    with logs.about(id), cache.slot(id, wait=outermost) as slot, turn:
+        tip = None
+        try:
+            with transaction.atomic():
+                if new:
+                    slot.clear()
+                held = Locked(slot, session, any_holds=new or _catch_up(slot, session, lock=True))
+                tip = slot.tip
+                yield held
+                held.flush()
+        except BaseException:
+            if tip is not None and slot.tip is not tip:
+                slot.clear()
+            raise
+    transaction.on_commit(held.tell_others, robust=True)
+
+
+@contextmanager
+def reading(id: UUID) -> Iterator[Case]:
+    """The case as it stands. It is shared: neither change it nor keep it."""
+    session = Session()
+    with cache.slot(id, wait=not session.db.in_atomic_block) as slot:
+        _catch_up(slot, session, lock=False)
+        yield slot.case
+
+
+def load(id: UUID) -> Case:
+    """A copy of the case as it stands, for the caller to keep or to try inputs on."""
+    with reading(id) as case:
+        return Case(case.models.sources, case.snapshot())
+
+
+def submit(id: UUID, input: Input) -> list[Entry]:
+    with locked(id) as held:
+        return held.take(input)
+
+
+def begin(start: StartCase, parent: UUID | None = None, request: tuple[str, str] | None = None) -> UUID:
+    """Store a new case. A second one with the same id, or the same request key, is an `IntegrityError`."""
+    id = UUID(start.case)
+    if reason := hold_on(("definition", start.definition.key)):
+        raise Refused(f"no case can start while {reason}")
+    with locked(id, new=True) as held:
+        held.decide(start)
+        state, pin = held.state, _own_pin(held.state)
+        name = held.case.models.definition(pin.kind, pin.key).name or pin.key
+        held.session.insert(
+            "cases_case",
+            "id, kind, definition, version, name, business_key, starter, parent, status, open_incidents,"
+            " started_at, ended_at, request_key, request_digest",
+            [
+                (
+                    *(
+                        id,
+                        pin.kind,
+                        pin.key,
+                        pin.version,
+                        name,
+                        indexed(start.business_key),
+                        start.by,
+                        parent,
+                    ),
+                    *(state.status, len(state.incidents), start.at),
+                    *(None if state.status == "running" else start.at, *(request or (None, None))),
+                )
+            ],
+        )
+    return id
+
+
+def start_case(
+    key: str | Reference,
+    variables: dict[str, Value],
+    by: str,
+    business_key: str | None = None,
+    *,
+    version: int | None = None,
+    start_event: str | None = None,
+    idempotency_key: str | None = None,
+    id: UUID | None = None,
+) -> UUID:
+    """Start a case on the latest published models. One sender's repeated key gives the same case."""
+    kind, key = (key.kind, key.key) if isinstance(key, Reference) else (None, key)
+    request = None
+    if idempotency_key is not None:
+        asked = pack(dict(sorted(variables.items()))).decode()
+        request = digest(by, idempotency_key), digest(key, str(version), business_key, start_event, asked)
+        if earlier := _started_by(request):
+            return earlier
+    definition, pins = pins_for(key, kind, version)
+    if start_event is not None:
+        starts = Models(tuple(pins), source).definition(definition.kind, definition.key).starts
+        if start_event not in [start.element for start in starts]:
+            raise WrongStart(f"{definition} has no start event '{start_event}'")
+    start = StartCase(
+        str(id or uuid4()), definition, tuple(pins), variables, business_key, start_event, at=now(), by=by
+    )
+    try:
+        return begin(start, request=request)
+    except IntegrityError:
+        if request and (earlier := _started_by(request)):
+            return earlier
+        raise
+
+
+def _started_by(request: tuple[str, str]) -> UUID | None:
+    row = models.Case.objects.filter(request_key=request[0]).values_list("id", "request_digest").first()
+    if row and row[1] not in (None, request[1]):
+        raise KeyReused
+    return row[0] if row else None

@@ -1,0 +1,109 @@
+"""`kirto backup`, `kirto restore` and `kirto restored`."""
+
+import os
+import shutil
+import sqlite3
+import tarfile
+import tempfile
+import zlib
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from kirto_web import boot
+
+DATABASE, KEYS = "kirto.sqlite3", "keys"
+
+
+def _refuse(message: str) -> NoReturn:
+    typer.echo(message, err=True)
+    raise typer.Exit(2)
+
+
+def _embedded_folder() -> Path:
+    """Read here and not from the settings, because loading those would make new keys in the folder."""
+    if os.environ.get("DATABASE_URL"):
+        _refuse(
+            "This command is for the embedded database. For PostgreSQL, see Backups in docs/operating.md."
+        )
+    return Path(os.environ.get("KIRTO_DATA_DIR") or ".kirto").expanduser().resolve()
+
+
+def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="The .tar.gz to write.")]) -> None:
+    """Write the embedded database and the keys to one file. It is safe while the server runs."""
+    folder = _embedded_folder()
+    if not (folder / DATABASE).exists():
+        _refuse(f"There is no database in {folder}. Set KIRTO_DATA_DIR to the server's data folder.")
+    try:
+        with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
+            copy, draft = Path(scratch, DATABASE), Path(scratch, "draft")
+            with closing(sqlite3.connect(folder / DATABASE, timeout=30)) as live:
+                live.execute("VACUUM INTO ?", [str(copy)])
+            draft.touch(0o600)
+            # The keys come second, so that they include any that signed what was copied.
+            with tarfile.open(draft, "w:gz", compresslevel=6) as archive:
+                archive.add(copy, DATABASE)
+                archive.add(folder / KEYS, KEYS)
+            with draft.open("rb") as written:
+                os.fsync(written.fileno())
+            draft.replace(file)
+    except (OSError, sqlite3.Error) as error:
+        _refuse(f"The backup to {file} failed: {getattr(error, 'strerror', None) or error}")
+    print(f"Wrote {file}. It holds the signing and encryption keys, so keep it as you would a password.")
+
+
+def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A backup.")]) -> None:
+    """Restore a backup into an empty data folder. Outside calls are held until an operator releases them."""
+    folder = _embedded_folder()
+    if (folder / DATABASE).exists() or (folder / KEYS).exists():
+        _refuse(
+            f"{folder} already holds Kirto's data. Move it aside, or set KIRTO_DATA_DIR to an empty folder."
+        )
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # The database comes into place only once its calls are held, so no server can start on it before.
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        _unpack(file, Path(scratch))
+        os.environ["KIRTO_DATA_DIR"] = scratch
+        restored()
+        for name in (KEYS, DATABASE):
+            Path(scratch, name).rename(folder / name)
+    print(f"Restored into {folder}.")
+
+
+def _unpack(file: Path, folder: Path) -> None:
+    (folder / KEYS).mkdir(mode=0o700)
+    try:
+        with tarfile.open(file, "r:gz") as archive:
+            for member in archive:
+                path = Path(member.name)
+                if member.isfile() and (member.name == DATABASE or path.parent == Path(KEYS)):
+                    (folder / path).touch(0o600)
+                    with archive.extractfile(member) as source, (folder / path).open("wb") as target:  # type: ignore[union-attr]
+                        shutil.copyfileobj(source, target)
+    except (OSError, EOFError, tarfile.TarError, zlib.error) as error:
+        _refuse(f"{file} is not a whole backup made by `kirto backup`: {error}")
+    if not ((folder / DATABASE).exists() and (folder / KEYS / "master.key").exists()):
+        _refuse(f"{file} is not a backup made by `kirto backup`: it lacks the database or the keys.")
+
+
+def restored() -> None:
+    """After restoring PostgreSQL yourself, and before any worker starts: hold outside calls."""
+    boot.prepare()
+    from django.db import connection
+
+    from cases.restoring import hold_after_restore
+
+    doubtful = hold_after_restore()
+    connection.close()
+    print("Outside calls are held until an operator releases them.")
+    if doubtful:
+        print(
+            f"Open calls that may have been made since the backup, now OUTCOME_UNKNOWN incidents: {doubtful}."
+        )
+
+
+def register(app: typer.Typer) -> None:
+    for command in (backup, restore, restored):
+        app.command()(command)

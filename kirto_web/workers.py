@@ -1,0 +1,51 @@
+"""Celery workers on Redis, one for each queue, as threads of this process."""
+
+import threading
+from typing import Any
+
+from celery.worker import WorkController, state
+
+from cases import calling
+from kirto_web.celery import app
+
+OPTIONS: dict[str, Any] = {
+    "pool": "threads",
+    # Celery's event loop is one per process, so it cannot serve two workers.
+    "use_eventloop": False,
+    # With a prefetch limit, a thread pool stalls for seconds whenever it is reached.
+    "prefetch_multiplier": 0,
+    "without_heartbeat": True,
+    "without_mingle": True,
+    "without_gossip": True,
+}
+
+
+class Workers:
+    def __init__(self, threads_by_queue: dict[str, int]) -> None:
+        self._threads = [self._start(queue, threads) for queue, threads in threads_by_queue.items()]
+
+    @staticmethod
+    def _start(queue: str, threads: int) -> threading.Thread:
+        ready = threading.Event()
+        worker = WorkController(
+            app=app,
+            hostname=f"{queue}@kirto",
+            queues=[queue],
+            concurrency=threads,
+            ready_callback=lambda _: ready.set(),
+            **OPTIONS,
+        )
+        thread = threading.Thread(target=worker.start, name=f"worker-{queue}", daemon=True)
+        thread.start()
+        ready.wait(30)
+        return thread
+
+    def alive(self) -> bool:
+        return all(thread.is_alive() for thread in self._threads)
+
+    def stop(self) -> None:
+        """Take nothing more from the broker, and wait for what is under way."""
+        calling.wind_down()
+        state.should_stop = 0
+        for thread in self._threads:
+            thread.join()

@@ -1,0 +1,94 @@
+"""The runtime in the test's own thread: a queue in place of the broker, and a clock that the test moves."""
+
+from collections import deque
+from datetime import datetime, timedelta
+
+from django.db import connection
+from rest_framework.test import APIClient
+
+from cases import clock, sweeper, tasks, waking
+from cases.states import cache
+from kirto.accounts.people import add_user
+from kirto.engine.values import dumps, loads
+from modeler.publishing import publish
+
+
+class Runtime:
+    def __init__(self, monkeypatch):
+        self.queue, self.ahead = deque(), timedelta()
+        runtime = self
+
+        class Moved(datetime):
+            @classmethod
+            def now(cls, zone=None):
+                return datetime.now(zone) + runtime.ahead
+
+        monkeypatch.setattr(clock, "datetime", Moved)
+        monkeypatch.setattr(waking, "current_app", self)
+        # The test's transaction would end with its connection.
+        monkeypatch.setattr(connection, "close", lambda: None)
+        cache.clear()
+        self.admin = add_user("ada", ["admin"])
+
+    def send_task(self, name, arguments, **options):
+        self.queue.append((name.rpartition(".")[2], arguments))
+
+    def commit(self):
+        while connection.run_on_commit:
+            connection.run_on_commit.pop(0)[1]()
+
+    def work(self, times=1):
+        """Run what is queued, each wake-up `times` over, until nothing is."""
+        self.commit()
+        while self.queue:
+            name, arguments = self.queue.popleft()
+            for _ in range(times):
+                getattr(tasks, name)(*arguments)
+                self.commit()
+
+    def lose_queue(self):
+        self.commit()
+        self.queue.clear()
+
+    def wait(self, times=1, **duration):
+        """Let time pass, then sweep and work until nothing more is due."""
+        self.ahead += timedelta(**duration)
+        while True:
+            for _, chore in sweeper.CHORES:
+                chore()
+            self.commit()
+            if not self.queue:
+                return
+            self.work(times)
+
+    def publish(self, *files):
+        publish(list(files), by=self.admin)
+
+    def request(self, method, path, body=None, expect=None, user=None, headers=None):
+        client = APIClient()
+        client.force_authenticate(user or self.admin)
+        content = b"" if body is None else body if isinstance(body, bytes) else dumps(body)
+        response = client.generic(method, f"/api/v1/{path}", content, "application/json", headers=headers)
+        assert response.status_code == expect if expect else response.status_code < 300, response.content
+        self.commit()
+        return loads(response.content) if response.content else None
+
+    def get(self, path, **options):
+        return self.request("GET", path, **options)
+
+    def post(self, path, body=None, **options):
+        return self.request("POST", path, {} if body is None else body, **options)
+
+    def start(self, definition, business_key=None, **variables):
+        body = {"definition": definition, "variables": variables, "business_key": business_key}
+        return self.post("cases", body, expect=201)["id"]
+
+    def case(self, id):
+        return self.get(f"cases/{id}")
+
+    def complete(self, case, expect=200, **variables):
+        (task,) = self.get(f"tasks?case={case}")["results"]
+        return self.post(f"tasks/{task['id']}/complete", {"variables": variables}, expect=expect)
+
+    def replays(self, case):
+        return self.post(f"cases/{case}/replay")["matches"]
