@@ -3,18 +3,23 @@ import hooks from "eslint-plugin-react-hooks";
 import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
-export default defineConfig({ ignores: ["src/api/schema.d.ts"] }, js.configs.recommended, typescript.configs.recommended, {
-  plugins: { "react-hooks": hooks },
-  rules: {
-    "react-hooks/rules-of-hooks": "error",
-    "react-hooks/exhaustive-deps": "error",
-    "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_", ignoreRestSiblings: true }],
-    "no-restricted-syntax": [
-      "error",
-      {
-        selector: "JSXAttribute[name.name='dangerouslySetInnerHTML']",
-        message: "Text from users, tools and models is shown as text.",
-      },
-    ],
+export default defineConfig(
+  { ignores: ["src/api/schema.d.ts"] },
+  js.configs.recommended,
+  typescript.configs.recommended,
+  {
+    plugins: { "react-hooks": hooks },
+    rules: {
+      "react-hooks/rules-of-hooks": "error",
+      "react-hooks/exhaustive-deps": "error",
+      "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_", ignoreRestSiblings: true }],
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "JSXAttribute[name.name='dangerouslySetInnerHTML']",
+          message: "Text from users, tools and models is shown as text.",
+        },
+      ],
+    },
   },
-});
+);

@@ -22,6 +22,8 @@ class FrontEnd(BuildHookInterface[Any]):
 
 def run_npm(folder: Path, *arguments: str) -> None:
     # Vite's launcher looks for node on the path, where there may be none or an old one.
-    path = os.pathsep.join([os.path.join(executable.ROOT_DIR, "bin"), executable.ROOT_DIR, os.environ["PATH"]])
+    path = os.pathsep.join(
+        [os.path.join(executable.ROOT_DIR, "bin"), executable.ROOT_DIR, os.environ["PATH"]]
+    )
     if npm(arguments, cwd=folder, env={**os.environ, "PATH": path}):
         raise RuntimeError(f"npm {' '.join(arguments)} failed in {folder}")

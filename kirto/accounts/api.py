@@ -3,7 +3,7 @@
 DRF imports this module while it builds `APIView`, so it must not import `rest_framework.views`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from decimal import Decimal
 from http import HTTPStatus
 from typing import IO, TYPE_CHECKING, Any
@@ -18,7 +18,6 @@ from drf_spectacular.utils import extend_schema_field, inline_serializer
 from rest_framework import (
     authentication,
     exceptions,
-    pagination,
     parsers,
     permissions,
     renderers,
@@ -28,6 +27,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from kirto.accounts.models import User
+from kirto.accounts.pages import CursorPage
 from kirto.accounts.people import Refused
 from kirto.accounts.roles import ADMIN, AUDITOR, EVERYONE, MODELER, OPERATOR, PARTICIPANT, PUBLIC, ROLES
 from kirto.accounts.tokens import holder_of
@@ -210,34 +210,6 @@ def validated(serializer: type[serializers.BaseSerializer[Any]], data: Any, **op
     reader = serializer(data=data, **options)
     reader.is_valid(raise_exception=True)
     return dict(reader.validated_data)
-
-
-class CursorPage(pagination.CursorPagination):
-    """`{"results", "next"}`, in the order of the view's `ordering`, newest row first by default."""
-
-    page_size = 50
-    page_size_query_param = "limit"
-    max_page_size = 500
-
-    def get_ordering(self, request: Request, queryset: QuerySet[Any], view: Any) -> tuple[str, ...]:
-        ordering: str | Sequence[str] = getattr(view, "ordering", "-pk")
-        return (ordering,) if isinstance(ordering, str) else tuple(ordering)
-
-    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
-        try:
-            return super().paginate_queryset(queryset, request, view) or []
-        except (exceptions.NotFound, django_errors.ValidationError, ValueError):
-            raise Problem(400, "The cursor is not one that this list gave out.") from None
-
-    def get_paginated_response(self, data: Any) -> Response:
-        return Response({"results": data, "next": self.get_next_link()})
-
-    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
-        return {
-            "type": "object",
-            "required": ["results", "next"],
-            "properties": {"results": schema, "next": {"type": "string", "format": "uri", "nullable": True}},
-        }
 
 
 def listing(item: type[serializers.Serializer[Any]]) -> serializers.Serializer[Any]:

@@ -51,7 +51,8 @@ export async function send(method: string, path: string, body?: unknown, options
   if (response.ok) return response;
   if (response.status === 401) window.dispatchEvent(new Event("kirto:signed-out"));
   const problem = response.headers.get("Content-Type")?.includes("json") ? parseJson(await response.text()) : null;
-  if (isObject(problem) && typeof problem.detail === "string") throw new ApiError(response.status, problem.detail, problem);
+  if (isObject(problem) && typeof problem.detail === "string")
+    throw new ApiError(response.status, problem.detail, problem);
   throw new ApiError(response.status, `The server answered ${response.status} ${response.statusText}.`);
 }
 

@@ -12,7 +12,8 @@ export const queryClient = new QueryClient({
   defaultOptions: {
     queries: {
       networkMode: "always",
-      retry: (failures, error) => failures < 2 && error instanceof ApiError && (error.status === 0 || error.status >= 500),
+      retry: (failures, error) =>
+        failures < 2 && error instanceof ApiError && (error.status === 0 || error.status >= 500),
     },
     mutations: { networkMode: "always" },
   },
@@ -46,7 +47,13 @@ export function useList<T>(topic: string, path: string, query?: Query) {
 
 export function showError(error: unknown): void {
   const message = error instanceof Error ? error.message : String(error);
-  notifications.show({ color: "red", title: "That did not work", message, autoClose: 8000, closeButtonProps: { "aria-label": "Dismiss" } });
+  notifications.show({
+    color: "red",
+    title: "That did not work",
+    message,
+    autoClose: 8000,
+    closeButtonProps: { "aria-label": "Dismiss" },
+  });
 }
 
 export function showDone(message: string): void {
@@ -64,7 +71,10 @@ type ActionOptions<Result> = {
 };
 
 /** A change on the server, with its failure shown to the person. */
-export function useAction<Result, Input = void>(run: (input: Input) => Promise<Result>, options: ActionOptions<Result> = {}) {
+export function useAction<Result, Input = void>(
+  run: (input: Input) => Promise<Result>,
+  options: ActionOptions<Result> = {},
+) {
   return useMutation<Result, Error, Input>({
     mutationFn: (input: Input) => run(input),
     onSuccess: (result) => {

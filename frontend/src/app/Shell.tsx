@@ -14,7 +14,17 @@ import {
   IconSitemap,
 } from "@tabler/icons-react";
 import { useEffect } from "react";
-import { Link, matchRoutes, Navigate, NavLink, Outlet, type RouteObject, useLocation, useMatches, useNavigation } from "react-router";
+import {
+  Link,
+  matchRoutes,
+  Navigate,
+  NavLink,
+  Outlet,
+  type RouteObject,
+  useLocation,
+  useMatches,
+  useNavigation,
+} from "react-router";
 
 import { useLiveUpdates } from "../api/live";
 import { queryClient } from "../api/queries";
@@ -52,7 +62,9 @@ export function Shell({ routes }: { routes: RouteObject[] }) {
 
   if (!session.data) return session.error ? <Failure error={session.error} retry={session.refetch} /> : <Loading />;
   if (session.data.user) return <Frame routes={routes} />;
-  return <Navigate replace to={pathname === "/" ? "/signin" : `/signin?next=${encodeURIComponent(pathname + search)}`} />;
+  return (
+    <Navigate replace to={pathname === "/" ? "/signin" : `/signin?next=${encodeURIComponent(pathname + search)}`} />
+  );
 }
 
 function Frame({ routes }: { routes: RouteObject[] }) {

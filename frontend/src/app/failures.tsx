@@ -29,7 +29,11 @@ export function Forbidden({ roles }: { roles: string[] }) {
 export function Crashed() {
   const error = useRouteError();
   return (
-    <Empty icon={IconAlertTriangle} title="This page stopped working" action={<Button onClick={() => location.reload()}>Reload</Button>}>
+    <Empty
+      icon={IconAlertTriangle}
+      title="This page stopped working"
+      action={<Button onClick={() => location.reload()}>Reload</Button>}
+    >
       {error instanceof Error ? error.message : "The cause is unknown."}
     </Empty>
   );

@@ -3,8 +3,16 @@ import { useQuery } from "@tanstack/react-query";
 import { api } from "../api/client";
 
 export type Role = "admin" | "modeler" | "operator" | "participant" | "auditor";
-export type User = { username: string; name: string; email: string; roles: Role[]; groups: string[]; has_password: boolean; sso: boolean };
-export type Session = { user: User | null; sso_label: string | null };
+export type User = {
+  username: string;
+  name: string;
+  email: string;
+  roles: Role[];
+  groups: string[];
+  has_password: boolean;
+  sso: boolean;
+};
+export type Session = { user: User | null; sso_label: string | null; by_link: boolean };
 
 export const SESSION = ["people", "session"];
 

@@ -15,8 +15,14 @@ export function Chart({ option, label, height = 220 }: { option: EChartsCoreOpti
   const { colors, fontFamily } = useMantineTheme();
 
   useEffect(() => {
-    const [text, line, surface] = dark ? [colors.dark[2], colors.dark[5], colors.dark[6]] : [colors.gray[6], colors.gray[2], "#fff"];
-    const axis = { axisLabel: { color: text, fontSize: 11, hideOverlap: true }, axisTick: { show: false }, axisLine: { lineStyle: { color: line } } };
+    const [text, line, surface] = dark
+      ? [colors.dark[2], colors.dark[5], colors.dark[6]]
+      : [colors.gray[6], colors.gray[2], "#fff"];
+    const axis = {
+      axisLabel: { color: text, fontSize: 11, hideOverlap: true },
+      axisTick: { show: false },
+      axisLine: { lineStyle: { color: line } },
+    };
     const created = init(
       holder.current,
       {
@@ -26,8 +32,21 @@ export function Chart({ option, label, height = 220 }: { option: EChartsCoreOpti
         timeAxis: axis,
         valueAxis: { ...axis, splitNumber: 3, splitLine: { lineStyle: { color: line } } },
         bar: { barMaxWidth: 22, itemStyle: { borderRadius: 2 } },
-        legend: { top: 0, right: 0, left: "auto", bottom: "auto", icon: "circle", itemWidth: 8, itemHeight: 8, textStyle: { color: text } },
-        tooltip: { backgroundColor: surface, borderColor: line, textStyle: { color: dark ? colors.dark[0] : colors.gray[9], fontSize: 12 } },
+        legend: {
+          top: 0,
+          right: 0,
+          left: "auto",
+          bottom: "auto",
+          icon: "circle",
+          itemWidth: 8,
+          itemHeight: 8,
+          textStyle: { color: text },
+        },
+        tooltip: {
+          backgroundColor: surface,
+          borderColor: line,
+          textStyle: { color: dark ? colors.dark[0] : colors.gray[9], fontSize: 12 },
+        },
       },
       { renderer: "svg" },
     );
@@ -41,8 +60,16 @@ export function Chart({ option, label, height = 220 }: { option: EChartsCoreOpti
   }, [dark, colors, fontFamily]);
 
   useEffect(() => {
-    const grid = { left: 0, right: 8, top: option.legend ? 32 : 12, bottom: 0, outerBoundsMode: "same", outerBoundsContain: "axisLabel" };
-    if (chart && !chart.isDisposed()) chart.setOption({ animation: false, grid, tooltip: { trigger: "axis" }, ...option }, true);
+    const grid = {
+      left: 0,
+      right: 8,
+      top: option.legend ? 32 : 12,
+      bottom: 0,
+      outerBoundsMode: "same",
+      outerBoundsContain: "axisLabel",
+    };
+    if (chart && !chart.isDisposed())
+      chart.setOption({ animation: false, grid, tooltip: { trigger: "axis" }, ...option }, true);
   }, [chart, option]);
 
   return <div ref={holder} role="img" aria-label={label} style={{ height }} />;

@@ -50,14 +50,28 @@ export function Section({ title, note, actions, flush, children }: SectionProps)
           {actions}
         </Group>
       )}
-      <Box p={flush ? 0 : "md"} pt={flush ? 0 : title ? "xs" : "md"} style={flush && title ? { borderTop: "1px solid var(--line)" } : undefined}>
+      <Box
+        p={flush ? 0 : "md"}
+        pt={flush ? 0 : title ? "xs" : "md"}
+        style={flush && title ? { borderTop: "1px solid var(--line)" } : undefined}
+      >
         {children}
       </Box>
     </Card>
   );
 }
 
-export function Stat({ label, value, note, color }: { label: string; value: ReactNode; note?: ReactNode; color?: string }) {
+export function Stat({
+  label,
+  value,
+  note,
+  color,
+}: {
+  label: string;
+  value: ReactNode;
+  note?: ReactNode;
+  color?: string;
+}) {
   return (
     <Card padding="md" h="100%">
       <Text size="xs" c="dimmed" fw={540}>

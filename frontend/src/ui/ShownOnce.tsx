@@ -7,7 +7,11 @@ export function ShownOnce({ value, children }: { value: string; children?: React
   return (
     <Stack gap="sm">
       <Text size="sm">{children ?? "Copy it now. It is not shown again."}</Text>
-      <Code block data-testid="shown-once" style={{ whiteSpace: "pre-wrap", wordBreak: "break-all", userSelect: "all" }}>
+      <Code
+        block
+        data-testid="shown-once"
+        style={{ whiteSpace: "pre-wrap", wordBreak: "break-all", userSelect: "all" }}
+      >
         {value}
       </Code>
       <Group justify="flex-end">

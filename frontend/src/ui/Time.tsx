@@ -32,7 +32,13 @@ function fromNow(date: Date): string {
 }
 
 /** A moment in local time, with the exact time on hover. */
-export function Time({ value, format = "relative" }: { value: string | number | Date | null | undefined; format?: "relative" | keyof typeof formats }) {
+export function Time({
+  value,
+  format = "relative",
+}: {
+  value: string | number | Date | null | undefined;
+  format?: "relative" | keyof typeof formats;
+}) {
   useSyncExternalStore(watch, () => ticks);
   if (value === null || value === undefined) return <>—</>;
   const date = new Date(value);

@@ -16,6 +16,11 @@ function Quiet({ children }: { children: string }) {
   );
 }
 
+/** Characters that are invisible, or that reorder the text around them, as their code points. */
+function spelledOut(text: string): string {
+  return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)!.toString(16)}}`);
+}
+
 /** Any JSON value, laid out for reading. With `exact`, names keep their spelling and nothing is folded away. */
 export function Value({ value, exact }: { value: unknown; exact?: boolean }) {
   const [opened, setOpened] = useState(false);
@@ -41,7 +46,7 @@ export function Value({ value, exact }: { value: unknown; exact?: boolean }) {
       </ul>
     );
   }
-  const text = String(value);
+  const text = exact ? spelledOut(String(value)) : String(value);
   if (text === "") return <Quiet>Empty text</Quiet>;
   const cut = !whole && text.length > LETTERS_SHOWN;
   return (
@@ -62,7 +67,7 @@ export function Variables({ values, changed, exact, empty = "No variables" }: Va
       {entries.map(([name, value]) => (
         <Fragment key={name}>
           <dt title={name} data-changed={changed?.includes(name) || undefined}>
-            {exact ? name : humanize(name)}
+            {exact ? spelledOut(name) : humanize(name)}
           </dt>
           <dd>
             <Value value={value} exact={exact} />

@@ -3,7 +3,12 @@ import { modals } from "@mantine/modals";
 import type { ReactNode } from "react";
 
 /** Asks before a destructive action. `consequence` says what will happen; `action` labels the button. */
-export function confirm(options: { title: string; consequence: ReactNode; action: string; onConfirm: () => void }): void {
+export function confirm(options: {
+  title: string;
+  consequence: ReactNode;
+  action: string;
+  onConfirm: () => void;
+}): void {
   modals.openConfirmModal({
     title: options.title,
     children: (

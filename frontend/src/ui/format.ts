@@ -1,7 +1,10 @@
 /** "orderId", "order_id" and "order-id" all read "Order id". */
 export function humanize(name: string): string {
   const words = name
-    .replace(/(\p{Ll}|\d)(\p{Lu})(?!\p{Lu})/gu, (_, before: string, after: string) => `${before} ${after.toLowerCase()}`)
+    .replace(
+      /(\p{Ll}|\d)(\p{Lu})(?!\p{Lu})/gu,
+      (_, before: string, after: string) => `${before} ${after.toLowerCase()}`,
+    )
     .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
     .replace(/[_-]+/g, " ")
     .trim();

@@ -8,3 +8,7 @@ export { StatusBadge } from "./StatusBadge";
 export { Time } from "./Time";
 export { useUrlState } from "./useUrlState";
 export { Json, Value, Variables } from "./Variables";
+export { SearchInput } from "./SearchInput";
+export { TabLinks } from "./TabLinks";
+export { useKept } from "./useKept";
+export { RowLink } from "./RowLink";

@@ -5,5 +5,13 @@ export function Mark({ size }: { size: number }) {
 }
 
 export function PersonAvatar({ name, size = 26 }: { name: string; size?: number }) {
-  return <Avatar name={name} size={size} color="initials" allowedInitialsColors={["indigo", "teal", "violet", "blue"]} aria-hidden />;
+  return (
+    <Avatar
+      name={name}
+      size={size}
+      color="initials"
+      allowedInitialsColors={["indigo", "teal", "violet", "blue"]}
+      aria-hidden
+    />
+  );
 }

@@ -48,23 +48,42 @@ export function Failure({ error, retry }: { error: Error; retry?: () => unknown 
 type Fetched<T> = { data: T | undefined; error: Error | null; refetch: () => unknown };
 
 /** Shows a query's loading and error states, and otherwise what `children` makes of its data. */
-export function Loaded<T>({ query, rows, children }: { query: Fetched<T>; rows?: number; children: (data: T) => ReactNode }) {
+export function Loaded<T>({
+  query,
+  rows,
+  children,
+}: {
+  query: Fetched<T>;
+  rows?: number;
+  children: (data: T) => ReactNode;
+}) {
   if (query.data !== undefined) return children(query.data);
   return query.error ? <Failure error={query.error} retry={query.refetch} /> : <Loading rows={rows} />;
 }
 
-type List = Fetched<unknown> & { rows: unknown[]; hasNextPage: boolean; isFetchingNextPage: boolean; fetchNextPage: () => unknown };
+type List = Fetched<unknown> & {
+  rows: unknown[];
+  hasNextPage: boolean;
+  isFetchingNextPage: boolean;
+  fetchNextPage: () => unknown;
+};
 
 /** The loading, error and empty states of a `useList`, and the button for its next page. */
 export function ListStates({ list, empty, children }: { list: List; empty: ReactNode; children: ReactNode }) {
-  if (list.data === undefined) return list.error ? <Failure error={list.error} retry={list.refetch} /> : <Loading rows={5} />;
+  if (list.data === undefined)
+    return list.error ? <Failure error={list.error} retry={list.refetch} /> : <Loading rows={5} />;
   if (list.rows.length === 0) return empty;
   return (
     <>
       {children}
       {list.hasNextPage && (
         <Center p="sm">
-          <Button variant="subtle" size="xs" loading={list.isFetchingNextPage} onClick={() => void list.fetchNextPage()}>
+          <Button
+            variant="subtle"
+            size="xs"
+            loading={list.isFetchingNextPage}
+            onClick={() => void list.fetchNextPage()}
+          >
             Show more
           </Button>
         </Center>

@@ -1,11 +1,10 @@
 import { Badge, VisuallyHidden } from "@mantine/core";
 
+import type { Schemas } from "../../api/client";
 import { useGet } from "../../api/queries";
 
-export type Counts = { mine: number; groups: number; unread: number; overdue: number };
-
 export function useCounts() {
-  return useGet<Counts>("tasks", "/tasks/counts");
+  return useGet<Schemas["TaskCounts"]>("tasks", "/tasks/counts");
 }
 
 export function UnreadCount() {

@@ -1,4 +1,16 @@
-import { Alert, Button, Card, Center, Code, Divider, PasswordInput, Stack, Text, TextInput, Title } from "@mantine/core";
+import {
+  Alert,
+  Button,
+  Card,
+  Center,
+  Code,
+  Divider,
+  PasswordInput,
+  Stack,
+  Text,
+  TextInput,
+  Title,
+} from "@mantine/core";
 import { useEffect, useState } from "react";
 import { Navigate, useLocation, useNavigate, useSearchParams } from "react-router";
 
@@ -94,7 +106,8 @@ export function SignIn() {
           </Stack>
         </Card>
         <Text size="xs" c="dimmed" ta="center">
-          No password? An admin can send you a sign-in link, or run <Code style={{ whiteSpace: "nowrap" }}>kirto users link NAME</Code> on the server.
+          No password? An admin can send you a sign-in link, or run{" "}
+          <Code style={{ whiteSpace: "nowrap" }}>kirto users link NAME</Code> on the server.
         </Text>
       </Stack>
     </Center>

@@ -1,0 +1,42 @@
+"""A definition's diagram, and the names that people know its elements by."""
+
+from functools import lru_cache
+from typing import Any
+
+from lxml import etree
+
+from cases.api.errors import refusals
+from kirto.engine import Pin
+from kirto.engine.xml import local_name, parse
+from modeler.pinning import pins_for, source
+
+NEVER_WAITS = ("startEvent", "endEvent", "intermediateThrowEvent", "milestone", "stage")
+
+
+def pin_of(key: str, version: int | None) -> Pin:
+    with refusals():
+        reference, pins = pins_for(key, None, version)
+    return next(pin for pin in pins if pin.reference == reference)
+
+
+def diagram_of(pin: Pin) -> str:
+    """The file as text, whatever encoding it was saved in."""
+    return etree.tostring(parse(source(pin.hash)), encoding="unicode")
+
+
+@lru_cache(maxsize=128)
+def elements_of(hash: str) -> list[dict[str, Any]]:
+    """Activities, events, gateways and plan items. A plan item takes its definition's name if it has none."""
+    by_id = {id: node for node in parse(source(hash)).iter("*") if (id := node.get("id"))}
+    definitions = {node.get("definitionRef") for node in by_id.values()}
+    found = []
+    for id, node in by_id.items():
+        defined = by_id.get(node.get("definitionRef", ""), node)
+        kind = local_name(defined)
+        working = kind.lower().endswith(("task", "event", "listener", "activity"))
+        if id not in definitions and (
+            working or defined is not node or kind.endswith(("Gateway", "Process"))
+        ):
+            name = " ".join((node.get("name") or defined.get("name") or id).split())
+            found.append({"id": id, "name": name, "waits": working and kind not in NEVER_WAITS})
+    return found

@@ -1,0 +1,116 @@
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from rest_framework.serializers import (
+    BooleanField,
+    CharField,
+    DateTimeField,
+    DictField,
+    FloatField,
+    IntegerField,
+    Serializer,
+    ValidationError,
+)
+
+
+class PeriodSerializer(Serializer[Any]):
+    days = IntegerField(min_value=1, max_value=3660, default=30)
+    version = IntegerField(min_value=1, max_value=2**31 - 1, default=None)
+    zone = CharField(default="UTC", max_length=64, help_text="The time zone in which days begin.")
+
+    def validate_zone(self, name: str) -> ZoneInfo:
+        try:
+            return ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValidationError(f"Expected a time zone such as Europe/Paris, found {name!r}.") from None
+
+
+class ActivitySerializer(Serializer[Any]):
+    definition = CharField()
+    kind = CharField()
+    name = CharField()
+    latest = IntegerField(help_text="The highest version that a case runs on.")
+    started = IntegerField()
+    running = IntegerField()
+    incidents = IntegerField(help_text="Running cases that have one.")
+
+
+class VolumeStepSerializer(Serializer[Any]):
+    at = DateTimeField()
+    started = IntegerField()
+    completed = IntegerField()
+    running = IntegerField()
+    mean = FloatField(allow_null=True, help_text="Seconds from start to completion.")
+    longest = FloatField(allow_null=True)
+
+
+class VolumeSerializer(Serializer[Any]):
+    unit = CharField()
+    steps = VolumeStepSerializer(many=True)
+    started = IntegerField()
+    completed = IntegerField()
+    running = IntegerField()
+    mean = FloatField(allow_null=True)
+
+
+class ElementHeatSerializer(Serializer[Any]):
+    element = CharField()
+    cases = IntegerField()
+    visits = IntegerField()
+    seconds = FloatField(allow_null=True, help_text="The mean length of a finished visit.")
+
+
+class HeatSerializer(Serializer[Any]):
+    kind = CharField()
+    version = IntegerField(help_text="The version whose diagram this is.")
+    xml = CharField()
+    sampled = IntegerField(help_text="How many of the period's newest cases were read.")
+    elements = ElementHeatSerializer(many=True)
+    flows = DictField(child=IntegerField())
+
+
+class IncidentStepSerializer(Serializer[Any]):
+    at = DateTimeField()
+    raised = IntegerField()
+    open = IntegerField()
+
+
+class IncidentTallySerializer(Serializer[Any]):
+    code = CharField()
+    element = CharField()
+    raised = IntegerField()
+    open = IntegerField()
+
+
+class IncidentFiguresSerializer(Serializer[Any]):
+    unit = CharField()
+    steps = IncidentStepSerializer(many=True)
+    causes = IncidentTallySerializer(many=True)
+
+
+class WaitingWorkSerializer(Serializer[Any]):
+    element = CharField()
+    name = CharField(source="label")
+    open = IntegerField()
+    overdue = IntegerField()
+    oldest = DateTimeField()
+
+
+class AgentTokensSerializer(Serializer[Any]):
+    agent = CharField()
+    turns = IntegerField()
+    input = IntegerField()
+    output = IntegerField()
+
+
+class VerdictTallySerializer(Serializer[Any]):
+    name = CharField()
+    purpose = CharField()
+    decided = IntegerField()
+    rejected = IntegerField()
+
+
+class NamedElementSerializer(Serializer[Any]):
+    id = CharField()
+    name = CharField()
+    waits = BooleanField(help_text="Whether a case can wait here.")

@@ -1,0 +1,87 @@
+from collections.abc import Set
+from typing import Any
+
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+from rest_framework.views import APIView
+
+from audit.insights import elements, figures, names
+from audit.insights import serializers as shapes
+from audit.insights.period import Period
+from kirto.accounts.api import AUDITOR, EVERYONE, MODELER, OPERATOR, listing, validated
+
+
+class InsightView(APIView):
+    roles: dict[str, Set[str]] = {"GET": {MODELER, OPERATOR, AUDITOR}}
+
+    def period(self, key: str) -> Period:
+        return Period(
+            key, now=timezone.now(), **validated(shapes.PeriodSerializer, self.request.query_params)
+        )
+
+
+def _described(summary: str, responses: Any, **options: Any) -> Any:
+    return extend_schema(
+        summary=summary, parameters=[shapes.PeriodSerializer], responses=responses, **options
+    )
+
+
+def _whole(shape: type[Serializer[Any]], rows: list[dict[str, Any]]) -> Response:
+    return Response({"results": shape(rows, many=True).data, "next": None})
+
+
+class DefinitionsView(InsightView):
+    @_described("Count cases by definition", listing(shapes.ActivitySerializer), operation_id="insights_list")
+    def get(self, request: Request) -> Response:
+        return _whole(shapes.ActivitySerializer, figures.definitions(self.period("").since))
+
+
+class VolumeView(InsightView):
+    @_described("Volume and duration over time", shapes.VolumeSerializer)
+    def get(self, request: Request, key: str) -> Response:
+        return Response(figures.volume(self.period(key)))
+
+
+class HeatView(InsightView):
+    @_described("Visits and time by element, with the diagram", shapes.HeatSerializer)
+    def get(self, request: Request, key: str) -> Response:
+        period = self.period(key)
+        pin = names.pin_of(key, period.version)
+        xml = names.diagram_of(pin)
+        return Response({"kind": pin.kind, "version": pin.version, "xml": xml, **elements.heat(period)})
+
+
+class IncidentsView(InsightView):
+    @_described("Incidents over time and by cause", shapes.IncidentFiguresSerializer)
+    def get(self, request: Request, key: str) -> Response:
+        return Response(figures.incidents(self.period(key)))
+
+
+class WaitingView(InsightView):
+    @_described("Open tasks by element", listing(shapes.WaitingWorkSerializer))
+    def get(self, request: Request, key: str) -> Response:
+        return _whole(shapes.WaitingWorkSerializer, figures.waiting(self.period(key)))
+
+
+class TokensView(InsightView):
+    @_described("Tokens by agent", listing(shapes.AgentTokensSerializer))
+    def get(self, request: Request, key: str) -> Response:
+        return _whole(shapes.AgentTokensSerializer, figures.tokens(self.period(key)))
+
+
+class VerdictsView(InsightView):
+    @_described("How often people reject what an agent proposed", listing(shapes.VerdictTallySerializer))
+    def get(self, request: Request, key: str) -> Response:
+        return _whole(shapes.VerdictTallySerializer, figures.verdicts(self.period(key)))
+
+
+class NamesView(InsightView):
+    roles = {"GET": EVERYONE}
+
+    @_described("The names of a definition's elements", listing(shapes.NamedElementSerializer))
+    def get(self, request: Request, key: str) -> Response:
+        pin = names.pin_of(key, self.period(key).version)
+        return _whole(shapes.NamedElementSerializer, names.elements_of(pin.hash))

@@ -1,0 +1,71 @@
+"""All that a person needs to decide one task."""
+
+from typing import Any
+
+from django.db.models import Q
+from django.utils import timezone
+
+from cases.api.errors import refusals
+from cases.inbox import forms, history
+from cases.inbox.actions import form_of
+from cases.inbox.models import Note
+from cases.inbox.rights import Rights
+from cases.inbox.serializers import NoteSerializer, TaskSerializer
+from cases.models import Task
+from cases.stepping import reading
+from kirto.accounts.models import User
+from kirto.engine.entries import TaskOpened
+from kirto.engine.state import Variables
+from kirto.engine.values import Value, plain
+
+NOTES = 200
+
+
+def describe(task: Task, user: User) -> dict[str, Any]:
+    answer: dict[str, Value] = {}
+    with refusals(), reading(task.case_id) as case:
+        state = case.state
+        wait = state.waits.get(task.wait)
+        opened = wait if isinstance(wait, TaskOpened) else None
+        variables = dict(Variables(state, state.nodes[opened.node if opened else 0]))
+        suspended = opened is not None and state.suspender(state.nodes[opened.node]) is not None
+        form = form_of(case, opened.form if opened else None)
+    if opened is None:
+        task.refresh_from_db()
+        opened, answer = history.opening_and_answer(task)
+    notes = (
+        Note.objects.filter(Q(task=task) | Q(kind__in=["comment", "file"]), task__case=task.case_id)
+        .select_related("task")
+        .defer("content")
+        .order_by("-pk")[:NOTES]
+    )
+    return {
+        **TaskSerializer(task).data,
+        **_abilities(Rights(task), user, suspended),
+        "variables": plain(variables),
+        "form": form,
+        "editable": forms.editable_paths(form, variables, timezone.now()) if form else [],
+        "in_form": forms.shown_variables(form) if form else [],
+        "details": plain(opened.details) if opened else None,
+        "answer": plain(answer),
+        "conclusions": history.conclusions(task.case_id, task),
+        "notes": NoteSerializer(list(notes)[::-1], many=True).data,
+    }
+
+
+def _abilities(rights: Rights, user: User, suspended: bool) -> dict[str, Any]:
+    if rights.task.status != "open":
+        return {"can": [], "obstacle": None}
+    obstacle = rights.obstacle(user)
+    can = {
+        "complete": not obstacle and not suspended,
+        "claim": not obstacle and rights.task.assignee != user.username,
+        "release": rights.may_release(user),
+        "reassign": rights.may_take_part(user),
+        "comment": rights.may_take_part(user),
+    }
+    paused = "This work is suspended. The task can be completed once it is resumed." if suspended else None
+    return {
+        "can": [name for name, may in can.items() if may],
+        "obstacle": obstacle[1] if obstacle else paused,
+    }

@@ -1,0 +1,144 @@
+"""Checks one value against one form-js field: its type, its options and its validation rules."""
+
+import re
+from collections.abc import Callable
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+
+import regex
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+
+from kirto.engine.values import Value, plain
+
+Field = dict[str, Any]
+# Gives a setting's value, which may be a FEEL expression.
+Settle = Callable[[object], Value]
+
+PATTERN_SECONDS = 0.2
+PHONE = re.compile(r"(\+|00)\d{6,24}")
+CLOCK = re.compile(r"([01]\d|2[0-3]):[0-5]\d(:[0-5]\d)?(Z|[+-]\d\d:\d\d)?")
+
+
+class Invalid(Exception):
+    pass
+
+
+def is_empty(value: Value) -> bool:
+    return value is None or value == "" or value == []
+
+
+def check(field: Field, value: Value, settle: Settle) -> None:
+    declared = field.get("validate")
+    rules = {name: settle(rule) for name, rule in declared.items()} if isinstance(declared, dict) else {}
+    unticked = field["type"] == "checkbox" and value is False
+    if rules.get("required") and (is_empty(value) or unticked):
+        raise Invalid("This field is required.")
+    if not (value is None or value == ""):
+        CHECKS[field["type"]](field, value, rules, settle)
+
+
+def _number_in(value: object) -> Decimal | None:
+    if isinstance(value, bool) or not isinstance(value, Decimal | int | str):
+        return None
+    try:
+        number = Decimal(value)
+    except ArithmeticError:
+        return None
+    return number if number.is_finite() else None
+
+
+def _text(field: Field, value: Value, rules: Field, settle: Settle) -> None:
+    if not isinstance(value, str):
+        raise Invalid("Expected text.")
+    if (least := _number_in(rules.get("minLength"))) is not None and len(value.strip()) < least:
+        raise Invalid(f"Expected at least {least} characters.")
+    if (most := _number_in(rules.get("maxLength"))) is not None and len(value.strip()) > most:
+        raise Invalid(f"Expected at most {most} characters.")
+    if rules.get("validationType") == "phone" and not PHONE.fullmatch(value):
+        raise Invalid("Expected an international phone number, such as +4930123456.")
+    if rules.get("validationType") == "email":
+        try:
+            validate_email(value)
+        except ValidationError:
+            raise Invalid("Expected an email address.") from None
+    if pattern := rules.get("pattern"):
+        try:
+            matches = regex.search(str(pattern), value, timeout=PATTERN_SECONDS)
+        except (regex.error, TimeoutError) as error:
+            raise Invalid(f"The form's pattern {pattern} could not be applied: {error}.") from None
+        if not matches:
+            raise Invalid(str(rules.get("patternErrorMessage") or f"Expected text that matches {pattern}."))
+
+
+def _number(field: Field, value: Value, rules: Field, settle: Settle) -> None:
+    number = _number_in(value)
+    if number is None or (isinstance(value, str) and not field.get("serializeToString")):
+        raise Invalid("Expected a number.")
+    if (least := _number_in(rules.get("min"))) is not None and number < least:
+        raise Invalid(f"Expected at least {least}.")
+    if (most := _number_in(rules.get("max"))) is not None and number > most:
+        raise Invalid(f"Expected at most {most}.")
+    digits, step = _number_in(field.get("decimalDigits")), _number_in(field.get("increment"))
+    try:
+        if digits is not None and (scaled := number.scaleb(digits)) != scaled.to_integral_value():
+            raise Invalid(
+                f"Expected at most {digits} decimal places." if digits else "Expected a whole number."
+            )
+        if step and number % step:
+            raise Invalid(f"Expected a multiple of {step}.")
+    except ArithmeticError:
+        raise Invalid("The number is too large.") from None
+
+
+def _checkbox(field: Field, value: Value, rules: Field, settle: Settle) -> None:
+    if not isinstance(value, bool):
+        raise Invalid("Expected true or false.")
+
+
+def _choice(field: Field, value: Value, rules: Field, settle: Settle) -> None:
+    source = field.get("valuesExpression") or field.get("values")
+    offered = settle(f"={field['valuesKey']}" if field.get("valuesKey") else source)
+    options = [
+        plain(option.get("value") if isinstance(option, dict) else option)
+        for option in (offered if isinstance(offered, list) else [])
+    ]
+    several = field["type"] in ("checklist", "taglist")
+    if several and not isinstance(value, list):
+        raise Invalid("Expected a list of options.")
+    for chosen in value if several else [value]:
+        # In Python, True equals 1.
+        if not any(chosen == one and isinstance(chosen, bool) == isinstance(one, bool) for one in options):
+            raise Invalid(f"Expected one of {', '.join(str(option) for option in options[:10])}.")
+
+
+def _moment(field: Field, value: Value, rules: Field, settle: Settle) -> None:
+    subtype = field.get("subtype", "date")
+    try:
+        if subtype == "date":
+            date.fromisoformat(value)
+        elif subtype == "datetime":
+            datetime.fromisoformat(value)
+        elif not CLOCK.fullmatch(value):
+            raise ValueError
+    except (TypeError, ValueError):
+        example = {"date": "2030-01-31", "datetime": "2030-01-31T14:30"}.get(subtype, "14:30")
+        raise Invalid(f"Expected a value such as {example}.") from None
+    # The person's day may be a day behind the server's.
+    past = subtype != "time" and field.get("disallowPassedDates")
+    if past and value[:10] < str(plain(settle('=today() - duration("P1D")'))):
+        raise Invalid("The date has passed.")
+
+
+CHECKS: dict[str, Callable[[Field, Value, Field, Settle], None]] = {
+    "textfield": _text,
+    "textarea": _text,
+    "number": _number,
+    "checkbox": _checkbox,
+    "radio": _choice,
+    "select": _choice,
+    "checklist": _choice,
+    "taglist": _choice,
+    "datetime": _moment,
+}

@@ -1,0 +1,69 @@
+"""The lists of the inbox."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from django.db.models import Count, Exists, ExpressionWrapper, OuterRef, Q, QuerySet, Value, fields
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from cases.inbox import rights
+from cases.inbox.models import Seen
+from cases.models import Task
+from kirto.accounts.models import User
+
+URGENT = 70
+DUE_SOON = timedelta(days=1)
+NEVER = datetime(9999, 1, 1, tzinfo=UTC)
+
+ORDERINGS = {
+    "oldest": ("created_at", "wait"),
+    "newest": ("-created_at", "-wait"),
+    "due": ("due_or_never", "created_at"),
+    "priority": ("-priority", "due_or_never", "created_at"),
+}
+
+
+def _unread(user: User) -> Q:
+    return rights.up_to(user) & ~Q(Exists(Seen.objects.filter(task=OuterRef("pk"), username=user.username)))
+
+
+def find(user: User, filters: dict[str, Any]) -> tuple[QuerySet[Task], tuple[str, ...]]:
+    """The tasks that pass the filters, and their order."""
+    view, now = filters["view"], timezone.now()
+    ordering: tuple[str, ...] = ORDERINGS[filters["sort"]]
+    if view == "done":
+        tasks, ordering = rights.done_by(user), ("-closed_at",)
+    elif view == "all" and rights.oversees(user):
+        tasks = Task.objects.filter(status="open")
+    else:
+        unread = Coalesce(ExpressionWrapper(_unread(user), fields.BooleanField()), False)
+        tasks = rights.open_to(user).annotate(unread=unread)
+    mine = Q(assignee=user.username)
+    tasks = tasks.filter({"mine": mine, "groups": ~mine}.get(view, Q()))
+    for name, field in (("case", "case"), ("definition", "case__definition"), ("element", "element")):
+        if name in filters:
+            tasks = tasks.filter(**{field: filters[name]})
+    for word in filters.get("search", "").split():
+        searched = ("name", "case__name", "case__business_key", "case__starter")
+        tasks = tasks.filter(Q.create([(f"{field}__icontains", word) for field in searched], Q.OR))
+    only = {
+        "unread": _unread(user),
+        "overdue": Q(due__lte=now),
+        "due_soon": Q(due__lte=now + DUE_SOON),
+        "urgent": Q(priority__gte=URGENT),
+        "agent": Q(purpose__in=["approval", "confirmation", "activation"]),
+    }
+    tasks = tasks.filter(only.get(filters.get("only", ""), Q()))
+    tasks = tasks.annotate(due_or_never=Coalesce("due", Value(NEVER)))
+    return tasks.select_related("case").prefetch_related("candidates"), ordering
+
+
+def counts(user: User) -> dict[str, int]:
+    counted = rights.open_to(user).aggregate(
+        open=Count("pk"),
+        mine=Count("pk", filter=Q(assignee=user.username)),
+        unread=Count("pk", filter=_unread(user)),
+        overdue=Count("pk", filter=Q(due__lte=timezone.now())),
+    )
+    return counted | {"groups": counted["open"] - counted["mine"]}

@@ -1,0 +1,47 @@
+from django.db import models
+
+from cases.models import AnyText, Task
+
+
+class Seen(models.Model):
+    task = models.ForeignKey(Task, models.CASCADE, related_name="+", db_index=False)
+    username = models.CharField(max_length=150)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["task", "username"], name="seen_once")]
+
+
+class Note(models.Model):
+    """A copy, for the inbox, of what the record says people did with a task. A file's content is only here."""
+
+    KINDS = ("assigned", "released", "comment", "file")
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="notes")
+    kind = models.CharField(max_length=8, choices=[(kind, kind) for kind in KINDS])
+    by = models.CharField(max_length=150)
+    at = models.DateTimeField()
+    # The assignee, the comment or the file's name.
+    text = AnyText()
+    size = models.IntegerField(null=True)
+    sha256 = models.CharField(max_length=64, null=True)
+    content = models.BinaryField(null=True)
+
+
+class Mail(models.Model):
+    """One message owed to one person. `wake_at` is when it is next tried, and None once it is settled."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="+", db_index=False)
+    # "opened", "overdue", or "assigned N" with the number of the note.
+    occasion = models.CharField(max_length=30)
+    username = models.CharField(max_length=150)
+    attempts = models.IntegerField(default=0)
+    wake_at = models.DateTimeField(null=True, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["task", "occasion", "username"], name="mail_once")]
+
+
+class Reminded(models.Model):
+    """The task's people have been told that it is overdue."""
+
+    task = models.OneToOneField(Task, models.CASCADE, primary_key=True, related_name="reminded")

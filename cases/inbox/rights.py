@@ -1,0 +1,101 @@
+"""Who may see a task, and who may do what with it.
+
+A task belongs to its assignee and its candidates, or to everyone when it names nobody, less those whom
+`notBy` bars. Once a person has claimed or been handed it, only they can complete it. Operators and admins
+see and reassign every task, and auditors see every task, but no role completes a task that is not its own.
+"""
+
+from functools import cached_property
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from cases.access import offered_to
+from cases.models import Candidate, Task
+from kirto.accounts.api import AUDITOR, MODELER, OPERATOR, PARTICIPANT
+from kirto.accounts.models import User
+
+WORKERS = frozenset({PARTICIPANT, MODELER, OPERATOR})
+BARRED = "You took part in an earlier step of this case, so someone else must do this task."
+
+
+def open_to(user: User) -> QuerySet[Task]:
+    """The open tasks that belong to this user."""
+    if not user.has_role(*WORKERS):
+        return Task.objects.none()
+    barred = Candidate.objects.filter(task=OuterRef("pk"), kind="barred", name=user.username)
+    return Task.objects.filter(offered_to(user), ~Exists(barred), status="open")
+
+
+def done_by(user: User) -> QuerySet[Task]:
+    return Task.objects.filter(completed_by=user.username)
+
+
+def up_to(user: User) -> Q:
+    """Among the tasks open to a user, those that are not in someone else's hands."""
+    return Q(assignee=None) | Q(assignee=user.username)
+
+
+def oversees(user: User) -> bool:
+    return user.has_role(OPERATOR, AUDITOR)
+
+
+class Rights:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        named = task.candidates.all()
+        self.users, self.groups, self.barred = (
+            sorted({row.name for row in named if row.kind == kind}) for kind in ("user", "group", "barred")
+        )
+
+    @cached_property
+    def claimed(self) -> bool:
+        """Whether the assignee was chosen by a person. One that the model names shares with the candidates."""
+        return self.task.assignee is not None and self.task.notes.filter(kind="assigned").exists()
+
+    @property
+    def has_pool(self) -> bool:
+        """Whether anyone is left to do the task once it has no assignee."""
+        return bool(self.users or self.groups) or not self.task.has_candidates
+
+    def in_pool(self, user: User) -> bool:
+        named = user.username in self.users or any(group in self.groups for group in user.group_names)
+        return named or not self.task.has_candidates
+
+    def names(self, user: User) -> bool:
+        return user.has_role(*WORKERS) and (user.username == self.task.assignee or self.in_pool(user))
+
+    def may_see(self, user: User) -> bool:
+        return oversees(user) or self.names(user) or self.task.completed_by == user.username
+
+    def belongs_to(self, user: User) -> bool:
+        return self.names(user) and user.username not in self.barred
+
+    def obstacle(self, user: User) -> tuple[int, str] | None:
+        """Why the user cannot complete the open task, as a status and a sentence."""
+        if user.username in self.barred:
+            return 403, BARRED
+        if not self.names(user):
+            return 403, "Only the assignee or a candidate can complete this task."
+        if self.task.assignee != user.username and self.claimed:
+            return 409, f"{self.task.assignee} has this task."
+        return None
+
+    def may_take_part(self, user: User) -> bool:
+        """Comment, attach a file or reassign."""
+        return user.has_role(OPERATOR) or self.belongs_to(user)
+
+    def may_release(self, user: User) -> bool:
+        holder = self.task.assignee == user.username or user.has_role(OPERATOR)
+        return self.task.assignee is not None and self.has_pool and holder
+
+    def may_receive(self, user: User, by: User) -> bool:
+        """Only an operator can hand a task that has candidates to someone who is not one."""
+        able = user.is_active and user.has_role(*WORKERS) and user.username not in self.barred
+        return able and (self.in_pool(user) or not self.has_pool or by.has_role(OPERATOR))
+
+    def people(self) -> list[User]:
+        """Who is told about the task: its assignee, or else the candidates that it names."""
+        users = User.objects.filter(is_active=True)
+        if self.task.assignee is not None:
+            return [user for user in users if user.username == self.task.assignee and self.belongs_to(user)]
+        return [user for user in users if self.task.has_candidates and self.belongs_to(user)]

@@ -1,0 +1,140 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from cases.inbox.models import Note
+from cases.inbox.rights import Rights
+from cases.models import Task
+from kirto.accounts.api import ValueField, VariablesField
+
+
+def names(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), **options)
+
+
+class FreeText(serializers.CharField):
+    """Any Unicode text; a CharField refuses NUL."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.validators = [check for check in self.validators if "Null" not in type(check).__name__]
+
+
+class TaskSerializer(serializers.Serializer[Task]):
+    id = serializers.UUIDField()
+    case = serializers.UUIDField(source="case_id")
+    element = serializers.CharField()
+    name = serializers.CharField()
+    purpose = serializers.CharField(help_text="task, or approval, confirmation or activation.")
+    status = serializers.CharField(help_text="open, completed or withdrawn.")
+    definition = serializers.CharField(source="case.definition")
+    case_name = serializers.CharField(source="case.name")
+    business_key = serializers.CharField(source="case.business_key", allow_null=True)
+    starter = serializers.CharField(source="case.starter")
+    assignee = serializers.CharField(allow_null=True)
+    candidate_users = serializers.SerializerMethodField()
+    candidate_groups = serializers.SerializerMethodField()
+    due = serializers.DateTimeField(allow_null=True)
+    priority = serializers.IntegerField()
+    created_at = serializers.DateTimeField()
+    closed_at = serializers.DateTimeField(allow_null=True)
+    completed_by = serializers.CharField(allow_null=True)
+    approved = serializers.BooleanField(allow_null=True)
+    unread = serializers.BooleanField(default=False)
+
+    def get_candidate_users(self, task: Task) -> list[str]:
+        return Rights(task).users
+
+    def get_candidate_groups(self, task: Task) -> list[str]:
+        return Rights(task).groups
+
+
+class NoteSerializer(serializers.Serializer[Note]):
+    id = serializers.IntegerField()
+    task = serializers.UUIDField(source="task_id")
+    task_name = serializers.CharField(source="task.name")
+    kind = serializers.CharField(help_text="assigned, released, comment or file.")
+    by = serializers.CharField()
+    at = serializers.DateTimeField()
+    text = serializers.CharField(help_text="The assignee, the comment or the file's name.")
+    size = serializers.IntegerField(allow_null=True)
+    sha256 = serializers.CharField(allow_null=True)
+
+
+class ConclusionSerializer(serializers.Serializer[Any]):
+    element = serializers.CharField()
+    agent = serializers.CharField()
+    model = serializers.CharField()
+    turns = serializers.IntegerField()
+    text = serializers.CharField()
+    output = VariablesField(allow_null=True, help_text="The text, when it is a JSON object.")
+    failure = serializers.CharField(allow_null=True)
+
+
+class TaskDetailSerializer(TaskSerializer):
+    variables = VariablesField()
+    form = VariablesField(allow_null=True, help_text="The pinned form-js schema.")
+    editable = serializers.ListField(child=names(), help_text="The paths that the form takes.")
+    in_form = names(help_text="The variables that the form shows.")
+    details = ValueField(allow_null=True, help_text="What an approval is about.")
+    answer = VariablesField(help_text="The variables that the task was completed with.")
+    conclusions = ConclusionSerializer(many=True)
+    notes = NoteSerializer(many=True, help_text="With the comments and files of the case's other tasks.")
+    can = names(help_text="Of complete, claim, release, reassign and comment.")
+    obstacle = serializers.CharField(allow_null=True, help_text="Why you cannot complete it.")
+
+
+class TaskFilterSerializer(serializers.Serializer[Any]):
+    view = serializers.ChoiceField(
+        ["all", "open", "mine", "groups", "done"],
+        default="all",
+        help_text="open: yours to do. mine: assigned to you. groups: the rest of those. done: completed by you."
+        " all: every open task that you may see.",
+    )
+    case = serializers.UUIDField(required=False)
+    definition = FreeText(required=False)
+    element = FreeText(required=False)
+    search = FreeText(required=False, max_length=200)
+    only = serializers.ChoiceField(["unread", "overdue", "due_soon", "urgent", "agent"], required=False)
+    sort = serializers.ChoiceField(["oldest", "newest", "due", "priority"], default="oldest")
+
+
+class TaskCountsSerializer(serializers.Serializer[Any]):
+    open = serializers.IntegerField()
+    mine = serializers.IntegerField()
+    groups = serializers.IntegerField()
+    unread = serializers.IntegerField()
+    overdue = serializers.IntegerField()
+
+
+class CompletionSerializer(serializers.Serializer[Any]):
+    variables = VariablesField(default=dict)
+
+
+class AssigneeSerializer(serializers.Serializer[Any]):
+    assignee = serializers.CharField(max_length=150)
+
+
+class PersonSerializer(serializers.Serializer[Any]):
+    username = serializers.CharField()
+    name = serializers.CharField()
+
+
+class CommentSerializer(serializers.Serializer[Any]):
+    text = FreeText(max_length=10_000)
+
+
+class AttachmentSerializer(serializers.Serializer[Any]):
+    file = serializers.FileField(allow_empty_file=True, max_length=255)
+
+
+class StartableSerializer(serializers.Serializer[Any]):
+    key = serializers.CharField()
+    kind = serializers.CharField()
+    name = serializers.CharField()
+    version = serializers.IntegerField()
+
+
+class StartFormSerializer(StartableSerializer):
+    form = VariablesField(allow_null=True)
+    editable = serializers.ListField(child=names())

@@ -1,0 +1,194 @@
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from cases.access import visible_case
+from cases.inbox import actions, finding, starting
+from cases.inbox import serializers as shapes
+from cases.inbox.detail import describe
+from cases.inbox.models import Note, Seen
+from cases.inbox.rights import BARRED, WORKERS, Rights, oversees
+from cases.models import Task
+from kirto.accounts.api import EVERYONE, CursorPage, Problem, caller, listing, validated
+from kirto.accounts.models import User
+
+
+def visible_task(request: Request, id: UUID) -> Task:
+    task = Task.objects.select_related("case").filter(id=id).first()
+    if task is None or not Rights(task).may_see(caller(request)):
+        raise Problem(404, f"There is no task {id} that you may see.")
+    return task
+
+
+class TasksView(APIView):
+    roles = {"GET": EVERYONE}
+    pagination_class = CursorPage
+
+    @extend_schema(
+        summary="List tasks",
+        parameters=[shapes.TaskFilterSerializer],
+        responses=shapes.TaskSerializer(many=True),
+    )
+    def get(self, request: Request) -> Response:
+        filters = validated(shapes.TaskFilterSerializer, request.query_params)
+        tasks, self.ordering = finding.find(caller(request), filters)
+        page = CursorPage()
+        rows = page.paginate_queryset(tasks, request, self)
+        return page.get_paginated_response(shapes.TaskSerializer(rows, many=True).data)
+
+
+class CountsView(APIView):
+    roles = {"GET": EVERYONE}
+
+    @extend_schema(summary="Count your tasks", responses=shapes.TaskCountsSerializer)
+    def get(self, request: Request) -> Response:
+        return Response(finding.counts(caller(request)))
+
+
+class TaskView(APIView):
+    roles = {"GET": EVERYONE}
+
+    @extend_schema(summary="Read a task with its form and facts", responses=shapes.TaskDetailSerializer)
+    def get(self, request: Request, id: UUID) -> Response:
+        task, user = visible_task(request, id), caller(request)
+        rights = Rights(task)
+        if user.username in rights.barred and not oversees(user):
+            raise Problem(403, BARRED)
+        return Response(describe(task, user))
+
+
+class ActionView(APIView):
+    roles = {"POST": WORKERS}
+
+
+class CompleteView(ActionView):
+    @extend_schema(
+        summary="Complete a task", request=shapes.CompletionSerializer, responses=shapes.TaskSerializer
+    )
+    def post(self, request: Request, id: UUID) -> Response:
+        task = visible_task(request, id)
+        actions.complete(
+            task, caller(request), validated(shapes.CompletionSerializer, request.data)["variables"]
+        )
+        return Response(shapes.TaskSerializer(task).data)
+
+
+class ClaimView(ActionView):
+    @extend_schema(summary="Claim a task", request=None, responses=shapes.TaskSerializer)
+    def post(self, request: Request, id: UUID) -> Response:
+        task = visible_task(request, id)
+        actions.claim(task, caller(request))
+        return Response(shapes.TaskSerializer(task).data)
+
+
+class ReleaseView(ActionView):
+    @extend_schema(
+        summary="Give a task back to its candidates", request=None, responses=shapes.TaskSerializer
+    )
+    def post(self, request: Request, id: UUID) -> Response:
+        task = visible_task(request, id)
+        actions.release(task, caller(request))
+        return Response(shapes.TaskSerializer(task).data)
+
+
+class ReassignView(APIView):
+    roles = {"GET": WORKERS, "POST": WORKERS}
+
+    @extend_schema(summary="Who a task can be handed to", responses=listing(shapes.PersonSerializer))
+    def get(self, request: Request, id: UUID) -> Response:
+        rights, by = Rights(visible_task(request, id)), caller(request)
+        users = User.objects.order_by("username") if rights.may_take_part(by) else User.objects.none()
+        able = [user for user in users if rights.may_receive(user, by)]
+        return Response({"results": shapes.PersonSerializer(able, many=True).data, "next": None})
+
+    @extend_schema(
+        summary="Hand a task to someone", request=shapes.AssigneeSerializer, responses=shapes.TaskSerializer
+    )
+    def post(self, request: Request, id: UUID) -> Response:
+        task = visible_task(request, id)
+        actions.reassign(
+            task, caller(request), validated(shapes.AssigneeSerializer, request.data)["assignee"]
+        )
+        return Response(shapes.TaskSerializer(task).data)
+
+
+class SeenView(ActionView):
+    @extend_schema(summary="Mark a task as read", request=None, responses={204: None})
+    def post(self, request: Request, id: UUID) -> Response:
+        seen = Seen(task=visible_task(request, id), username=caller(request).username)
+        Seen.objects.bulk_create([seen], ignore_conflicts=True)
+        return Response(status=204)
+
+
+class CommentsView(ActionView):
+    @extend_schema(
+        summary="Comment on a task", request=shapes.CommentSerializer, responses={201: shapes.NoteSerializer}
+    )
+    def post(self, request: Request, id: UUID) -> Response:
+        task = visible_task(request, id)
+        note = actions.comment(
+            task, caller(request), validated(shapes.CommentSerializer, request.data)["text"]
+        )
+        return Response(shapes.NoteSerializer(note).data, 201)
+
+
+class FilesView(ActionView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(
+        summary="Attach a file", request=shapes.AttachmentSerializer, responses={201: shapes.NoteSerializer}
+    )
+    def post(self, request: Request, id: UUID) -> Response:
+        task = visible_task(request, id)
+        file = validated(shapes.AttachmentSerializer, request.data)["file"]
+        if file.size > actions.FILE_BYTES:
+            raise Problem(413, f"{file.name} has {file.size:,} bytes; a file may have up to 10 MB.")
+        note = actions.attach(task, caller(request), file.name, file.read())
+        return Response(shapes.NoteSerializer(note).data, 201)
+
+
+class FileView(APIView):
+    roles = {"GET": EVERYONE}
+
+    @extend_schema(
+        summary="Download an attached file",
+        responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},
+    )
+    def get(self, request: Request, id: UUID, sha256: str) -> HttpResponse:
+        note = Note.objects.filter(task__case=visible_case(caller(request), id), sha256=sha256).first()
+        if note is None:
+            raise Problem(404, "No file with this hash is attached in this case.")
+        content = bytes(note.content or b"")
+        if actions.hash_of(content) != sha256:
+            raise Problem(409, "The stored file no longer matches the hash on the record.")
+        # Never shown inline: an attached page or SVG would run as this site.
+        headers: dict[str, Any] = {"Content-Disposition": content_disposition_header(True, note.text)}
+        return HttpResponse(content, content_type="application/octet-stream", headers=headers)
+
+
+class StartablesView(APIView):
+    roles = {"GET": EVERYONE}
+
+    @extend_schema(
+        summary="List what can be started",
+        operation_id="starts_list",
+        responses=listing(shapes.StartableSerializer),
+    )
+    def get(self, request: Request) -> Response:
+        return Response({"results": starting.startable(), "next": None})
+
+
+class StartFormView(APIView):
+    roles = {"GET": EVERYONE}
+
+    @extend_schema(summary="Read a definition's start form", responses=shapes.StartFormSerializer)
+    def get(self, request: Request, key: str) -> Response:
+        return Response(starting.describe(key))

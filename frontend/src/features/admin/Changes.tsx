@@ -1,0 +1,111 @@
+import { Alert, Badge, Button, Group, Table, Text } from "@mantine/core";
+import { IconDownload, IconShieldCheck, IconShieldX } from "@tabler/icons-react";
+
+import { apiUrl, type Schemas } from "../../api/client";
+import { isObject } from "../../api/json";
+import { useGet, useList } from "../../api/queries";
+import { Empty, humanize, ListStates, Section, Time } from "../../ui";
+import { Rows } from "./parts";
+
+type Change = Schemas["Change"];
+
+/** A fact in braces goes into the sentence; the rest are listed under it. */
+const SENTENCES: Record<string, string> = {
+  "user.added": "Added the user {user}",
+  "user.changed": "Changed the user {user}",
+  "password.set": "Set the password of {user}",
+  "link.issued": "Made a sign-in link for {user}",
+  "group.saved": "Saved the group {name}",
+  "group.removed": "Removed the group {name}",
+  "token.issued": "Issued the token “{name}” to {user}",
+  "token.revoked": "Revoked the token “{name}” of {user}",
+  "secret.stored": "Stored the secret {name}",
+  "secret.removed": "Removed the secret {name}",
+  "secret.paired": "Allowed {name} to be sent to {origin}",
+  "secret.unpaired": "Stopped {name} being sent to {origin}",
+  "deployment.published": "Published models",
+};
+
+function inWords(value: unknown): string {
+  if (Array.isArray(value)) return value.map(inWords).join(", ") || "none";
+  if (isObject(value)) return Object.values(value).map(inWords).join(" ");
+  return typeof value === "boolean"
+    ? value
+      ? "yes"
+      : "no"
+    : String(value).replace(/\b([0-9a-f]{8})[0-9a-f]{56}\b/, "$1…");
+}
+
+function Told({ change: { kind, facts } }: { change: Change }) {
+  const sentence = SENTENCES[kind] ?? humanize(kind.replaceAll(".", " "));
+  const rest = Object.entries(facts).filter(
+    ([name, value]) => !sentence.includes(`{${name}}`) && value !== "" && value !== null,
+  );
+  return (
+    <>
+      <Text size="sm">{sentence.replace(/\{(\w+)\}/g, (_, name: string) => inWords(facts[name]))}</Text>
+      <Text size="xs" c="dimmed" style={{ overflowWrap: "anywhere" }}>
+        {rest.map(([name, value]) => `${humanize(name)}: ${inWords(value)}`).join(" · ")}
+      </Text>
+    </>
+  );
+}
+
+export function Changes() {
+  const changes = useList<Change>("administration", "/administration");
+  const check = useGet<Schemas["AdministrationCheck"]>("administration", "/administration/check");
+  const broken = check.error?.message ?? (check.data?.verified === false ? check.data.detail : null);
+  const actions = (
+    <Group gap="xs">
+      {check.data?.verified && (
+        <Badge color="green" size="lg" fz="xs" leftSection={<IconShieldCheck size={14} />}>
+          Chain and signature verified
+        </Badge>
+      )}
+      <Button
+        component="a"
+        href={apiUrl("/administration/export")}
+        download
+        variant="default"
+        size="xs"
+        leftSection={<IconDownload size={14} />}
+      >
+        Export
+      </Button>
+    </Group>
+  );
+  return (
+    <>
+      {broken && (
+        <Alert color="red" title="The record could not be verified" icon={<IconShieldX />}>
+          {broken}
+        </Alert>
+      )}
+      <Section
+        title="Administration record"
+        note="Changes to people, tokens and secrets, and each publication."
+        flush
+        actions={actions}
+      >
+        <ListStates list={changes} empty={<Empty title="Nothing is recorded yet" />}>
+          <Rows headings={["No.", "When", "Who", "What"]}>
+            {changes.rows.map((change) => (
+              <Table.Tr key={change.seq} style={{ verticalAlign: "top" }}>
+                <Table.Td c="dimmed" w={60}>
+                  {change.seq}
+                </Table.Td>
+                <Table.Td c="dimmed" w={190}>
+                  <Time value={change.time} format="full" />
+                </Table.Td>
+                <Table.Td w={170}>{change.by}</Table.Td>
+                <Table.Td>
+                  <Told change={change} />
+                </Table.Td>
+              </Table.Tr>
+            ))}
+          </Rows>
+        </ListStates>
+      </Section>
+    </>
+  );
+}

@@ -1,0 +1,13 @@
+import type { Schemas } from "../../api/client";
+import { StatusBadge } from "../../ui";
+
+export type Case = Schemas["Case"];
+
+export function CaseStatus({ row }: { row: Case }) {
+  const ailment = row.open_incidents ? "incident" : row.suspended ? "suspended" : null;
+  return <StatusBadge status={(row.status === "running" && ailment) || row.status} />;
+}
+
+export function reference(row: Case): string {
+  return row.business_key || row.id.slice(0, 8);
+}

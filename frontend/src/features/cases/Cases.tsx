@@ -1,0 +1,225 @@
+import { Anchor, Button, Group, NativeSelect, NumberInput, Select, Table, Text, TextInput } from "@mantine/core";
+import { IconDownload, IconListDetails, IconPlus, IconSearch } from "@tabler/icons-react";
+import { Link, useNavigate } from "react-router";
+
+import { apiUrl, type Page as Listed } from "../../api/client";
+import { useGet, useList } from "../../api/queries";
+import { useUser } from "../../app/session";
+import { duration, Empty, humanize, ListStates, Page, SearchInput, Section, Time, useUrlState } from "../../ui";
+import { type Case, CaseStatus, reference } from "./CaseStatus";
+import { useElementNames } from "./useElementNames";
+
+const STATUSES = ["running", "incident", "suspended", "completed", "cancelled", "terminated"];
+
+/** The moment at which a local day, given as YYYY-MM-DD, begins. */
+function dayStart(day: string | undefined, later = 0): string | undefined {
+  const date = new Date(`${day}T00:00`);
+  date.setDate(date.getDate() + later);
+  return Number.isNaN(date.getTime()) ? undefined : date.toISOString();
+}
+
+export default function Cases() {
+  const user = useUser();
+  const navigate = useNavigate();
+  const [{ from, to, ...url }] = useUrlState();
+  const query = { ...url, started_after: dayStart(from), started_before: dayStart(to, 1) };
+  const filtered = Object.values(query).some(Boolean);
+  const cases = useList<Case>("cases", "/cases", query);
+
+  const start = user.can("participant", "modeler", "operator") && (
+    <Button component={Link} to="/start" leftSection={<IconPlus size={16} />}>
+      Start a case
+    </Button>
+  );
+  const clear = (
+    <Button variant="subtle" px="xs" onClick={() => void navigate("/cases")}>
+      Clear the filters
+    </Button>
+  );
+  const empty = filtered ? (
+    <Empty icon={IconSearch} title="No case matches" action={clear} />
+  ) : (
+    <Empty icon={IconListDetails} title="No cases yet" action={start}>
+      A case is one run of a process, with a record of all that happened in it.
+    </Empty>
+  );
+  return (
+    <Page
+      title="Cases"
+      description={
+        user.can("modeler", "operator", "auditor") ? undefined : "The cases that you started or have a task in."
+      }
+      actions={
+        <>
+          {filtered && cases.rows.length > 0 && clear}
+          <Button
+            component="a"
+            href={apiUrl("/cases.csv", query)}
+            download
+            variant="default"
+            leftSection={<IconDownload size={16} />}
+          >
+            Export CSV
+          </Button>
+          {start}
+        </>
+      }
+    >
+      <Filters />
+      <Section flush>
+        <ListStates list={cases} empty={empty}>
+          <Table.ScrollContainer minWidth={820} type="native">
+            <Table highlightOnHover highlightOnHoverColor="var(--hover)">
+              <Table.Thead>
+                <Table.Tr>
+                  {["Case", "Definition", "Status", "Waiting at", "Started by", "Started", "Took"].map((heading) => (
+                    <Table.Th key={heading}>{heading}</Table.Th>
+                  ))}
+                </Table.Tr>
+              </Table.Thead>
+              <Table.Tbody>
+                {cases.rows.map((row) => (
+                  <Row key={row.id} row={row} />
+                ))}
+              </Table.Tbody>
+            </Table>
+          </Table.ScrollContainer>
+        </ListStates>
+      </Section>
+    </Page>
+  );
+}
+
+function Row({ row }: { row: Case }) {
+  const navigate = useNavigate();
+  const names = useElementNames(row.waiting.length ? row.definition : undefined, row.version);
+  const waiting = row.waiting.map((id) => names.get(id) ?? id);
+  return (
+    <Table.Tr
+      style={{ cursor: "pointer" }}
+      onClick={(event) => !(event.target as Element).closest("a") && void navigate(`/cases/${row.id}`)}
+    >
+      <Table.Td maw={240}>
+        <Anchor component={Link} to={`/cases/${row.id}`} size="sm" fw={560} display="block" truncate>
+          {reference(row)}
+        </Anchor>
+      </Table.Td>
+      <Table.Td maw={260}>
+        <Text size="sm" truncate>
+          {row.name}{" "}
+          <Text span size="xs" c="dimmed">
+            v{row.version}
+          </Text>
+        </Text>
+      </Table.Td>
+      <Table.Td>
+        <CaseStatus row={row} />
+      </Table.Td>
+      <Table.Td maw={300}>
+        <Text size="sm" truncate title={waiting.join(", ")}>
+          {row.erased_at ? "Erased" : waiting.join(", ")}
+        </Text>
+      </Table.Td>
+      <Table.Td c="dimmed">{row.starter}</Table.Td>
+      <Table.Td c="dimmed">
+        <Time value={row.started_at} />
+      </Table.Td>
+      <Table.Td c="dimmed">
+        {row.ended_at && duration((Date.parse(row.ended_at) - Date.parse(row.started_at)) / 1000)}
+      </Table.Td>
+    </Table.Tr>
+  );
+}
+
+/** The options, and the chosen value too if it is not among them. */
+function including(options: { value: string; label: string }[], value: string | undefined) {
+  return !value || options.some((option) => option.value === value) ? options : [...options, { value, label: value }];
+}
+
+function Filters() {
+  const [url, setUrl] = useUrlState();
+  const published =
+    useGet<Listed<{ kind: string; key: string; name: string }>>("models", "/definitions").data?.results ?? [];
+  const definitions = published.filter(({ kind }) => kind === "process" || kind === "case");
+  const names = useElementNames(url.definition, Number(url.version) || undefined, true);
+  const clearable = { clearable: true, searchable: true, clearButtonProps: { "aria-label": "Clear" } };
+  return (
+    <Group gap="xs" align="flex-end">
+      <SearchInput label="Business key" value={url.search} onSearch={(search) => setUrl({ search })} flex="1 1 160px" />
+      <Select
+        aria-label="Definition"
+        placeholder="Any definition"
+        flex="1 1 170px"
+        data={including(
+          [...new Map(definitions.map(({ key, name }) => [key, { value: key, label: name }])).values()],
+          url.definition,
+        )}
+        value={url.definition ?? null}
+        onChange={(definition) => setUrl({ definition, version: null, waiting: null })}
+        {...clearable}
+      />
+      {url.definition && (
+        <>
+          <NumberInput
+            aria-label="Version"
+            placeholder="Version"
+            w={92}
+            min={1}
+            allowDecimal={false}
+            allowNegative={false}
+            hideControls
+            value={url.version ?? ""}
+            onChange={(version) => setUrl({ version: version || null })}
+          />
+          <Select
+            aria-label="Waiting at"
+            placeholder="Waiting at"
+            flex="1 1 170px"
+            data={including(
+              [...names].map(([value, label]) => ({ value, label })),
+              url.waiting,
+            )}
+            value={url.waiting ?? null}
+            onChange={(waiting) => setUrl({ waiting })}
+            {...clearable}
+          />
+        </>
+      )}
+      <NativeSelect
+        aria-label="Status"
+        w={132}
+        data={[{ value: "", label: "Any status" }, ...STATUSES.map((value) => ({ value, label: humanize(value) }))]}
+        value={url.status ?? ""}
+        onChange={(event) => setUrl({ status: event.target.value })}
+      />
+      <Day label="Started from" word="From" value={url.from} onChange={(from) => setUrl({ from })} />
+      <Day label="Started up to" word="To" value={url.to} onChange={(to) => setUrl({ to })} />
+    </Group>
+  );
+}
+
+function Day({
+  label,
+  word,
+  value,
+  onChange,
+}: {
+  label: string;
+  word: string;
+  value?: string;
+  onChange: (day: string) => void;
+}) {
+  const width = 20 + word.length * 8;
+  return (
+    <TextInput
+      type="date"
+      aria-label={label}
+      w={130 + width}
+      max="9999-12-31"
+      leftSection={<Text size="xs">{word}</Text>}
+      leftSectionWidth={width}
+      value={value ?? ""}
+      onChange={(event) => onChange(event.target.value)}
+    />
+  );
+}

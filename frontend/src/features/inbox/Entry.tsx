@@ -1,0 +1,149 @@
+import { ActionIcon, Alert, Button, Group, NativeSelect, Stack, Text, TextInput } from "@mantine/core";
+import { IconPlus, IconTrash } from "@tabler/icons-react";
+import { lazy, type ReactNode, Suspense, useRef, useState } from "react";
+
+import { Loading, useKept } from "../../ui";
+import type { FormHandle } from "./FormView";
+import { overlay, pick, type Row, variablesOf } from "./entered";
+import type { Values } from "./types";
+
+const FormView = lazy(async () => ({ default: (await import("./FormView")).FormView }));
+
+type Props = {
+  /** What the half-filled entry is kept under. */
+  name: string;
+  form: Values | null;
+  editable: string[][];
+  values: Values;
+  readOnly?: boolean;
+  action: string;
+  onSubmit: (variables: Values) => Promise<unknown>;
+  children?: ReactNode;
+};
+
+/** A form, or with none a list of new variables, and its button. What is typed is kept until it is accepted. */
+export function Entry({ name, form, editable, values, readOnly, action, onSubmit, children }: Props) {
+  const [draft, keepDraft] = useKept<Values>(`form/${name}`);
+  const [rows = [], keepRows] = useKept<Row[]>(`rows/${name}`);
+  const [initial] = useState(() => overlay(values, draft ?? {}));
+  const [failure, setFailure] = useState<string>();
+  const [busy, setBusy] = useState(false);
+  const handle = useRef<FormHandle>(null);
+  // The form reports its defaults as a change, and those are no draft.
+  const touched = useRef(false);
+  const touch = () => void (touched.current = true);
+
+  function entered(): Values {
+    if (!form) return variablesOf(rows);
+    const result = handle.current?.submit();
+    if (!result) throw new Error("The form has not loaded yet.");
+    if (Object.keys(result.errors).length) throw new Error("Some fields need your attention.");
+    return pick(result.data, editable);
+  }
+
+  async function submit() {
+    setBusy(true);
+    setFailure(undefined);
+    try {
+      const variables = entered();
+      touched.current = false;
+      await onSubmit(variables);
+      keepDraft(undefined);
+      keepRows(undefined);
+    } catch (error) {
+      setFailure((error as Error).message);
+      setBusy(false);
+    }
+  }
+
+  return (
+    <Stack gap="sm">
+      {form ? (
+        <div onFocusCapture={touch} onPointerDownCapture={touch} onInputCapture={touch}>
+          <Suspense fallback={<Loading rows={3} />}>
+            <FormView
+              ref={handle}
+              schema={form}
+              data={initial}
+              readOnly={readOnly}
+              onChange={(data) => touched.current && keepDraft(pick(data, editable))}
+            />
+          </Suspense>
+        </div>
+      ) : (
+        <NewVariables rows={rows} onChange={keepRows} />
+      )}
+      {children}
+      {failure && <Alert color="red">{failure}</Alert>}
+      {!readOnly && (
+        <Button loading={busy} onClick={() => void submit()}>
+          {action}
+        </Button>
+      )}
+    </Stack>
+  );
+}
+
+function NewVariables({ rows, onChange }: { rows: Row[]; onChange: (rows: Row[]) => void }) {
+  const change = (index: number, changes: Partial<Row>) => onChange(rows.with(index, { ...rows[index], ...changes }));
+  return (
+    <Stack gap="xs" align="stretch">
+      <Text size="sm" c="dimmed">
+        There is no form here. Add any values that later steps need.
+      </Text>
+      {rows.map((row, index) => (
+        <Group key={index} gap={6} wrap="nowrap">
+          <TextInput
+            aria-label="Name"
+            placeholder="Name"
+            flex={1}
+            value={row.name}
+            autoCapitalize="none"
+            onChange={(event) => change(index, { name: event.target.value })}
+          />
+          <NativeSelect
+            aria-label="Type"
+            data={["Text", "Number", "Yes or no", "JSON"]}
+            value={row.type}
+            onChange={(event) => change(index, { type: event.target.value as Row["type"] })}
+          />
+          {row.type === "Yes or no" ? (
+            <NativeSelect
+              aria-label="Value"
+              flex={1.2}
+              data={["Yes", "No"]}
+              value={row.text === "No" ? "No" : "Yes"}
+              onChange={(event) => change(index, { text: event.target.value })}
+            />
+          ) : (
+            <TextInput
+              aria-label="Value"
+              placeholder="Value"
+              flex={1.2}
+              value={row.text}
+              onChange={(event) => change(index, { text: event.target.value })}
+            />
+          )}
+          <ActionIcon
+            variant="subtle"
+            color="gray"
+            aria-label="Remove this value"
+            onClick={() => onChange(rows.toSpliced(index, 1))}
+          >
+            <IconTrash size={16} />
+          </ActionIcon>
+        </Group>
+      ))}
+      <div>
+        <Button
+          variant="default"
+          size="xs"
+          leftSection={<IconPlus size={14} />}
+          onClick={() => onChange([...rows, { name: "", type: "Text", text: "" }])}
+        >
+          Add a value
+        </Button>
+      </div>
+    </Stack>
+  );
+}

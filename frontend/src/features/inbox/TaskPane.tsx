@@ -1,0 +1,117 @@
+import { Alert, Anchor, Box, Button, Group, Stack, Text, Title } from "@mantine/core";
+import { IconArrowLeft, IconArrowRight, IconCircleCheck, IconInfoCircle } from "@tabler/icons-react";
+import { useEffect } from "react";
+import { Link, useLocation } from "react-router";
+
+import { api } from "../../api/client";
+import { refresh, useGet } from "../../api/queries";
+import { useUser } from "../../app/session";
+import { Loaded, Section, Time, Variables } from "../../ui";
+import { Activity } from "./Activity";
+import { Assignment } from "./Assignment";
+import { Conclusions, Proposal } from "./AgentWork";
+import { Decision } from "./Decision";
+import classes from "./Inbox.module.css";
+import { TaskBadges } from "./TaskRow";
+import type { TaskDetail } from "./types";
+
+export function TaskPane({ id, next }: { id: string; next?: string }) {
+  const task = useGet<TaskDetail>("tasks", `/tasks/${id}`);
+  const { search } = useLocation();
+  const toMark = useUser().can("participant", "modeler", "operator") && task.data?.status === "open";
+  const assignee = task.data?.assignee;
+  useEffect(() => {
+    // A task that could not be marked only stays unread.
+    if (toMark)
+      api.post(`/tasks/${id}/seen`).then(
+        () => refresh("tasks"),
+        () => undefined,
+      );
+  }, [id, toMark, assignee]);
+
+  return (
+    <Stack maw={1160} mx="auto" p={{ base: "sm", sm: 24 }} gap="md">
+      <Anchor component={Link} to={`/inbox${search}`} hiddenFrom="md" size="sm" py={4}>
+        <Group gap={4}>
+          <IconArrowLeft size={16} /> All tasks
+        </Group>
+      </Anchor>
+      <Loaded query={task} rows={6}>
+        {(loaded) => <Task task={loaded} next={next} />}
+      </Loaded>
+    </Stack>
+  );
+}
+
+function Task({ task, next }: { task: TaskDetail; next?: string }) {
+  const facts = Object.entries(task.variables).filter(([name]) => !task.in_form.includes(name));
+  return (
+    <>
+      <Group justify="space-between" align="flex-start" gap="sm">
+        <Box miw={260} flex={1}>
+          <Title order={2} size="h1" style={{ overflowWrap: "anywhere" }}>
+            {task.name}
+          </Title>
+          <Text size="sm" c="dimmed" mt={2}>
+            <Anchor component={Link} to={`/cases/${task.case}`} inherit underline="always">
+              {[task.case_name, task.business_key].filter(Boolean).join(" ")}
+            </Anchor>
+            {task.starter && ` · started by ${task.starter}`} · opened <Time value={task.created_at} />
+          </Text>
+          <Group gap={5} mt={8}>
+            <TaskBadges task={task} />
+          </Group>
+        </Box>
+        {task.status === "open" && <Assignment task={task} />}
+      </Group>
+      {task.obstacle && (
+        <Alert color="gray" icon={<IconInfoCircle size={18} />} role="status">
+          {task.obstacle}
+        </Alert>
+      )}
+      <div className={classes.columns}>
+        <Stack gap="md">
+          {task.purpose === "task" ? <Conclusions task={task} /> : <Proposal task={task} />}
+          <Section title="Facts" note={task.status === "open" ? undefined : "As the case stands now"}>
+            <Variables values={Object.fromEntries(facts)} empty="The case holds nothing else yet." />
+          </Section>
+        </Stack>
+        <Stack gap="md">
+          {task.status === "open" ? <Decision task={task} /> : <Outcome task={task} next={next} />}
+          <Activity task={task} />
+        </Stack>
+      </div>
+    </>
+  );
+}
+
+function Outcome({ task, next }: { task: TaskDetail; next?: string }) {
+  const me = useUser().username;
+  const completed = task.status === "completed";
+  return (
+    <Section title="Outcome">
+      <Stack gap="sm">
+        <Group gap={8} wrap="nowrap" role="status">
+          {completed && <IconCircleCheck size={20} color="var(--mantine-color-green-5)" aria-hidden />}
+          <Text size="sm">
+            {completed
+              ? `Completed by ${task.completed_by === me ? "you" : task.completed_by}`
+              : "No longer needed: the case moved on"}{" "}
+            <Time value={task.closed_at} />.
+          </Text>
+        </Group>
+        {Object.keys(task.answer).length > 0 && <Variables values={task.answer} />}
+        <Group gap="xs" mt={4}>
+          {next && (
+            <Button component={Link} to={next} rightSection={<IconArrowRight size={16} />}>
+              Next task
+            </Button>
+          )}
+          <Button component={Link} to={`/cases/${task.case}`} variant="default">
+            Open the case
+          </Button>
+        </Group>
+      </Stack>
+    </Section>
+  );
+}

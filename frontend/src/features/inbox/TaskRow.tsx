@@ -1,0 +1,75 @@
+import { Badge, Group, Text, VisuallyHidden } from "@mantine/core";
+import { IconArrowUp, IconClock, IconSparkles } from "@tabler/icons-react";
+import { Link } from "react-router";
+
+import { useUser } from "../../app/session";
+import { StatusBadge, Time } from "../../ui";
+import classes from "./Inbox.module.css";
+import type { Task } from "./types";
+
+const URGENT = 70;
+const DAY_MS = 86_400_000;
+const PURPOSES: Record<string, string> = { confirmation: "Agent asks first", approval: "Agent review" };
+
+export function TaskBadges({ task }: { task: Task }) {
+  if (task.status !== "open") {
+    return <StatusBadge status={task.approved === null ? task.status : task.approved ? "approved" : "rejected"} />;
+  }
+  const left = task.due ? Date.parse(task.due) - Date.now() : Infinity;
+  return (
+    <>
+      {task.purpose in PURPOSES && (
+        <Badge color="violet" leftSection={<IconSparkles size={12} />}>
+          {PURPOSES[task.purpose]}
+        </Badge>
+      )}
+      {task.purpose === "activation" && <Badge color="violet">Ready to start</Badge>}
+      {task.priority >= URGENT && (
+        <Badge color="yellow" leftSection={<IconArrowUp size={12} />} title={`Priority ${task.priority} of 100`}>
+          High priority
+        </Badge>
+      )}
+      {task.due && (
+        <Badge color={left < 0 ? "red" : left < DAY_MS ? "yellow" : "gray"} leftSection={<IconClock size={12} />}>
+          {left < 0 ? "Was due" : "Due"} <Time value={task.due} />
+        </Badge>
+      )}
+    </>
+  );
+}
+
+export function whose(task: Task, me: string): string {
+  if (task.status !== "open") return task.completed_by === me ? "You" : (task.completed_by ?? "");
+  if (task.assignee) return task.assignee === me ? "You" : task.assignee;
+  return [...task.candidate_groups, ...task.candidate_users].join(", ") || "Anyone";
+}
+
+export function TaskRow({ task, search = "", current }: { task: Task; search?: string; current?: boolean }) {
+  const me = useUser().username;
+  return (
+    <Link
+      to={`/inbox/${task.id}${search}`}
+      className={classes.row}
+      aria-current={current || undefined}
+      data-unread={task.unread || undefined}
+    >
+      <Group justify="space-between" wrap="nowrap" gap="xs">
+        <Text size="sm" fw={task.unread ? 640 : 500} truncate>
+          {task.unread && <VisuallyHidden>Unread: </VisuallyHidden>}
+          {task.name}
+        </Text>
+        <Text size="xs" c="dimmed">
+          <Time value={task.closed_at ?? task.created_at} />
+        </Text>
+      </Group>
+      <Text size="xs" c="dimmed" truncate mt={1}>
+        {[task.case_name, task.business_key, whose(task, me)].filter(Boolean).join(" · ")}
+      </Text>
+      {(task.due || task.priority >= URGENT || task.purpose !== "task" || task.status !== "open") && (
+        <Group gap={5} mt={6}>
+          <TaskBadges task={task} />
+        </Group>
+      )}
+    </Link>
+  );
+}

@@ -1,0 +1,52 @@
+/** Turns what a person entered into the variables to send. */
+import { isObject, parseJson } from "../../api/json";
+import type { Values } from "./types";
+
+export type Row = { name: string; type: "Text" | "Number" | "Yes or no" | "JSON"; text: string };
+
+/** The part of a form's data that lies on the given paths. */
+export function pick(data: Values, paths: string[][]): Values {
+  const names = new Set(paths.map(([name]) => name).filter((name) => data[name] !== undefined));
+  return Object.fromEntries(
+    [...names].map((name) => {
+      const value = data[name];
+      const below = paths.filter((path) => path[0] === name).map((path) => path.slice(1));
+      return [name, isObject(value) && below.every((path) => path.length) ? pick(value, below) : value];
+    }),
+  );
+}
+
+/** A form's data laid over the case's variables, keeping the parts of an object that the form lacks. */
+export function overlay(under: Values, over: Values): Values {
+  const merged = Object.entries(over).map(([name, value]) => {
+    const held = under[name];
+    return [name, isObject(value) && isObject(held) ? overlay(held, value) : value];
+  });
+  return { ...under, ...Object.fromEntries(merged) };
+}
+
+function valueOf({ name, type, text }: Row): unknown {
+  if (type === "Text") return text;
+  if (type === "Yes or no") return text !== "No";
+  if (type === "Number") {
+    const parts = /^\+?(-?)0*(\d*)(?:\.(\d*))?$/.exec(text.trim());
+    if (!parts || !/\d/.test(text))
+      throw new Error(`${name} must be a number such as 1234.56, with a point and no separators.`);
+    return parseJson(`${parts[1]}${parts[2] || "0"}${parts[3] ? `.${parts[3]}` : ""}`);
+  }
+  try {
+    return parseJson(text);
+  } catch (error) {
+    throw new Error(`${name} is not JSON: ${(error as Error).message}`, { cause: error });
+  }
+}
+
+/** Throws an error that names the row at fault. Rows left blank are skipped. */
+export function variablesOf(rows: Row[]): Values {
+  const filled = rows.map((row) => ({ ...row, name: row.name.trim() })).filter((row) => row.name || row.text);
+  filled.forEach(({ name }, index) => {
+    if (!name) throw new Error("Each value needs a name.");
+    if (filled.findIndex((row) => row.name === name) < index) throw new Error(`${name} is given twice.`);
+  });
+  return Object.fromEntries(filled.map((row) => [row.name, valueOf(row)]));
+}
