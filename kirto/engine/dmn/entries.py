@@ -7,7 +7,7 @@ from kirto.engine.values import Value
 
 
 class TableHit(Struct, frozen=True):
-    """The rules of one table that gave its result, counted from 1. `owner` is the id of what holds the table."""
+    """The rules that gave a table's result, counted from 1. `owner` is the id of what holds the table."""
 
     owner: str
     rules: tuple[int, ...]

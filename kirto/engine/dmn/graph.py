@@ -25,6 +25,7 @@ class Element:
     """`requires` pairs what the logic needs with the name it goes by: a path, when it is imported."""
 
     logic: tree.Node = tree.Literal(None)
+    table: Table | None = None  # the logic, or the function's body, when that is a table
     compiled: Closure
     declared = True  # whether it has a <variable>
 
@@ -59,10 +60,11 @@ class Element:
 class Graph:
     """One pass through the graph, in which each element is computed at most once."""
 
-    __slots__ = ("trace", "values", "variables")
+    __slots__ = ("nested", "trace", "values", "variables")
 
     def __init__(self, variables: Mapping[str, Value], given: dict[Element, Value], trace: Trace) -> None:
         self.variables, self.values, self.trace = variables, dict(given), trace
+        self.nested = bool(given)
 
     def value_of(self, element: Element) -> Value:
         if (value := self.values.get(element, MISSING)) is MISSING:
@@ -102,7 +104,6 @@ class Decision(Element):
     `undeclared` says of each whether it must be set: it must when a table's input column reads it.
     """
 
-    table: Table | None = None
     undeclared: dict[str, bool] = {}
     # Camunda 7 makes a required table's outputs variables: their names, and the variable that holds each.
     borrowed: dict[str, tuple[Element, bool]] = {}
@@ -113,16 +114,21 @@ class Decision(Element):
         outer = trace.decision, trace.hits
         trace.decision, trace.hits = (self.id, self.name), []
         names: dict[str, Value] = {}
-        graph.bind(self, names)
+        if self.requires:
+            graph.bind(self, names)
         for name, (required, whole) in self.borrowed.items():
             value = graph.value_of(required)
             names[name] = value.get(name) if type(value) is dict and not whole else value
         for name, needed in self.undeclared.items():
-            if needed or name in graph.variables:
-                names[name] = graph.input(name, ANY)
+            if (value := graph.variables.get(name, MISSING)) is not MISSING:
+                names[name] = value
+            elif needed:
+                graph.input(name, ANY)
         spend(self.cost)
         output = self.compiled(Scope(names))
-        trace.decisions.append(self._evaluated(names, output, trace.hits))
+        # Only what another element computed can be or hold a function.
+        inputs = _recordable(names) if self.requires or graph.nested else names
+        trace.decisions.append(self._evaluated(inputs, output, trace.hits))
         trace.decision, trace.hits = outer
         return output
 
@@ -136,7 +142,7 @@ class Decision(Element):
                 TableHit(table.owner, tuple(r + 1 for r in rules)) for table, rules in hits
             )
             tables = tuple(others)[:MAX_TABLE_HITS]
-        return Evaluated(self.id, self.name, _recordable(names), _recordable(output), matched, tables)
+        return Evaluated(self.id, self.name, names, _recordable(output), matched, tables)
 
 
 def _recordable(value: Value) -> Value:
@@ -179,7 +185,7 @@ class KnowledgeModel(Invocable):
 
 
 class Service(Invocable):
-    """A decision service: a function from its input data, then its input decisions, to its output decisions."""
+    """A function from its input data, then its input decisions, to its output decisions."""
 
     inputs: list[Element] = []
     outputs: list[Element] = []

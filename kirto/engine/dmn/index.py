@@ -10,6 +10,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from decimal import Decimal
 from itertools import accumulate
 from operator import xor
 from typing import Any
@@ -69,6 +70,7 @@ class Column:
         parsed = [_ranges(entry) for entry in entries]
         families = Counter(_family(_ends(ranges)[0]) for ranges in parsed if ranges)
         self.family = families.most_common(1)[0][0] if families else None
+        self._plain = self.family if self.family in (Decimal, str, bool) else None  # each is its own place
         indexed = {
             rule: ranges
             for rule, ranges in enumerate(parsed)
@@ -112,9 +114,12 @@ class Column:
 
     def look_up(self, value: Value) -> tuple[int, int]:
         """The rules that the value may pass, and those among them whose entry still has to be evaluated."""
-        ranked = (bool, value) if type(value) is bool else rank(value)
-        if ranked is None or ranked[0] != self.family:
+        if type(value) is self._plain:
+            place = value
+        elif (ranked := _ranked(value)) and ranked[0] == self.family:
+            place = ranked[1]
+        else:
             return self.everything, self.tested
-        places, place = self.places, ranked[1]
+        places = self.places
         index = bisect_left(places, place)
         return self.segments[2 * index + (index < len(places) and places[index] == place)], self.unindexed

@@ -68,7 +68,7 @@ def choices_of(tests: tree.Tests) -> list[Value]:
 
 
 def adopt(value: Value, kind: Type) -> Value:
-    """JSON has no dates and often leaves null out: read text as the declared temporal, and fill in components."""
+    """JSON has no dates and often leaves null out: read text as the declared type, and fill in nulls."""
     structure = kind.structure()
     if type(value) is str and isinstance(structure, Simple) and issubclass(structure.python, Temporal):
         with suppress(ValueError):

@@ -27,8 +27,14 @@ _FIELDS = ("variable", "itemDefinition", "itemComponent", "column", "output", *_
 _REQUIRED = ("requiredInput", "requiredDecision", "requiredKnowledge")
 
 
+def _as_table(logic: tree.Node) -> Table | None:
+    while isinstance(logic, tree.Typed):
+        logic = logic.value
+    return logic if isinstance(logic, Table) else None
+
+
 class Model:
-    """`imported` holds the other files by namespace. What needs one that is absent is refused when it runs."""
+    """`imported` holds the other files by namespace. What needs an absent one is refused when it runs."""
 
     def __init__(self, root: xml.Element, imported: Mapping[str, Model] = {}) -> None:
         self.namespace = root.get("namespace", "")
@@ -62,7 +68,8 @@ class Model:
         )
 
     def _import(self, root: xml.Element) -> dict[str, Type]:
-        reading, inherited = self._reading, {}
+        reading = self._reading
+        inherited: dict[str, Type] = {}
         for each in imports_of(root):
             namespace, prefix = each.get("namespace", ""), name_of(each)
             reading.prefixes[namespace] = prefix
@@ -91,16 +98,15 @@ class Model:
     def _read_logic(self, source: xml.Element, element: Element) -> None:
         reading = self._reading
         if isinstance(element, Decision):
-            element.logic = inner = declared(logic_in(source, reading), element.type)
-            while isinstance(inner, tree.Typed):
-                inner = inner.value
-            element.table = inner if isinstance(inner, Table) else None
+            element.logic = declared(logic_in(source, reading), element.type)
+            element.table = table = _as_table(element.logic)
             # A table pays for the entries that it has to evaluate, which are seldom all.
-            element.cost = 10 + (len(inner.rules) >> 4 if isinstance(inner, Table) else tree.size(inner))
+            element.cost = 10 + (len(table.rules) >> 4 if table else tree.size(element.logic))
         elif (
             isinstance(element, KnowledgeModel) and (logic := child(source, "encapsulatedLogic")) is not None
         ):
             element.logic = declared(function_of(logic, reading), element.type)
+            element.table = _as_table(next(element.logic.children()))
         elif isinstance(element, Service):
             inputs = self._resolve(element, children(source, "inputData") + children(source, "inputDecision"))
             element.inputs = [each for _, each in inputs]

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache
 from itertools import islice
-from typing import cast
 
 from kirto.engine.dmn.index import Column, members
 from kirto.engine.dmn.items import adopt
@@ -82,7 +81,7 @@ def _reader(column: Input) -> Closure:
 
 def _matcher(table: Table) -> Callable[[Scope], list[int]]:
     columns = [
-        (_reader(column), Column([rule.tests[index] for rule in table.rules]).look_up)
+        (index, _reader(column), Column([rule.tests[index] for rule in table.rules]).look_up)
         for index, column in enumerate(table.inputs)
     ]
     everything, limit = (1 << len(table.rules)) - 1, 1 if table.policy == "FIRST" else None
@@ -103,7 +102,7 @@ def _matcher(table: Table) -> Callable[[Scope], list[int]]:
 
     def match(scope: Scope) -> list[int]:
         candidates, doubts = everything, []
-        for column, (read, look_up) in enumerate(columns):
+        for column, read, look_up in columns:
             possible, unsure = look_up(value := read(scope))
             candidates &= possible
             if unsure:
@@ -132,6 +131,8 @@ def _table(table: Table) -> Closure:
         if output.allowed.tests
     ]
 
+    direct = policy in SINGLE_HIT and len(names) == 1 and not ranked
+
     def shape(row: list[Value]) -> Value:
         return row[0] if len(row) == 1 else dict(zip(names, row, strict=True))
 
@@ -149,6 +150,8 @@ def _table(table: Table) -> Closure:
 
     def decide(scope: Scope) -> tuple[list[int], Value]:
         rules = match(scope)
+        if direct and len(rules) == 1:
+            return rules, results[rules[0]][0](scope)
         if not rules and (has_default or policy in SINGLE_HIT):
             return rules, shape([default(scope) for default in defaults]) if has_default else None
         if len(rules) > 1 and policy == "UNIQUE":
@@ -168,7 +171,7 @@ def _table(table: Table) -> Closure:
         return rules, aggregate.call([values]) if aggregate else values
 
     def evaluate(scope: Scope) -> Value:
-        trace = cast(Trace, current())
+        trace: Trace = current()  # type: ignore[assignment]
         try:
             rules, value = decide(scope)
         except _Broken as broken:

@@ -91,7 +91,7 @@ def _differences(case: Xml, model: Model) -> Iterator[str]:
     for node in children(case, "inputNode"):
         # A value for a decision overrides it; input data of two imported files may share a name.
         owner = _model_in(model, node.get("namespace", model.namespace))
-        element = owner and owner.find(node.get("name", ""))
+        element = owner.find(node.get("name", "")) if owner else None
         if element and (owner is not model or isinstance(element, Decision)):
             given[element] = _value(node)
     if not (results := children(case, "resultNode")):
@@ -99,7 +99,7 @@ def _differences(case: Xml, model: Model) -> Iterator[str]:
     for node in results:
         name = node.get("name", "")
         owner = _model_in(model, node.get("namespace", model.namespace))
-        element = owner and owner.find(case.get("invocableName") or name)
+        element = owner.find(case.get("invocableName") or name) if owner else None
         if element is None:
             yield f"the model has no '{case.get('invocableName') or name}'"
             continue

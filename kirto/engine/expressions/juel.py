@@ -14,8 +14,17 @@ OPENING = re.compile(r"(\\?)[$#]\{")
 _NAME = re.compile(r"(?:[^\W\d]|\$)[\w$]*")
 _OPERATOR = re.compile(r"[=!<>]=|&&|\|\||[-+*/%<>]|(?:and|or|eq|ne|lt|le|gt|ge|div|mod)\b")
 _SPELLINGS = {
-    "||": "or", "&&": "and", "==": "=", "eq": "=", "ne": "!=",
-    "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "div": "/", "mod": "%",
+    "||": "or",
+    "&&": "and",
+    "==": "=",
+    "eq": "=",
+    "ne": "!=",
+    "lt": "<",
+    "le": "<=",
+    "gt": ">",
+    "ge": ">=",
+    "div": "/",
+    "mod": "%",
 }
 _LEVELS = {
     operator: level

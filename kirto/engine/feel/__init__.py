@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
+from decimal import Decimal
 
 from kirto.engine.feel import calls, loops  # noqa: F401 (they register their kinds of node)
 from kirto.engine.feel.compiler import closure
@@ -19,7 +20,7 @@ from kirto.engine.feel.names import Names
 from kirto.engine.feel.parser import BUILT_IN_NAMES, parse
 from kirto.engine.feel.run import Run, Scope, spend
 from kirto.engine.feel.types import Function
-from kirto.engine.values import Range, Value, normalize
+from kirto.engine.values import Range, Value, normalize, tidy
 
 __all__ = [
     "EvaluationError",
@@ -48,7 +49,9 @@ def _keys(value: Value) -> Iterator[str]:
 
 
 def storable(value: Value) -> Value:
-    """A result as a variable holds it. Its size is paid for, since parts of it may be shared many times over."""
+    """A result as a variable holds it. Its size is paid for, since its parts may be shared many times."""
+    if type(value) is Decimal:
+        return tidy(value)
     _weigh(value)
     try:
         return normalize(value)

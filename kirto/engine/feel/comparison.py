@@ -13,10 +13,10 @@ from kirto.engine.values import DateTime, Range, Temporal, Time, Value
 from kirto.engine.values.temporal import SECOND
 
 
-def rank(value: Value) -> tuple[Hashable, Any] | None:
+def rank(value: Value) -> tuple[Any, Any] | None:
     """The family of values among which this one is ordered, and its place there. None if it has no order.
 
-    Times are compared to the second, as the standard has it. A local time and one with a zone are of different families.
+    Times are compared to the second. A local time and one with a zone are of different families.
     """
     kind = type(value)
     if kind is Decimal or kind is str:
@@ -109,7 +109,7 @@ def identity(value: Value) -> Hashable:
             value.end_included,
             value.operator,
         )
-    return rank(value) or (kind, value)
+    return rank(value) or (type_name(value), value)
 
 
 COMPARISONS: dict[str, Callable[[Value, Value], bool | None]] = {

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from datetime import datetime
 from types import TracebackType
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 from kirto.engine.feel.errors import EvaluationError
 from kirto.engine.values import Value
@@ -43,7 +43,7 @@ Closure: TypeAlias = Callable[[Scope], Value]
 
 
 class Run:
-    """Closures are called inside `with Run(now):`. When `strict`, an unknown name raises instead of being null."""
+    """Closures are called inside `with Run(now):`. When `strict`, an unknown name raises."""
 
     __slots__ = ("_token", "frames", "left", "notes", "now", "strict")
 
@@ -53,7 +53,7 @@ class Run:
         self.frames = 0
         self.notes: list[str] = []
 
-    def __enter__(self) -> Run:
+    def __enter__(self) -> Self:
         self._token = _current.set(self)
         return self
 
@@ -65,7 +65,7 @@ class Run:
             raise EvaluationError("a value is nested too deeply") from None
 
     def descend(self, frames: int) -> None:
-        """Counts the Python frames that a call can take, so that recursion ends at the same depth anywhere."""
+        """Counts the Python frames that a call can take, so recursion ends at the same depth anywhere."""
         self.frames += frames
         if self.frames > _SAFE_FRAMES:
             if self.frames > MAX_FRAMES:

@@ -45,8 +45,8 @@ class Type:
         if other is ANY or mine is other or mine is NULL or depth > 16:
             return True
         match mine, other:
-            case (ListType(), ListType()) | (RangeType(), RangeType()):
-                return mine.item.conforms_to(other.item, depth + 1)
+            case (ListType(item=a), ListType(item=b)) | (RangeType(item=a), RangeType(item=b)):
+                return a.conforms_to(b, depth + 1)
             case ContextType(), ContextType():
                 return all(
                     key in mine.fields and mine.fields[key].conforms_to(field, depth + 1)

@@ -70,10 +70,7 @@ def tidy(number: Decimal) -> Decimal:
     """The number in the form that it has after a trip through JSON: no -0, and 1000 rather than 1E+3."""
     if not number:
         return number.copy_abs() if -34 < number.adjusted() <= 0 else Decimal(0)
-    text = str(number)
-    if len(text) > _MAX_DIGITS:
-        raise ValueError(f"a number has at most {_MAX_DIGITS} digits")
-    return Decimal(int(number)) if "+" in text and number.adjusted() < 34 else number
+    return Decimal(int(number)) if "+" in str(number) and number.adjusted() < 34 else number
 
 
 def number_text(number: Decimal) -> str:
@@ -95,6 +92,8 @@ def normalize(obj: object, _depth: int = 0) -> Value:
             raise ValueError(f"{obj} is not a number that a variable can hold")
         if number and abs(number.adjusted()) > _MAX_EXPONENT:
             raise ValueError(f"a number's exponent is at most {_MAX_EXPONENT}")
+        if len(str(number).lstrip("-")) > _MAX_DIGITS:
+            raise ValueError(f"a number has at most {_MAX_DIGITS} digits")
         return tidy(number)
     if isinstance(obj, dict | list | tuple | Mapping):
         if _depth >= MAX_DEPTH:

@@ -31,7 +31,7 @@ _MONTHS = re.compile(r"(-)?P(?:(\d+)Y)?(?:(\d+)M)?", re.ASCII)
 class Temporal:
     """What the five temporal types share: they are immutable and written as ISO 8601 text."""
 
-    __slots__ = ()
+    __slots__: tuple[str, ...] = ()
     feel_type: ClassVar[str]
 
     def position(self) -> int:

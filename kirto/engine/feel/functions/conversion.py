@@ -98,7 +98,7 @@ def _number(text: str, grouping: str | None = None, point: str | None = None) ->
 
 
 def constant(node: tree.Node) -> Value:
-    """The value of a literal, which may be negative or spelled like `date("…")`. Raises ValueError for more."""
+    """The value of a literal, which may be negative or spelled like `date("…")`. Else ValueError."""
     match node:
         case tree.Literal(value):
             return value

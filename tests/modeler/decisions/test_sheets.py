@@ -1,0 +1,158 @@
+import csv
+import datetime as dt
+import io
+
+import pytest
+from openpyxl import Workbook, load_workbook
+
+from kirto.engine.dmn.files import File
+from kirto.engine.dmn.source import text_of
+from kirto.engine.values import normalize
+from modeler.decisions.grid import SheetError, read_grid, write_csv, write_xlsx
+from modeler.decisions.sheets import export_rows, import_rows
+from tests.support.dmn import decision, definitions, table
+
+BLANK = definitions(decision("d", table("input: string -> output: string")))
+TRICKY = definitions(
+    decision(
+        "d",
+        table(
+            "amount: number | tier: string | due -> limit: number | text: string",
+            '< 100 | "gold","é, ;" | < date("2030-01-31") -> -5 | "=cmd()"',
+            "1,2 | not(null) | - -> -amount * 2 | tier",
+            '[1.50..2) | other | @"2030-01-31" -> 1.000 | 5',
+            '- | - | - -> 12345678901234567890.5 | "a" +\n"b"',
+            "= 3 | - | - ->  | ",
+            policy="RULE ORDER",
+        ),
+    )
+)
+
+
+def imported(name, content, into=BLANK):
+    return File(import_rows(File(into), "d", read_grid(name, content))[0])
+
+
+def entries(file):
+    return [
+        [text_of(cell) for cell in rule if cell.tag.endswith("Entry")] for rule in file.root.iter("{*}rule")
+    ]
+
+
+def workbook(rows, merge=None):
+    book = Workbook()
+    for row in rows:
+        book.active.append(row)
+    if merge:
+        book.active.merge_cells(merge)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("into", [BLANK, TRICKY], ids=["another table", "the same table"])
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+def test_a_table_comes_back_as_it_left(name, into):
+    rows = export_rows(File(TRICKY), "d")
+    back = imported(name, write_csv(rows) if name == "t.csv" else write_xlsx(rows, "a/b"), into)
+    assert entries(back) == entries(File(TRICKY))
+    assert back.alone.find("d").table.policy == "RULE ORDER"
+    assert back.alone.problems == []
+
+
+def test_exported_text_is_never_a_formula():
+    rows = [["=1+1", "+1", "-a", "@x", "'=2", "-5"]]
+    assert next(csv.reader(io.StringIO(write_csv(rows).decode("utf-8-sig")))) == [
+        *("'=1+1", "'+1", "'-a", "'@x", "''=2", "-5")
+    ]
+    assert read_grid("t.csv", write_csv(rows)).rows[1] == rows[0]
+    cells = load_workbook(io.BytesIO(write_xlsx(rows, "t"))).active[1]
+    assert [cell.data_type for cell in cells] == ["s"] * 5 + ["n"]
+
+
+CLEAN = [['"gold"', "< 100", "true", "0.15"], ['"Crème"', ">= 1000.5", "-", "1200.5"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Tier,Amount,Member,Rate\ngold,< 100,true,0.15\nCrème,>= 1000.5,-,1200.5\n",
+        "\ufeffTier,Amount,Member,Rate,,\r\n gold ,< 100,TRUE,15%,,\r\n"
+        ',,,\r\n“Crème”,"≥\xa01,000.5",,"$1,200.5"',
+        "Tier;Amount;Member;Rate\rgold;< 100;True;0,15\rCrème;>= 1.000,5;–;1.200,5 €\r",
+        "sep=;\n#;Tier;Amount;Member;Rate;Notes\n1;gold;< 100;true;0.15;why\n2;Crème;>= 1000.5;;1200.5\n",
+        "Tier\tAmount\tMember\tRate\ngold\t< 100\ttrue\t0.15\nCrème\t>= 1000.5\t\t1 200.5\n",
+    ],
+)
+def test_csv_as_people_save_it(text):
+    file = imported("Rates.CSV", text.encode())
+    assert entries(file) == CLEAN
+    assert file.alone.find("d").evaluate(
+        normalize({"Tier": "gold", "Amount": 5, "Member": True})
+    ).output == normalize(0.15)
+
+
+def test_a_workbook_as_people_make_it():
+    rows = [
+        ["Rates for 2030"],
+        [],
+        [None, "Tier", "From", "Open", "Rate"],
+        [None, "gold", dt.datetime(2030, 1, 31), True, 0.1 + 0.2],  # noqa: DTZ001
+        [None, None, "> 2030-01-31", False, 5],
+    ]
+    assert entries(imported("t.xlsx", workbook(rows, merge="B4:B5"))) == [
+        ['"gold"', 'date("2030-01-31")', "true", "0.3"],
+        ['"gold"', '> date("2030-01-31")', "false", "5"],
+    ]
+
+
+def test_a_letter_is_a_hit_policy_only_above_rule_numbers():
+    assert imported("t.csv", b"F,x,y\n1,5,6\n2,7,8\n").alone.find("d").table.policy == "FIRST"
+    assert entries(imported("t.csv", b"F,x,y\n9,5,6\n")) == [["9", "5", "6"]]
+
+
+def test_headings_find_the_tables_own_columns():
+    into = definitions(decision("d", table("order.zip: string -> zone: number", '"1" -> 1')))
+    file = imported("t.csv", b"Zone,ORDER.ZIP\n7,01234\n8,12345\n", into)
+    assert entries(file) == [['"01234"', "7"], ['"12345"', "8"]]
+    assert file.alone.find("d").evaluate({"order": {"zip": "01234"}}).output == 7
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a;b\n1,5;1", "A2: '1,5' is not clear; write 1.5 or 1, 5"),
+        ('a,b\n1,"1,000"', "B2: '1,000' is not clear; write 1000 or 1.000"),
+        ("a;b\n1;1.000", "B2: '1.000' is not clear"),
+        ("a,b\n\n01/02/2030,1", "A3: '01/02/2030' may have its day or its month first"),
+        ("a,b\n100-200,1", "A2: '100-200' may be a range or a subtraction"),
+        ('a,b\n"gold, silver",1', "A2: 'gold, silver' may be one text or several"),
+        ("a,b\n1,1\nn/a,2", "A3: 'n/a' is a string, but A2 is a number"),
+        ("a,b (string)\n1,a", "B2: 'a' may be text or use a variable"),
+        ("a,b\n1,#N/A", "B2: the spreadsheet shows the error"),
+        ("a,b\n[1..,1", "A2: '[1..' cannot be read"),
+        ("a,b\n1,2,3", "C1: the column has cells but no heading"),
+        ("a,Output: b,c\n1,2,3", "C1: start 'c' with"),
+    ],
+)
+def test_an_ambiguous_cell_is_named(text, message):
+    with pytest.raises(SheetError) as raised:
+        imported("t.csv", text.encode())
+    assert message in raised.value.cells[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.csv", "a,b\nCrème,1".encode("cp1252"), "Line 2 is not UTF-8"),
+        ("t.csv", b"", "empty"),
+        ("t.csv", b"a,b\n" + b"1,2\n" * 10_001, "at most 10,000 rules"),
+        ("t.xls", b"", "Expected an .xlsx"),
+        ("t.xlsx", b"a,b", "cannot be read as an .xlsx"),
+        ("t.xlsx", workbook([["a", "b"], [1, "=A2*2"]]), "B2: the formula has no saved result"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_cannot_be_read_says_why(name, content, message):
+    with pytest.raises(SheetError) as raised:
+        imported(name, content)
+    assert message in f"{raised.value} {raised.value.cells}"
