@@ -10,6 +10,7 @@ from kirto.accounts.models import User
 from kirto.engine import Case
 from kirto.engine.cmmn import casework, planning
 from kirto.engine.cmmn.entries import Instance, value_at
+from kirto.engine.cmmn.model import Choice
 from kirto.engine.cmmn.plan import is_instance, item_of, model_of, roots
 from kirto.engine.entries import TaskOpened, TimerSet
 from kirto.engine.state import Node
@@ -29,7 +30,7 @@ def overview(id: UUID, case: Case, user: User, now: datetime) -> dict[str, Any]:
                 "name": choice.name,
                 "description": choice.description,
                 "within": item_of(step, owner).name,
-                "takes_arguments": any(_takes_arguments(step, owner, item) for item in choice.items),
+                **_arguments(step, owner, choice),
                 "barred": bar_to_planning(user, choice) if works else "Only a case worker may plan items.",
             }
             for root in roots(case.state)
@@ -42,7 +43,7 @@ def overview(id: UUID, case: Case, user: User, now: datetime) -> dict[str, Any]:
                 "node": root.id,
                 "element": item.id,
                 "name": ".".join(item.path),
-                "many": item.many,
+                "is_list": item.many,
                 "value": value_at(step.variables(root), item.path),
                 "editable": works and not item.in_list and case.state.suspender(root) is None,
             }
@@ -58,13 +59,13 @@ def _item(id: UUID, step: Step, node: Node, user: User, works: bool) -> dict[str
     parent = step.state.nodes[node.parent]
     return {
         "node": node.id,
-        "parent": parent.id if is_instance(parent) else None,
+        "stage": parent.id if is_instance(parent) else None,
         "definition": node.model,
         "element": item.id,
         "name": item.name,
         "type": item.type,
         "state": instance.state,
-        "required": instance.required,
+        "is_required": instance.required,
         "number": instance.number,
         "planner": instance.planner,
         "task": next((row_id(id, wait.id) for wait in waits if isinstance(wait, TaskOpened)), None),
@@ -77,8 +78,14 @@ def _item(id: UUID, step: Step, node: Node, user: User, works: bool) -> dict[str
     }
 
 
-def _takes_arguments(step: Step, owner: Node, item: str) -> bool:
-    """Whether the item calls a connection's tool with arguments that the diagram leaves to its planner."""
-    work = model_of(step, owner).items[item].work
-    names = {binding.name for binding in work.inputs} if isinstance(work, JobWork) else set()
-    return "tool" in names and "arguments" not in names
+def _arguments(step: Step, owner: Node, choice: Choice) -> dict[str, Any]:
+    """What to ask of a planner, if the item calls a connection's tool and the diagram gives no arguments."""
+    item = model_of(step, owner).items.get(choice.id)
+    work = item.work if item else None
+    inputs = {each.name: each.expression.literal for each in work.inputs} if isinstance(work, JobWork) else {}
+    connection, tool = inputs.get("connection"), inputs.get("tool")
+    if not tool or "arguments" in inputs or connection not in step.models.keys("connection"):
+        return {"takes_arguments": False, "argument_names": []}
+    spec = step.models.model("connection", str(connection)).spec(tool)
+    schema = (spec and spec.input_schema) or {}
+    return {"takes_arguments": True, "argument_names": schema.get("required", [])}

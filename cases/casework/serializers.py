@@ -8,11 +8,13 @@ from kirto.engine.cmmn.casework import BY_HAND
 
 class PlanItemInstanceSerializer(serializers.Serializer[Any]):
     node = serializers.IntegerField()
+    stage = serializers.IntegerField(allow_null=True, help_text="The instance that contains it.")
     definition = serializers.CharField(help_text="The case model that the item belongs to.")
     element = serializers.CharField()
     name = serializers.CharField()
     type = serializers.CharField(help_text="The CMMN element that defines it, such as humanTask.")
     state = serializers.CharField()
+    is_required = serializers.BooleanField()
     number = serializers.IntegerField(help_text="1 for the first instance in its stage, 2 for the next…")
     planner = serializers.CharField(allow_null=True)
     task = serializers.UUIDField(allow_null=True, help_text="Its open task in the inbox.")
@@ -21,11 +23,6 @@ class PlanItemInstanceSerializer(serializers.Serializer[Any]):
         child=serializers.CharField(), help_text="What the caller may do now."
     )
 
-    def get_fields(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:
-        # A serializer has attributes of its own by these names.
-        own = {"parent": serializers.IntegerField(allow_null=True), "required": serializers.BooleanField()}
-        return {**super().get_fields(), **own}
-
 
 class DiscretionaryItemSerializer(serializers.Serializer[Any]):
     node = serializers.IntegerField(help_text="The stage or human task whose planning table offers it.")
@@ -33,7 +30,8 @@ class DiscretionaryItemSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     description = serializers.CharField()
     within = serializers.CharField()
-    takes_arguments = serializers.BooleanField()
+    takes_arguments = serializers.BooleanField(help_text="It calls a tool with the planner's arguments.")
+    argument_names = serializers.ListField(child=serializers.CharField(), help_text="Those that it requires.")
     barred = serializers.CharField(allow_null=True, help_text="Why the caller may not plan it.")
 
 
@@ -41,7 +39,7 @@ class CaseFileItemSerializer(serializers.Serializer[Any]):
     node = serializers.IntegerField()
     element = serializers.CharField()
     name = serializers.CharField()
-    many = serializers.BooleanField()
+    is_list = serializers.BooleanField()
     value = ValueField(allow_null=True)
     editable = serializers.BooleanField()
 

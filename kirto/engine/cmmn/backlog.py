@@ -15,6 +15,8 @@ class Event(Struct, frozen=True):
     name: str
     criterion: str | None = None
     lineage: dict[str, int] = {}
+    # On a second round, the event is only for the entry criteria of nodes newer than this.
+    after: int = 0
 
 
 class Arrival(Struct, frozen=True):

@@ -3,14 +3,32 @@
 from kirto.engine.cmmn import instances, listeners, planning
 from kirto.engine.cmmn.entries import Instance
 from kirto.engine.cmmn.lifecycle import SEMI_TERMINAL
-from kirto.engine.cmmn.plan import has_incident, holds_yet, is_instance, item_of, model_of, state_of
+from kirto.engine.cmmn.plan import (
+    has_incident,
+    holds_yet,
+    is_instance,
+    is_required,
+    item_of,
+    model_of,
+    state_of,
+)
 from kirto.engine.entries import Answer
+from kirto.engine.errors import Trouble
 from kirto.engine.state import Node
 from kirto.engine.step import Step, receiver
 
 
 def obstacle(step: Step, stage: Node, *, by_hand: bool) -> str | None:
-    """Why the stage cannot complete now, if it cannot."""
+    """Why the stage cannot complete now, if it cannot. A rule that fails is an obstacle to a person."""
+    try:
+        return _obstacle(step, stage, by_hand)
+    except Trouble as trouble:
+        if not by_hand:
+            raise
+        return trouble.message
+
+
+def _obstacle(step: Step, stage: Node, by_hand: bool) -> str | None:
     definition = item_of(step, stage).definition
     lenient = by_hand or holds_yet(step, stage, model_of(step, stage).stages[definition].auto_complete)
     for id in stage.children:
@@ -27,7 +45,7 @@ def obstacle(step: Step, stage: Node, *, by_hand: bool) -> str | None:
             continue
         if state in ("active", "suspended") and item.kind in ("stage", "task"):
             return f"'{item.name}' is still {state}"
-        if instance.required:
+        if is_required(step, child):
             return f"'{item.name}' is required"
         if not lenient and listeners.is_offered(step, child):
             return f"'{item.name}' is still {state}"

@@ -12,8 +12,9 @@ from kirto.engine.cmmn.backlog import Arrival, Event, backlog_of
 from kirto.engine.cmmn.entries import Instance, PlanItemRequired, PlanItemTransitioned, PlannerReleased
 from kirto.engine.cmmn.lifecycle import ENDED_FROM_ABOVE, HISTORY, LIFECYCLES, SEMI_TERMINAL
 from kirto.engine.cmmn.model import Item
-from kirto.engine.cmmn.plan import is_instance, item_of, model_of, rule_holds, state_of
-from kirto.engine.entries import Answer, ElementCompleted, ElementTerminated, Fault
+from kirto.engine.cmmn.plan import is_instance, is_required, item_of, model_of, rule_holds, state_of
+from kirto.engine.entries import Answer, ConditionEvaluated, ElementCompleted, ElementTerminated, Fault
+from kirto.engine.expressions import Expression
 from kirto.engine.state import Node
 from kirto.engine.step import Step, action
 from kirto.engine.values import Value
@@ -61,7 +62,9 @@ def arrive(step: Step, node: Node) -> None:
 @action("case.require")
 def _require(step: Step, node: Node) -> None:
     item = item_of(step, node)
-    if not node.read(Instance).required and rule_holds(step, node, item, item.required):
+    if not node.read(Instance).required and is_required(step, node):
+        assert isinstance(item.required, Expression)
+        step.emit(ConditionEvaluated(node.id, item.id, item.required.text, True))
         step.emit(PlanItemRequired(node.id, item.id))
 
 

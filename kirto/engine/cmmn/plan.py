@@ -81,6 +81,11 @@ def holds_yet(step: Step, node: Node, condition: Rule, variables: Mapping[str, V
     return result is True
 
 
+def is_required(step: Step, node: Node) -> bool:
+    """An instance that has been found required stays so; another is asked again each time."""
+    return node.read(Instance).required or holds_yet(step, node, item_of(step, node).required)
+
+
 def rule_holds(step: Step, node: Node, item: Item, rule: Rule, extra: dict[str, Value] | None = None) -> bool:
     """For a rule that is asked once and recorded, where a variable that is not set is an incident."""
     if isinstance(rule, bool):

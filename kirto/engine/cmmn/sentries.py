@@ -8,10 +8,13 @@ Whenever the agenda is empty, the first of these that has anything to do is done
 4. Stages complete, inner ones before outer ones.
 
 An on-part is remembered until its sentry is satisfied. An event inside one instance of a stage never reaches
-another instance of that stage. While a repeating item has no available instance, its stage listens for it.
+another instance of that stage. An event that opens a stage also reaches the entry criteria of its items.
+While a repeating item has no available instance, its stage listens for it.
 """
 
 from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from kirto.engine.cmmn import case_file, completion, instances
 from kirto.engine.cmmn.backlog import Arrival, Event, backlog_of
@@ -76,10 +79,15 @@ def _deliver(step: Step, event: Event) -> None:
     stages = [stage for stage in open_stages(step, root, event.lineage) if has_started(stage)]
     criteria = model_of(step, root).hearers[event.source, event.name]
     entered: set[tuple[int, str]] = set()
+    newest = step.state.last_id
     # Exits come first, so an event that both ends and repeats an item finds the old instance gone.
-    for exits in (True, False):
+    for exits in (False,) if event.after else (True, False):
         for node, criterion in list(_watches(step, stages, [c for c in criteria if c.exit is exits])):
-            if node.id not in step.state.nodes or (node.id, criterion.item) in entered:
+            if (
+                node.id not in step.state.nodes
+                or node.id <= event.after
+                or (node.id, criterion.item) in entered
+            ):
                 continue
             parts = [
                 index
@@ -91,6 +99,8 @@ def _deliver(step: Step, event: Event) -> None:
                 entered.add((node.id, criterion.item))
             elif parts:
                 _remember(step, node, criterion, parts, event)
+        if not exits and any(model_of(step, root).items[item].kind == "stage" for _, item in entered):
+            backlog_of(step).turns.appendleft(replace(event, after=newest))
         entered.clear()
 
 

@@ -142,6 +142,10 @@ def fail(step: Step, node: Node, fault: Fault) -> bool:
 
 
 @action("case.reactivate")
+def _retry(step: Step, node: Node) -> None:
+    reactivate(step, node)
+
+
 def reactivate(step: Step, node: Node, by: str = "") -> None:
     if state_of(node) == "failed":
         step.withdraw(node)

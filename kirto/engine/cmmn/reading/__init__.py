@@ -14,7 +14,7 @@ MAX_ELEMENTS = 10_000
 def read(content: bytes) -> Document:
     root = parse(content)
     if local_name(root) != "definitions" or "/CMMN/" not in str(root.tag):
-        raise Unreadable(f"expected CMMN 'definitions'; found '{root.tag}'", root.sourceline)
+        raise Unreadable(f"expected CMMN 'definitions'; found '{root.tag!s}'", root.sourceline)
     count = sum(1 for _ in root.iter("{*}planItem", "{*}discretionaryItem", "{*}sentry", "{*}caseFileItem"))
     if count > MAX_ELEMENTS:
         raise Unreadable(f"the file has {count:,} elements; the limit is {MAX_ELEMENTS:,}")

@@ -12,7 +12,7 @@ EXIT_TYPES = {
     "activeInstances": frozenset({"active"}),
     "activeAndEnabledInstances": frozenset({"active", "enabled"}),
 }
-OUTCOMES: dict[str | None, Literal["complete", "forceComplete"]] = {
+OUTCOMES: dict[str | None, Literal["exit", "complete", "forceComplete"]] = {
     "complete": "complete",
     "forceComplete": "forceComplete",
 }

@@ -65,6 +65,8 @@ def read_item(index: Index, criteria: Criteria, element: Element, id: str, defin
         item = _listener(index, criteria, definition, item)
     elif kind == "milestone":
         item = structs.replace(item, result_variable=setting(definition, "milestoneVariable"))
+    if (misplaced := definition.find("{*}exitCriterion")) is not None:
+        index.findings.warning(misplaced, f"this has no effect here; put it on the plan item '{id}'")
     if item.exit and kind not in ("stage", "task"):
         index.findings.error(element, f"'{item.name}' has an exit criterion; only a task or a stage may")
         item = structs.replace(item, exit=())

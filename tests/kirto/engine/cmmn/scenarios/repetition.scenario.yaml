@@ -38,3 +38,12 @@ steps:
   - expect: {waiting: [thrice, first, second]}
   - complete: second
   - expect: {waiting: [thrice, first], completed: {round: 1}}
+---
+name: The event that opens a stage reaches the items of that instance once
+models: [repetition.cmmn]
+start: repetition
+steps:
+  - occur: open
+  - expect: {completed: {opened: 1}}
+  - occur: open
+  - expect: {completed: {opened: 2}}

@@ -48,3 +48,13 @@ steps:
   - set: {amount: 5}
   - retry: careful
   - expect: {waiting: [careful]}
+---
+name: An item becomes required once its rule holds
+models: [rules.cmmn]
+start: rules
+variables: {amount: 5}
+steps:
+  - {complete: gate, variables: {strict: true}}
+  - complete: careful
+  - {complete: plan, refused: true}
+  - expect: {states: {optional: available}, status: running}
