@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import select
 import socket
 import threading
 import time
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
+import httpx2
 import yaml
 from django.conf import settings
 from django.db import connection
@@ -36,9 +38,13 @@ WRITTEN_KIRTO, WRITTEN_SERVERS = "http://127.0.0.1:8000", "http://127.0.0.1:8701
 GATE_KEY, MODEL_KEY = "gate-key-refunds", "refund-model-key"
 SEED_PATIENCE_SECONDS = 120
 
+_url = ""
+
 
 def prepare(url: str) -> None:
     """Call before the server at `url` listens, since Gate reads its configuration as it starts."""
+    global _url
+    _url = url
     folder = Path(settings.KIRTO_DATA_DIR) / "demo"
     folder.mkdir(exist_ok=True)
     listener = _listener(folder / "port")
@@ -75,6 +81,8 @@ def _listener(remembered: Path) -> socket.socket:
 
 
 def _serve(folder: Path, listener: socket.socket) -> None:
+    """Loads on the first connection, which waits meanwhile, so that the server's own start is not slowed."""
+    select.select([listener], [], [])
     import mcp  # noqa: F401 - from the top, as a worker enters it, or two threads deadlock in its import cycle
 
     from examples import hosting
@@ -132,6 +140,8 @@ def seed() -> None:
 
 def _run_seeds() -> None:
     try:
+        # The server's port is open already, so this returns once it serves.
+        httpx2.get(f"{_url}/readyz", timeout=SEED_PATIENCE_SECONDS, trust_env=False)
         seeds = [
             one for file in sorted(EXAMPLES.glob("*/seeds.yaml")) for one in yaml.safe_load(file.read_bytes())
         ]

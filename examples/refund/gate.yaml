@@ -6,7 +6,7 @@ credentials:
   - {name: orders, type: bearer, secret_ref: orders-key}
 
 providers:
-  - {name: model, api: openai, base_url: "${REFUND_MODEL_URL}", credential: model, models: ["*"]}
+  - {name: main, api: openai, base_url: "${REFUND_MODEL_URL}", credential: model, models: ["*"]}
 
 mcp_servers:
   - name: orders

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import re
+from decimal import Decimal
 
 from kirto.engine.values import Value
 
@@ -31,6 +32,8 @@ class Scrubber:
             text, count = self._pattern.subn(MARK, value)
             self.found |= count > 0
             return text
+        if isinstance(value, Decimal) and self._pattern.search(str(value)):
+            return self.clean(str(value))
         if isinstance(value, list):
             return [self.clean(item) for item in value]
         if isinstance(value, dict):

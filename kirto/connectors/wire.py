@@ -145,9 +145,9 @@ class Wire:
             self.sent |= info["request"].method not in (b"CONNECT", b"GET")
 
     async def _arriving(self, response: httpx2.Response) -> None:
+        # An MCP session's GET stream and its closing DELETE are not the answer to the call.
         if response.request.method == "POST" or self.reply is None:
             self.reply = response
-        if response.request.method != "DELETE" or self.trail is None:
             self.trail = response.headers.get("kirto-trail", self.trail)
         assert isinstance(response.stream, httpx2.AsyncByteStream)
         response.stream = _Capped(response.stream, self)

@@ -29,7 +29,7 @@ def reach(connection: Connection, by: User | None, seconds: float = TEST_SECONDS
 
 
 def differences(connection: Connection, served: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """For each listed tool that the server describes otherwise than the file: what is pinned, what is served."""
+    """The listed tools that the server describes otherwise than the file does."""
     now = {tool["name"]: tool for tool in served}
     found = []
     for name in connection.tool_names:

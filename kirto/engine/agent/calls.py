@@ -8,11 +8,9 @@ from kirto.engine.agent.case_mode import planner
 from kirto.engine.agent.definitions import Connection
 from kirto.engine.agent.entries import Proposal, Run, ToolAnswered, ToolRequested, ToolReviewed
 from kirto.engine.agent.namespaces import covers
-from kirto.engine.agent.runs import Running
+from kirto.engine.agent.runs import Running, on_answer
 from kirto.engine.agent.schemas import violations
 from kirto.engine.entries import Answer, Fault
-from kirto.engine.state import Node
-from kirto.engine.step import Step, receiver
 from kirto.engine.values import Value, dumps, loads
 
 MAX_CALLS_PER_TURN = 32
@@ -20,8 +18,10 @@ MAX_RESULT_CHARACTERS = 100_000
 REJECTED = "REJECTED"
 
 
-def request_all(running: Running, calls: tuple[Proposal, ...]) -> None:
-    for index, proposal in enumerate(calls):
+def request_all(running: Running) -> None:
+    """Each call is dispatched by an action of its own, so retrying one that failed repeats no other."""
+    assert running.run.reply is not None
+    for index, proposal in enumerate(running.run.reply.calls):
         if fault := _request(running, index, proposal):
             _answer(running, index, fault=fault)
 
@@ -49,27 +49,31 @@ def _request(running: Running, index: int, proposal: Proposal) -> Fault | None:
 
     running.step.emit(ToolRequested(*running.at, run.turn, index, tool.name, tool.address, arguments))
     if not covers(running.agent.confirm_namespaces, tool.address):
-        return _dispatch(running, index)
+        running.then("agent.dispatch", _ref(run, index))
+        return None
     details = {**describe(run.requests[index]), "description": tool.description}
     title = f"Allow {running.agent.name} to call {details['tool']}"
     running.ask("agent.confirmed", _ref(run, index), title, True, details)
     return None
 
 
-def _dispatch(running: Running, index: int) -> Fault | None:
+@on_answer("agent.dispatch")
+def _dispatch(running: Running, answer: Answer) -> None:
     step, node, run = running.step, running.node, running.run
+    if (index := _index(run, answer)) is None or running.overdue():
+        return
     request = run.requests[index]
     if item := run.tools[request.name].item:
         cases = planner(step, node)
         if all(offer.item != item for offer in cases.offers(step, node)):
-            return _not_allowed(request.name)
-        cases.plan_call(step, node, item, request.arguments, _ref(run, index))
+            _answer(running, index, fault=_not_allowed(request.name))
+        else:
+            cases.plan_call(step, node, item, request.arguments, answer.ref)
     else:
         _, key, tool = request.address.split(":", 2)
         connection: Connection = step.models.model("connection", key)
         inputs = {"connection": key, "tool": tool, "arguments": request.arguments}
-        running.send("agent.tool_done", _ref(run, index), connection.task_type, inputs)
-    return None
+        running.send("agent.tool_done", answer.ref, connection.task_type, inputs)
 
 
 def describe(request: ToolRequested) -> dict[str, Value]:
@@ -78,21 +82,23 @@ def describe(request: ToolRequested) -> dict[str, Value]:
     return {"tool": tool, "type": type, "connection": next(iter(where), None), "arguments": request.arguments}
 
 
-@receiver("agent.confirmed")
-def _confirmed(step: Step, node: Node, answer: Answer) -> None:
-    if (index := _index(node, answer)) is None or (running := Running(step, node)).overdue():
+@on_answer("agent.confirmed")
+def _confirmed(running: Running, answer: Answer) -> None:
+    if (index := _index(running.run, answer)) is None:
         return
     approved, reason = verdict(answer)
     _review(running, index, approved, answer.by, reason)
-    if fault := (_dispatch(running, index) if approved else _rejection(reason)):
-        _answer(running, index, fault=fault)
+    if approved:
+        running.then("agent.dispatch", answer.ref)
+    else:
+        _answer(running, index, fault=_rejection(reason))
 
 
-@receiver("agent.tool_done")
-def _tool_done(step: Step, node: Node, answer: Answer) -> None:
-    if (index := _index(node, answer)) is None:
+@on_answer("agent.tool_done")
+def _tool_done(running: Running, answer: Answer) -> None:
+    if (index := _index(running.run, answer)) is None:
         return
-    running, fault = Running(step, node), answer.fault
+    fault = answer.fault
     planned = running.run.tools[running.run.requests[index].name].item is not None
     if planned and fault and fault.code == REJECTED:
         _review(running, index, False, answer.by, fault.message)
@@ -119,7 +125,7 @@ def _wording(request: ToolRequested, result: Value) -> str:
     if isinstance(result, dict):
         type = request.address.partition(":")[0]
         if type == "mcp" and "text" in result:
-            result = result["text"] or result.get("structuredContent")
+            result = _mcp_wording(result["text"], result.get("structuredContent"))
         elif type in ("http", "openapi"):
             result = {name: value for name, value in result.items() if name != "headers"}
         elif type == "jq" and isinstance(results := result.get("results"), list):
@@ -128,6 +134,14 @@ def _wording(request: ToolRequested, result: Value) -> str:
     if len(text) > MAX_RESULT_CHARACTERS:
         return f"{text[:MAX_RESULT_CHARACTERS]}\n[Cut short: the whole result has {len(text):,} characters.]"
     return text
+
+
+def _mcp_wording(text: Value, structured: Value) -> Value:
+    """Most servers repeat their structured content as text; some only sum it up there."""
+    if not isinstance(text, str) or not text:
+        return structured
+    repeated = structured in (None, {"result": text}) or text.lstrip().startswith(("{", "["))
+    return text if repeated else f"{text}\n{dumps(structured).decode()}"
 
 
 def _answer(
@@ -141,7 +155,7 @@ def _answer(
     name = run.reply.calls[index].name
     running.step.emit(ToolAnswered(*running.at, run.turn, index, name, text, code, ran is not None, notes))
     if len(run.answers) == len(run.reply.calls):
-        running.step.schedule("agent.calls_answered", running.node)
+        running.then("agent.calls_answered")
 
 
 def _not_allowed(name: str) -> Fault:
@@ -157,7 +171,6 @@ def _ref(run: Run, index: int) -> str:
     return f"{run.number}.{run.turn}.{index}"
 
 
-def _index(node: Node, answer: Answer) -> int | None:
+def _index(run: Run, answer: Answer) -> int | None:
     """The call that an answer is for, or None if the loop no longer waits for it."""
-    run = node.read(Run)
     return next((i for i in run.requests if i not in run.answers and _ref(run, i) == answer.ref), None)

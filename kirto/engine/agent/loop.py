@@ -25,7 +25,6 @@ from kirto.engine.agent.entries import (
     AgentStarted,
     Message,
     ReplyRefused,
-    Run,
     Tool,
     ToolsDiscovered,
     TurnCompleted,
@@ -33,12 +32,12 @@ from kirto.engine.agent.entries import (
     TurnReviewed,
 )
 from kirto.engine.agent.namespaces import covers
-from kirto.engine.agent.runs import Running, job_work, withdraw
+from kirto.engine.agent.runs import Running, job_work, on_answer, while_running, withdraw
 from kirto.engine.agent.tools import allowed_names, unpinned
 from kirto.engine.entries import Answer, TimerSet
 from kirto.engine.expressions import value_expression
 from kirto.engine.state import Node
-from kirto.engine.step import Step, action, receiver
+from kirto.engine.step import Step, action
 from kirto.engine.values import Value, dumps, plain
 
 
@@ -67,12 +66,11 @@ def _start(step: Step, node: Node) -> None:
     step.schedule("agent.open", node)
 
 
-@action("agent.open")
-def _open(step: Step, node: Node) -> None:
-    running = Running(step, node)
-    for connection in unpinned(running.agent, step.models):
+@while_running("agent.open")
+def _open(running: Running) -> None:
+    for connection in unpinned(running.agent, running.step.models):
         if connection not in running.run.discovered:
-            names = allowed_names(running.agent, step.models.model("connection", connection))
+            names = allowed_names(running.agent, running.step.models.model("connection", connection))
             inputs = {"connection": connection, "tools": names}
             running.send("agent.discovered", connection, "agent:tools", inputs, retries=1)
             return
@@ -80,16 +78,16 @@ def _open(step: Step, node: Node) -> None:
     _turn(running, Message("user", running.start.prompt if running.start.prompt.strip() else "Begin."))
 
 
-@receiver("agent.discovered")
-def _discovered(step: Step, node: Node, answer: Answer) -> None:
+@on_answer("agent.discovered")
+def _discovered(running: Running, answer: Answer) -> None:
     """A server that is down does not hold up the step: its tools are offered without their schemas."""
     try:
         tools = () if answer.fault else msgspec.convert(answer.result, tuple[Tool, ...])
         error = (answer.fault.message or answer.fault.code) if answer.fault else None
     except msgspec.ValidationError:
         tools, error = (), "the result is not a list of tools"
-    step.emit(ToolsDiscovered(node.id, node.element, answer.ref, tools, error))
-    step.schedule("agent.open", node)
+    running.step.emit(ToolsDiscovered(*running.at, answer.ref, tools, error))
+    running.then("agent.open")
 
 
 def _turn(running: Running, *messages: Message) -> None:
@@ -99,30 +97,30 @@ def _turn(running: Running, *messages: Message) -> None:
     changed = tuple(tool for tool in tools if run.tools.get(tool.name) != tool)
     offered = tuple(tool.name for tool in tools)
     running.step.emit(TurnRequested(*running.at, run.turn + 1, messages, offered, changed))
-    _ask_model(running.step, running.node)
+    running.then("agent.ask_model")
 
 
-@action("agent.ask_model")
-def _ask_model(step: Step, node: Node) -> None:
-    running = Running(step, node)
+@while_running("agent.ask_model")
+def _ask_model(running: Running) -> None:
     running.send(
         "agent.replied", "", "agent:turn", {"agent": running.agent.name, "turn": Decimal(running.run.turn)}
     )
 
 
-@receiver("agent.replied")
-def _replied(step: Step, node: Node, answer: Answer) -> None:
-    running = Running(step, node)
+@on_answer("agent.replied")
+def _replied(running: Running, answer: Answer) -> None:
     if answer.fault and answer.fault.business:
         running.stop(answer.fault.code, f"was stopped: {answer.fault.message}")
     elif answer.fault:
         if not running.overdue():
-            step.incident(node, answer.fault.code, answer.fault.message, "agent.ask_model")
+            running.step.incident(running.node, answer.fault.code, answer.fault.message, "agent.ask_model")
     elif reply := _reply(running, answer):
-        step.emit(reply)
-        step.schedule("agent.read_reply", node)
+        running.step.emit(reply)
+        running.then("agent.read_reply")
     else:
-        step.incident(node, "INVALID_REPLY", "the job's result is not a model's reply", "agent.ask_model")
+        running.step.incident(
+            running.node, "INVALID_REPLY", "the job's result is not a model's reply", "agent.ask_model"
+        )
 
 
 def _reply(running: Running, answer: Answer) -> TurnCompleted | None:
@@ -135,9 +133,8 @@ def _reply(running: Running, answer: Answer) -> TurnCompleted | None:
         return None
 
 
-@action("agent.read_reply")
-def _read_reply(step: Step, node: Node) -> None:
-    running = Running(step, node)
+@while_running("agent.read_reply")
+def _read_reply(running: Running) -> None:
     agent, run, reply = running.agent, running.run, running.run.reply
     assert reply is not None
     if running.overdue() or _over_budget(running, another_turn=False):
@@ -150,7 +147,7 @@ def _read_reply(step: Step, node: Node) -> None:
         if run.turn >= agent.max_iterations:
             running.stop("AGENT_MAX_ITERATIONS", f"had no answer after {_turns(run.turn)}")
         else:
-            calls.request_all(running, reply.calls)
+            calls.request_all(running)
     else:
         try:
             running.finish(read_answer(agent, reply))
@@ -164,12 +161,12 @@ def _mend(running: Running, reason: str) -> None:
     if run.refused > agent.output_retries or run.turn >= agent.max_iterations:
         running.stop("AGENT_OUTPUT_INVALID", f"gave no usable answer in {_turns(run.turn)}. {reason}")
     elif not _over_budget(running, another_turn=True):
-        running.step.schedule("agent.mend", running.node, Answer(0, running.node.element, result=reason))
+        running.then("agent.mend", reason)
 
 
-@receiver("agent.mend")
-def _ask_again(step: Step, node: Node, answer: Answer) -> None:
-    _turn(Running(step, node), Message("user", f"{answer.result} Answer again."))
+@on_answer("agent.mend")
+def _ask_again(running: Running, answer: Answer) -> None:
+    _turn(running, Message("user", f"{answer.ref} Answer again."))
 
 
 def _turns(count: int) -> str:
@@ -184,9 +181,8 @@ def _over_budget(running: Running, another_turn: bool) -> bool:
     return True
 
 
-@action("agent.calls_answered")
-def _calls_answered(step: Step, node: Node) -> None:
-    running = Running(step, node)
+@while_running("agent.calls_answered")
+def _calls_answered(running: Running) -> None:
     agent, run = running.agent, running.run
     gated = [
         {**calls.describe(request), "result": answer.text, "error": answer.error}
@@ -194,27 +190,25 @@ def _calls_answered(step: Step, node: Node) -> None:
         if (answer := run.answers[index]).ran and covers(agent.approval_namespaces, request.address)
     ]
     if not gated:
-        step.schedule("agent.next_turn", node)
+        running.then("agent.next_turn")
     elif not running.overdue():
         names = ", ".join(dict.fromkeys(call["tool"] for call in gated))
         running.ask("agent.approved", "", f"Let {agent.name} go on after {names}", False, {"calls": gated})
 
 
-@receiver("agent.approved")
-def _approved(step: Step, node: Node, answer: Answer) -> None:
-    running = Running(step, node)
+@on_answer("agent.approved")
+def _approved(running: Running, answer: Answer) -> None:
     approved, reason = calls.verdict(answer)
-    step.emit(TurnReviewed(*running.at, running.run.turn, approved, answer.by, reason))
+    running.step.emit(TurnReviewed(*running.at, running.run.turn, approved, answer.by, reason))
     if approved:
-        step.schedule("agent.next_turn", node)
+        running.then("agent.next_turn")
     else:
         who = f" by {answer.by}" if answer.by else ""
         running.stop("AGENT_REJECTED", f"was stopped{who}" + (f": {reason}" if reason else ""))
 
 
-@action("agent.next_turn")
-def _next_turn(step: Step, node: Node) -> None:
-    running = Running(step, node)
+@while_running("agent.next_turn")
+def _next_turn(running: Running) -> None:
     run = running.run
     assert run.reply is not None
     results = [
@@ -224,7 +218,6 @@ def _next_turn(step: Step, node: Node) -> None:
     _turn(running, *results)
 
 
-@receiver("agent.deadline")
-def _deadline(step: Step, node: Node, answer: Answer) -> None:
-    if node.read(Run).start is not None:
-        Running(step, node).overdue()
+@on_answer("agent.deadline")
+def _deadline(running: Running, answer: Answer) -> None:
+    running.overdue()

@@ -1,5 +1,6 @@
 """One run of an agent as a step sees it: its bounds, its waits and its end."""
 
+from collections.abc import Callable
 from decimal import Decimal
 
 from kirto.engine import work
@@ -7,9 +8,9 @@ from kirto.engine.agent.case_mode import case_tools, planner
 from kirto.engine.agent.definitions import Agent
 from kirto.engine.agent.entries import AgentEnded, AgentStarted, Run, Tool
 from kirto.engine.agent.tools import connection_tools
-from kirto.engine.entries import Fault, IncidentResolved, JobCreated, TaskOpened, WaitWithdrawn
+from kirto.engine.entries import Answer, Fault, IncidentResolved, JobCreated, TaskOpened, WaitWithdrawn
 from kirto.engine.state import Node
-from kirto.engine.step import Step
+from kirto.engine.step import Step, action, receiver
 from kirto.engine.values import Value
 
 
@@ -31,6 +32,9 @@ class Running:
         self.agent: Agent = step.models.model("agent", self.start.agent)
         # The fields with which each of the loop's entries begins.
         self.at = (node.id, node.element)
+
+    def then(self, name: str, ref: str | None = None) -> None:
+        self.step.schedule(name, self.node, None if ref is None else Answer(0, self.node.element, ref))
 
     def tools(self) -> list[Tool]:
         """What may be called at this moment."""
@@ -68,7 +72,11 @@ class Running:
         if self.start.deadline is None or self.step.now < self.start.deadline:
             return False
         seconds = f"{self.agent.deadline_seconds:.10g}"
-        self.stop("AGENT_DEADLINE_EXCEEDED", f"did not finish within {seconds} seconds")
+        calls = [
+            request.name for index, request in self.run.requests.items() if index not in self.run.answers
+        ]
+        unanswered = f"; it had no outcome of {', '.join(calls)}" if calls else ""
+        self.stop("AGENT_DEADLINE_EXCEEDED", f"did not finish within {seconds} seconds{unanswered}")
         return True
 
     def stop(self, code: str, what: str) -> None:
@@ -76,7 +84,7 @@ class Running:
         self._end(code, message)
         if self.agent.case_mode:
             planner(self.step, self.node).abandon_calls(self.step, self.node)
-        work.throw(self.step, self.node, Fault(code, message, business=True))
+        self._hand_over(fault=Fault(code, message, business=True))
 
     def finish(self, answer: dict[str, Value]) -> None:
         run = self.run
@@ -87,12 +95,38 @@ class Running:
             "turns": Decimal(run.turn),
         }
         self._end()
-        work.complete(self.step, self.node, {**answer, "usage": usage})
+        self._hand_over(result={**answer, "usage": usage})
+
+    def _hand_over(self, result: Value = None, fault: Fault | None = None) -> None:
+        """An action of its own, so that if the task's outputs fail, a retry does not return to the loop."""
+        self.step.schedule("work.done", self.node, Answer(0, self.node.element, result=result, fault=fault))
 
     def _end(self, code: str | None = None, message: str = "") -> None:
         withdraw(self.step, self.node)
         run = self.run
         self.step.emit(AgentEnded(*self.at, run.turn, run.input_tokens, run.output_tokens, code, message))
+
+
+def while_running(name: str) -> Callable[[Callable[[Running], None]], object]:
+    """Registers an action that is dropped if the run has ended earlier in the same step."""
+
+    def register(function: Callable[[Running], None]) -> object:
+        return action(name)(
+            lambda step, node: function(Running(step, node)) if node.read(Run).start else None
+        )
+
+    return register
+
+
+def on_answer(name: str) -> Callable[[Callable[[Running, Answer], None]], object]:
+    """The same for a receiver."""
+
+    def register(function: Callable[[Running, Answer], None]) -> object:
+        return receiver(name)(
+            lambda step, node, answer: function(Running(step, node), answer) if node.read(Run).start else None
+        )
+
+    return register
 
 
 def withdraw(step: Step, node: Node) -> None:

@@ -6,6 +6,7 @@ library's messages. References are resolved inside the schema only: nothing is f
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal
@@ -27,7 +28,7 @@ def schema_fault(schema: Schema) -> str | None:
     from jsonschema import SchemaError
 
     try:
-        _validator(schema).check_schema(schema)
+        _validator(schema).check_schema(json.loads(dumps(schema)))
     except SchemaError as error:
         return f"{error.message} at {error.json_path}"
     return None

@@ -6,6 +6,7 @@ import pytest
 from kirto.engine import Refused
 from kirto.engine.agent.entries import ToolReviewed, TurnCompleted, TurnRequested
 from kirto.engine.inputs import CancelCase, CompleteJob, RetryIncident
+from kirto.engine.operations import ResumeCase, SuspendCase
 from tests.support.far_ends import FarEnd, Reply, calls, says
 from tests.support.one_task import OneTask
 
@@ -297,6 +298,27 @@ def test_an_answer_that_is_never_mended_ends_with_output_invalid(start, model):
     model.will(*[says("{}")] * 6)
     assert was_caught(start(outputSchema=VERDICT, catches="AGENT_OUTPUT_INVALID").run())
     assert len(model.received) == 3
+
+
+def test_what_was_held_while_a_case_was_suspended_cannot_revive_an_ended_loop(start, model, shop):
+    model.will(calls(LOOKUP))
+    case = start(deadlineSeconds=60, catches="AGENT_DEADLINE_EXCEEDED")
+    case.settle(case.jobs[0])
+    lookup = case.jobs[0]
+    case.take(SuspendCase)
+    case.settle(lookup)
+    case.advance(60)
+    case.take(ResumeCase)
+    assert was_caught(case)
+
+
+def test_a_deadline_names_the_write_whose_outcome_it_leaves_unknown(start, model, shop):
+    model.will(calls(("pay", {"amount": 5})))
+    shop.will(Reply(drop=True))
+    case = start(deadlineSeconds=60).run()
+    case.advance(60)
+    (incident,) = case.case.state.incidents.values()
+    assert incident.message.endswith("it had no outcome of pay")
 
 
 def test_a_schema_is_never_fetched(start, model, shop):
