@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from kirto.engine import Document, Problem, Reference, read_document
 from modeler.models import Version
+from modeler.trials.installed import missing_connectors
 
 MAX_KEY = 400
 
@@ -25,8 +26,8 @@ def check(files: list[tuple[str, bytes]]) -> tuple[list[Document], list[FileProb
     def note(file: str, problem: Problem) -> None:
         problems.append(FileProblem(file, problem.severity, problem.element, problem.line, problem.message))
 
-    for (name, _), document in zip(files, documents, strict=True):
-        for problem in document.problems:
+    for (name, content), document in zip(files, documents, strict=True):
+        for problem in (*document.problems, *missing_connectors(content, document)):
             note(name, problem)
         if not document.definitions and not document.errors:
             note(name, Problem("error", None, None, "the file defines nothing that can be published"))

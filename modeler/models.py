@@ -16,6 +16,32 @@ class Deployment(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
 
+class Draft(models.Model):
+    """A file as it is being edited, in UTF-8. It has changes while `digest` is not `published_digest`."""
+
+    type = models.CharField(max_length=12)
+    filename = models.TextField()
+    name = models.TextField()
+    content = models.BinaryField()
+    digest = models.CharField(max_length=64)
+    published_digest = models.CharField(max_length=64, blank=True)
+    # What the content defines, as [kind, key] pairs. The first is the one that the file goes by.
+    defines = models.JSONField(default=list)
+    revision = models.PositiveIntegerField(default=1)
+    updated_by = models.CharField(max_length=150)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    @property
+    def file(self) -> tuple[str, bytes]:
+        return self.filename, bytes(self.content)
+
+
+class SavedScenario(models.Model):
+    draft = models.ForeignKey(Draft, models.CASCADE, related_name="scenarios")
+    name = models.TextField()
+    text = models.TextField()
+
+
 class Version(models.Model):
     """One published version of a definition."""
 
@@ -26,6 +52,7 @@ class Version(models.Model):
     filename = models.TextField()
     source = models.ForeignKey(Source, models.PROTECT)
     deployment = models.ForeignKey(Deployment, models.PROTECT, related_name="versions")
+    draft = models.ForeignKey(Draft, models.PROTECT, related_name="versions")
     latest = models.BooleanField(default=True, db_index=True)
 
     class Meta:
@@ -37,7 +64,7 @@ class Version(models.Model):
 
 
 class StartSubscription(models.Model):
-    """A message, signal or timer start event of a latest version. A timer has `due`, and `cycle` if it repeats."""
+    """A latest version's message, signal or timer start event. A timer that repeats has a `cycle`."""
 
     version = models.ForeignKey(Version, models.CASCADE, related_name="starts")
     element = models.TextField()

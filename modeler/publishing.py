@@ -1,6 +1,6 @@
 """Publishing files: all of them, or none."""
 
-from importlib.util import find_spec
+from collections.abc import Sequence
 
 from django.db import transaction
 from django.utils import timezone
@@ -10,8 +10,10 @@ from kirto.accounts.models import User
 from kirto.engine import Definition
 from kirto.engine.models import content_hash
 from kirto.engine.timers import TimerError, first_due
+from modeler import drafting
 from modeler.checking import FileProblem, check
-from modeler.models import Deployment, Source, StartSubscription, Version
+from modeler.models import Deployment, Draft, Source, StartSubscription, Version
+from modeler.trials.pinning import pin_connections
 
 
 class NotPublished(Exception):
@@ -22,12 +24,14 @@ class NotPublished(Exception):
         self.problems = problems
 
 
-def publish(files: list[tuple[str, bytes]], by: User | None, note: str = "") -> Deployment:
-    """A definition whose file is unchanged keeps its version. `by` is None for the server's own doing."""
-    if find_spec("modeler.trials.pinning"):  # TEMPORARY condition
-        from modeler.trials.pinning import pin_connections
+def publish(
+    files: list[tuple[str, bytes]], by: User | None, note: str = "", drafts: Sequence[Draft] = ()
+) -> Deployment:
+    """A definition whose file is unchanged keeps its version. `by` is None for the server's own doing.
 
-        files = pin_connections(files, by)
+    `drafts` are those that the files came from, in the same order.
+    """
+    files = pin_connections(files, by)
     documents, problems = check(files)
     if any(problem.severity == "error" for problem in problems):
         raise NotPublished(problems)
@@ -35,14 +39,15 @@ def publish(files: list[tuple[str, bytes]], by: User | None, note: str = "") -> 
         # The administration record's head is the lock that puts deployments in order.
         administration.record("deployment.published", by, note=note, files=_hashes(files))
         deployment = Deployment.objects.create(by=administration.name_of(by), note=note)
-        for (name, content), document in zip(files, documents, strict=True):
+        for index, ((name, content), document) in enumerate(zip(files, documents, strict=True)):
+            draft = drafting.follow(name, content, document, deployment.by, drafts[index] if drafts else None)
             source, _ = Source.objects.get_or_create(
                 hash=content_hash(content), defaults={"content": content}
             )
             for definition in document.definitions:
                 try:
                     _pair(definition, by)
-                    _add_version(definition, name, source, deployment)
+                    _add_version(definition, name, source, deployment, draft)
                 except (secrets.SecretError, TimerError) as error:
                     raise NotPublished([FileProblem(name, "error", None, None, str(error))]) from error
         notices.announce("models")
@@ -58,7 +63,9 @@ def _pair(definition: Definition, by: User | None) -> None:
         secrets.pair(definition.model.secret_ref, definition.model.origin, by)
 
 
-def _add_version(definition: Definition, filename: str, source: Source, deployment: Deployment) -> None:
+def _add_version(
+    definition: Definition, filename: str, source: Source, deployment: Deployment, draft: Draft
+) -> None:
     reference = definition.reference
     previous = Version.objects.filter(kind=reference.kind, key=reference.key, latest=True).first()
     if previous is not None:
@@ -74,6 +81,7 @@ def _add_version(definition: Definition, filename: str, source: Source, deployme
         filename=filename,
         source=source,
         deployment=deployment,
+        draft=draft,
     )
     for start in definition.starts:
         subscription = StartSubscription(version=version, element=start.element, trigger=start.trigger)

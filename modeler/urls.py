@@ -1,8 +1,18 @@
 from django.urls import path
 
-from modeler.api import deployments
+from modeler.api import deployments, drafts, play
 
 urlpatterns = [
     path("deployments", deployments.DeploymentsView.as_view()),
     path("definitions", deployments.DefinitionsView.as_view()),
+    path("models", drafts.ModelsView.as_view()),
+    path("models/import", drafts.ImportView.as_view()),
+    path("models/steps-template", drafts.StepsTemplateView.as_view()),
+    path("models/<int:id>", drafts.ModelView.as_view()),
+    path("models/<int:id>/publish", drafts.PublishView.as_view()),
+    path("models/<int:id>/versions", drafts.VersionsView.as_view()),
+    path("models/<int:id>/versions/<str:hash>", drafts.VersionContentView.as_view()),
+    path("models/<int:id>/play", play.PlayView.as_view()),
+    path("models/<int:id>/scenarios", play.ScenariosView.as_view()),
+    path("models/<int:id>/scenarios/<int:scenario>", play.ScenarioView.as_view()),
 ]

@@ -1,0 +1,89 @@
+"""`kirto deploy`."""
+
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    typer.echo(message, err=True)
+    raise typer.Exit(status)
+
+
+def _files(paths: list[Path]) -> list[tuple[str, bytes]]:
+    from kirto.engine.documents import suffix_of
+
+    found = [
+        file
+        for path in paths
+        for file in (sorted(path.rglob("[!.]*")) if path.is_dir() else [path])
+        if file == path or (suffix_of(file.name) and file.is_file())
+    ]
+    if not found:
+        _fail("There is no model file in " + ", ".join(map(str, paths)), 2)
+    return [(file.name, file.read_bytes()) for file in found]
+
+
+def _to_server(files: list[tuple[str, bytes]], note: str, url: str, token: str) -> tuple[int, dict[str, Any]]:
+    import httpx2
+
+    try:
+        reply = httpx2.post(
+            f"{url.rstrip('/')}/api/v1/deployments",
+            headers={"Authorization": f"Bearer {token}"},
+            files=[("files", file) for file in files],
+            data={"note": note},
+            timeout=120,
+        )
+        return reply.status_code, reply.json()
+    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
+        _fail(f"No Kirto server answered at {url}: {error}", 2)
+
+
+def _to_database(files: list[tuple[str, bytes]], note: str) -> tuple[int, dict[str, Any]]:
+    import msgspec
+
+    from kirto_web import boot
+
+    boot.prepare()
+    from modeler.api.deployments import DeploymentSerializer
+    from modeler.publishing import NotPublished, publish
+
+    try:
+        return 201, DeploymentSerializer(publish(files, None, note)).data
+    except NotPublished as refusal:
+        return 400, {"detail": str(refusal), "problems": msgspec.to_builtins(refusal.problems)}
+
+
+def deploy(
+    paths: Annotated[list[Path], typer.Argument(exists=True, help="Model files, or folders to search.")],
+    url: Annotated[str | None, typer.Option(envvar="KIRTO_URL", help="The server's address.")] = None,
+    token: Annotated[str | None, typer.Option(envvar="KIRTO_TOKEN", help="A modeler's API token.")] = None,
+    note: Annotated[str, typer.Option(help="Why this version.")] = "",
+) -> None:
+    """Publish files, all or nothing. With no --url or --token, to the server that uses KIRTO_DATA_DIR."""
+    files = _files(paths)
+    if url and not token:
+        _fail("Give an API token with --token or KIRTO_TOKEN. `kirto users add --token` makes one.", 2)
+    status, body = _to_server(files, note, url or DEFAULT_URL, token) if token else _to_database(files, note)
+    for problem in body.get("problems", ()):
+        place = f"{problem['file']}:{problem['line']}" if problem["line"] else problem["file"]
+        element = f" [{problem['element']}]" if problem["element"] else ""
+        typer.echo(f"{place}: {problem['severity']}{element}: {problem['message']}")
+    if status != 201:
+        _fail(
+            "Nothing was published." if "problems" in body else str(body.get("detail")),
+            1 if status == 400 else 2,
+        )
+    published = [each for each in body["definitions"] if each["kind"] != "namespace"]
+    for definition in published:
+        typer.echo(f"{definition['kind']} {definition['key']}: version {definition['version']}")
+    if not published:
+        typer.echo("Everything is published already.")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(deploy)

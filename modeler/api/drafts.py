@@ -1,0 +1,260 @@
+"""The library of drafts: creating, importing, saving, and publishing them."""
+
+from typing import Any
+
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.http import HttpResponse
+from django.utils.text import slugify
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from kirto.accounts import notices
+from kirto.accounts.api import AUDITOR, MODELER, OPERATOR, Problem, caller, listing, validated
+from kirto.engine import read_document
+from kirto.engine.documents import MAX_FILE_BYTES, Unreadable
+from modeler import drafting
+from modeler.api.deployments import DeploymentSerializer, UploadSerializer, VersionSerializer
+from modeler.checking import FileProblem, check
+from modeler.decisions.grid import SheetError, read_grid
+from modeler.files import SUFFIXES, as_utf8
+from modeler.models import Draft, Version
+from modeler.pinning import source
+from modeler.publishing import NotPublished, publish
+from modeler.steps.drawing import draw
+from modeler.steps.reading import TEMPLATE, read_steps
+
+READERS = {MODELER, OPERATOR, AUDITOR}
+
+
+def drafts() -> QuerySet[Draft]:
+    newest = (
+        Version.objects.filter(draft=OuterRef("pk")).exclude(kind="namespace").order_by("-deployment", "id")
+    )
+    return Draft.objects.annotate(version=Subquery(newest.values("number")[:1]))
+
+
+def draft_at(id: int) -> Draft:
+    draft = drafts().filter(id=id).first()
+    if draft is None:
+        raise Problem(404, f"There is no model {id}.")
+    return draft
+
+
+class ModelSummarySerializer(serializers.ModelSerializer[Draft]):
+    type = serializers.ChoiceField(list(SUFFIXES))
+    defines = serializers.ListField(child=serializers.ListField(child=serializers.CharField()))
+    version = serializers.IntegerField(allow_null=True)
+    changed = serializers.SerializerMethodField(help_text="Whether it differs from what is published.")
+
+    class Meta:
+        model = Draft
+        fields = [
+            "id",
+            "type",
+            "name",
+            "filename",
+            "defines",
+            "version",
+            "changed",
+            "revision",
+            "updated_by",
+            "updated_at",
+        ]
+
+    def get_changed(self, draft: Draft) -> bool:
+        return draft.digest != draft.published_digest
+
+
+class ModelProblemSerializer(serializers.Serializer[Any]):
+    file = serializers.CharField()
+    severity = serializers.ChoiceField(["error", "warning"])
+    element = serializers.CharField(allow_null=True)
+    line = serializers.IntegerField(allow_null=True)
+    message = serializers.CharField()
+
+
+class CheckedModelSerializer(ModelSummarySerializer):
+    problems = ModelProblemSerializer(many=True)
+    companions = ModelSummarySerializer(
+        many=True, help_text="Unpublished drafts that would be published with it."
+    )
+
+    class Meta(ModelSummarySerializer.Meta):
+        fields = [*ModelSummarySerializer.Meta.fields, "problems", "companions"]
+
+
+class OpenModelSerializer(CheckedModelSerializer):
+    content = serializers.CharField()
+
+    class Meta(CheckedModelSerializer.Meta):
+        fields = [*CheckedModelSerializer.Meta.fields, "content"]
+
+
+def summary(draft: Draft) -> dict[str, Any]:
+    return dict(ModelSummarySerializer(draft_at(draft.id)).data)
+
+
+def checked(draft: Draft) -> dict[str, Any]:
+    together = drafting.reachable(draft, unpublished_only=True)
+    _, problems = check([each.file for each in together])
+    return summary(draft) | {"problems": problems, "companions": [summary(each) for each in together[1:]]}
+
+
+class ContentSerializer(serializers.Serializer[Any]):
+    content = serializers.CharField(trim_whitespace=False, allow_blank=True, max_length=MAX_FILE_BYTES)
+
+
+class NewModelSerializer(ContentSerializer):
+    type = serializers.ChoiceField(list(SUFFIXES))
+    name = serializers.CharField(max_length=200)
+
+
+class SaveSerializer(ContentSerializer):
+    revision = serializers.IntegerField(help_text="The revision that was edited.")
+
+
+class ModelsView(APIView):
+    roles = {"GET": READERS, "POST": {MODELER}}
+
+    @extend_schema(operation_id="models_list", responses=listing(ModelSummarySerializer))
+    def get(self, request: Request) -> Response:
+        rows = drafts().defer("content").order_by("-updated_at")
+        return Response({"results": ModelSummarySerializer(rows, many=True).data, "next": None})
+
+    @extend_schema(request=NewModelSerializer, responses={201: ModelSummarySerializer})
+    def post(self, request: Request) -> Response:
+        new = validated(NewModelSerializer, request.data)
+        filename = (slugify(new["name"], allow_unicode=True) or "model") + SUFFIXES[new["type"]]
+        draft = drafting.create(filename, new["content"].encode(), caller(request).username, new["name"])
+        return Response(summary(draft), 201)
+
+
+def _imported(name: str, content: bytes) -> tuple[str, bytes]:
+    if name.lower().endswith((".csv", ".xlsx")):
+        title = name.rpartition(".")[0]
+        key = slugify(title).lstrip("0123456789-") or "process"
+        return f"{key}.bpmn", draw(read_steps(read_grid(name, content).rows), key, title)
+    document = read_document(name, content)
+    if not document.read:
+        raise Unreadable(document.problems[0].message, document.problems[0].line)
+    return name, as_utf8(name, content)
+
+
+class ImportView(APIView):
+    roles = {"POST": {MODELER}}
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=UploadSerializer, responses={201: listing(ModelSummarySerializer)})
+    def post(self, request: Request) -> Response:
+        """Make a draft of each model file or spreadsheet of steps. If one cannot be read, none is made."""
+        files, problems = [], []
+        for file in validated(UploadSerializer, request.data)["files"]:
+            try:
+                files.append(_imported(file.name, file.read()))
+            except (Unreadable, SheetError, ValueError) as error:
+                problems.append(
+                    FileProblem(file.name, "error", None, getattr(error, "line", None), str(error))
+                )
+        if problems:
+            raise Problem(400, f"{problems[0].file}: {problems[0].message}", problems=problems)
+        made = [summary(drafting.create(*file, caller(request).username)) for file in files]
+        return Response({"results": made, "next": None}, 201)
+
+
+class StepsTemplateView(APIView):
+    roles = {"GET": READERS}
+
+    @extend_schema(responses={(200, "text/csv"): str})
+    def get(self, request: Request) -> HttpResponse:
+        """A spreadsheet of steps to start from."""
+        disposition = {"Content-Disposition": 'attachment; filename="steps.csv"'}
+        return HttpResponse(TEMPLATE, content_type="text/csv", headers=disposition)
+
+
+class ModelView(APIView):
+    roles = {"GET": READERS, "PUT": {MODELER}, "DELETE": {MODELER}}
+
+    @extend_schema(responses=OpenModelSerializer)
+    def get(self, request: Request, id: int) -> Response:
+        draft = draft_at(id)
+        return Response(checked(draft) | {"revision": draft.revision, "content": draft.file[1].decode()})
+
+    @extend_schema(request=SaveSerializer, responses=CheckedModelSerializer)
+    def put(self, request: Request, id: int) -> Response:
+        """Save a draft. If someone else saved first, the answer is 409 and names a copy that holds yours."""
+        save = validated(SaveSerializer, request.data)
+        try:
+            draft = drafting.save(
+                draft_at(id).id, save["content"].encode(), save["revision"], caller(request).username
+            )
+        except drafting.Conflict as conflict:
+            raise Problem(409, str(conflict), copy=conflict.copy.id) from conflict
+        return Response(checked(draft) | {"revision": draft.revision})
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: int) -> Response:
+        draft = draft_at(id)
+        if draft.versions.exists():
+            raise Problem(
+                409, "A model that has been published cannot be deleted, since cases pin its versions."
+            )
+        draft.delete()
+        notices.announce("models")
+        return Response(status=204)
+
+
+class PublishSerializer(serializers.Serializer[Any]):
+    revision = serializers.IntegerField(help_text="The revision that was reviewed.")
+    note = serializers.CharField(default="", allow_blank=True, max_length=2000)
+
+
+class PublishView(APIView):
+    roles = {"POST": {MODELER}}
+
+    @extend_schema(request=PublishSerializer, responses={201: DeploymentSerializer})
+    def post(self, request: Request, id: int) -> Response:
+        """Publish a draft, with the drafts it refers to that have never been published."""
+        draft, asked = draft_at(id), validated(PublishSerializer, request.data)
+        if draft.revision != asked["revision"]:
+            raise Problem(
+                409, f"{draft.updated_by} has changed this draft since you opened it. Reload to see how."
+            )
+        together = drafting.reachable(draft, unpublished_only=True)
+        try:
+            deployment = publish([each.file for each in together], caller(request), asked["note"], together)
+        except NotPublished as refusal:
+            raise Problem(400, str(refusal), problems=refusal.problems) from refusal
+        return Response(DeploymentSerializer(deployment).data, 201)
+
+
+class VersionsView(APIView):
+    roles = {"GET": READERS}
+
+    @extend_schema(operation_id="models_versions_list", responses=listing(VersionSerializer))
+    def get(self, request: Request, id: int) -> Response:
+        """A model's publications, newest first."""
+        rows = (
+            draft_at(id)
+            .versions.exclude(kind="namespace")
+            .select_related("deployment")
+            .order_by("deployment", "-id")
+        )
+        one_each = {row.deployment_id: row for row in rows}
+        return Response(
+            {"results": VersionSerializer(list(one_each.values())[::-1], many=True).data, "next": None}
+        )
+
+
+class VersionContentView(APIView):
+    roles = {"GET": READERS}
+
+    @extend_schema(responses=ContentSerializer)
+    def get(self, request: Request, id: int, hash: str) -> Response:
+        draft = draft_at(id)
+        if not hash.isalnum() or not draft.versions.filter(source=hash).exists():
+            raise Problem(404, "This model has no version with that hash.")
+        return Response({"content": as_utf8(draft.filename, source(hash)).decode()})

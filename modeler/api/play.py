@@ -1,0 +1,100 @@
+"""Playing a draft, and its saved scenarios."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from kirto.accounts import notices
+from kirto.accounts.api import MODELER, Problem, VariablesField, validated
+from kirto.engine.models import definition_of
+from kirto.engine.scenarios import Play, ScenarioError, StepFailed, parse
+from kirto.engine.values import plain
+from modeler import playing
+from modeler.api.drafts import READERS, draft_at
+
+MAX_STEPS = 500
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (ScenarioError, StepFailed) as error:
+        raise Problem(400, f"{str(error)[:1].upper()}{str(error)[1:]}.") from error
+
+
+class PlaySerializer(serializers.Serializer[Any]):
+    variables = VariablesField(default=dict)
+    steps = serializers.ListField(child=VariablesField(), default=list, max_length=MAX_STEPS)
+
+
+class PlayView(APIView):
+    roles = {"GET": READERS, "POST": {MODELER}}
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, id: int) -> Response:
+        """The draft's start form, if it has one."""
+        draft = draft_at(id)
+        with _explained():
+            library, start = playing.library_of(draft), playing.start_of(draft)
+        pin = library.latest.get(start)
+        keys = [each.form for each in definition_of(pin, library.source).starts] if pin else []
+        forms = [pin for pin in library.latest.values() if pin.kind == "form" and pin.key in keys]
+        return Response({"form": plain(definition_of(forms[0], library.source).model) if forms else None})
+
+    @extend_schema(request=PlaySerializer, responses=OpenApiTypes.OBJECT)
+    def post(self, request: Request, id: int) -> Response:
+        """Run the draft through these scenario steps. Nothing is stored and nothing is called."""
+        draft, asked = draft_at(id), validated(PlaySerializer, request.data)
+        with _explained():
+            play = Play(playing.library_of(draft), playing.start_of(draft).key, asked["variables"])
+            for step in asked["steps"]:
+                play.do(step)
+        return Response(playing.view(play))
+
+
+class NewScenarioSerializer(PlaySerializer):
+    name = serializers.CharField(max_length=200)
+    text = serializers.CharField(
+        required=False, max_length=1_000_000, help_text="A scenario file, in place of a run."
+    )
+
+
+class ScenariosView(APIView):
+    roles = {"GET": READERS, "POST": {MODELER}}
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, id: int) -> Response:
+        """Run the model's scenarios on its draft, and list the elements that none of them reaches."""
+        with _explained():
+            return Response(playing.run_scenarios(draft_at(id)))
+
+    @extend_schema(request=NewScenarioSerializer, responses={201: OpenApiTypes.OBJECT})
+    def post(self, request: Request, id: int) -> Response:
+        draft, new = draft_at(id), validated(NewScenarioSerializer, request.data)
+        with _explained():
+            library, start = playing.library_of(draft), playing.start_of(draft).key
+            text = new.get("text") or playing.write_scenario(
+                new["name"], library, start, new["variables"], new["steps"]
+            )
+            parse(text)
+        saved = draft.scenarios.create(name=new["name"], text=text)
+        notices.announce("scenarios")
+        return Response({"id": saved.id, "name": saved.name, "text": text}, 201)
+
+
+class ScenarioView(APIView):
+    roles = {"DELETE": {MODELER}}
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: int, scenario: int) -> Response:
+        draft_at(id).scenarios.get(id=scenario).delete()
+        notices.announce("scenarios")
+        return Response(status=204)

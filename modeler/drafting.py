@@ -1,0 +1,96 @@
+"""Creating and saving drafts. No save overwrites work that its author has not seen."""
+
+from typing import Any
+
+from django.db import transaction
+
+from kirto.accounts import notices
+from kirto.engine import Document, Reference, read_document
+from kirto.engine.models import content_hash
+from modeler.files import as_utf8, defined_in, type_of
+from modeler.models import Draft, Version
+
+
+class Conflict(Exception):
+    """Someone else saved first. What was to be saved is kept as `copy`."""
+
+    def __init__(self, draft: Draft, copy: Draft) -> None:
+        super().__init__(f"{draft.updated_by} saved this draft while you were editing it.")
+        self.copy = copy
+
+
+def _write(draft: Draft, content: bytes, document: Document, by: str) -> Draft:
+    """A draft that does not read at the moment keeps the name and the definitions that it had."""
+    draft.content, draft.digest, draft.updated_by = content, content_hash(content), by
+    if defines := defined_in(document):
+        draft.defines = defines
+        main = next(each for each in document.definitions if each.reference.kind == defines[0][0])
+        draft.name = (main.name or main.reference.key).replace("\0", "")
+    draft.save()
+    notices.announce("models")
+    return draft
+
+
+def create(filename: str, content: bytes, by: str, name: str = "") -> Draft:
+    """`content` is UTF-8."""
+    draft = Draft(type=type_of(filename), filename=filename, name=name or filename.partition(".")[0])
+    return _write(draft, content, read_document(filename, content), by)
+
+
+def save(id: int, content: bytes, revision: int, by: str) -> Draft:
+    with transaction.atomic():
+        draft = Draft.objects.select_for_update().get(id=id)
+        if content_hash(content) == draft.digest:
+            return draft
+        if draft.revision == revision:
+            draft.revision += 1
+            return _write(draft, content, read_document(draft.filename, content), by)
+        copy = create(draft.filename, content, by)
+        copy.name = f"{draft.name} ({by}'s copy)"
+        copy.save()
+    raise Conflict(draft, copy)
+
+
+def _published_as(document: Document) -> Draft | None:
+    for kind, key in defined_in(document):
+        if version := Version.objects.filter(kind=kind, key=key, latest=True).first():
+            return version.draft
+    return None
+
+
+def follow(filename: str, content: bytes, document: Document, by: str, origin: Draft | None) -> Draft:
+    """The draft of a file that is being published. It takes the file's content unless it has changes."""
+    content = as_utf8(filename, content)
+    known = origin or _published_as(document)
+    draft = Draft.objects.select_for_update().get(id=known.id) if known else create(filename, content, by)
+    replaceable = draft.digest == (origin.digest if origin else draft.published_digest)
+    draft.published_digest = content_hash(content)
+    if replaceable and draft.digest != draft.published_digest:
+        draft.revision += 1
+        return _write(draft, content, document, by)
+    draft.save(update_fields=["published_digest"])
+    return draft
+
+
+def reachable(draft: Draft, unpublished_only: bool) -> list[Draft]:
+    """The draft, then the drafts of all that it refers to, directly or not."""
+    published = {Reference(*each[:2]): each[2] for each in _latest_versions()}
+    drafted = {
+        Reference(*each): id
+        for id, defines in Draft.objects.order_by("-id").values_list("id", "defines")
+        for each in defines
+    }
+    found, defined = [draft], set[Reference]()
+    for each in found:
+        definitions = read_document(*each.file).definitions
+        defined |= {definition.reference for definition in definitions}
+        for target in (use.target for definition in definitions for use in definition.uses):
+            id = published.get(target) or drafted.get(target)
+            skip = target in defined or (unpublished_only and target in published)
+            if id and not skip and all(other.id != id for other in found):
+                found.append(Draft.objects.get(id=id))
+    return found
+
+
+def _latest_versions() -> list[tuple[Any, ...]]:
+    return list(Version.objects.filter(latest=True).values_list("kind", "key", "draft"))

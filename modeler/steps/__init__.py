@@ -1,0 +1,1 @@
+"""A spreadsheet of steps as a BPMN draft."""
