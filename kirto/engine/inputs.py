@@ -101,6 +101,7 @@ class CompleteTask(Input, frozen=True):
             raise Refused(f"'{task.name}' must be done by someone other than {self.by}")
         if task.purpose != "task" and not isinstance(self.variables.get("approved"), bool):
             raise Refused(f"'{task.name}' needs the variable 'approved', true or false")
+        step.weigh(self.variables)
         step.emit(TaskCompleted(task.id, task.element, self.by))
         step.answer(task, variables=self.variables, by=self.by)
 
@@ -178,6 +179,7 @@ class DeliverMessage(Input, frozen=True):
 
     def accept(self, step: Step) -> None:
         subscription = open_wait(step, self.subscription, SubscriptionOpened, "subscription")
+        step.weigh(self.variables)
         step.emit(EventReceived(subscription.id, subscription.element, subscription.name))
         step.answer(subscription, variables=self.variables)
 
@@ -187,6 +189,7 @@ class DeliverSignal(Input, frozen=True):
     variables: dict[str, Value] = {}
 
     def accept(self, step: Step) -> None:
+        step.weigh(self.variables)
         if not broadcast(step, self.name, self.variables):
             raise Refused(f"nothing in this case waits for the signal '{self.name}'")
 

@@ -31,6 +31,8 @@ def propose_mapping(old: Definition, new: Definition) -> dict[str, str]:
     for key, ids in removed.items():
         if len(ids) == len(added.get(key, ())) == 1:
             mapping[ids[0]] = added[key][0]
+    if old.reference.kind == "process":
+        mapping |= mending("process").redrawn_flows(old.model, new.model, mapping)
     return mapping
 
 

@@ -118,6 +118,7 @@ class SkipWork(Input, frozen=True):
         node = _active(step, self.node)
         if reason := mending(node.language).why_not_skip(step, node):
             raise Refused(reason)
+        step.weigh([self.result, self.variables])
         step.emit(WorkSkipped(node.id, node.element))
         for child in step.state.children(node):
             step.language(child).terminate(step, child)

@@ -4,10 +4,10 @@ Invariants
 - The agenda is first in, first out. An item whose node has gone is dropped.
 - An action is a named function, so that an incident can name the one to run again. It evaluates what
   may raise `Trouble` before it emits, or is safe to repeat.
-- The budget counts agenda items and the weight of values, never time.
+- The budget counts agenda items, entries and the weight of values, never time.
 """
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import cache
@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from kirto.engine.work import Work
 
 MAX_OPERATIONS = 50_000
+MAX_ENTRIES = 300_000
 MAX_VALUE_WEIGHT = 4_000_000
 MAX_VALUE_DEPTH = 64
 MAX_CALL_DEPTH = 128
@@ -276,8 +277,10 @@ class Step:
 
     def _charge(self) -> None:
         self.operations += 1
-        if self.operations > MAX_OPERATIONS:
-            message = f"the step did not come to rest within {MAX_OPERATIONS:,} operations; look for a loop"
+        if self.operations > MAX_OPERATIONS or len(self.entries) > MAX_ENTRIES:
+            recent = Counter(e.element for e in self.entries[-1000:] if isinstance(e, ElementActivated))
+            through = "".join(f" through '{element}'" for element, _ in recent.most_common(1))
+            message = f"the step did not come to rest within its budget; look for a loop{through}"
             raise Overrun("ENDLESS_LOOP", message)
 
     def _drain(self) -> None:

@@ -58,7 +58,7 @@ class Due(Struct, frozen=True):
 
 
 def first_due(value: Value, now: datetime, zone: str | None = None) -> Due | None:
-    """The first firing of a text, a FEEL temporal or a `Timer` that reads no variable. None if it has none."""
+    """The first firing, if any, of a text, a FEEL temporal or a `Timer` that reads no variable."""
     if isinstance(value, Timer):
         value, zone = value.expression.evaluate({}, now), value.zone
     text = _text(value)

@@ -13,7 +13,7 @@ from kirto.engine import timers
 from kirto.engine.bpmn import tokens
 from kirto.engine.bpmn.entries import ConditionAwaited, FlowTaken, Interruption, ScopeInterrupted
 from kirto.engine.bpmn.model import AWAITED, Element, Trigger
-from kirto.engine.entries import Answer, SubscriptionOpened, TimerSet, Wait, WaitWithdrawn
+from kirto.engine.entries import Answer, IncidentResolved, SubscriptionOpened, TimerSet, Wait, WaitWithdrawn
 from kirto.engine.errors import Trouble
 from kirto.engine.state import Node
 from kirto.engine.step import Step, receiver
@@ -144,4 +144,6 @@ def interrupt(step: Step, scope: Node) -> None:
     for wait in step.waits(scope):
         if wait.element not in boundaries:
             step.emit(WaitWithdrawn(wait.id, wait.element))
+    for incident in tokens.failures_to_open(step, scope):
+        step.emit(IncidentResolved(incident.id, incident.element))
     step.emit(ScopeInterrupted(scope.id, scope.element))

@@ -1,7 +1,8 @@
 """Compensation and cancelled transactions.
 
 Work is undone against the direction of its sequence flows (BPMN 2.0.2, 13.5.5): a handler waits for the
-handlers of the work that followed it, and work from parallel branches is undone side by side.
+handlers of the work that followed it, and work from parallel branches is undone side by side. Only
+completed activities are undone: a sub-process that is cancelled while it runs is not, nor are its parts.
 """
 
 from kirto.engine.bpmn import catching, tokens
@@ -39,27 +40,18 @@ def cancel(step: Step, node: Node, event: Element, trigger: Trigger) -> None:
     transaction = tokens.complete(step, node, event)
     while tokens.element_of(step, transaction).type != "transaction":
         transaction = step.state.nodes[transaction.parent]
-    _salvage(step, transaction)
     catching.interrupt(step, transaction)
     scopes = [transaction]
     if transaction.role == "instance":
         body = step.state.nodes[transaction.parent]
         others = [other for other in step.state.children(body) if other is not transaction]
-        _salvage(step, body, others)
         for other in others:
+            if other.read(Undoable).done:
+                step.emit(CompensationRecorded(other.id, other.element))
             tokens.terminate(step, other)
         step.emit(ScopeInterrupted(body.id, body.element))
         scopes.insert(0, body)
     _begin(step, step.activate(transaction, event.id, "cancel"), scopes, None)
-
-
-def _salvage(step: Step, scope: Node, children: list[Node] | None = None) -> None:
-    """Keep what the unfinished parts of a scope have finished, before they are terminated."""
-    for child in step.state.children(scope) if children is None else children:
-        if child.role in ("", "body", "instance"):
-            _salvage(step, child)
-            if child.read(Undoable).done:
-                step.emit(CompensationRecorded(child.id, child.element))
 
 
 def _begin(step: Step, undoer: Node, scopes: list[Node], activity: str | None) -> None:

@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from kirto.engine.bpmn import tokens
 from kirto.engine.bpmn.catching import CAUGHT, index_of
 from kirto.engine.bpmn.entries import CONDITIONS, ConditionAwaited
-from kirto.engine.entries import Answer, EventReceived, VariablesSet, WaitWithdrawn
+from kirto.engine.entries import Answer, EventReceived, IncidentResolved, VariablesSet, WaitWithdrawn
 from kirto.engine.errors import Trouble
 from kirto.engine.expressions import Expression
+from kirto.engine.operations import CaseMigrated
 from kirto.engine.state import Node
 from kirto.engine.step import Step, receiver
 
@@ -31,11 +32,17 @@ def evaluate(step: Step) -> bool:
         return False
     changed: set[str] = set()
     new: set[int] = set()
+    # A retry may stand for a discarded step, and a migration may have changed any condition.
+    everything = False
     for entry in step.entries[step.scratch.get(CONDITIONS, 0) :]:
         if isinstance(entry, VariablesSet):
             changed.update(entry.values)
         elif isinstance(entry, ConditionAwaited) and not entry.held:
             new.add(entry.id)
+        elif isinstance(entry, IncidentResolved | CaseMigrated):
+            everything = True
+    if everything:
+        new.update(step.state.topics[CONDITIONS])
     scheduled = len(step.agenda)
     for id in list(step.state.topics[CONDITIONS] if changed else sorted(new)):
         wait = step.state.waits.get(id)

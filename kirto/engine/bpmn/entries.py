@@ -262,10 +262,15 @@ class CompensationStarted(Entry, frozen=True):
     activity: str | None = None
 
     def apply(self, state: State) -> None:
-        done = state.nodes[self.scope].write(Undoable).done
-        queue = state.nodes[self.node].write(Undoing).queue
-        for id in [id for id, work in done.items() if self.activity in (None, work.element)]:
-            queue[id] = done.pop(id)
+        self._take(state.nodes[self.scope].write(Undoable).done, state.nodes[self.node].write(Undoing), {})
+
+    def _take(self, done: dict[int, Done], undoing: Undoing, around: dict[str, Value]) -> None:
+        for id, work in list(done.items()):
+            if self.activity in (None, work.element):
+                del done[id]
+                undoing.queue[id] = Done(work.element, work.whole, around | work.variables, work.parts)
+            else:
+                self._take(work.parts, undoing, around | work.variables)
 
 
 class CompensationAssigned(Entry, frozen=True):

@@ -29,7 +29,9 @@ def _is_ready(step: Step, join: Node) -> bool:
     arrived = join.read(Arrivals).tokens
     empty = [process.upstream(flow, True) for flow in gateway.incoming if flow.id not in arrived]
     full = [process.upstream(flow, False) for flow in gateway.incoming if flow.id in arrived]
-    for id in step.state.nodes[join.parent].children:
+    siblings = step.state.nodes[join.parent].children
+    for number, id in enumerate(siblings, 1):
+        step.operations += number % 100 == 0
         token = step.state.nodes[id]
         # A token that is leaving this very gateway has yet to be seen on a flow.
         if token.element == gateway.id and token is not join:

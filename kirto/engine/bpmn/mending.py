@@ -85,6 +85,14 @@ def elements(process: Process) -> dict[str, tuple[str, str]]:
     return {id: (element.type, element.name) for id, element in process.elements.items()}
 
 
+def redrawn_flows(old: Process, new: Process, mapping: dict[str, str]) -> dict[str, str]:
+    """Tokens wait at a join by flow. A flow that is gone goes to the new one between the same elements."""
+    added = {(flow.source.id, flow.target.id): id for id, flow in new.flows.items() if id not in old.flows}
+    gone = (flow for id, flow in old.flows.items() if id not in new.flows and flow.target.joins)
+    ends = {(mapping.get(flow.source.id, ""), mapping.get(flow.target.id, "")): flow.id for flow in gone}
+    return {id: added[between] for between, id in ends.items() if between in added}
+
+
 def _events(node: Node, element: Element) -> list[Element]:
     """The events that a node waits for."""
     if element.type == "eventBasedGateway":
@@ -119,7 +127,7 @@ def misfits(state: State, node: Node, old: Process, new: Process, mapping: dict[
     incoming = {flow.id for flow in after.incoming} if after.joins else set()
     for flow in node.read(Arrivals).tokens:
         if mapping.get(flow, flow) not in incoming:
-            yield f"a token waits at {before.label} on the flow '{flow}', which no longer leads to a join there"
+            yield f"a token waits at {before.label} on the flow '{flow}', which no longer joins there"
     if node.role == "cancel" and not any(e.trigger("cancel") for s in _around(after) for e in s.boundaries):
         yield f"{before.label} is cancelling a transaction that would lose its cancel boundary event"
     for done in _all_done(node.read(Undoable).done | node.read(Undoing).queue):

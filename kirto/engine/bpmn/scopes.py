@@ -71,7 +71,7 @@ def _enter_all(step: Step, scope: Node, entries: list[Element]) -> None:
 
 @action("process.close")
 def _close(step: Step, scope: Node) -> None:
-    if scope.children:
+    if scope.children or (scope.pending and tokens.failures_to_open(step, scope)):
         return
     if conditions.evaluate(step):
         step.schedule("process.close", scope)

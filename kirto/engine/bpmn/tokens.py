@@ -20,7 +20,7 @@ from kirto.engine.bpmn.entries import (
     Undoing,
 )
 from kirto.engine.bpmn.model import Element, Flow, MultiInstance, Process
-from kirto.engine.entries import ElementCompleted, ElementTerminated
+from kirto.engine.entries import ElementCompleted, ElementTerminated, IncidentRaised
 from kirto.engine.errors import Trouble
 from kirto.engine.state import Node
 from kirto.engine.step import Step, action
@@ -163,6 +163,12 @@ def vacated(step: Step, scope: Node) -> None:
             return
     if not scope.children:
         step.schedule("process.close", scope)
+
+
+def failures_to_open(step: Step, scope: Node) -> list[IncidentRaised]:
+    """The incidents that keep a scope's own flow from starting, while its event sub-processes may run."""
+    incidents = (step.state.incidents.get(id) for id in scope.pending)
+    return [each for each in incidents if each and each.action in ("process.open", "process.run")]
 
 
 def terminate(step: Step, node: Node) -> None:

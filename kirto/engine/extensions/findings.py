@@ -42,7 +42,7 @@ class Findings:
     def use(self, element: Element, kind: Kind, key: str, optional: bool = False) -> None:
         """Note a definition to pin. It is pinned when the case starts, so its name cannot be computed."""
         if key.startswith("=") or "${" in key or "#{" in key:
-            self.error(element, f"expected the name of a {kind}; found the expression '{key}'")
+            self.error(element, f"expected the {kind}'s name; found the expression '{key}'")
         else:
             self.uses.append(Use(Reference(kind, key), owner_of(element), element.sourceline, optional))
 

@@ -25,6 +25,7 @@ from kirto.engine.entries import (
 )
 from kirto.engine.inputs import DeliverMessage, DeliverSignal, FireTimer, Input, StartCase
 from kirto.engine.models import Library
+from kirto.engine.operations import CaseMigrated
 from kirto.engine.scenarios.errors import StepFailed
 from kirto.engine.scenarios.names import Place, best_named, names_of
 from kirto.engine.state import State
@@ -60,6 +61,9 @@ class Run:
                 self.reached.add(self.places[entry.node])
             elif isinstance(entry, ElementCompleted) and entry.role not in ("body", "compensation", "cancel"):
                 self.completed[self.places[entry.node]] += 1
+            elif isinstance(entry, CaseMigrated):
+                for id, node in self.case.state.nodes.items():
+                    self.places[id] = node.language, node.model, node.element
             elif isinstance(entry, FlowTaken):
                 self.reached.add((*self.places[entry.node][:2], entry.element))
         return entries

@@ -29,6 +29,9 @@ def read_activity(activity: Element, xml: Xml, reading: Reading) -> None:
     activity.for_compensation = is_true(xml.get("isForCompensation"))
     count = len(reading.problems)
     activity.loop = _loop(activity, xml, reading)
+    for quantity in ("startQuantity", "completionQuantity"):
+        if attribute(xml, quantity) not in (None, "0", "1"):
+            reading.error(xml, f"a {quantity} other than 1 cannot run; use a parallel gateway")
     if activity.type in SUB_PROCESSES:
         activity.triggered_by_event = is_true(xml.get("triggeredByEvent"))
         if activity.type == "adHocSubProcess":
@@ -147,6 +150,8 @@ def _multi_instance(xml: Xml, reading: Reading) -> MultiInstance:
     cardinality = child(xml, "loopCardinality")
     if not collection and not text_of(cardinality):
         reading.error(xml, "a multi-instance activity needs a collection or a cardinality")
+    if attribute(xml, "oneBehaviorEventRef", "noneBehaviorEventRef") or xml.get("behavior") == "Complex":
+        reading.error(xml, "a multi-instance behavior cannot throw events; throw them from a sub-process")
     if outputs and not output:
         reading.error(xml, f"the output collection '{outputs}' needs an output element to fill it with")
     path = _PATH.fullmatch(output or "")

@@ -60,7 +60,7 @@ def read_event(event: Element, xml: Xml, reading: Reading) -> None:
     kinds = [trigger.kind for trigger in event.triggers]
     for kind in kinds:
         if kind not in ALLOWED[position]:
-            reading.refuse(event, f"{position} cannot have a {kind} definition")
+            reading.refuse(event, f"{position} cannot have the trigger '{kind}'")
     catches = position.startswith(("an event sub", "an intermediate catch", "a boundary"))
     if catches and not kinds:
         reading.refuse(event, f"{position} needs something to wait for, such as a message or a timer")

@@ -78,7 +78,7 @@ def _defects(process: Process, element: Element) -> Iterator[str]:
                 or target.loop
                 or target.trigger("link")
             ):
-                yield f"an event-based gateway leads only to catch events and receive tasks, not {target.label}"
+                yield f"the gateway may lead only to catch events and receive tasks, not to {target.label}"
         if not element.outgoing:
             yield "the event-based gateway has no event to wait for"
     if element.type == "endEvent" and element.trigger("cancel"):

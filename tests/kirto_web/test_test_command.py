@@ -1,0 +1,52 @@
+import pytest
+from typer.testing import CliRunner
+
+from audit.replay import replay_file
+from kirto_web.cli import app
+from tests.support.bpmn import model, users
+
+PASSES = "name: Done\nmodels: [m.bpmn]\nstart: p\nsteps: [{complete: a}, {expect: {status: completed}}]\n"
+FAILS = "name: Hasty\nmodels: [m.bpmn]\nstart: p\nsteps: [{expect: {status: completed}}]\n"
+DECISION = """<definitions xmlns="https://www.omg.org/spec/DMN/20191111/MODEL/" name="sum" namespace="urn:sum">
+<decision id="sum" name="sum"><literalExpression><text>"a" + "b"</text></literalExpression></decision></definitions>"""
+TCK = """<testCases xmlns="http://www.omg.org/spec/DMN/20160719/testcase" xmlns:xsd="http://www.w3.org/2001/XMLSchema"
+xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"><modelName>sum.dmn</modelName><testCase id="1">
+<resultNode name="sum"><expected><value xsi:type="xsd:string">ab</value></expected></resultNode></testCase></testCases>"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "m.bpmn").write_bytes(model(users("a")))
+    (tmp_path / "a.scenario.yaml").write_text(f"{PASSES}---\n{PASSES}")
+    (tmp_path / "sum.dmn").write_text(DECISION)
+    (tmp_path / "sum-test-01.xml").write_text(TCK)
+    return tmp_path
+
+
+def run(*arguments):
+    result = CliRunner().invoke(app, ["test", *map(str, arguments)])
+    return result.exit_code, result.output.splitlines()
+
+
+def test_scenarios_and_decision_tests_are_counted_and_each_record_replays(folder):
+    assert run(folder, "--records", folder / "out") == (0, ["3 passed, 0 failed"])
+    records = sorted((folder / "out").glob("*.jsonl"))
+    assert [replay_file(path.read_bytes()).matches for path in records] == [True, True]
+
+
+def test_a_failure_names_its_scenario_and_step(folder):
+    (folder / "b.scenario.yaml").write_text(FAILS)
+    status, lines = run(folder)
+    assert (status, lines[-1]) == (1, "3 passed, 1 failed")
+    assert lines[0].endswith("b.scenario.yaml: Hasty")
+    assert lines[1].strip() == "step 1: expected the status completed, found running"
+
+
+def test_an_unreadable_file_is_counted_and_the_rest_still_run(folder):
+    (folder / "0.scenario.yaml").write_text("steps: [")
+    status, lines = run(folder)
+    assert (status, lines[-1]) == (2, "3 passed, 1 failed")
+
+
+def test_a_path_with_no_tests_is_a_wrong_call(tmp_path):
+    assert run(tmp_path)[0] == run(tmp_path / "gone")[0] == 2
