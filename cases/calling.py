@@ -6,10 +6,11 @@ import time
 from itertools import count
 from uuid import UUID
 
-from django.db import InterfaceError, OperationalError, connections
+from django.db import InterfaceError, OperationalError
 
 from cases import jobs, logs
 from cases.leases import renewed
+from cases.sql import drop_dead_connections, give_back_connection
 from kirto.connectors import Outcome, perform
 
 # After this many calls in a row, a case goes to the back of the queue.
@@ -34,17 +35,10 @@ def run_job(case: UUID, wait: int) -> None:
         for done in count(1):
             if attempt is None:
                 return
-            _give_back_connection()
+            give_back_connection()
             with renewed(attempt):
                 outcome = attempt.failure or perform(attempt.call, attempt.secret)
                 attempt = _settle(attempt, outcome, done < FAIRNESS_LIMIT and not _winding_down.is_set())
-
-
-def _give_back_connection() -> None:
-    db = connections["default"]
-    # An idle SQLite connection is an open file and nothing more.
-    if db.vendor == "postgresql":
-        db.close()
 
 
 def _settle(attempt: jobs.Attempt, outcome: Outcome, go_on: bool) -> jobs.Attempt | None:
@@ -56,5 +50,5 @@ def _settle(attempt: jobs.Attempt, outcome: Outcome, go_on: bool) -> jobs.Attemp
             if time.monotonic() > deadline:
                 raise
             log.warning("The outcome of job %s waits for the database: %s", attempt.job.id, error)
-            connections["default"].close()
+            drop_dead_connections()
             time.sleep(0.5)

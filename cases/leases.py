@@ -6,11 +6,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import DatabaseError, connection
+from django.db import Error, connection
 
 from cases.clock import now
 from cases.jobs import Attempt, lease_length
 from cases.models import Job, row_id
+from cases.sql import drop_dead_connections
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,8 @@ def _renew_forever() -> None:
                 with _guard:
                     if attempt.holder in _under_way:
                         _under_way[attempt.holder] = attempt, time.monotonic()
-        except DatabaseError as error:
+        except Error as error:
             log.warning("Leases were not renewed: %s", error)
+            drop_dead_connections()
         finally:
             connection.close()

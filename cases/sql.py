@@ -32,6 +32,21 @@ def marks(count: int) -> str:
     return "(" + ", ".join(["%s"] * count) + ")"
 
 
+def give_back_connection() -> None:
+    db = connections["default"]
+    # An idle SQLite connection is an open file and nothing more.
+    if db.vendor == "postgresql":
+        db.close()
+
+
+def drop_dead_connections() -> None:
+    """After one connection has failed, or each of the pool's would fail in its turn."""
+    db = connections["default"]
+    db.close()
+    if pool := getattr(db, "pool", None):
+        pool.check()
+
+
 class Session:
     """This thread's connection, with writes gathered so that PostgreSQL gets them in one round trip.
 

@@ -21,6 +21,7 @@ from cases.holds import free
 from cases.inbox import delivery
 from cases.jobs import lease_length
 from cases.models import Batch, Errand, Job, Message, SentSignal, Task, Timer
+from cases.sql import drop_dead_connections
 from cases.waking import PATIENCE, RECHECK, wake
 
 TICK_SECONDS = 0.2
@@ -125,7 +126,7 @@ def run(stop: threading.Event, *also: Chore) -> None:
                 chore()
             except (DatabaseError, InterfaceError) as error:
                 log.warning("The sweeper waits for the database: %s", error)
-                connection.close()
+                drop_dead_connections()
                 stop.wait(1)
                 break
             except Exception:

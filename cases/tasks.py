@@ -6,12 +6,13 @@ from functools import wraps
 from uuid import UUID
 
 from celery import shared_task
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import InterfaceError, OperationalError, transaction
 
 from cases import batches, calling, errands, jobs, messages, starts, timers
 from cases.clock import now
 from cases.inbox import delivery
 from cases.models import Task
+from cases.sql import drop_dead_connections
 
 log = logging.getLogger(__name__)
 
@@ -19,13 +20,13 @@ log = logging.getLogger(__name__)
 def task(function: Callable[..., None]) -> Callable[..., None]:
     @wraps(function)
     def run(*arguments: str | int) -> None:
-        try:
-            function(*arguments)
-        except (OperationalError, InterfaceError) as error:
-            log.warning("%s waits for the database, and will be sent again: %s", function.__name__, error)
-        finally:
-            if connection.vendor == "postgresql":
-                connection.close()
+        for _ in range(2):
+            try:
+                function(*arguments)
+                return
+            except (OperationalError, InterfaceError) as error:
+                log.warning("%s waits for the database: %s", function.__name__, error)
+                drop_dead_connections()
 
     shared_task(name=f"cases.tasks.{function.__name__}", ignore_result=True, typing=False)(run)
     return function

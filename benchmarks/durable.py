@@ -1,0 +1,111 @@
+"""Cases of ten no-op connector steps, each committed, on PostgreSQL with fsync.
+
+Every side has the same cluster and cores, and two processes. The peers run their steps in the process that
+starts the case. Kirto's cases are started here and run by Celery workers over Redis.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from importlib import import_module
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from benchmarks.harness import PEER_ENVIRONMENT, ROOT, Figure, compare, interleave, peer_python, spread
+
+STEPS, CASES, ROUNDS, PROCESSES = 10, 200, 5, 2
+PEERS = ("dbos", "langgraph", "langgraph-checkpoint-postgres", "psycopg[binary,pool]")
+
+servers: Any = import_module("tests.support.servers")
+diagrams: Any = import_module("tests.support.diagrams")
+
+
+def _peer(stack: ExitStack, name: str, url: str) -> Callable[[], float]:
+    command = [peer_python("durable", *PEERS), ROOT / "benchmarks/peers/durable_steps.py", name, url]
+    processes: list[Any] = []
+    for _ in range(PROCESSES):
+        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        processes.append(subprocess.Popen(command, env=PEER_ENVIRONMENT, **pipes))
+        stack.callback(processes[-1].kill)
+        assert "ready\n" in processes[-1].stdout, f"{name} did not start"
+
+    def run() -> float:
+        started = time.perf_counter()
+        for process in processes:
+            print(CASES // PROCESSES, file=process.stdin, flush=True)
+        assert sum(int(process.stdout.readline()) for process in processes) == CASES * STEPS
+        return CASES / (time.perf_counter() - started)
+
+    return run
+
+
+def _install_connector(folder: Path) -> None:
+    distribution = folder / "noop-1.dist-info"
+    distribution.mkdir()
+    (distribution / "METADATA").write_text("Metadata-Version: 2.1\nName: noop\nVersion: 1\n")
+    (distribution / "entry_points.txt").write_text(
+        "[kirto.connectors]\nnoop = benchmarks.durable_noop:CONNECTOR\n"
+    )
+    os.environ["PYTHONPATH"] = os.pathsep.join([str(folder), str(ROOT)])
+    sys.path.append(str(folder))
+
+
+def _kirto(stack: ExitStack, folder: Path, url: str) -> tuple[Callable[[], float], list[Any]]:
+    redis = servers.Redis(folder).start()
+    stack.callback(redis.kill)
+    os.environ.update(DATABASE_URL=url, REDIS_URL=redis.url, KIRTO_DATA_DIR=str(folder / "data"))
+    _install_connector(folder)
+    from kirto_web import boot
+
+    boot.prepare()
+    from cases.models import Case
+    from cases.stepping import start_case
+    from kirto.ledger.store.models import Chain
+    from modeler.publishing import publish
+
+    steps = [diagrams.service(f"step{number}", "noop:call") for number in range(STEPS)]
+    publish([diagrams.process("ten", *steps)], by=None)
+    processes = [
+        servers.Process([servers.BIN / "kirto", command], folder / f"{number}.log").start()
+        for number, command in enumerate(["sweeper"] + ["worker"] * PROCESSES)
+    ]
+    for process in processes:
+        stack.callback(process.kill)
+    for process in processes:
+        process.wait_for(lambda process=process: "is running" in process.output(), "a worker")
+
+    def run() -> float:
+        started = time.perf_counter()
+        ids = [str(start_case("ten", {}, "benchmark")) for _ in range(CASES)]
+        servers.until(lambda: not Case.objects.filter(status="running").exists(), "the cases to end")
+        seconds = time.perf_counter() - started
+        assert Chain.objects.filter(id__in=ids, seq=1 + STEPS).count() == CASES
+        assert Case.objects.filter(id__in=ids, status="completed").count() == CASES
+        return CASES / seconds
+
+    return run, processes[1:]
+
+
+def figures() -> Iterator[Figure]:
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        postgres = servers.Postgres("fsync=on", "synchronous_commit=on", "max_connections=200").start()
+        stack.callback(postgres.close)
+        sides = {name: _peer(stack, name, postgres.new_database()) for name in ("DBOS", "LangGraph")}
+        sides["Kirto"], workers = _kirto(stack, folder, postgres.new_database())
+        interleave(1, **sides)
+        rates = interleave(ROUNDS, **sides)
+        slower, faster = sorted(("DBOS", "LangGraph"), key=lambda name: median(rates[name]))
+        figure = compare("durable", "cases/s", rates["Kirto"], faster, rates[faster])
+        figure.text += f", {slower} {spread(rates[slower], 'cases/s')}"
+        yield figure
+
+        workers[1].stop()
+        alone = interleave(ROUNDS, one=sides["Kirto"])["one"]
+        both = spread(rates["Kirto"], "cases/s")
+        yield Figure("durable_workers", f"one worker {spread(alone, 'cases/s')}, two {both}")
