@@ -140,8 +140,8 @@ class ConnectionTestView(APIView):
 class _NoAliases(yaml.SafeLoader):
     """An alias can make a small file expand without bound."""
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
-        if self.check_event(yaml.AliasEvent):  # type: ignore[no-untyped-call]
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        if self.check_event(yaml.AliasEvent):
             raise yaml.YAMLError("it uses YAML aliases; save it as JSON")
         return super().compose_node(parent, index)
 

@@ -1,0 +1,200 @@
+import { Alert, Anchor, Badge, Box, Code, Group, Paper, Stack, Text, Timeline } from "@mantine/core";
+import { useDisclosure } from "@mantine/hooks";
+import { IconMessage, IconSparkles, IconTool } from "@tabler/icons-react";
+import type { ReactNode } from "react";
+
+import { isObject } from "../../api/json";
+import { duration, humanize, plural, Value } from "../../ui";
+import {
+  type AgentEntry,
+  type AgentRun,
+  type Notes,
+  readable,
+  type Review,
+  runsOf,
+  STAND_IN,
+  type ToolCall,
+  type Turn,
+} from "./turns";
+
+/** Renders Gate's verdict on one call. */
+type Verdict = (trailId: string) => ReactNode;
+
+function Caption({ children }: { children: ReactNode }) {
+  return (
+    <Text size="xs" c="dimmed" component="div">
+      {children}
+    </Text>
+  );
+}
+
+function Folded({ label, text }: { label: string; text: string }) {
+  const [opened, { toggle }] = useDisclosure();
+  return (
+    <div>
+      <Anchor component="button" type="button" size="xs" aria-expanded={opened} onClick={toggle}>
+        {opened ? "Hide" : "Show"} {label}
+      </Anchor>
+      {opened && (
+        <Code block tabIndex={0} mah={280} mt={4} style={{ whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}>
+          {text}
+        </Code>
+      )}
+    </div>
+  );
+}
+
+function CallNotes({ notes, verdict }: { notes?: Notes; verdict?: Verdict }) {
+  return (
+    <>
+      {notes?.scrubbed && <Caption>The reply echoed a secret, which was removed.</Caption>}
+      {notes?.trail && verdict?.(notes.trail)}
+    </>
+  );
+}
+
+function Reviewed({ review }: { review: Review }) {
+  return (
+    <Text size="xs" c={review.approved ? "green" : "red"}>
+      {review.by ? `${review.approved ? "Approved" : "Rejected"} by ${review.by}` : "A person would approve here"}
+      {review.reason && `: ${review.reason}`}
+    </Text>
+  );
+}
+
+function Call({ call, open, verdict }: { call: ToolCall; open: boolean; verdict?: Verdict }) {
+  const { answer } = call;
+  const result = answer && readable(answer.text);
+  const time = answer?.notes?.milliseconds;
+  return (
+    <Paper withBorder p="xs" fz="sm">
+      <Stack gap={6}>
+        <Group gap={6}>
+          <IconTool size={14} aria-hidden />
+          <Text size="sm" fw={600} ff="monospace" miw={0} style={{ overflowWrap: "anywhere" }}>
+            {call.name}
+          </Text>
+          {answer?.error && <Badge color="red">{humanize(answer.error.toLowerCase())}</Badge>}
+          {!answer && <Badge color="gray">{open ? "Waiting" : "No result"}</Badge>}
+          <Box ml="auto">{time !== undefined && <Caption>{duration(time / 1000)}</Caption>}</Box>
+        </Group>
+        <Value value={call.arguments} exact />
+        {call.review && <Reviewed review={call.review} />}
+        {answer && (
+          <Box pt={6} style={{ borderTop: "1px solid var(--line)" }}>
+            <Value value={answer.error && isObject(result) ? result.message : result} />
+          </Box>
+        )}
+        <CallNotes notes={answer?.notes} verdict={verdict} />
+      </Stack>
+    </Paper>
+  );
+}
+
+function TurnBody({
+  turn,
+  open,
+  toolsChanged,
+  verdict,
+}: {
+  turn: Turn;
+  open: boolean;
+  toolsChanged: boolean;
+  verdict?: Verdict;
+}) {
+  const { reply } = turn;
+  if (!reply) return <Caption>{open ? "Waiting for the model" : "The model did not reply"}</Caption>;
+  const time = reply.notes?.milliseconds;
+  return (
+    <Stack gap={6} fz="sm">
+      <Caption>
+        {reply.model} · {plural(reply.input_tokens + reply.output_tokens, "token")}
+        {time !== undefined && ` · ${duration(time / 1000)}`}
+      </Caption>
+      {toolsChanged && <Caption>Tools offered: {turn.offered.join(", ") || "none"}</Caption>}
+      <CallNotes notes={reply.notes} verdict={verdict} />
+      {reply.text && <Value value={readable(reply.text)} />}
+      {turn.calls.map((call, index) => (
+        <Call key={index} call={call} open={open} verdict={verdict} />
+      ))}
+      {turn.refused && (
+        <Text size="xs" c="red">
+          Not taken as the answer. {turn.refused}
+        </Text>
+      )}
+      {turn.review && <Reviewed review={turn.review} />}
+      <Folded label="raw reply" text={reply.raw} />
+    </Stack>
+  );
+}
+
+function Run({ run, open, verdict }: { run: AgentRun; open: boolean; verdict?: Verdict }) {
+  const { started, turns, ended } = run;
+  return (
+    <Stack gap="sm">
+      {turns.some((turn) => turn.reply?.model === STAND_IN) && (
+        <Alert color="yellow" p="xs" role="note">
+          A rule-based stand-in answered, not a language model.
+        </Alert>
+      )}
+      <Timeline bulletSize={24} lineWidth={1}>
+        <Timeline.Item
+          bullet={<IconMessage size={14} aria-hidden />}
+          title={
+            <Text size="sm" fw={600} pt={2}>
+              Prompt
+            </Text>
+          }
+        >
+          <Stack gap={6} fz="sm">
+            <Value value={started.prompt} />
+            {started.instruction && <Folded label="instruction" text={started.instruction} />}
+          </Stack>
+        </Timeline.Item>
+        {turns.map((turn, index) => (
+          <Timeline.Item
+            key={turn.number}
+            bullet={<IconSparkles size={14} aria-hidden />}
+            title={
+              <Text size="sm" fw={600} pt={2}>
+                Turn {turn.number}
+              </Text>
+            }
+          >
+            <TurnBody
+              turn={turn}
+              open={open}
+              toolsChanged={String(turn.offered) !== String(turns[index - 1]?.offered)}
+              verdict={verdict}
+            />
+          </Timeline.Item>
+        ))}
+      </Timeline>
+      {ended && (
+        <Caption>
+          {ended.code ? `Ended with ${ended.code} after` : "Answered in"} {plural(ended.turns, "turn")}, using{" "}
+          {plural(ended.input_tokens + ended.output_tokens, "token")}.
+        </Caption>
+      )}
+    </Stack>
+  );
+}
+
+/** An agent step as a conversation. `finished` says that no more entries will come. */
+export default function Conversation({
+  entries,
+  verdict,
+  finished,
+}: {
+  entries: AgentEntry[];
+  verdict?: Verdict;
+  finished?: boolean;
+}) {
+  return (
+    <Stack gap="xl">
+      {runsOf(entries).map((run, index) => (
+        <Run key={index} run={run} open={!finished && !run.ended} verdict={verdict} />
+      ))}
+    </Stack>
+  );
+}

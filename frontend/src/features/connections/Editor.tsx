@@ -1,0 +1,156 @@
+import { Group, Input, NativeSelect, NumberInput, Stack, Switch, TextInput } from "@mantine/core";
+
+import { api, type Schemas } from "../../api/client";
+import { useAction, useGet } from "../../api/queries";
+import { Section } from "../../ui";
+import { type Fields, textOf } from "./file";
+import { FileEditor, type FileProps } from "./FileEditor";
+import { type Form, UNDER } from "./form";
+import { McpTools } from "./McpTools";
+import { NamedTools } from "./NamedTools";
+import { OpenApiTools } from "./OpenApiTools";
+import { Pairs } from "./Pairs";
+import { TestPanel } from "./TestPanel";
+
+const TYPES: Record<string, { label: string; endpoint?: string }> = {
+  http: { label: "HTTP API", endpoint: "https://api.example.com/v1" },
+  openapi: { label: "OpenAPI", endpoint: "https://api.example.com/v1" },
+  mcp: { label: "MCP server", endpoint: "https://tools.example.com/mcp" },
+  a2a: { label: "Peer agent (A2A)", endpoint: "https://agent.example.com" },
+  email: { label: "Email (SMTP)", endpoint: "smtps://mail.example.com" },
+  script: { label: "Python scripts" },
+  jq: { label: "jq programs" },
+};
+
+function Server({ form, type }: { form: Form; type: string }) {
+  const mail = type === "email";
+  return (
+    <Section title="Server" note="Calls reach this endpoint and nothing outside it.">
+      <Stack gap="sm">
+        <TextInput {...form.text("endpoint")} label="Endpoint" placeholder={TYPES[type]?.endpoint} />
+        <Group grow align="flex-start">
+          <TextInput
+            {...UNDER}
+            {...form.text("secretRef")}
+            label="Secret"
+            description={mail ? "The name of the password's secret" : "Its name; sent as a bearer token"}
+          />
+          <TextInput
+            {...UNDER}
+            {...form.text("username")}
+            label="User name"
+            description={mail ? "If not the sender's address" : "For basic authentication instead"}
+          />
+          {mail ? (
+            <TextInput {...form.text("from")} label="Sender" placeholder="shop@example.com" />
+          ) : (
+            <TextInput
+              {...UNDER}
+              {...form.text("authHeader")}
+              label="Secret's header"
+              description="Such as X-Api-Key, instead"
+            />
+          )}
+        </Group>
+        {!mail && (
+          <Pairs
+            form={form}
+            field="headers"
+            label="Fixed headers"
+            description="Sent with every request. Keep credentials in a secret."
+            noun="header"
+            columns={["Header", "Value"]}
+          />
+        )}
+      </Stack>
+    </Section>
+  );
+}
+
+function Settings({ form, served }: { form: Form; served: Fields[] }) {
+  const type = textOf(form.fields.type);
+  const catalogue = useGet<{ results: Schemas["Connector"][] }>("connectors", "/connectors");
+  const types = new Set([
+    ...Object.keys(TYPES),
+    ...(catalogue.data?.results ?? []).flatMap((connector) => connector.connection_type ?? []),
+    type,
+  ]);
+  const local = type === "script" || type === "jq";
+  const chooseType = (next: string) =>
+    form.change({
+      type: next,
+      ...(TYPES[next] && !TYPES[next].endpoint && { endpoint: undefined, secretRef: undefined }),
+    });
+  return (
+    <>
+      <Section title="Connection">
+        <Stack gap="sm">
+          <Group grow align="flex-start">
+            <TextInput
+              {...UNDER}
+              {...form.text("name")}
+              label="Name"
+              description="Tasks and agents refer to it by this"
+            />
+            <NativeSelect
+              {...form.text("type")}
+              onChange={(event) => chooseType(event.currentTarget.value)}
+              label="Type"
+              data={[...types].map((value) => ({ value, label: TYPES[value]?.label ?? value }))}
+            />
+          </Group>
+          <TextInput {...form.text("description")} label="Description" />
+        </Stack>
+      </Section>
+      {!local && <Server form={form} type={type} />}
+      <Section title="Tools" note="An agent's allowlist covers only the tools listed here.">
+        {type === "mcp" ? (
+          <McpTools form={form} served={served} />
+        ) : type === "openapi" ? (
+          <OpenApiTools form={form} />
+        ) : (
+          <NamedTools form={form} />
+        )}
+        {form.error("tools") && <Input.Error mt="xs">{form.error("tools")}</Input.Error>}
+      </Section>
+      <Section title="Failures">
+        <Stack gap="sm">
+          <NumberInput
+            w={220}
+            {...form.number("timeoutSeconds")}
+            label="Time limit in seconds"
+            placeholder="The connector's default"
+          />
+          {!local && (
+            <Switch
+              {...form.flag("idempotent")}
+              label="The server takes each Idempotency-Key only once"
+              description="A write with an unknown outcome is then repeated. Otherwise it waits for an operator."
+            />
+          )}
+          <Pairs
+            form={form}
+            field="errors"
+            label="Business errors"
+            description="Failures that a boundary event can catch: a status such as 404 or 4xx, or words of a tool's error."
+            noun="error"
+            columns={["Status or words", "Error code"]}
+          />
+        </Stack>
+      </Section>
+    </>
+  );
+}
+
+export default function ConnectionEditor(props: FileProps) {
+  const test = useAction((content: string) => api.post<Schemas["ConnectionTest"]>("/connections/test", { content }), {
+    quiet: true,
+  });
+  return (
+    <FileEditor
+      {...props}
+      settings={(form) => <Settings form={form} served={test.data?.tools ?? []} />}
+      trial={(form, content) => <TestPanel form={form} content={content} readOnly={props.readOnly} test={test} />}
+    />
+  );
+}

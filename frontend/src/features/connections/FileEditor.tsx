@@ -1,0 +1,64 @@
+import { Alert, Group, SegmentedControl, Stack, Textarea } from "@mantine/core";
+import { type ReactNode, useMemo, useState } from "react";
+
+import { merged, parseFile, writeFile } from "./file";
+import classes from "./FileEditor.module.css";
+import { CODE, type Form, formOf, type Problem } from "./form";
+
+export type FileProps = {
+  content: string;
+  onChange: (content: string) => void;
+  readOnly?: boolean;
+  problems?: Problem[];
+};
+type Props = FileProps & { settings: (form: Form) => ReactNode; trial: (form: Form, content: string) => ReactNode };
+
+/** The frame of the agent and connection editors: the file as a form or as JSON, beside a panel that tries it. */
+export function FileEditor({ readOnly, problems, settings, trial, ...shell }: Props) {
+  const [content, setContent] = useState(shell.content);
+  const onChange = (next: string) => {
+    setContent(next);
+    shell.onChange(next);
+  };
+  const fields = useMemo(() => parseFile(content), [content]);
+  const [view, setView] = useState(fields ? "Form" : "JSON");
+  const form = formOf(fields ?? {}, (changes) => fields && onChange(writeFile(merged(fields, changes))), problems);
+  const asForm = fields !== null && view === "Form";
+  return (
+    <div className={classes.editor}>
+      <div className={classes.settings} tabIndex={readOnly ? 0 : undefined}>
+        <Stack maw={820} mx="auto" p="md" gap="sm">
+          <Group justify="flex-end">
+            <SegmentedControl
+              size="xs"
+              aria-label="View"
+              data={["Form", "JSON"]}
+              value={asForm ? "Form" : "JSON"}
+              onChange={setView}
+              disabled={!fields}
+            />
+          </Group>
+          {!fields && <Alert color="red">This is not a JSON object yet, so the form cannot show it.</Alert>}
+          {asForm ? (
+            <fieldset className={classes.fields} disabled={readOnly}>
+              <Stack>{settings(form)}</Stack>
+            </fieldset>
+          ) : (
+            <Textarea
+              {...CODE}
+              aria-label="The file as JSON"
+              autosize
+              minRows={20}
+              readOnly={readOnly}
+              value={content}
+              onChange={(event) => onChange(event.currentTarget.value)}
+            />
+          )}
+        </Stack>
+      </div>
+      <aside className={classes.trial} aria-label="Trial">
+        {trial(form, content)}
+      </aside>
+    </div>
+  );
+}

@@ -1,0 +1,80 @@
+import { Alert, Button, Stack, Text, Title } from "@mantine/core";
+import { IconPlugConnected } from "@tabler/icons-react";
+import type { UseMutationResult } from "@tanstack/react-query";
+
+import type { Schemas } from "../../api/client";
+import { toJson } from "../../api/json";
+import { useUser } from "../../app/session";
+import { Difference, type ToolDifference } from "./Difference";
+import { listOf, toolName } from "./file";
+import type { Form } from "./form";
+import { repinned } from "./McpTools";
+
+type Props = {
+  form: Form;
+  content: string;
+  readOnly?: boolean;
+  test: UseMutationResult<Schemas["ConnectionTest"], Error, string>;
+};
+
+export function TestPanel({ form, content, readOnly, test }: Props) {
+  const user = useUser();
+  const tools = listOf(form.fields.tools);
+  const pinned = listOf(form.fields.toolDefinitions).map((tool) => toJson(tool));
+  const open = (test.data?.differences ?? []).filter(
+    ({ tool, served }) => tools.map(toolName).includes(tool) && !pinned.includes(toJson(served)),
+  );
+
+  function approve({ tool, served }: ToolDifference) {
+    // A definition written under `tools` would outrank the pinned one, so only the name stays there.
+    const listed = tools.flatMap((one) => (toolName(one) !== tool ? [one] : served ? [tool] : []));
+    form.change({ tools: listed, ...repinned(form, tool, served) });
+  }
+
+  return (
+    <Stack gap="sm">
+      <Title order={2} size="h3">
+        Test
+      </Title>
+      <Text size="sm" c="dimmed">
+        Reaches the server with this draft and changes nothing there.
+        {Boolean(form.fields.secretRef) &&
+          user.can("admin") &&
+          " Your test also allows the secret to be sent to this address."}
+      </Text>
+      <Button
+        w="fit-content"
+        variant="default"
+        disabled={!user.can("modeler")}
+        loading={test.isPending}
+        leftSection={<IconPlugConnected size={16} aria-hidden />}
+        onClick={() => test.mutate(content)}
+      >
+        Test connection
+      </Button>
+      {(test.data ?? test.error) && (
+        <Alert
+          color={test.data?.ok ? "green" : "red"}
+          title={test.data?.ok ? "Connected" : "The test failed"}
+          style={{ overflowWrap: "anywhere" }}
+        >
+          {test.data?.message ?? test.error?.message}
+        </Alert>
+      )}
+      {test.data?.ok && form.fields.type === "mcp" && tools.length > 0 && (
+        <Text size="sm" c="dimmed">
+          {open.length
+            ? "Agents see the pinned definitions until you approve these and publish."
+            : "The draft's tool definitions match the server's."}
+        </Text>
+      )}
+      {open.map((difference) => (
+        <Difference
+          key={difference.tool}
+          difference={difference}
+          onApprove={readOnly ? undefined : () => approve(difference)}
+        />
+      ))}
+    </Stack>
+  );
+}

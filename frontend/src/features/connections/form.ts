@@ -1,0 +1,51 @@
+import type { ChangeEvent } from "react";
+
+import { type Change, type Fields, namesOf, numberOf, textOf } from "./file";
+
+export type Problem = { severity: string; element?: string | null; message: string };
+
+/** Props that tie an input to one field of an object, and show that field's problem on it. */
+export function formOf(fields: Fields, change: Change, problems: Problem[] = []) {
+  const error = (name: string) =>
+    problems.find((problem) => problem.element === name && problem.severity === "error")?.message;
+  return {
+    fields,
+    change,
+    error,
+    text: (name: string) => ({
+      value: textOf(fields[name]),
+      error: error(name),
+      onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement>) =>
+        change({ [name]: event.currentTarget.value }),
+    }),
+    number: (name: string) => ({
+      value: numberOf(fields[name]),
+      error: error(name),
+      allowNegative: false,
+      hideControls: true,
+      // While "0." or "0.50" is being typed, the input gives text.
+      onChange: (value: number | string) =>
+        change({ [name]: value === "" || Number.isNaN(Number(value)) ? undefined : Number(value) }),
+    }),
+    flag: (name: string) => ({
+      checked: fields[name] === true,
+      onChange: (event: ChangeEvent<HTMLInputElement>) => change({ [name]: event.currentTarget.checked }),
+    }),
+    names: (name: string) => ({
+      value: namesOf(fields[name]),
+      error: error(name),
+      onChange: (names: string[]) => change({ [name]: names }),
+    }),
+  };
+}
+
+export type Form = ReturnType<typeof formOf>;
+
+/** Descriptions go under their inputs, so that the inputs of one row line up. */
+export const UNDER = {
+  inputWrapperOrder: ["label", "input", "description", "error"] as ("label" | "input" | "description" | "error")[],
+};
+export const CODE = {
+  spellCheck: false,
+  styles: { input: { fontFamily: "var(--mantine-font-family-monospace)", fontSize: 13 } },
+};
