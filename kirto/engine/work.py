@@ -122,7 +122,7 @@ class HumanWork(Work, frozen=True):
     def _priority(self, step: Step, node: Node) -> int:
         value = 50 if self.priority is None else step.evaluate(node, self.priority)
         try:
-            return int(max(0, min(100, Decimal(value))))
+            return int(max(Decimal(0), min(Decimal(100), Decimal(value))))
         except (ArithmeticError, TypeError, ValueError) as error:
             raise Trouble("EXPRESSION_FAILED", f"the priority must be a number; found {value!r}") from error
 

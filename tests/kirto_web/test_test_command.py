@@ -7,11 +7,15 @@ from tests.support.bpmn import model, users
 
 PASSES = "name: Done\nmodels: [m.bpmn]\nstart: p\nsteps: [{complete: a}, {expect: {status: completed}}]\n"
 FAILS = "name: Hasty\nmodels: [m.bpmn]\nstart: p\nsteps: [{expect: {status: completed}}]\n"
-DECISION = """<definitions xmlns="https://www.omg.org/spec/DMN/20191111/MODEL/" name="sum" namespace="urn:sum">
-<decision id="sum" name="sum"><literalExpression><text>"a" + "b"</text></literalExpression></decision></definitions>"""
-TCK = """<testCases xmlns="http://www.omg.org/spec/DMN/20160719/testcase" xmlns:xsd="http://www.w3.org/2001/XMLSchema"
+DECISION = """<definitions xmlns="https://www.omg.org/spec/DMN/20191111/MODEL/"
+name="sum" namespace="urn:sum">
+<decision id="sum" name="sum"><literalExpression><text>"a" + "b"</text></literalExpression>
+</decision></definitions>"""
+TCK = """<testCases xmlns="http://www.omg.org/spec/DMN/20160719/testcase"
+xmlns:xsd="http://www.w3.org/2001/XMLSchema"
 xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"><modelName>sum.dmn</modelName><testCase id="1">
-<resultNode name="sum"><expected><value xsi:type="xsd:string">ab</value></expected></resultNode></testCase></testCases>"""
+<resultNode name="sum"><expected><value xsi:type="xsd:string">ab</value></expected>
+</resultNode></testCase></testCases>"""
 
 
 @pytest.fixture

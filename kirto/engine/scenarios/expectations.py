@@ -116,7 +116,11 @@ EXPECTATIONS: dict[str, tuple[Callable[[World, Any], Iterator[str]], type]] = {
     "incidents": (_incidents, dict),
     "status": (_status, str),
 }
-_SHAPES = {list: "a list, such as [a, b]", dict: "names and values, such as {a: 1}", str: "one word"}
+_SHAPES: dict[type, str] = {
+    list: "a list, such as [a, b]",
+    dict: "names and values, such as {a: 1}",
+    str: "one word",
+}
 
 
 def expect(world: World, expectations: dict[str, Value]) -> None:

@@ -53,7 +53,8 @@ def test_an_unknown_start_lists_what_there_is():
 
 
 def test_values_are_read_as_people_mean_them():
-    text = "\ufeffstart: p\r\nat: 2031-05-01 08:00:00\r\nvariables: {price: 19.99, country: NO, zip: 01234, t: 12:30}"
+    text = "\ufeffstart: p\r\nat: 2031-05-01 08:00:00\r\n"
+    text += "variables: {price: 19.99, country: NO, zip: 01234, t: 12:30}"
     (scenario,) = parse(text.encode())
     assert scenario.variables == {"price": Decimal("19.99"), "country": "NO", "zip": "01234", "t": "12:30"}
     assert scenario.at == datetime(2031, 5, 1, 8, tzinfo=UTC)
