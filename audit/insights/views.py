@@ -1,7 +1,6 @@
 from collections.abc import Set
 from typing import Any
 
-from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -11,6 +10,7 @@ from rest_framework.views import APIView
 from audit.insights import elements, figures, names
 from audit.insights import serializers as shapes
 from audit.insights.period import Period
+from cases import clock
 from kirto.accounts.api import AUDITOR, EVERYONE, MODELER, OPERATOR, listing, validated
 
 
@@ -18,9 +18,7 @@ class InsightView(APIView):
     roles: dict[str, Set[str]] = {"GET": {MODELER, OPERATOR, AUDITOR}}
 
     def period(self, key: str) -> Period:
-        return Period(
-            key, now=timezone.now(), **validated(shapes.PeriodSerializer, self.request.query_params)
-        )
+        return Period(key, now=clock.now(), **validated(shapes.PeriodSerializer, self.request.query_params))
 
 
 def _described(summary: str, responses: Any, **options: Any) -> Any:

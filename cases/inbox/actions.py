@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
 
-from django.utils import timezone
 from rest_framework.exceptions import ValidationError
 
+from cases import clock
 from cases.api.errors import refusals
 from cases.inbox import delivery, forms, history
 from cases.inbox.models import Note, Seen
@@ -47,7 +47,7 @@ def complete(task: Task, user: User, sent: dict[str, Value]) -> None:
     with _open(task) as (held, rights):
         if obstacle := rights.obstacle(user):
             raise Problem(*obstacle)
-        now = timezone.now()
+        now = clock.now()
         opened = held.state.waits[task.wait]
         assert isinstance(opened, TaskOpened)
         variables = Variables(held.state, held.state.nodes[opened.node])
@@ -120,7 +120,7 @@ def reassign(task: Task, user: User, username: str) -> None:
 
 
 def _assign(held: Locked, task: Task, user: User, assignee: str | None) -> None:
-    now = timezone.now()
+    now = clock.now()
     held.take(AssignTask(task.wait, assignee, at=now, by=user.username))
     task.assignee = assignee
     task.save(update_fields=["assignee"])
@@ -141,7 +141,7 @@ def _must_take_part(rights: Rights, user: User) -> None:
 def comment(task: Task, user: User, text: str) -> Note:
     with _open(task) as (held, rights):
         _must_take_part(rights, user)
-        now = timezone.now()
+        now = clock.now()
         held.take(CommentOnTask(task.wait, text, at=now, by=user.username))
         announce("tasks")
         return Note.objects.create(task=task, kind="comment", by=user.username, at=now, text=text)
@@ -157,7 +157,7 @@ def attach(task: Task, user: User, name: str, content: bytes) -> Note:
         _must_take_part(rights, user)
         if task.notes.filter(kind="file").count() >= FILES_PER_TASK:
             raise Problem(409, f"A task takes up to {FILES_PER_TASK} files.")
-        now = timezone.now()
+        now = clock.now()
         held.take(AttachFile(task.wait, name, len(content), digest, at=now, by=user.username))
         announce("tasks")
         return task.notes.create(

@@ -11,11 +11,12 @@ from django.conf import settings
 from django.core.mail import send_mail
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
+from cases import clock
 from cases.inbox.models import Mail, Reminded
 from cases.inbox.rights import Rights
 from cases.models import Task
+from cases.sql import give_back_connection
 
 ATTEMPTS = 8
 FIRST_RETRY = timedelta(minutes=1)
@@ -32,7 +33,7 @@ def deliver(task: Task) -> None:
 def owe(task: Task, occasion: str) -> None:
     if not settings.EMAIL_HOST:
         return
-    now = timezone.now()
+    now = clock.now()
     owed = [
         Mail(task=task, occasion=occasion, username=user.username, wake_at=now)
         for user in Rights(task).people()
@@ -50,21 +51,21 @@ def sweep(now: datetime) -> None:
 
 
 def _wake() -> None:
-    current_app.send_task("cases.inbox.tasks.send_owed_mail", retry=False, ignore_result=True)
+    # Among the outside calls, so that a mail server that hangs delays no timer.
+    current_app.send_task("cases.inbox.tasks.send_owed_mail", (), queue="calls", retry=False)
 
 
 def _overdue(now: datetime) -> QuerySet[Task]:
     return Task.objects.filter(status="open", due__lte=now, reminded=None)
 
 
-def send_owed(now: datetime) -> None:
-    for task in _overdue(now)[:BATCH]:
+def send_owed() -> None:
+    for task in _overdue(clock.now())[:BATCH]:
         with transaction.atomic():
             if Reminded.objects.get_or_create(task=task)[1]:
                 owe(task, "overdue")
-    for mail in Mail.objects.filter(wake_at__lte=max(now, timezone.now())).select_related("task__case")[
-        :BATCH
-    ]:
+    now = clock.now()
+    for mail in Mail.objects.filter(wake_at__lte=now).select_related("task__case").order_by("pk")[:BATCH]:
         attempts = mail.attempts + 1
         retry_at = now + FIRST_RETRY * 2**mail.attempts if attempts < ATTEMPTS else None
         row = Mail.objects.filter(pk=mail.pk)
@@ -96,4 +97,5 @@ def _send(mail: Mail) -> None:
     if task.due:
         lines.append(f"Due: {task.due:%Y-%m-%d %H:%M} UTC")
     lines += ["", f"{settings.KIRTO_PUBLIC_URL}/inbox/{task.id}"]
+    give_back_connection()
     send_mail(subject, "\n".join(lines) + "\n", None, [user.email])

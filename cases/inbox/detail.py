@@ -3,8 +3,8 @@
 from typing import Any
 
 from django.db.models import Q
-from django.utils import timezone
 
+from cases import clock
 from cases.api.errors import refusals
 from cases.inbox import forms, history
 from cases.inbox.actions import form_of
@@ -44,7 +44,7 @@ def describe(task: Task, user: User) -> dict[str, Any]:
         **_abilities(Rights(task), user, suspended),
         "variables": plain(variables),
         "form": form,
-        "editable": forms.editable_paths(form, variables, timezone.now()) if form else [],
+        "editable": forms.editable_paths(form, variables, clock.now()) if form else [],
         "in_form": forms.shown_variables(form) if form else [],
         "details": plain(opened.details) if opened else None,
         "answer": plain(answer),

@@ -5,8 +5,8 @@ from typing import Any
 
 from django.db.models import Count, Exists, ExpressionWrapper, OuterRef, Q, QuerySet, Value, fields
 from django.db.models.functions import Coalesce
-from django.utils import timezone
 
+from cases import clock
 from cases.inbox import rights
 from cases.inbox.models import Seen
 from cases.models import Task
@@ -30,7 +30,7 @@ def _unread(user: User) -> Q:
 
 def find(user: User, filters: dict[str, Any]) -> tuple[QuerySet[Task], tuple[str, ...]]:
     """The tasks that pass the filters, and their order."""
-    view, now = filters["view"], timezone.now()
+    view, now = filters["view"], clock.now()
     ordering: tuple[str, ...] = ORDERINGS[filters["sort"]]
     if view == "done":
         tasks, ordering = rights.done_by(user), ("-closed_at",)
@@ -64,6 +64,6 @@ def counts(user: User) -> dict[str, int]:
         open=Count("pk"),
         mine=Count("pk", filter=Q(assignee=user.username)),
         unread=Count("pk", filter=_unread(user)),
-        overdue=Count("pk", filter=Q(due__lte=timezone.now())),
+        overdue=Count("pk", filter=Q(due__lte=clock.now())),
     )
     return counted | {"groups": counted["open"] - counted["mine"]}

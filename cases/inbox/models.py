@@ -12,7 +12,7 @@ class Seen(models.Model):
 
 
 class Note(models.Model):
-    """A copy, for the inbox, of what the record says people did with a task. A file's content is only here."""
+    """The inbox's copy of what the record says people did with a task. A file's content is only here."""
 
     KINDS = ("assigned", "released", "comment", "file")
 

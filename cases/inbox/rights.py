@@ -49,7 +49,7 @@ class Rights:
 
     @cached_property
     def claimed(self) -> bool:
-        """Whether the assignee was chosen by a person. One that the model names shares with the candidates."""
+        """Whether a person chose the assignee. One that the model names shares with the candidates."""
         return self.task.assignee is not None and self.task.notes.filter(kind="assigned").exists()
 
     @property

@@ -88,7 +88,7 @@ class TaskFilterSerializer(serializers.Serializer[Any]):
     view = serializers.ChoiceField(
         ["all", "open", "mine", "groups", "done"],
         default="all",
-        help_text="open: yours to do. mine: assigned to you. groups: the rest of those. done: completed by you."
+        help_text="open: yours to do. mine: assigned to you. groups: the rest. done: completed by you."
         " all: every open task that you may see.",
     )
     case = serializers.UUIDField(required=False)

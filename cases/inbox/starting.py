@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from django.utils import timezone
-
+from cases import clock
 from cases.api.errors import refusals
 from cases.inbox import forms
 from kirto.accounts.api import MODELER, OPERATOR
@@ -44,7 +43,7 @@ def describe(key: str) -> dict[str, Any]:
     summary, form = _start(key, None, None)
     return summary | {
         "form": form,
-        "editable": forms.editable_paths(form, {}, timezone.now()) if form else [],
+        "editable": forms.editable_paths(form, {}, clock.now()) if form else [],
     }
 
 
@@ -55,4 +54,4 @@ def checked(
     if user.has_role(MODELER, OPERATOR):
         return variables
     _, form = _start(key, version, event)
-    return forms.accepted(form, {}, variables, timezone.now()) if form else variables
+    return forms.accepted(form, {}, variables, clock.now()) if form else variables

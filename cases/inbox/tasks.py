@@ -1,9 +1,8 @@
 from celery import shared_task
-from django.utils import timezone
 
 from cases.inbox import delivery
 
 
 @shared_task
 def send_owed_mail() -> None:
-    delivery.send_owed(timezone.now())
+    delivery.send_owed()

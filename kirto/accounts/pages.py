@@ -1,4 +1,4 @@
-"""Cursor pages. A cursor holds the last row's sort values, so no row is skipped or repeated, ties included."""
+"""Cursor pages. A cursor holds the last row's sort values, so ties skip and repeat no row."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from rest_framework.utils.urls import replace_query_param
 
 
 class CursorPage(pagination.CursorPagination):
-    """`{"results", "next"}` in the view's `ordering`, whose fields are never null. By default, newest first."""
+    """`{"results", "next"}` in the view's `ordering`, whose fields are never null; else newest first."""
 
     page_size = 50
     page_size_query_param = "limit"

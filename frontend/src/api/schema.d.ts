@@ -1384,6 +1384,174 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["models_list"];
+        put?: never;
+        post: operations["models_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["models_retrieve"];
+        /** @description Save a draft. If someone else saved first, the answer is 409 and names a copy that holds yours. */
+        put: operations["models_update"];
+        post?: never;
+        delete: operations["models_destroy"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/play": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The draft's start form, if it has one. */
+        get: operations["models_play_retrieve"];
+        put?: never;
+        /** @description Run the draft through these scenario steps. Nothing is stored and nothing is called. */
+        post: operations["models_play_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/publish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Publish a draft, with the drafts it refers to that have never been published. */
+        post: operations["models_publish_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/scenarios": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Run the model's scenarios on its draft, and list the elements that none of them reaches. */
+        get: operations["models_scenarios_retrieve"];
+        put?: never;
+        post: operations["models_scenarios_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/scenarios/{scenario}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete: operations["models_scenarios_destroy"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/versions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description A model's publications, newest first. */
+        get: operations["models_versions_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/versions/{hash}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["models_versions_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Make a draft of each model file or spreadsheet of steps. If one cannot be read, none is made. */
+        post: operations["models_import_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/steps-template": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description A spreadsheet of steps to start from. */
+        get: operations["models_steps_template_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/secrets": {
         parameters: {
             query?: never;
@@ -2002,7 +2170,7 @@ export interface components {
             node: number;
             element: string;
             name: string;
-            many: boolean;
+            is_list: boolean;
             value: unknown;
             editable: boolean;
         };
@@ -2082,6 +2250,33 @@ export interface components {
                 [key: string]: unknown;
             };
         };
+        CheckedModel: {
+            readonly id: number;
+            /**
+             * @description * `bpmn` - bpmn
+             *     * `cmmn` - cmmn
+             *     * `dmn` - dmn
+             *     * `form` - form
+             *     * `agent` - agent
+             *     * `connection` - connection
+             * @enum {string}
+             */
+            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection";
+            name: string;
+            filename: string;
+            defines: string[][];
+            version: number | null;
+            /** @description Whether it differs from what is published. */
+            readonly changed: boolean;
+            /** Format: int64 */
+            revision?: number;
+            updated_by: string;
+            /** Format: date-time */
+            readonly updated_at: string;
+            problems: components["schemas"]["ModelProblem"][];
+            /** @description Unpublished drafts that would be published with it. */
+            companions: components["schemas"]["ModelSummary"][];
+        };
         CommentRequest: {
             text: string;
         };
@@ -2130,6 +2325,9 @@ export interface components {
         ConnectorListing: {
             results: components["schemas"]["Connector"][];
             next: string | null;
+        };
+        Content: {
+            content: string;
         };
         DecisionAnswer: {
             output: unknown;
@@ -2788,6 +2986,46 @@ export interface components {
             can_move: boolean;
             problems: string[];
         };
+        ModelProblem: {
+            file: string;
+            /**
+             * @description * `error` - error
+             *     * `warning` - warning
+             * @enum {string}
+             */
+            severity: "error" | "warning";
+            element: string | null;
+            line: number | null;
+            message: string;
+        };
+        ModelSummary: {
+            readonly id: number;
+            /**
+             * @description * `bpmn` - bpmn
+             *     * `cmmn` - cmmn
+             *     * `dmn` - dmn
+             *     * `form` - form
+             *     * `agent` - agent
+             *     * `connection` - connection
+             * @enum {string}
+             */
+            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection";
+            name: string;
+            filename: string;
+            defines: string[][];
+            version: number | null;
+            /** @description Whether it differs from what is published. */
+            readonly changed: boolean;
+            /** Format: int64 */
+            revision?: number;
+            updated_by: string;
+            /** Format: date-time */
+            readonly updated_at: string;
+        };
+        ModelSummaryListing: {
+            results: components["schemas"]["ModelSummary"][];
+            next: string | null;
+        };
         NamedElement: {
             id: string;
             name: string;
@@ -2806,6 +3044,31 @@ export interface components {
             agent?: string;
             /** Format: date-time */
             expires_at?: string | null;
+        };
+        NewModelRequest: {
+            content: string;
+            /**
+             * @description * `bpmn` - bpmn
+             *     * `cmmn` - cmmn
+             *     * `dmn` - dmn
+             *     * `form` - form
+             *     * `agent` - agent
+             *     * `connection` - connection
+             * @enum {string}
+             */
+            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection";
+            name: string;
+        };
+        NewScenarioRequest: {
+            variables?: {
+                [key: string]: unknown;
+            };
+            steps?: {
+                [key: string]: unknown;
+            }[];
+            name: string;
+            /** @description A scenario file, in place of a run. */
+            text?: string;
         };
         NewTokenRequest: {
             name: string;
@@ -2841,6 +3104,34 @@ export interface components {
                 [key: string]: unknown;
             };
             operations: components["schemas"]["ConnectionTool"][];
+        };
+        OpenModel: {
+            readonly id: number;
+            /**
+             * @description * `bpmn` - bpmn
+             *     * `cmmn` - cmmn
+             *     * `dmn` - dmn
+             *     * `form` - form
+             *     * `agent` - agent
+             *     * `connection` - connection
+             * @enum {string}
+             */
+            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection";
+            name: string;
+            filename: string;
+            defines: string[][];
+            version: number | null;
+            /** @description Whether it differs from what is published. */
+            readonly changed: boolean;
+            /** Format: int64 */
+            revision?: number;
+            updated_by: string;
+            /** Format: date-time */
+            readonly updated_at: string;
+            problems: components["schemas"]["ModelProblem"][];
+            /** @description Unpublished drafts that would be published with it. */
+            companions: components["schemas"]["ModelSummary"][];
+            content: string;
         };
         OperatorActionRequest: {
             /** @description Goes on the record. */
@@ -2941,6 +3232,8 @@ export interface components {
         };
         PlanItemInstance: {
             node: number;
+            /** @description The instance that contains it. */
+            stage: number | null;
             /** @description The case model that the item belongs to. */
             definition: string;
             element: string;
@@ -2948,6 +3241,7 @@ export interface components {
             /** @description The CMMN element that defines it, such as humanTask. */
             type: string;
             state: string;
+            is_required: boolean;
             /** @description 1 for the first instance in its stage, 2 for the next… */
             number: number;
             planner: string | null;
@@ -2960,8 +3254,6 @@ export interface components {
             due: string | null;
             /** @description What the caller may do now. */
             transitions: string[];
-            parent: number | null;
-            required: boolean;
         };
         PlanTransitionRequest: {
             /** @default  */
@@ -2991,6 +3283,20 @@ export interface components {
                 [key: string]: unknown;
             };
         };
+        PlayRequest: {
+            variables?: {
+                [key: string]: unknown;
+            };
+            steps?: {
+                [key: string]: unknown;
+            }[];
+        };
+        PublishRequest: {
+            /** @description The revision that was reviewed. */
+            revision: number;
+            /** @default  */
+            note?: string;
+        };
         PublishedConnection: {
             name: string;
             type: string;
@@ -3000,6 +3306,11 @@ export interface components {
         PublishedConnectionListing: {
             results: components["schemas"]["PublishedConnection"][];
             next: string | null;
+        };
+        SaveRequest: {
+            content: string;
+            /** @description The revision that was edited. */
+            revision: number;
         };
         Secret: {
             name: string;
@@ -3146,7 +3457,6 @@ export interface components {
             groups: number;
             unread: number;
             overdue: number;
-            has_done: boolean;
         };
         TaskDetail: {
             /** Format: uuid */
@@ -5444,6 +5754,345 @@ export interface operations {
             };
         };
     };
+    models_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelSummaryListing"];
+                };
+            };
+        };
+    };
+    models_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewModelRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelSummary"];
+                };
+            };
+        };
+    };
+    models_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OpenModel"];
+                };
+            };
+        };
+    };
+    models_update: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SaveRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CheckedModel"];
+                };
+            };
+        };
+    };
+    models_destroy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    models_play_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    models_play_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PlayRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    models_publish_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PublishRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Deployment"];
+                };
+            };
+        };
+    };
+    models_scenarios_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    models_scenarios_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewScenarioRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    models_scenarios_destroy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+                scenario: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    models_versions_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["VersionListing"];
+                };
+            };
+        };
+    };
+    models_versions_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                hash: string;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Content"];
+                };
+            };
+        };
+    };
+    models_import_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": components["schemas"]["UploadRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelSummaryListing"];
+                };
+            };
+        };
+    };
+    models_steps_template_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/csv": string;
+                };
+            };
+        };
+    };
     secrets_list: {
         parameters: {
             query?: never;
@@ -5764,7 +6413,7 @@ export interface operations {
                  */
                 sort?: "oldest" | "newest" | "due" | "priority";
                 /**
-                 * @description open: yours to do. mine: assigned to you. groups: the rest of those. done: completed by you. all: every open task that you may see.
+                 * @description open: yours to do. mine: assigned to you. groups: the rest. done: completed by you. all: every open task that you may see.
                  *
                  *     * `all` - all
                  *     * `open` - open

@@ -3,7 +3,7 @@ import {
   Box,
   Menu,
   Text,
-  UnstyledButton,
+  UnstyledButton, VisuallyHidden,
   useComputedColorScheme,
   useMantineColorScheme,
 } from "@mantine/core";
@@ -33,7 +33,8 @@ export function AccountMenu() {
       </ActionIcon>
       <Menu position="bottom-end" width={240} shadow="md" withInitialFocusPlaceholder={false}>
         <Menu.Target>
-          <UnstyledButton aria-label={`Account of ${user.username}`}>
+          <UnstyledButton>
+<VisuallyHidden>Account of {user.username}</VisuallyHidden>
             <PersonAvatar name={user.name || user.username} size={30} />
           </UnstyledButton>
         </Menu.Target>

@@ -13,7 +13,7 @@ export function Page({ title, description, actions, width = 1240, children }: Pa
   useTitle(title);
   return (
     <Stack maw={width} mx="auto" px={{ base: "md", sm: "xl" }} py={{ base: "md", sm: 28 }} gap="lg">
-      <Group justify="space-between" align="flex-end">
+      <Group justify="space-between">
         <Box miw={0}>
           <Title order={1}>{title}</Title>
           {description && (

@@ -92,8 +92,9 @@ export default function Cases() {
 
 function Row({ row }: { row: Case }) {
   const navigate = useNavigate();
-  const names = useElementNames(row.waiting.length ? row.definition : undefined, row.version);
-  const waiting = row.waiting.map((id) => names.get(id) ?? id);
+  const places = [...new Set([...row.incidents.map(({ element }) => element), ...row.waiting])];
+  const names = useElementNames(places.length ? row.definition : undefined, row.version);
+  const waiting = places.map((id) => names.get(id) ?? id);
   return (
     <Table.Tr
       style={{ cursor: "pointer" }}

@@ -58,6 +58,7 @@ export function Entry({ name, form, editable, values, readOnly, action, onSubmit
 
   return (
     <Stack gap="sm">
+      {children}
       {form ? (
         <div onFocusCapture={touch} onPointerDownCapture={touch} onInputCapture={touch}>
           <Suspense fallback={<Loading rows={3} />}>
@@ -73,7 +74,6 @@ export function Entry({ name, form, editable, values, readOnly, action, onSubmit
       ) : (
         <NewVariables rows={rows} onChange={keepRows} />
       )}
-      {children}
       {failure && <Alert color="red">{failure}</Alert>}
       {!readOnly && (
         <Button loading={busy} onClick={() => void submit()}>

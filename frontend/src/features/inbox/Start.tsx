@@ -53,7 +53,6 @@ function StartForm({ start }: { start: Schemas["StartForm"] }) {
             label="Business key"
             description="Optional. A reference to find this case by, such as an order number."
             inputWrapperOrder={["label", "input", "description"]}
-            mb={4}
             value={reference ?? ""}
             onChange={(event) => setReference(event.target.value || undefined)}
           />

@@ -4,6 +4,7 @@ import { useEffect } from "react";
 import { Link, useLocation } from "react-router";
 
 import { api } from "../../api/client";
+import { isObject, toJson } from "../../api/json";
 import { refresh, useGet } from "../../api/queries";
 import { useUser } from "../../app/session";
 import { Loaded, Section, Time, Variables } from "../../ui";
@@ -14,6 +15,9 @@ import { Decision } from "./Decision";
 import classes from "./Inbox.module.css";
 import { TaskBadges } from "./TaskRow";
 import type { TaskDetail } from "./types";
+
+/** A value of this many characters under another name is the same fact, and no coincidence. */
+const UNMISTAKABLE = 40;
 
 export function TaskPane({ id, next }: { id: string; next?: string }) {
   const task = useGet<TaskDetail>("tasks", `/tasks/${id}`);
@@ -43,8 +47,22 @@ export function TaskPane({ id, next }: { id: string; next?: string }) {
   );
 }
 
+/** The variables, less those that only repeat the form or what the agent's card shows. */
+function factsOf(task: TaskDetail): [string, unknown][] {
+  const shown = task.purpose === "task" ? task.conclusions.map(({ output, text }) => output ?? text) : [];
+  const proposed = isObject(task.details) ? task.details.arguments : undefined;
+  const parts = shown.filter(isObject).flatMap((output) => Object.entries(output));
+  return Object.entries(task.variables).filter(([name, value]) => {
+    const written = toJson(value);
+    const repeated =
+      [...shown, proposed].some((whole) => whole && toJson(whole) === written) ||
+      parts.some(([key, part]) => toJson(part) === written && (key === name || written.length > UNMISTAKABLE));
+    return !repeated && !task.in_form.includes(name);
+  });
+}
+
 function Task({ task, next }: { task: TaskDetail; next?: string }) {
-  const facts = Object.entries(task.variables).filter(([name]) => !task.in_form.includes(name));
+  const facts = factsOf(task);
   return (
     <>
       <Group justify="space-between" align="flex-start" gap="sm">

@@ -1,0 +1,172 @@
+"""Walks every route and websocket as every role and as nobody. A route with no rule fails here."""
+
+import re
+from functools import cache
+from uuid import uuid4
+
+import pytest
+from asgiref.sync import async_to_sync
+from asgiref.testing import ApplicationCommunicator
+from channels.routing import URLRouter
+from django.db import transaction
+from django.urls import URLResolver, get_resolver
+from rest_framework.test import APIClient
+
+from audit.routing import websockets
+from cases.models import Task
+from cases.stepping import start_case
+from kirto.accounts.api import RolePermission
+from kirto.accounts.roles import PUBLIC, ROLES
+from modeler.publishing import publish
+from tests.support.inbox import process_file, user_task
+
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+
+# What answers without a sign-in. Opening anything else takes a line here.
+PAGES = {"api/schema", "api/docs", "healthz", "readyz", "metrics", ".well-known/jwks.json"}
+SIGN_IN = {"GET session", "POST session", "DELETE session", "GET session/oidc", "GET session/oidc/callback"}
+# An auditor may ask for these although they are no GET: they store nothing, or touch only their own sign-in.
+AUDITOR_MAY_ALSO = {
+    *("PUT session/password", "POST tokens", "DELETE tokens/<int:id>"),
+    *("POST cases/<uuid:id>/replay", "POST gate/try"),
+}
+# The one GET that is no reading: the people to whom the caller may hand a task.
+AUDITOR_MAY_NOT = {"GET tasks/<uuid:id>/reassign"}
+# The parts of the API that are closed to a participant altogether.
+NOT_FOR_PARTICIPANTS = re.compile(
+    r"users|groups|secrets|administration|deployments|models|connect|agents|incidents|batches|holds|jobs"
+    r"|messages|signals|migrations|checkpoint|backtests|gate/(?!.*/verdict)|insights(?!.*/elements)"
+)
+
+
+def walk(patterns, prefix=""):
+    for pattern in patterns:
+        if isinstance(pattern, URLResolver):
+            yield from walk(pattern.url_patterns, prefix + str(pattern.pattern))
+        else:
+            yield prefix + str(pattern.pattern), pattern.callback
+
+
+@cache
+def operations():
+    """Each method that a view under /api/v1 answers, as (method, route, view class)."""
+    return [
+        (method, route.removeprefix("api/v1/"), view.cls)
+        for route, view in walk(get_resolver().url_patterns)
+        if route.startswith("api/v1/")
+        for method in METHODS
+        if hasattr(view.cls, method.lower())
+    ]
+
+
+def where(role):
+    return {f"{method} {route}" for method, route, view in operations() if set(view.roles[method]) & {role}}
+
+
+def address(route, id):
+    samples = {"uuid": str(id), "int": "999999"}
+    return re.sub(r"<(\w+):\w+>", lambda match: samples.get(match[1], "sample"), route)
+
+
+def ask(client, method, route, id):
+    with transaction.atomic():
+        reply = client.generic(method, f"/api/v1/{address(route, id)}", "{}", "application/json")
+        transaction.set_rollback(True)
+    return reply
+
+
+def test_every_route_has_a_rule():
+    elsewhere = {route for route, _ in walk(get_resolver().url_patterns) if not route.startswith("api/v1/")}
+    (browser_pages,) = elsewhere - PAGES
+    assert not re.match(browser_pages, "api/v1/anything")
+    for method, route, view in operations():
+        assert RolePermission in view.permission_classes, f"{route} does not check roles"
+        rule = getattr(view, "roles", {}).get(method)
+        assert rule and (rule == PUBLIC or set(rule) <= set(ROLES)), f"{method} {route} has no rule"
+    assert where("public") == SIGN_IN
+
+
+def test_an_auditor_reads_everything_and_changes_nothing():
+    reads = {f"GET {route}" for method, route, _ in operations() if method == "GET"} - SIGN_IN
+    assert reads - where("auditor") == AUDITOR_MAY_NOT
+    assert where("auditor") - reads <= AUDITOR_MAY_ALSO
+
+
+def test_a_participant_reaches_no_design_operating_or_admin_route():
+    assert [each for each in where("participant") if NOT_FOR_PARTICIPANTS.match(each.split()[1])] == []
+
+
+@pytest.mark.parametrize("role", [None, *ROLES])
+def test_every_route_answers_as_its_rule_says(client_of, role):
+    client = client_of("walker", role) if role else APIClient()
+    wrong = []
+    for method, route, view in operations():
+        rule, status = view.roles[method], ask(client, method, route, uuid4()).status_code
+        if rule == PUBLIC or role == "admin" or role in rule:
+            right = status not in (401, 403) and status < 500
+        else:
+            right = status == (403 if role else 401)
+        wrong += [] if right else [f"{method} {route}: {status}"]
+    assert wrong == []
+
+
+@pytest.fixture
+def case(db):
+    publish([process_file("a", user_task("a", assignee="ann"))], None)
+    return start_case("p", {"salary": "confidential"}, "ann")
+
+
+def test_no_route_shows_or_changes_another_persons_case_for_a_participant(client_of, case):
+    eve, ids = client_of("eve", "participant"), {"cases": case, "tasks": Task.objects.get().id}
+    wrong = []
+    for method, route, _ in operations():
+        id = ids.get(route.partition("/<uuid:")[0])
+        reply = ask(eve, method, route, id or uuid4())
+        content = b"".join(reply) if reply.streaming else reply.content
+        if (id and reply.status_code not in (403, 404)) or (not id and str(case).encode() in content):
+            wrong.append(f"{method} {route}: {reply.status_code}")
+    assert wrong == []
+
+
+@async_to_sync
+async def connects(path, **headers):
+    fields = [(name.encode(), value.encode()) for name, value in {"host": "kirto.test", **headers}.items()]
+    scope = {
+        "type": "websocket",
+        "path": f"/{path}",
+        "query_string": b"",
+        "headers": fields,
+        "subprotocols": [],
+    }
+    socket = ApplicationCommunicator(URLRouter(websockets), scope)
+    await socket.send_input({"type": "websocket.connect"})
+    answer = await socket.receive_output(30)
+    await socket.send_input({"type": "websocket.disconnect", "code": 1000})
+    await socket.wait(30)
+    return answer["type"] == "websocket.accept"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_every_websocket_knows_who_listens(client_of, case):
+    tokens = {name: client_of(name, name)._credentials["HTTP_AUTHORIZATION"] for name in ROLES}
+    browser = APIClient()
+    browser.force_login(client_of("ann", "participant").user)
+    cookie = f"sessionid={browser.cookies['sessionid'].value}"
+    callers = {
+        **{role: {"authorization": token} for role, token in tokens.items()},
+        "starter": {"cookie": cookie, "origin": "http://kirto.test"},
+        "another site": {"cookie": cookie, "origin": "http://elsewhere.test"},
+        "wrong token": {"authorization": "Bearer kirto_wrong"},
+        "nobody": {},
+    }
+    admitted = {
+        str(route.pattern): {
+            who for who, sent in callers.items() if connects(address(str(route.pattern), case), **sent)
+        }
+        for route in websockets
+    }
+    assert admitted == {
+        "ws/cases/<uuid:id>": {*ROLES, "starter"} - {"participant"},
+        "ws/updates": {*ROLES, "starter"},
+        "": set(),
+    }
