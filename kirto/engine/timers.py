@@ -1,7 +1,7 @@
 """When a timer is due: ISO 8601 dates, durations and cycles, and cron, in any time zone.
 
 Days, weeks, months and years are counted on the zone's calendar; hours, minutes and seconds are elapsed
-time. A wall-clock time that the clocks skip falls just after the gap, and one that they repeat counts the
+time. A wall-clock time that the clocks skip moves on by the gap, and one that they repeat counts the
 first time, so a daily timer fires once a day. The zone is UTC unless one is named.
 """
 
@@ -17,6 +17,8 @@ from msgspec import Struct
 from kirto.engine.errors import Trouble
 from kirto.engine.expressions import Expression
 from kirto.engine.values import Value, zones
+
+MAX_LENGTH = 300
 
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
 _DURATION = re.compile(
@@ -102,7 +104,10 @@ def check(text: str, zone: str | None = None) -> str | None:
 
 
 def _text(value: Value) -> str:
-    return "null" if value is None else str(value).strip()
+    text = "null" if value is None else str(value).strip()
+    if len(text) > MAX_LENGTH:
+        raise TimerError(f"a timer is at most {MAX_LENGTH} characters long")
+    return text
 
 
 @contextmanager

@@ -117,6 +117,7 @@ class Element(Struct, eq=False):
     interrupting: bool = True
     host: Element | None = None
     link: Element | None = None
+    linked_from: list[Element] = []
     starter_variable: str | None = None
 
     # Activities
@@ -184,6 +185,5 @@ def _ancestry(starts: Iterable[Element], barrier: Element | None, through_bounda
         queue += (flow.source for flow in element.incoming)
         if element.host is not None and through_boundaries:
             queue.append(element.host)
-        if element.parent is not None and element.trigger("link"):
-            queue += (other for other in element.parent.children if other.link is element)
+        queue += element.linked_from
     return frozenset(found)

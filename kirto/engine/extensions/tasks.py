@@ -36,7 +36,7 @@ TASK_TYPES = {
 CODE_INPUTS = {"script:run": "code", "jq:run": "program"}
 
 _INSTEAD = "use a connector, script:run, or worker:TOPIC with a worker of your own"
-_PERFORMER = re.compile(r"(user|group)\((.*?)\)|((?:[$#]\{.*?\}|[^,\s])(?:[$#]\{.*?\}|[^,])*)")
+_PERFORMER = re.compile(r"(user|group)\(([^()]*)\)|(?=[^,\s])((?:\{[^{}]*\}|[^,])+)")
 
 
 def automatic_work(element: Element, findings: Findings) -> Work | None:

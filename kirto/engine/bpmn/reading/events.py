@@ -168,20 +168,22 @@ def attach(process: Process, event: Element, reading: Reading) -> None:
     )
 
 
-def link(throw: Element, reading: Reading) -> None:
-    assert throw.parent is not None
-    name = throw.triggers[0].code
-    definition = child(reading.sources[throw], "linkEventDefinition")
-    target = None if definition is None else reading.find(text_of(child(definition, "target")))
-    catches = [
-        event
-        for event in throw.parent.children
-        if event.type == "intermediateCatchEvent" and event.trigger("link")
-        if (
-            event.triggers[0].code == name if target is None else target.getparent() is reading.sources[event]
-        )
-    ]
-    if len(catches) == 1:
-        throw.link = catches[0]
-    else:
-        reading.refuse(throw, f"expected one link catch event named '{name}' beside it; found {len(catches)}")
+def link(scope: Element, reading: Reading) -> None:
+    """Pair each link throw with the catch that it names as its target, or else with the one of its name."""
+    links = [(event, trigger) for event in scope.children if (trigger := event.trigger("link"))]
+    catches: dict[object, list[Element]] = {}
+    for event, trigger in links:
+        if event.type == "intermediateCatchEvent":
+            for key in (trigger.code, reading.sources[event]):
+                catches.setdefault(key, []).append(event)
+    for event, trigger in links:
+        if event.type != "intermediateThrowEvent":
+            continue
+        target = reading.find(reading.sources[event].findtext(f"{BPMN}linkEventDefinition/{BPMN}target"))
+        found = catches.get(None if target is None else target.getparent()) or catches.get(trigger.code, [])
+        if len(found) == 1:
+            event.link = found[0]
+            found[0].linked_from.append(event)
+        else:
+            reason = f"expected one link catch event named '{trigger.code}' beside it; found {len(found)}"
+            reading.refuse(event, reason)

@@ -40,6 +40,7 @@ def _read_scope(process: Process, scope: Element, reading: Reading) -> None:
         _read_flow(process, scope, inner, reading)
     for element in scope.children:
         _connect(process, element, reading)
+    events.link(scope, reading)
     structure.find_entries(scope, reading)
 
 
@@ -85,8 +86,8 @@ def _read_flow(process: Process, scope: Element, xml: Xml, reading: Reading) -> 
         return
     source, target = ends
     id = xml.get("id") or f"{source.id}>{target.id}"
-    while id in process.flows:
-        id += "'"
+    if id in process.flows:
+        id += f"#{len(process.flows)}"
     flow = process.flows[id] = Flow(id, source, target, line=xml.sourceline)
     source.outgoing.append(flow)
     target.incoming.append(flow)
@@ -105,8 +106,6 @@ def _connect(process: Process, element: Element, reading: Reading) -> None:
             reading.error(xml, f"the default flow '{default}' is not one of the flows out of {element.label}")
     if element.type == "boundaryEvent":
         events.attach(process, element, reading)
-    elif element.type == "intermediateThrowEvent" and element.trigger("link"):
-        events.link(element, reading)
     elif element.triggered_by_event and element.parent:
         for start in element.children:
             if start.type == "startEvent" and start.trigger("compensate"):

@@ -71,6 +71,8 @@ def check(process: Process, element: Element, reading: Reading) -> None:
 
 
 def _defects(process: Process, element: Element) -> Iterator[str]:
+    if element.incoming and element.type in ("startEvent", "boundaryEvent"):
+        yield f"no flow may lead to {element.label}, which is a start or boundary event"
     if element.type == "eventBasedGateway":
         for target in (flow.target for flow in element.outgoing):
             if (
@@ -97,8 +99,6 @@ def _defects(process: Process, element: Element) -> Iterator[str]:
 
 
 def _errors(process: Process, element: Element) -> Iterator[str]:
-    if element.incoming and element.type in ("startEvent", "boundaryEvent"):
-        yield f"no flow may lead to {element.label}, which is a start or boundary event"
     if element.outgoing and element.type == "endEvent":
         yield f"no flow may leave the end event {element.label}"
     if (element.incoming or element.outgoing) and element.triggered_by_event:
