@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from kirto.engine.feel.errors import EvaluationError
-from kirto.engine.feel.run import spend
+from kirto.engine.feel.run import current, spend
 
 MAX_PATTERN = 2_000
 
@@ -21,12 +21,14 @@ _ESCAPE_OR_CLASS = re.compile(rf"\\\s*.|{_CLASS}|\s+", re.DOTALL)
 _TOKEN = re.compile(
     rf"\(\?<!\\n\\Z\)|\(\?!\\n\\Z\)|\\.|{_CLASS}|\{{[^}}]*\}}\??|[*+?]\??|\(\?[^:]*:|.", re.DOTALL
 )
+_CATEGORY = re.compile(r"\\[pPwWiIcC]")  # sets of thousands of characters, which are slow to build
 # RE2's are ASCII only. `\w` also takes the underscore, as it does in every other DMN engine.
 _SHORTHANDS = {r"\d": r"\p{Nd}", r"\D": r"\P{Nd}", r"\w": r"[\pL\pM\pN_]", r"\W": r"[^\pL\pM\pN_]"}
 
 
 class _Pattern(NamedTuple):
     compiled: Any
+    states: int = 1
     repeats: int | None = None  # set when it backtracks
     choices: int = 1
 
@@ -35,8 +37,16 @@ def find(pattern: str, flags: str, text: str, consuming: bool = False) -> Iterat
     """The matches, in order. With `consuming`, a pattern that matches the empty string is an error."""
     if len(pattern) > MAX_PATTERN:
         raise EvaluationError(f"a regular expression has at most {MAX_PATTERN:,} characters")
-    compiled, repeats, choices = _compile(pattern, flags)
-    spend(20 + len(pattern) + (len(text) * len(pattern) >> 8))
+    # Paid once an evaluation, whatever is cached, so that a replay runs out of budget at the same point.
+    if (pattern, flags) not in (paid := current().patterns):
+        paid.add((pattern, flags))
+        spend(
+            500
+            + 10 * len(pattern)
+            + len(_CATEGORY.findall(pattern)) * (100_000 if "-[" in pattern else 2_000)
+        )
+    compiled, states, repeats, choices = _compile(pattern, flags)
+    spend(20 + (len(text) * states >> 5))
     if repeats is not None:
         spend(choices * (len(text) + 1) ** (repeats + 1) >> 5)
     if consuming and compiled.search(""):
@@ -66,12 +76,26 @@ def _compile(pattern: str, flags: str) -> _Pattern:
     try:
         tokens = _TOKEN.findall(translate_pattern(pattern, bits, xsd_version))
         if any(token[0] == "\\" and token[1:].isdigit() for token in tokens):
-            return _Pattern(re.compile("".join(tokens), bits), *_backtracking(tokens))
+            return _Pattern(re.compile("".join(tokens), bits), _states(tokens), *_backtracking(tokens))
         # The translation's look-arounds undo Python's reading of a final newline, which RE2 does not share.
         linear = "".join(_SHORTHANDS.get(token, token) for token in tokens if not token.endswith(r"\n\Z)"))
-        return _Pattern(re2.compile(f"(?{modes}:{linear})", options))
+        return _Pattern(re2.compile(f"(?{modes}:{linear})", options), _states(tokens))
     except (RegexError, re.error, re2.error, LookupError, OverflowError):
         raise ValueError(f"{pattern!r} is not a regular expression that XPath allows") from None
+
+
+def _states(tokens: list[str]) -> int:
+    """The pattern's size with its counted repeats written out."""
+    groups, last = [0], 0
+    for token in tokens:
+        if token[0] == "{":
+            groups[-1] += last * max(map(int, re.findall("[0-9]+", token)))
+        elif token[0] == "(" and token[-1] != ")":
+            groups.append(0)
+        else:
+            last = groups.pop() if token == ")" else 1
+            groups[-1] += last
+    return groups[0]
 
 
 def _backtracking(tokens: list[str]) -> tuple[int, int]:

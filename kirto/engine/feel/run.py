@@ -6,6 +6,7 @@ The budget counts operations, never time, so an evaluation that runs out does so
 from __future__ import annotations
 
 import sys
+import threading
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from datetime import datetime
@@ -45,13 +46,14 @@ Closure: TypeAlias = Callable[[Scope], Value]
 class Run:
     """Closures are called inside `with Run(now):`. When `strict`, an unknown name raises."""
 
-    __slots__ = ("_token", "frames", "left", "notes", "now", "strict")
+    __slots__ = ("_token", "frames", "left", "notes", "now", "patterns", "strict")
 
     def __init__(self, now: datetime | None = None, strict: bool = False) -> None:
         self.now, self.strict = now, strict
         self.left = BUDGET
         self.frames = 0
         self.notes: list[str] = []
+        self.patterns: set[tuple[str, str]] = set()
 
     def __enter__(self) -> Self:
         self._token = _current.set(self)
@@ -61,6 +63,7 @@ class Run:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         _current.reset(self._token)
+        _total.operations += BUDGET - max(self.left, 0)
         if kind is RecursionError:
             raise EvaluationError("a value is nested too deeply") from None
 
@@ -73,6 +76,11 @@ class Run:
             sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_FRAMES + 2_000))
 
 
+class _Total(threading.local):
+    operations = 0
+
+
+_total = _Total()
 _current: ContextVar[Run] = ContextVar("feel")
 current = _current.get
 
@@ -82,6 +90,11 @@ def spend(operations: int) -> None:
     run.left -= operations
     if run.left < 0:
         raise EvaluationError(f"the evaluation needs more than its budget of {BUDGET:,} operations")
+
+
+def spent() -> int:
+    """The operations of every evaluation that has ended in this thread, for a caller that bounds many."""
+    return _total.operations
 
 
 def null(reason: str) -> Value:

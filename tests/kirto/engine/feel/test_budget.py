@@ -18,6 +18,8 @@ DOUBLED = "for i in 1..60 return if i = 1 then [1] else [partial[-1], partial[-1
         "{f: function(n) if n = 0 then 0 else f(n - 1) + f(n - 1), r: f(60)}.r",
         '{f: function(s, n) if n = 0 then s else f(s + s, n - 1), r: f("a", 60)}.r',
         "{f: function(l, n) if n = 0 then l else f(concatenate(l, l), n - 1), r: f([1], 60)}.r",
+        'matches(string join(for i in 1..5000 return "a"), "(a{1,999})*(.{999}b)")',
+        'for i in 1..1000 return matches("a", string(i))',
         DOUBLED,
         f"{{a: {DOUBLED}, b: a = a}}.b",
         f"count(flatten({DOUBLED}))",
@@ -37,7 +39,9 @@ def test_a_pattern_that_would_backtrack_for_ever_is_simply_answered():
 
 
 def test_ordinary_large_work_fits():
+    before = run.spent()
     assert evaluate("sum(for i in 1..100000 return i * 2)") == 10_000_100_000
+    assert 100_000 < run.spent() - before < run.BUDGET
 
 
 @pytest.mark.parametrize(
