@@ -116,13 +116,14 @@ def case(db):
     return start_case("p", {"salary": "confidential"}, "ann")
 
 
+@pytest.mark.filterwarnings("ignore:StreamingHttpResponse must consume")
 def test_no_route_shows_or_changes_another_persons_case_for_a_participant(client_of, case):
     eve, ids = client_of("eve", "participant"), {"cases": case, "tasks": Task.objects.get().id}
     wrong = []
     for method, route, _ in operations():
-        id = ids.get(route.partition("/<uuid:")[0])
+        id = ids.get(route.partition("/<uuid:")[0]) if "/<uuid:" in route else None
         reply = ask(eve, method, route, id or uuid4())
-        content = b"".join(reply) if reply.streaming else reply.content
+        content = b"".join(reply)
         if (id and reply.status_code not in (403, 404)) or (not id and str(case).encode() in content):
             wrong.append(f"{method} {route}: {reply.status_code}")
     assert wrong == []

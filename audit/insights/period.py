@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -59,13 +59,18 @@ class Period:
     def unit(self) -> str:
         return self._scale[0]
 
+    @property
+    def _step_zone(self) -> tzinfo:
+        """Minutes begin together everywhere, and in UTC none of them happens twice."""
+        return UTC if self.unit == "minute" else self.zone
+
     def step_of(self, field: str) -> Trunc:
-        return Trunc(field, self.unit, tzinfo=self.zone)
+        return Trunc(field, self.unit, tzinfo=self._step_zone)
 
     def steps(self) -> Iterator[datetime]:
         """The start of each step, in local time as `step_of` gives it, empty steps included."""
         unit, width = self._scale
-        start = min(self.first, self.now - width * (FEWEST_STEPS - 1)).astimezone(self.zone)
+        start = min(self.first, self.now - width * (FEWEST_STEPS - 1)).astimezone(self._step_zone)
         at = start.replace(second=0, microsecond=0, fold=0)
         at = at if unit == "minute" else at.replace(minute=0)
         at = at if unit in ("minute", "hour") else at.replace(hour=0)

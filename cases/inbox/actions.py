@@ -58,7 +58,17 @@ def complete(task: Task, user: User, sent: dict[str, Value]) -> None:
         elif not user.has_role(OPERATOR):
             sent = _only_own(task, variables, sent)
         held.take(CompleteTask(task.wait, sent, at=now, by=user.username))
+        if held.state.waits:
+            _release_barred(held, user)
     task.refresh_from_db()
+
+
+def _release_barred(held: Locked, user: User) -> None:
+    """A task that the user holds, and that `notBy` has just closed to them, goes back to its candidates."""
+    barred = {"candidates__kind": "barred", "candidates__name": user.username}
+    for task in Task.objects.filter(case=held.id, status="open", assignee=user.username, **barred).distinct():
+        if Rights(task).has_pool:
+            _assign(held, task, user, None)
 
 
 def _check_verdict(sent: dict[str, Value]) -> None:
