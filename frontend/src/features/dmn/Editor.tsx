@@ -1,0 +1,145 @@
+import { Alert, Divider, ScrollArea, Stack, Text, Title, UnstyledButton } from "@mantine/core";
+import { IconMathFunction, IconSitemap, IconTable } from "@tabler/icons-react";
+import { useEffect, useEffectEvent, useId, useMemo, useRef, useState } from "react";
+
+import { useUrlState } from "../../ui";
+import type { EditorProps } from "../models/editor";
+import DecisionView from "./DecisionView";
+import classes from "./Editor.module.css";
+import { elementsOf, keyOf, nameOf, parseXml, tableOf } from "./outline";
+import { Spreadsheet } from "./Spreadsheet";
+import { type Finding, matchedIn, type Typed, useTrial } from "./trial";
+import { Findings, TryPanel } from "./TryPanel";
+import { GRAPH, useCanvas } from "./useCanvas";
+
+/** dmn-js redraws its rows as it likes, so they are lit by position from a style sheet. */
+function lighting(id: string, matched: number[], findings: Finding[]): string {
+  const rows = (rules: number[], cell: string, style: string) =>
+    rules.length
+      ? `#${CSS.escape(id)} .tjs-table > tbody > tr:is(${rules.map((rule) => `:nth-child(${rule})`).join()}) > ${cell} { ${style} }`
+      : "";
+  const marked = (kind: string) => findings.flatMap((finding) => (finding.kind === kind ? finding.rules : []));
+  return [
+    rows(matched, "td", "background: var(--selected)"),
+    rows(marked("overlap"), "td:first-child", "box-shadow: inset 3px 0 var(--mantine-color-yellow-5)"),
+    rows(marked("unreadable"), "td:first-child", "box-shadow: inset 3px 0 var(--mantine-color-error)"),
+    rows(matched, "td:first-child", "background: var(--mantine-primary-color-filled); color: white"),
+  ].join("\n");
+}
+
+/** The decision that nothing else in the file requires. */
+function topOf(root: Element): Element | undefined {
+  const required = new Set(
+    [...root.querySelectorAll("requiredDecision")].map((each) => each.getAttribute("href")?.split("#")[1]),
+  );
+  return elementsOf(root).find((each) => each.localName === "decision" && !required.has(keyOf(each)));
+}
+
+export default function Editor({ readOnly = false, focus, ...shell }: EditorProps) {
+  const [content, setContent] = useState(shell.content);
+  const [loaded, setLoaded] = useState({ content });
+  const [{ decision: wanted }, setUrl] = useUrlState();
+  const [selected, onSelect] = useState<string>();
+  const [typed, setTyped] = useState<Typed>({});
+  const host = useRef<HTMLDivElement>(null);
+  const id = useId();
+  const root = useMemo(() => parseXml(content), [content]);
+  const elements = elementsOf(root);
+  const find = (key: string | undefined) => elements.find((each) => keyOf(each) === key);
+  const { manager, view, lossy, error } = useCanvas(host, {
+    ...{ loaded, readOnly, wanted, onChange, onSelect },
+    // The graph also stands behind a decision that dmn-js has no view for.
+    onOpen: (opened) => (opened !== GRAPH || !viewless) && setUrl({ decision: opened }),
+  });
+  const viewless: boolean = Boolean(find(wanted) && manager && !manager.getViews().some((each) => each.id === wanted));
+  const opened = find(viewless ? wanted : view?.type === "drd" ? undefined : view?.id);
+  const subject = view && (opened ?? find(selected) ?? topOf(root));
+  const key = subject && keyOf(subject);
+  const { needs, findings, tried, error: refusal } = useTrial(content, key, typed);
+  const matched = matchedIn(tried, key);
+
+  const reveal = useEffectEvent((element: string | null) =>
+    setUrl({ decision: find(element ?? undefined) ? element : GRAPH }),
+  );
+  useEffect(() => {
+    // After the commit, since a change of address renders at once.
+    if (focus) queueMicrotask(() => reveal(focus.element));
+  }, [focus]);
+
+  function onChange(next: string) {
+    setContent(next);
+    shell.onChange(next);
+  }
+
+  function replace(next: string) {
+    setLoaded({ content: next });
+    onChange(next);
+  }
+
+  function show(rule: number) {
+    setUrl({ decision: key });
+    host.current?.querySelector(`.tjs-table > tbody > tr:nth-child(${rule})`)?.scrollIntoView({ block: "center" });
+  }
+
+  return (
+    <div className={classes.editor}>
+      <div className={classes.bar}>
+        <nav className={classes.tabs} aria-label="Parts of the file">
+          <UnstyledButton aria-current={!opened || undefined} onClick={() => setUrl({ decision: GRAPH })}>
+            <IconSitemap size={15} aria-hidden /> Graph
+          </UnstyledButton>
+          {elements.map((each, index) => (
+            <UnstyledButton
+              key={index}
+              aria-current={each === opened || undefined}
+              onClick={() => setUrl({ decision: keyOf(each) })}
+            >
+              {tableOf(each) ? <IconTable size={15} aria-hidden /> : <IconMathFunction size={15} aria-hidden />}{" "}
+              {nameOf(each)}
+            </UnstyledButton>
+          ))}
+        </nav>
+        {opened && tableOf(opened) && (
+          <Spreadsheet xml={content} decision={keyOf(opened)} onImport={readOnly ? undefined : replace} />
+        )}
+      </div>
+      <div className={classes.stage}>
+        {error && (
+          <Alert color="red" m="md" title="The file cannot be shown">
+            {error.message}
+          </Alert>
+        )}
+        {lossy && (
+          <Alert color="yellow" radius={0} py="xs">
+            This file has parts that the editor cannot write, such as the boxed expressions of DMN 1.4 and 1.5. You can
+            try it and publish it here, and edit it in the tool that made it.
+          </Alert>
+        )}
+        {viewless && (
+          <ScrollArea p="lg">
+            <DecisionView xml={content} decision={wanted!} matched={matched} />
+          </ScrollArea>
+        )}
+        <style>{opened ? lighting(id, matched, findings) : ""}</style>
+        <div ref={host} id={id} className={classes.canvas} data-view={view?.type} hidden={viewless} />
+      </div>
+      <Stack component="aside" aria-label="Try and check" className={classes.side} gap="sm">
+        <Title order={2} size="h4">
+          {subject ? `Try ${nameOf(subject)}` : "Try it"}
+        </Title>
+        {view && !subject && (
+          <Text size="xs" c="dimmed">
+            Add a decision to the graph, and try it here.
+          </Text>
+        )}
+        <TryPanel needs={needs ?? []} typed={typed} onType={setTyped} tried={tried} error={refusal} />
+        {needs && tableOf(subject) && (
+          <>
+            <Divider my={4} color="var(--line)" />
+            <Findings findings={findings} onShow={show} />
+          </>
+        )}
+      </Stack>
+    </div>
+  );
+}
