@@ -70,6 +70,7 @@ INSTALLED_APPS = [
     "modeler",
     "cases",
     "cases.inbox",
+    "cases.plans",
     "audit",
     "audit.insights",
 ]
@@ -141,7 +142,9 @@ if REDIS_URL:
 
 CELERY_BROKER_URL = REDIS_URL or "memory://"
 # Redis need not remember what it handed out: the sweeper sends again what a worker lost.
-CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"ack_emulation": False} if REDIS_URL else {"polling_interval": 0.01}
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = (
+    {"ack_emulation": False} if REDIS_URL else {"polling_interval": 0.01}
+)
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_IGNORE_RESULT = True
