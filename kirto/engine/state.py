@@ -52,7 +52,9 @@ class Node(Struct):
 
     def write(self, facet: type[Facet]) -> Facet:
         """The same, for `apply` to change."""
-        found = self.facets[facet] = self.read(facet)
+        found: Facet | None = self.facets.get(facet)
+        if found is None:
+            found = self.facets[facet] = facet()
         return found
 
 

@@ -4,7 +4,7 @@ Invariants
 - The agenda is first in, first out. An item whose node has gone is dropped.
 - An action is a named function, so that an incident can name the one to run again. It evaluates what
   may raise `Trouble` before it emits, or is safe to repeat.
-- The budget counts agenda items, entries and the weight of values, never time.
+- The budget counts agenda items, entries, the work of expressions and the weight of values, never time.
 """
 
 from collections import Counter, deque
@@ -33,6 +33,7 @@ from kirto.engine.entries import (
 )
 from kirto.engine.errors import Overrun, Trouble
 from kirto.engine.expressions import EvaluationError, Expression, UnsetVariable
+from kirto.engine.feel import run as feel
 from kirto.engine.models import Models, Sources
 from kirto.engine.state import Node, State, Status, Variables
 from kirto.engine.values import Value
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
 
 MAX_OPERATIONS = 50_000
 MAX_ENTRIES = 300_000
+FEEL_PER_OPERATION = 400
 MAX_VALUE_WEIGHT = 4_000_000
 MAX_VALUE_DEPTH = 64
 MAX_CALL_DEPTH = 128
@@ -112,6 +114,7 @@ class Step:
         self.entries: list[Entry] = []
         self.agenda: deque[tuple[str, int, Answer | None]] = deque()
         self.operations = 0
+        self._feel_spent = feel.spent()
         # For a language's notes that last only until this step ends.
         self.scratch: dict[Any, Any] = {}
 
@@ -276,6 +279,9 @@ class Step:
             self._charge()
 
     def _charge(self) -> None:
+        if (total := feel.spent()) != self._feel_spent:
+            self.operations += (total - self._feel_spent) // FEEL_PER_OPERATION
+            self._feel_spent = total
         self.operations += 1
         if self.operations > MAX_OPERATIONS or len(self.entries) > MAX_ENTRIES:
             recent = Counter(e.element for e in self.entries[-1000:] if isinstance(e, ElementActivated))

@@ -5,7 +5,7 @@ from decimal import Decimal
 from msgspec import Struct
 
 from kirto.engine.entries import Entry, Wait
-from kirto.engine.state import Rename, State
+from kirto.engine.state import Node, Rename, State
 from kirto.engine.values import Value
 
 CONDITIONS = "conditions"
@@ -119,13 +119,10 @@ class Instance(Struct):
     index: int = 0
 
 
-def _count(state: State, body: int) -> None:
-    node = state.nodes[body]
-    loop = node.write(Loop)
+def _count(body: Node, loop: Loop) -> None:
     if loop.total is not None:
-        node.variables["nrOfInstances"] = Decimal(loop.total)
-        node.variables["nrOfActiveInstances"] = Decimal(loop.started - loop.completed)
-        node.variables["nrOfCompletedInstances"] = Decimal(loop.completed)
+        body.variables["nrOfActiveInstances"] = Decimal(loop.started - loop.completed)
+        body.variables["nrOfCompletedInstances"] = Decimal(loop.completed)
 
 
 class LoopStarted(Entry, frozen=True):
@@ -137,9 +134,11 @@ class LoopStarted(Entry, frozen=True):
     items: Value = None
 
     def apply(self, state: State) -> None:
-        loop = state.nodes[self.node].write(Loop)
+        body = state.nodes[self.node]
+        loop = body.write(Loop)
         loop.total, loop.items = self.total, self.items
-        _count(state, self.node)
+        body.variables["nrOfInstances"] = Decimal(self.total)
+        _count(body, loop)
 
 
 class InstanceStarted(Entry, frozen=True):
@@ -149,11 +148,12 @@ class InstanceStarted(Entry, frozen=True):
 
     def apply(self, state: State) -> None:
         instance = state.nodes[self.node]
-        loop = state.nodes[instance.parent].write(Loop)
+        body = state.nodes[instance.parent]
+        loop = body.write(Loop)
         instance.facets[Instance] = Instance(loop.started)
         instance.variables.update(self.variables)
         loop.started += 1
-        _count(state, instance.parent)
+        _count(body, loop)
 
 
 class InstanceFinished(Entry, frozen=True):
@@ -163,11 +163,12 @@ class InstanceFinished(Entry, frozen=True):
 
     def apply(self, state: State) -> None:
         instance = state.nodes[self.node]
-        loop = state.nodes[instance.parent].write(Loop)
+        body = state.nodes[instance.parent]
+        loop = body.write(Loop)
         loop.completed += 1
         if self.output is not None:
             loop.outputs[instance.read(Instance).index] = self.output
-        _count(state, instance.parent)
+        _count(body, loop)
 
 
 # Ad-hoc sub-processes

@@ -130,5 +130,5 @@ def terminate(step: Step, node: Node) -> None:
 
 def settle(step: Step) -> None:
     if not conditions.evaluate(step) and step.scratch:
-        gateways.fire_inclusive_joins(step)
+        gateways.review_joins(step)
         loops.next_batch(step)

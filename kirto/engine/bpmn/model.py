@@ -135,9 +135,12 @@ class Element(Struct, eq=False):
     entries: list[Element] = []
     # The start events of the event sub-processes directly inside.
     event_starts: list[Element] = []
+    inclusive_joins: list[Element] = []
     triggered_by_event: bool = False
     data: dict[str, Value] = {}
     ad_hoc: AdHoc | None = None
+    # Of a process in which an uncaught error ends only its own branch: the list that such errors join.
+    failures_variable: str | None = None
 
     # Gateways: whether tokens wait for one another here.
     joins: bool = False

@@ -19,7 +19,7 @@ Catch = tuple[Element, Trigger]
 
 
 def _search(step: Step, node: Node, kind: str, code: str) -> tuple[Node, Catch | None]:
-    """The host and its catch; or else the first node above that BPMN does not run."""
+    """The host and its catch; or else a process that collects failures, or the first node outside BPMN."""
     came_from: str | None = None
     while node.id and node.language == "process":
         element = tokens.element_of(step, node)
@@ -31,7 +31,7 @@ def _search(step: Step, node: Node, kind: str, code: str) -> tuple[Node, Catch |
             catch = _best(starts, kind, code)
         if catch is None and node.role in ("", "body"):
             catch = _best(element.boundaries, kind, code)
-        if catch:
+        if catch or (kind == "error" and element.failures_variable):
             return node, catch
         came_from, node = node.element, step.state.nodes[node.parent]
     return node, None
@@ -50,6 +50,9 @@ def _payload(trigger: Trigger, code: str, message: str) -> dict[str, Value]:
 def fail(step: Step, node: Node, fault: Fault, thrower: Element | None = None) -> bool:
     """Catch an error that `node` ended with. An end event that threw it counts as completed."""
     host, catch = _search(step, node, "error", fault.code)
+    if catch is None and host.role == "root" and host.language == "process":
+        _collect(step, host, node, fault)
+        return True
     if catch is None:
         return bool(host.id) and step.language(host).fail(step, host, fault)
     event, trigger = catch
@@ -58,6 +61,19 @@ def fail(step: Step, node: Node, fault: Fault, thrower: Element | None = None) -
         tokens.complete(step, node, thrower)
     catching.occur(step, host, event, _payload(trigger, fault.code, fault.message))
     return True
+
+
+def _collect(step: Step, root: Node, node: Node, fault: Fault) -> None:
+    """End the branch that failed, and note the failure in the process's list."""
+    step.emit(ErrorThrown(node.id, node.element, fault.code, root.element))
+    while node.parent != root.id:
+        node = step.state.nodes[node.parent]
+    tokens.terminate(step, node)
+    name = tokens.element_of(step, root).failures_variable or ""
+    earlier = step.variables(root).get(name)
+    failure = {"element": node.element, "code": fault.code, "message": fault.message}
+    step.assign(root, {name: [*(earlier if isinstance(earlier, list) else ()), failure]})
+    tokens.vacated(step, root)
 
 
 def throw_error(step: Step, node: Node, event: Element, trigger: Trigger) -> None:

@@ -5,7 +5,7 @@ import re
 from kirto.engine import timers
 from kirto.engine.expressions import Expression
 from kirto.engine.extensions.findings import Findings
-from kirto.engine.extensions.lookup import attribute, extension, extensions, is_in, setting, text_of
+from kirto.engine.extensions.lookup import attribute, extension, extensions, is_in, is_true, setting, text_of
 from kirto.engine.extensions.mappings import path_of
 from kirto.engine.feel import tree
 from kirto.engine.work import (
@@ -32,7 +32,8 @@ TASK_TYPES = {
     "script:run": ("code",),
     "jq:run": ("program",),
 }
-# Code is taken as it is written, so that a variable can never become part of it.
+# Code is taken as it is written, so that a variable can never become part of it. Only a jq
+# program, which can reach nothing outside its input, may be an expression, if it is marked as `computed`.
 CODE_INPUTS = {"script:run": "code", "jq:run": "program"}
 
 _INSTEAD = "use a connector, script:run, or worker:TOPIC with a worker of your own"
@@ -115,7 +116,7 @@ def _job(definition: Element, findings: Findings) -> Work:
 
 
 def _input(input: Element, type: str, name: str, text: str, findings: Findings) -> Expression | None:
-    if name == CODE_INPUTS.get(type):
+    if name == CODE_INPUTS.get(type) and not (type == "jq:run" and is_true(input.get("computed"))):
         return _literal(text)
     if name == ("agentRef" if type == "agent:run" else "connection") and not type.startswith("worker:"):
         text = text.strip()

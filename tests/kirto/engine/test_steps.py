@@ -109,3 +109,14 @@ def test_a_completion_past_the_size_limit_is_refused_and_the_task_stays_open():
     played = play(model(users("a")))
     played.do({"complete": "a", "variables": {"text": "x" * 4_000_001}, "refused": True})
     assert waiting(played) == ["a"]
+
+
+def test_a_costly_expression_uses_up_the_budget_sooner(monkeypatch):
+    monkeypatch.setattr("kirto.engine.step.MAX_OPERATIONS", 200)
+
+    def status(work):
+        condition = text("completionCondition", f"some i in 1..{work} satisfies i = 0")
+        loop = tag("multiInstanceLoopCharacteristics", None, text("loopCardinality", "20"), condition)
+        return play(model(tag("task", "x", loop))).status
+
+    assert (status(2), status(20_000)) == ("completed", "incident")

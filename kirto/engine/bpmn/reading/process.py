@@ -13,7 +13,7 @@ from kirto.engine.bpmn.model import (
 from kirto.engine.bpmn.reading import activities, data, events, structure
 from kirto.engine.bpmn.reading.context import BPMN, Reading, child, name_of
 from kirto.engine.bpmn.reading.formulas import condition_in
-from kirto.engine.extensions import check_listeners, read_mappings
+from kirto.engine.extensions import check_listeners, read_mappings, setting
 from kirto.engine.extensions.lookup import is_true
 from kirto.engine.xml import Element as Xml
 from kirto.engine.xml import local_name
@@ -22,6 +22,7 @@ from kirto.engine.xml import local_name
 def read_process(xml: Xml, reading: Reading) -> Process:
     root = Element(xml.get("id", ""), "process", name_of(xml), xml.sourceline, None)
     process = Process(root, {root.id: root})
+    root.failures_variable = setting(xml, "failuresVariable")
     reading.sources[root] = xml
     check_listeners(xml, reading)
     _read_scope(process, root, reading)
@@ -100,6 +101,8 @@ def _read_flow(process: Process, scope: Element, xml: Xml, reading: Reading) -> 
 def _connect(process: Process, element: Element, reading: Reading) -> None:
     xml = reading.sources[element]
     element.joins = element.type in ("parallelGateway", "inclusiveGateway") and len(element.incoming) > 1
+    if element.joins and element.type == "inclusiveGateway" and element.parent:
+        element.parent.inclusive_joins.append(element)
     if default := reading.id_in(xml.get("default")):
         element.default = next((flow for flow in element.outgoing if flow.id == default), None)
         if element.default is None:

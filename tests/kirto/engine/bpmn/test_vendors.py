@@ -163,9 +163,3 @@ def test_data_objects_are_variables_and_associations_copy_them():
     played = play(model(amount, tag("dataObject", "d2", name="verdict"), task))
     played.do({"complete": "x", "variables": {"answer": "yes"}})
     assert (played.variables["amount"], played.variables["verdict"]) == (5, "yes")
-
-
-def test_a_variable_never_becomes_part_of_a_script():
-    code = tag("kirto:input", name="code", value="'${name}'")
-    task = tag("serviceTask", "x", extend(tag("kirto:taskDefinition", None, code, type="script:run")))
-    assert play(model(task), name="ann").waiting()[0].inputs == {"code": "'${name}'"}

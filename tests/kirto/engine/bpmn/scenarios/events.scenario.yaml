@@ -178,3 +178,26 @@ start: terminating
 steps:
   - complete: a
   - expect: {waiting: [], status: completed}
+---
+name: In a process that collects failures, an error ends its own branch and what depends on it
+models: [models/tolerant.bpmn]
+start: tolerant
+steps:
+  - complete: a
+  - fail: b
+    code: LOST
+  - expect: {waiting: [independent], status: running}
+  - complete: independent
+  - expect:
+      status: completed
+      completed: {dependent: 0}
+      variables: {failures: [{element: b, code: LOST, message: ""}]}
+---
+name: With no failure, such a process runs as any other
+models: [models/tolerant.bpmn]
+start: tolerant
+steps:
+  - complete: independent
+  - complete: a
+  - complete: b
+  - expect: {waiting: [dependent]}
