@@ -71,7 +71,7 @@ def _case_work(step: Step) -> Iterator[dict[str, Any]]:
                 yield _move(verb, node.element)
         if node.role == "root":
             for owner in planning.owners(step, node):
-                yield from (_move("plan", choice.item.id) for choice in planning.applicable(step, owner))
+                yield from (_move("plan", choice.id) for choice in planning.applicable(step, owner))
 
 
 def view(play: Play) -> dict[str, Any]:

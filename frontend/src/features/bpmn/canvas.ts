@@ -1,0 +1,107 @@
+/** What the editor and the read-only diagram share: their look, loading a file, and marks on elements. */
+import "bpmn-js/dist/assets/diagram-js.css";
+import "bpmn-js/dist/assets/bpmn-js.css";
+import "./canvas.css";
+
+import type BaseViewer from "bpmn-js/lib/BaseViewer";
+import type Canvas from "diagram-js/lib/core/Canvas";
+import type ElementRegistry from "diagram-js/lib/core/ElementRegistry";
+import type Overlays from "diagram-js/lib/features/overlays/Overlays";
+import { type RefObject, useEffect, useEffectEvent, useState } from "react";
+
+import { iconsModule } from "./icons";
+import { kirto } from "./moddle";
+import { prepare } from "./prepare";
+
+const FONT = { fontFamily: "'Inter Variable', sans-serif" };
+const MARGIN = 36;
+
+export function optionsFor(container: HTMLElement, ...modules: object[]) {
+  return {
+    container,
+    additionalModules: [iconsModule, ...modules] as never[],
+    moddleExtensions: { kirto },
+    bpmnRenderer: {
+      defaultFillColor: "var(--diagram-fill)",
+      defaultStrokeColor: "var(--diagram-ink)",
+      defaultLabelColor: "var(--mantine-color-text)",
+    },
+    textRenderer: { defaultStyle: { ...FONT, fontSize: 12 }, externalStyle: { ...FONT, fontSize: 11 } },
+  };
+}
+
+/** Centre the drawing, leaving `left` pixels clear. A small one is not enlarged. */
+export function fit(viewer: BaseViewer, left = 0): void {
+  const canvas = viewer.get<Canvas>("canvas");
+  canvas.resized();
+  const { inner, outer } = canvas.viewbox();
+  const room = { width: outer.width - left - 2 * MARGIN, height: outer.height - 2 * MARGIN };
+  if (room.width <= 0 || room.height <= 0) return;
+  const scale = Math.min(1.1, room.width / inner.width, room.height / inner.height);
+  const [width, height] = [outer.width / scale, outer.height / scale];
+  canvas.viewbox({
+    x: inner.x + inner.width / 2 - (width + left / scale) / 2,
+    y: inner.y + inner.height / 2 - height / 2,
+    width,
+    height,
+  });
+}
+
+/** A viewer or modeler in `host`, once it shows `xml`. */
+export function useCanvas<Viewer extends BaseViewer>(
+  host: RefObject<HTMLElement | null>,
+  xml: string,
+  create: (host: HTMLElement) => Viewer,
+  left = 0,
+) {
+  const [shown, setShown] = useState<{ viewer?: Viewer; error?: Error; warnings?: string[] }>({});
+  const make = useEffectEvent(create);
+  useEffect(() => {
+    const viewer = make(host.current!);
+    let current = true;
+    // Labels are wrapped by measuring them, so the font must be there first.
+    Promise.all([prepare(xml), document.fonts.load(`12px ${FONT.fontFamily}`)])
+      .then(async ([prepared]) => {
+        if (!current) return;
+        const { warnings } = await viewer.importXML(prepared);
+        fit(viewer, left);
+        if (current) setShown({ viewer, warnings: (warnings as unknown as Error[]).map((each) => each.message) });
+      })
+      .catch((error: Error) => current && setShown({ error }));
+    return () => {
+      current = false;
+      setShown({});
+      viewer.destroy();
+    };
+  }, [host, xml, left]);
+  return shown;
+}
+
+export type Badge = { text: string; kind?: string; title?: string };
+
+/** Put classes and badges on the elements that exist. Gives the function that takes them off again. */
+export function mark(viewer: BaseViewer, markers: Record<string, string[]>, badges: Record<string, Badge>): () => void {
+  const [registry, overlays] = [viewer.get<ElementRegistry>("elementRegistry"), viewer.get<Overlays>("overlays")];
+  const undo: (() => void)[] = [];
+  for (const [id, names] of Object.entries(markers)) {
+    const classes = names.map((name) => `mark-${name}`);
+    const drawn = registry.get(id) && registry.getGraphics(id);
+    drawn?.classList.add(...classes);
+    undo.push(() => drawn?.classList.remove(...classes));
+  }
+  for (const [id, { text, kind = "count", title = "" }] of Object.entries(badges)) {
+    const element = registry.get(id);
+    if (!element?.parent) continue;
+    const html = Object.assign(document.createElement("div"), {
+      className: `kirto-badge kirto-badge-${kind}`,
+      textContent: text,
+      title,
+    });
+    const overlay = overlays.add(id, {
+      position: element.waypoints ? { top: -10, left: 6 } : { top: -10, right: 14 },
+      html,
+    });
+    undo.push(() => overlays.remove(overlay));
+  }
+  return () => undo.forEach((each) => each());
+}

@@ -1,0 +1,48 @@
+/** Kirto's extension elements and attributes, as bpmn-moddle needs them described. */
+
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- properties are defined by the schema, at run time
+export type Node = {
+  $type: string;
+  $parent?: Node;
+  id: string;
+  $instanceOf(type: string): boolean;
+  get(name: string): any;
+} & Record<string, any>;
+
+const attributes = (names: string) => names.split(" ").map((name) => ({ name, type: "String", isAttr: true }));
+const element = (name: string, properties: object[]) => ({ name, superClass: ["Element"], properties });
+const mappings = [
+  { name: "inputs", type: "Input", isMany: true },
+  { name: "outputs", type: "Output", isMany: true },
+];
+
+export const kirto = {
+  name: "Kirto",
+  prefix: "kirto",
+  uri: "urn:kirto:flow:1",
+  xml: { tagAlias: "lowerCase" },
+  types: [
+    element("TaskDefinition", [...attributes("type retries"), ...mappings]),
+    element("IoMapping", [...attributes("allIn allOut"), ...mappings]),
+    element("Input", [...attributes("name value source"), { name: "text", type: "String", isBody: true }]),
+    element("Output", attributes("name value source")),
+    element("CalledDecision", attributes("ref resultVariable")),
+    element("UserTask", attributes("assignee candidateUsers candidateGroups form dueIn notBy priority")),
+    {
+      name: "Settings",
+      isAbstract: true,
+      extends: ["bpmn:BaseElement"],
+      properties: attributes(
+        "form caseRef collection elementVariable outputCollection outputElement timeZone correlationKey errorCodeVariable errorMessageVariable resultVariable",
+      ),
+    },
+  ],
+};
+
+export function is(node: Node | undefined, ...types: string[]): boolean {
+  return types.some((type) => node?.$instanceOf?.(`bpmn:${type}`) ?? false);
+}
+
+export function extensionOf(node: Node | undefined, type: string): Node | undefined {
+  return (node?.extensionElements?.values as Node[] | undefined)?.find((each) => each.$type === `kirto:${type}`);
+}

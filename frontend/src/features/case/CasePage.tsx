@@ -1,0 +1,155 @@
+import { Button, Group, NativeSelect, Slider, Text } from "@mantine/core";
+import { IconEraser } from "@tabler/icons-react";
+import { useQuery } from "@tanstack/react-query";
+import { Suspense, useEffect, useMemo, useState } from "react";
+import { useParams } from "react-router";
+
+import { api } from "../../api/client";
+import { Empty, Loaded, Loading, useUrlState, Variables } from "../../ui";
+import { DIAGRAMS } from "../models/editors";
+import classes from "./CasePage.module.css";
+import { Header } from "./Header";
+import { momentsOf, standingAt } from "./history";
+import { type Case, Present } from "./Present";
+import { type Pin, useRecord } from "./record";
+import { type Lookup, rowsOf } from "./sentences";
+import { useDrawings } from "./sources";
+import { StepDetail } from "./StepDetail";
+import { Timeline } from "./Timeline";
+
+const modelOf = (pin: Pin) => `${pin.kind}:${pin.key}`;
+
+function Story({ of, refetch }: { of: Case; refetch: () => unknown }) {
+  const links = useRecord(of.id);
+  useEffect(() => void refetch(), [links.length, refetch]);
+  const moments = useMemo(() => momentsOf(links), [links]);
+  const everPinned = useMemo(
+    () => [
+      ...new Map(
+        moments.flatMap(({ entry }) => (entry.pins ?? []) as Pin[]).map((pin) => [pin.hash + pin.key, pin]),
+      ).values(),
+    ],
+    [moments],
+  );
+  const drawings = useDrawings(of.id, everPinned);
+  const lookup = useMemo<Lookup>(
+    () => (model, id) =>
+      drawings.findLast((each) => modelOf(each.pin) === model && each.elements.has(id))?.elements.get(id),
+    [drawings],
+  );
+  const rows = useMemo(() => rowsOf(moments, lookup), [moments, lookup]);
+
+  // While the slider is dragged the URL waits, since browsers limit how often it may change.
+  const [url, setUrl] = useUrlState();
+  const [dragged, setDragged] = useState<number | null>(null);
+  const linked = url.step === undefined ? -1 : rows.findLastIndex((row) => row.index <= Number(url.step));
+  const position = dragged ?? (linked < 0 ? null : linked);
+  const row = position === null ? undefined : rows[position];
+  const select = (at: number | null) => setUrl({ step: at === null ? null : rows[at]?.index, model: null });
+
+  const own = `${of.kind}:${of.definition}`;
+  const model = url.model ?? (row?.model || own);
+  // A step includes the bookkeeping that follows it in its link, such as the variables it set.
+  const next = position === null ? undefined : rows[position + 1];
+  const until = row
+    ? moments.findLastIndex((each) => each.link === row.link && each.index < (next?.index ?? Infinity))
+    : Infinity;
+  const standing = useMemo(() => standingAt(moments, until, model, row?.index), [moments, until, model, row?.index]);
+  const pin = standing.pins.find((each) => modelOf(each) === model);
+  const drawing = drawings.find((each) => each.pin.hash === pin?.hash);
+  const entered = useMemo(() => [...new Set(moments.map((each) => each.model))], [moments]);
+  const Diagram = DIAGRAMS[pin?.kind === "case" ? "cmmn" : "bpmn"]!;
+
+  function selectElement(id: string | null) {
+    const at = rows.findLastIndex((each) => each.model === model && each.entry.element === id);
+    if (at >= 0) select(at);
+  }
+
+  return (
+    <div className={classes.page}>
+      <Header of={of} links={links.length} />
+      <div className={classes.diagram}>
+        {of.erased_at ? (
+          <Empty icon={IconEraser} title="This case's data was erased">
+            The timeline keeps the kind, element and time of each step, and the record still verifies.
+          </Empty>
+        ) : (
+          <Suspense fallback={<Loading />}>
+            {drawing ? (
+              <Diagram
+                xml={drawing.xml}
+                markers={standing.markers}
+                badges={standing.badges}
+                selected={row?.entry.element}
+                onSelect={selectElement}
+              />
+            ) : (
+              <Loading />
+            )}
+          </Suspense>
+        )}
+        {entered.length > 1 && !of.erased_at && (
+          <NativeSelect
+            className={classes.models}
+            size="xs"
+            aria-label="Model shown"
+            value={model}
+            data={entered.map((value) => ({ value, label: value.replace(/^\w+:/, "") }))}
+            onChange={(event) => setUrl({ model: event.currentTarget.value })}
+          />
+        )}
+      </div>
+      <Group className={classes.slider} wrap="nowrap">
+        <Slider
+          flex={1}
+          size="sm"
+          thumbLabel="Step in the case's history"
+          label={null}
+          max={Math.max(rows.length - 1, 1)}
+          value={position ?? Math.max(rows.length - 1, 0)}
+          onChange={setDragged}
+          onChangeEnd={(at) => {
+            select(at);
+            setDragged(null);
+          }}
+        />
+        <Text size="xs" c="dimmed" className={classes.position}>
+          Step {(position ?? rows.length - 1) + 1} of {rows.length}
+        </Text>
+        <Button size="compact-xs" variant={row ? "light" : "subtle"} disabled={!row} onClick={() => select(null)}>
+          {of.ended_at ? "To the end" : "Back to now"}
+        </Button>
+      </Group>
+      <section className={classes.detail} aria-label="Details" tabIndex={0}>
+        {row ? (
+          <StepDetail caseId={of.id} row={row} moments={moments} pins={standing.pins} />
+        ) : (
+          <Present
+            of={of}
+            nameOf={(id) => entered.map((each) => lookup(each, id)?.name).find(Boolean) ?? id}
+            planned={entered.some((each) => each.startsWith("case:"))}
+          />
+        )}
+      </section>
+      <section className={classes.variables} aria-label="Variables" tabIndex={0}>
+        <Text fw={600} mb="xs">
+          {row ? "Variables after this step" : "Variables"}
+        </Text>
+        <Variables values={standing.variables} changed={standing.changed} />
+      </section>
+      <Timeline rows={rows} selected={position} onSelect={select} />
+    </div>
+  );
+}
+
+export function CaseStory({ id }: { id: string }) {
+  const query = useQuery({ queryKey: ["cases", id], queryFn: () => api.get<Case>(`/cases/${id}`) });
+  // Erasure changes links that have been read already, so the page starts over.
+  return (
+    <Loaded query={query}>{(of) => <Story key={`${of.id} ${of.erased_at}`} of={of} refetch={query.refetch} />}</Loaded>
+  );
+}
+
+export default function CasePage() {
+  return <CaseStory id={useParams().id ?? ""} />;
+}

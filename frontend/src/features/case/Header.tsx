@@ -1,0 +1,56 @@
+import { ActionIcon, Anchor, Badge, Group, Menu, Text, Title } from "@mantine/core";
+import { IconDots } from "@tabler/icons-react";
+import { Link } from "react-router";
+
+import { useUser } from "../../app/session";
+import { StatusBadge, Time, useTitle } from "../../ui";
+import classes from "./CasePage.module.css";
+import type { Case } from "./Present";
+import { Proof } from "./Proof";
+import { RetentionItems } from "./Retention";
+
+export function Header({ of, links }: { of: Case; links: number }) {
+  const user = useUser();
+  const title = `${of.name || of.definition} · ${of.business_key ?? of.id.slice(0, 8)}`;
+  useTitle(title);
+  return (
+    <Group className={classes.header} justify="space-between">
+      <div>
+        <Group gap="sm">
+          <Title order={1} size="h2">
+            {title}
+          </Title>
+          <StatusBadge status={of.open_incidents ? "incident" : of.suspended ? "suspended" : of.status} />
+          {of.legal_hold && <Badge color="yellow">Legal hold</Badge>}
+        </Group>
+        <Text size="xs" c="dimmed">
+          <Anchor
+            component={Link}
+            to={`/cases?definition=${encodeURIComponent(of.definition)}`}
+            inherit
+            underline="always"
+          >
+            {of.definition}
+          </Anchor>{" "}
+          version {of.version} · started {of.starter && `by ${of.starter} `}
+          <Time value={of.started_at} />
+        </Text>
+      </div>
+      <Group gap="xs">
+        <Proof caseId={of.id} links={links} />
+        {user.can("operator") && !of.erased_at && (
+          <Menu position="bottom-end">
+            <Menu.Target>
+              <ActionIcon variant="default" size="input-sm" aria-label="More actions">
+                <IconDots size={16} aria-hidden />
+              </ActionIcon>
+            </Menu.Target>
+            <Menu.Dropdown>
+              <RetentionItems of={of} />
+            </Menu.Dropdown>
+          </Menu>
+        )}
+      </Group>
+    </Group>
+  );
+}

@@ -1,0 +1,107 @@
+import { Alert, Badge, Button, Group, Menu, Modal, Stack, Text } from "@mantine/core";
+import { useDebouncedValue, useDisclosure } from "@mantine/hooks";
+import { IconChevronDown, IconDownload, IconRefresh, IconShieldCheck, IconShieldX } from "@tabler/icons-react";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+
+import { api, apiUrl, type Schemas } from "../../api/client";
+import { Json, Loaded, plural } from "../../ui";
+
+type Verdict = Schemas["Verdict"];
+
+const BADGES: Record<Verdict["outcome"], [color: string, label: string]> = {
+  matches: ["green", "Verified and replayed"],
+  verified: ["green", "Verified"],
+  erased: ["gray", "Verified, data erased"],
+  other_build: ["yellow", "Verified, not replayed"],
+  altered: ["red", "Record altered"],
+  diverged: ["red", "Replay diverges"],
+};
+
+/** A running case is checked again once it has been still for this long. */
+const STILL_MS = 600;
+
+function Report({ verdict }: { verdict: Verdict }) {
+  const [color, label] = BADGES[verdict.outcome];
+  return (
+    <Stack gap="sm">
+      <Alert color={color} title={label}>
+        {verdict.message}
+      </Alert>
+      {verdict.difference && (
+        <Group grow align="flex-start">
+          <Json value={{ recorded: verdict.difference.recorded }} />
+          <Json value={{ derived: verdict.difference.derived }} />
+        </Group>
+      )}
+      {verdict.matches && (
+        <Text size="sm">
+          A fresh engine took the {plural(verdict.links, "recorded input")} on the pinned models and derived the same{" "}
+          {plural(verdict.entries, "entry", "entries")}. No model and no tool was called.
+        </Text>
+      )}
+      {verdict.signer && (
+        <Text size="xs" c="dimmed" style={{ overflowWrap: "anywhere" }}>
+          Signed by key {verdict.signer}. To check it elsewhere, export the record and run kirto-flow-replay on the
+          file.
+        </Text>
+      )}
+    </Stack>
+  );
+}
+
+/** Whether the record verifies and replays, and the ways to take it away. */
+export function Proof({ caseId, links }: { caseId: string; links: number }) {
+  const [checked] = useDebouncedValue(links, STILL_MS);
+  const [opened, { open, close }] = useDisclosure();
+  const replay = useQuery({
+    queryKey: ["replay", caseId, checked],
+    queryFn: () => api.post<Verdict>(`/cases/${caseId}/replay`),
+    enabled: checked > 0,
+    placeholderData: keepPreviousData,
+    refetchOnWindowFocus: false,
+  });
+  const [color, label] = replay.data
+    ? BADGES[replay.data.outcome]
+    : ["gray", replay.error ? "Not checked" : "Checking…"];
+  const Shield = color === "red" ? IconShieldX : IconShieldCheck;
+  return (
+    <>
+      <Badge color={color} size="lg" leftSection={<Shield size={15} aria-hidden />} miw="fit-content">
+        {label}
+      </Badge>
+      <Button
+        variant="default"
+        leftSection={<IconRefresh size={16} aria-hidden />}
+        loading={opened && replay.isFetching}
+        onClick={() => void replay.refetch().then(open)}
+      >
+        Replay
+      </Button>
+      <Menu position="bottom-end">
+        <Menu.Target>
+          <Button
+            variant="default"
+            leftSection={<IconDownload size={16} aria-hidden />}
+            rightSection={<IconChevronDown size={14} aria-hidden />}
+          >
+            Export
+          </Button>
+        </Menu.Target>
+        <Menu.Dropdown>
+          <Menu.Item component="a" href={apiUrl(`/cases/${caseId}/export`)} download>
+            Signed record
+          </Menu.Item>
+          <Menu.Item component="a" href={apiUrl(`/cases/${caseId}/evidence`)} download>
+            Evidence, with Gate's calls
+          </Menu.Item>
+          <Menu.Item component="a" href={apiUrl(`/cases/${caseId}/evidence/page`)} target="_blank">
+            Evidence as a printable page
+          </Menu.Item>
+        </Menu.Dropdown>
+      </Menu>
+      <Modal opened={opened} onClose={close} title="Replay" size="lg">
+        <Loaded query={replay}>{(verdict) => <Report verdict={verdict} />}</Loaded>
+      </Modal>
+    </>
+  );
+}

@@ -1,0 +1,91 @@
+/** A record laid out in time, and the case as it stood after any entry. */
+import { type Entry, type Input, type Link, type Pin, type Reference, untag, type Values } from "./record";
+
+/** An entry, with the model that its element belongs to and, if it closes a wait, the entry that opened it. */
+export type Moment = { index: number; link: Link; input: Input | null; entry: Entry; model: string; opened?: Entry };
+
+export type Standing = {
+  variables: Values;
+  changed: string[];
+  markers: Record<string, string[]>;
+  badges: Record<string, string>;
+  pins: Pin[];
+};
+
+const modelName = ({ kind, key }: Reference) => `${kind}:${key}`;
+
+/** An erased link keeps only each entry's kind and element. */
+function outlined(link: Link): Entry[] {
+  return link.outline.map((line) => {
+    const [kind = "", ...element] = line.split(" ");
+    return { kind, element: element.join(" ") || undefined };
+  });
+}
+
+export function momentsOf(links: Link[]): Moment[] {
+  const moments: Moment[] = [];
+  const models = new Map<number | undefined, string>();
+  const openers = new Map<number | undefined, Entry>();
+  for (const link of links) {
+    for (const entry of link.entries.length ? link.entries : outlined(link)) {
+      if (entry.kind === "CaseStarted" && entry.definition) models.set(0, modelName(entry.definition as Reference));
+      if (entry.kind === "ElementActivated") {
+        models.set(
+          entry.node,
+          entry.called ? modelName(entry.called as Reference) : (models.get(entry.parent as number) ?? ""),
+        );
+      }
+      const opened = entry.id === undefined ? undefined : openers.get(entry.id);
+      if (entry.id !== undefined && !opened) openers.set(entry.id, entry);
+      const model = models.get(entry.node ?? opened?.node ?? 0) ?? "";
+      moments.push({ index: moments.length, link, input: link.input, entry, model, opened });
+    }
+  }
+  return moments;
+}
+
+/** The case after the entry `until`, with the marks of one model's diagram. `since` begins the changes. */
+export function standingAt(moments: Moment[], until: number, model: string, since = until): Standing {
+  const variables: Values = {};
+  const changed = new Set<string>();
+  const last = new Map<string, string>();
+  const states = new Map<string, string>();
+  const active = new Map<number | undefined, string>();
+  const waits = new Map<number | undefined, string>();
+  const incidents = new Map<number | undefined, string>();
+  const runs = new Map<string, number>();
+  let pins: Pin[] = [];
+
+  for (const { index, entry, model: own, opened } of moments) {
+    if (index > until) break;
+    const { kind, element = "" } = entry;
+    if (entry.pins) pins = entry.pins as Pin[];
+    if (kind === "VariablesSet" && entry.node === 0) {
+      Object.assign(variables, entry.values);
+      if (index >= since) for (const name in entry.values as Values) changed.add(name);
+    }
+    if (own !== model || entry.role === "root") continue;
+    if (kind === "ElementActivated") active.set(entry.node, element);
+    else if (kind === "ElementCompleted" || kind === "ElementTerminated") {
+      active.delete(entry.node);
+      last.set(element, kind === "ElementCompleted" ? "done" : "terminated");
+      if (kind === "ElementCompleted" && entry.role !== "body") runs.set(element, (runs.get(element) ?? 0) + 1);
+    } else if (kind === "FlowTaken") last.set(element, "done");
+    else if (kind === "PlanItemTransitioned") states.set(element, entry.state as string);
+    else if (kind === "IncidentRaised") incidents.set(entry.id, element);
+    else if (kind === "IncidentResolved") incidents.delete(entry.id);
+    else if (kind === "TaskOpened" || kind === "JobCreated") waits.set(entry.id, element);
+    else if (opened && /Completed|Failed|Withdrawn/.test(kind)) waits.delete(entry.id);
+  }
+
+  for (const element of active.values()) last.set(element, "active");
+  const markers = Object.fromEntries([...(states.size ? states : last)].map(([element, mark]) => [element, [mark]]));
+  for (const element of incidents.values()) markers[element] = ["incident"];
+
+  const waiting = new Map<string, number>();
+  for (const element of waits.values()) waiting.set(element, (waiting.get(element) ?? 0) + 1);
+  const badges: Record<string, string> = {};
+  for (const [element, times] of runs) if (times > 1) badges[element] = `${times}×`;
+  for (const [element, open] of waiting) if (open > 1) badges[element] = `${open} open`;
+  return { variables: untag(variables) as Values, changed: [...changed], markers, badges, pins };
+}

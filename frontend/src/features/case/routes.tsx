@@ -1,0 +1,3 @@
+import { page } from "../../app/page";
+
+export const routes = [page("/cases/:id", () => import("./CasePage"))];

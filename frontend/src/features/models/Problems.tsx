@@ -1,0 +1,36 @@
+import { Anchor, Group, Stack, Text } from "@mantine/core";
+import { IconAlertCircle, IconAlertTriangle } from "@tabler/icons-react";
+
+import type { Schemas } from "../../api/client";
+
+type Props = { problems: Schemas["ModelProblem"][]; filename: string; onPick: (element: string) => void };
+
+export function Problems({ problems, filename, onPick }: Props) {
+  return (
+    <Stack gap={6} component="ul" p={0} m={0} aria-label="Problems">
+      {problems.map(({ file, severity, element, message }, index) => {
+        const Icon = severity === "error" ? IconAlertCircle : IconAlertTriangle;
+        return (
+          <Group key={index} component="li" gap={8} wrap="nowrap" align="flex-start">
+            <Icon
+              size={16}
+              style={{ flex: "none", marginTop: 2 }}
+              color={`var(--mantine-color-${severity === "error" ? "red" : "yellow"}-text)`}
+              role="img"
+              aria-label={severity}
+            />
+            <Text size="sm" style={{ overflowWrap: "anywhere" }}>
+              {file !== filename && `${file}: `}
+              {message}{" "}
+              {element && file === filename && (
+                <Anchor component="button" type="button" inherit onClick={() => onPick(element)}>
+                  Show
+                </Anchor>
+              )}
+            </Text>
+          </Group>
+        );
+      })}
+    </Stack>
+  );
+}

@@ -1,0 +1,21 @@
+import { Badge, Group } from "@mantine/core";
+
+import type { Model } from "./library";
+
+/** Whether a model is published, and whether its draft has moved on. */
+export function Standing({ model }: { model: Model }) {
+  return (
+    <Group gap={6} wrap="nowrap">
+      {model.version && (
+        <Badge color="green" miw="fit-content">
+          Version {model.version}
+        </Badge>
+      )}
+      {model.changed && (
+        <Badge color="yellow" miw="fit-content">
+          {model.version ? "Unpublished changes" : "Draft"}
+        </Badge>
+      )}
+    </Group>
+  );
+}

@@ -1,0 +1,150 @@
+import { ActionIcon, Anchor, Button, Group, Menu, Popover, Text, Title } from "@mantine/core";
+import { IconAlertCircle, IconCircleCheck, IconDots } from "@tabler/icons-react";
+import { Link, useNavigate } from "react-router";
+
+import { api } from "../../api/client";
+import { showError, useAction } from "../../api/queries";
+import { useUser } from "../../app/session";
+import { confirm, plural, TabLinks } from "../../ui";
+import { diagramAsSvg, download } from "./download";
+import { DIAGRAMS } from "./editors";
+import { keyOf, type Model } from "./library";
+import classes from "./ModelPage.module.css";
+import { Problems } from "./Problems";
+import { Standing } from "./Standing";
+import type { Draft } from "./useDraft";
+
+const SAVING = { saved: "Saved", saving: "Saving…", failed: "Not saved", conflict: "Not saved here" };
+
+type Props = { draft: Draft; view: string; onPublish: () => void; onPick: (element: string) => void };
+
+function More({ draft: { model, content } }: { draft: Draft }) {
+  const navigate = useNavigate();
+  const edits = useUser().can("modeler");
+  const copy = useAction(() => api.post<Model>("/models", { type: model.type, name: `${model.name} copy`, content }), {
+    refresh: ["models"],
+    done: "This is the copy. Give it an id of its own to publish it beside the original.",
+    onSuccess: (made) => void navigate(`/models/${made.id}`),
+  });
+  const remove = useAction(() => api.delete(`/models/${model.id}`), {
+    done: "The draft is deleted",
+    onSuccess: () => void navigate("/models"),
+  });
+  function downloadSvg() {
+    const svg = diagramAsSvg(document.querySelector("main")!);
+    if (svg) download(`${model.filename}.svg`, svg, "image/svg+xml");
+    else showError("Open the diagram first.");
+  }
+  return (
+    <Menu position="bottom-end">
+      <Menu.Target>
+        <ActionIcon variant="default" size="input-xs" aria-label="More actions">
+          <IconDots size={16} aria-hidden />
+        </ActionIcon>
+      </Menu.Target>
+      <Menu.Dropdown>
+        <Menu.Item onClick={() => download(model.filename, content)}>
+          Download {model.type.endsWith("mn") ? "XML" : "JSON"}
+        </Menu.Item>
+        {model.type.endsWith("mn") && <Menu.Item onClick={downloadSvg}>Download SVG</Menu.Item>}
+        {edits && <Menu.Item onClick={() => copy.mutate()}>Duplicate</Menu.Item>}
+        {edits && !model.version && (
+          <Menu.Item
+            color="red"
+            onClick={() =>
+              confirm({
+                title: `Delete ${model.name}?`,
+                consequence: "The draft and its scenarios are deleted for good.",
+                action: "Delete",
+                onConfirm: () => remove.mutate(),
+              })
+            }
+          >
+            Delete…
+          </Menu.Item>
+        )}
+      </Menu.Dropdown>
+    </Menu>
+  );
+}
+
+export function Toolbar({ draft, view, onPublish, onPick }: Props) {
+  const { model, saving } = draft;
+  const user = useUser();
+  const runs = model.type in DIAGRAMS;
+  const views = {
+    design: "Design",
+    ...(runs && user.can("modeler") && { play: "Play" }),
+    ...(runs && { recorded: "Recorded cases" }),
+    versions: "Versions",
+  };
+  const errors = model.problems.some((problem) => problem.severity === "error");
+  return (
+    <div className={classes.toolbar}>
+      <Group gap="xs" wrap="nowrap" miw={0}>
+        <Anchor component={Link} to="/models" size="sm" c="dimmed">
+          Models
+        </Anchor>
+        <Text c="dimmed" aria-hidden>
+          /
+        </Text>
+        <Title order={1} size="h3" lineClamp={1}>
+          {model.name}
+        </Title>
+        <Standing model={model} />
+      </Group>
+      <TabLinks
+        label="View"
+        tabs={Object.entries(views).map(([name, label]) => ({
+          to: name === "design" ? "?" : `?view=${name}`,
+          label,
+          current: name === view,
+        }))}
+      />
+      <Group gap="xs" wrap="nowrap" justify="flex-end">
+        {user.can("modeler") && (
+          <Text
+            size="xs"
+            role="status"
+            c={"message" in saving ? "red" : "dimmed"}
+            title={"message" in saving ? saving.message : undefined}
+          >
+            {SAVING[saving.state]}
+          </Text>
+        )}
+        <Popover position="bottom-end" width={440} disabled={!model.problems.length}>
+          <Popover.Target>
+            <Button
+              size="xs"
+              variant={model.problems.length ? "light" : "subtle"}
+              color={errors ? "red" : model.problems.length ? "yellow" : "gray"}
+              leftSection={
+                model.problems.length ? (
+                  <IconAlertCircle size={15} aria-hidden />
+                ) : (
+                  <IconCircleCheck size={15} aria-hidden />
+                )
+              }
+            >
+              {model.problems.length ? plural(model.problems.length, "problem") : "No problems"}
+            </Button>
+          </Popover.Target>
+          <Popover.Dropdown mah={420} style={{ overflowY: "auto" }}>
+            <Problems problems={model.problems} filename={model.filename} onPick={onPick} />
+          </Popover.Dropdown>
+        </Popover>
+        <More draft={draft} />
+        {runs && model.version && user.can("modeler", "operator") && (
+          <Button size="xs" variant="default" component={Link} to={`/start/${encodeURIComponent(keyOf(model) ?? "")}`}>
+            Start a case
+          </Button>
+        )}
+        {user.can("modeler") && (
+          <Button size="xs" disabled={!model.changed && saving.state === "saved"} onClick={onPublish}>
+            Publish
+          </Button>
+        )}
+      </Group>
+    </div>
+  );
+}

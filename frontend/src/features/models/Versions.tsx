@@ -1,0 +1,118 @@
+import { Box, Button, Group, NativeSelect, NavLink, Text } from "@mantine/core";
+import { Suspense } from "react";
+
+import { confirm, Empty, Loaded, Loading, Time, useUrlState } from "../../ui";
+import { Difference } from "./Difference";
+import { EDITORS } from "./editors";
+import classes from "./ModelPage.module.css";
+import type { Draft } from "./useDraft";
+import { useVersionContent, useVersions, type Version } from "./versions";
+
+type Props = { draft: Draft; onRestore?: (content: string) => void };
+
+const DRAFT = "draft";
+
+function History({ draft: { model, content }, onRestore, versions }: Props & { versions: Version[] }) {
+  const [url, setUrl] = useUrlState();
+  const chosen = versions.find((each) => String(each.version) === url.version) ?? versions[0]!;
+  const other = versions.find((each) => String(each.version) === url.against);
+  const own = useVersionContent(model.id, chosen);
+  const theirs = useVersionContent(model.id, other).data?.content;
+  const Editor = EDITORS[model.type];
+  const choices = [
+    { value: "", label: "View on its own" },
+    { value: DRAFT, label: "Compare with the draft" },
+    ...versions
+      .filter((each) => each !== chosen)
+      .map((each) => ({ value: String(each.version), label: `Compare with version ${each.version}` })),
+  ];
+
+  function restore(text: string) {
+    const consequence = `The draft becomes a copy of version ${chosen.version}${model.changed ? ", and its unpublished changes are lost" : ""}. Nothing is published until you publish it.`;
+    confirm({
+      title: `Restore version ${chosen.version}?`,
+      consequence,
+      action: "Restore",
+      onConfirm: () => onRestore?.(text),
+    });
+  }
+
+  function shown(text: string) {
+    const side = { label: `Version ${chosen.version}`, content: text };
+    const against =
+      url.against === DRAFT
+        ? { label: "The draft", content }
+        : other && theirs !== undefined
+          ? { label: `Version ${other.version}`, content: theirs }
+          : null;
+    if (!against) {
+      return (
+        <Suspense fallback={<Loading />}>
+          <Editor key={chosen.hash} content={text} onChange={() => undefined} readOnly />
+        </Suspense>
+      );
+    }
+    const [before, after] = other && other.version < chosen.version ? [against, side] : [side, against];
+    return (
+      <Box p="md" h="100%" tabIndex={0} style={{ overflowY: "auto" }}>
+        <Difference type={model.type} before={before} after={after} />
+      </Box>
+    );
+  }
+
+  return (
+    <div className={classes.versions}>
+      <nav aria-label="Versions">
+        {versions.map((version) => (
+          <NavLink
+            key={version.published_at}
+            component="button"
+            active={version === chosen}
+            label={`Version ${version.version}`}
+            description={
+              <>
+                {version.note && <div>{version.note}</div>}
+                <Time value={version.published_at} /> by {version.published_by}
+              </>
+            }
+            onClick={() => setUrl({ version: version.version, against: null })}
+          />
+        ))}
+      </nav>
+      <Group justify="space-between" px="md" py={8}>
+        <Text fw={600}>Version {chosen.version}</Text>
+        <Group gap="xs">
+          <NativeSelect
+            size="xs"
+            aria-label="Compare"
+            data={choices}
+            value={url.against ?? ""}
+            onChange={(event) => setUrl({ against: event.currentTarget.value })}
+          />
+          {onRestore && (
+            <Button size="xs" variant="default" disabled={!own.data} onClick={() => restore(own.data!.content)}>
+              Restore to the draft
+            </Button>
+          )}
+        </Group>
+      </Group>
+      <div>
+        <Loaded query={own}>{(version) => shown(version.content)}</Loaded>
+      </div>
+    </div>
+  );
+}
+
+export function Versions(props: Props) {
+  return (
+    <Loaded query={useVersions(props.draft.model.id)}>
+      {({ results }) =>
+        results.length ? (
+          <History {...props} versions={results} />
+        ) : (
+          <Empty title="Not published yet">Each publication is kept here, to view, compare and restore.</Empty>
+        )
+      }
+    </Loaded>
+  );
+}

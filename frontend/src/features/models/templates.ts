@@ -1,0 +1,57 @@
+/** What a new model can start as. The first of each type is the blank one. */
+import { approvalProcess, blankProcess, reviewedAgentProcess } from "../bpmn/templates";
+import { blankCase } from "../cmmn/blank";
+import { blankDecision } from "../dmn/blank";
+import type { ModelType } from "./library";
+
+type Template = { label: string; write: (key: string, name: string) => string };
+
+const json = (value: object) => `${JSON.stringify(value, null, 2)}\n`;
+const form = (components: object[]) => (id: string, name: string) => json({ id, name, type: "default", components });
+
+export const TEMPLATES: Record<ModelType, Template[]> = {
+  bpmn: [
+    { label: "A blank canvas", write: blankProcess },
+    { label: "A person approves a request", write: approvalProcess },
+    { label: "An agent assesses, then a person approves", write: reviewedAgentProcess },
+  ],
+  cmmn: [{ label: "A blank case", write: blankCase }],
+  dmn: [{ label: "A blank table", write: blankDecision }],
+  form: [
+    { label: "A blank form", write: form([]) },
+    {
+      label: "An approval with a comment",
+      write: form([
+        { id: "approved", type: "checkbox", key: "approved", label: "Approved" },
+        { id: "comment", type: "textarea", key: "comment", label: "Comment" },
+      ]),
+    },
+  ],
+  agent: [
+    {
+      label: "An agent with no tools",
+      write: (name) => json({ name, provider: "openai", model: "gpt-4.1", instruction: "", maxIterations: 8 }),
+    },
+  ],
+  connection: ["HTTP", "MCP", "OpenAPI", "A2A"].map((type) => ({
+    label: `An ${type} server`,
+    write: (name) => json({ name, type: type.toLowerCase(), endpoint: "https://api.example.com" }),
+  })),
+};
+
+/** The id that other models refer to it by: "Invoice approval" gives "invoice-approval". */
+export function keyFor(name: string, taken: string[]): string {
+  const words =
+    name
+      .normalize("NFKD")
+      .replace(/\p{M}/gu, "")
+      .toLowerCase()
+      .match(/[a-z\d]+/g) ?? [];
+  const stem = words
+    .join("-")
+    .replace(/^(?![a-z])/, "model-")
+    .replace(/-$/, "");
+  let key = stem;
+  for (let number = 2; taken.includes(key); number++) key = `${stem}-${number}`;
+  return key;
+}

@@ -1,0 +1,130 @@
+import { Button, Group, Paper, Stack, Text, TextInput } from "@mantine/core";
+import { type ReactNode, useState } from "react";
+
+import { duration, Variables } from "../../ui";
+import type { Values } from "../case/record";
+import { Entry } from "../inbox/Entry";
+import type { Move, Step } from "./types";
+
+const LABELS: Record<string, string> = {
+  complete: "Complete",
+  message: "Send",
+  signal: "Broadcast",
+  activate: "Start",
+  disable: "Disable",
+  enable: "Enable",
+  occur: "Raise",
+  plan: "Plan",
+};
+
+/** The paths of a form's fields, which are what it submits. */
+export function fieldsOf(form: Values | null | undefined): string[][] {
+  return ((form?.components ?? []) as Values[]).flatMap((field) => {
+    const own = field.key ?? field.path;
+    return field.readonly || field.disabled ? [] : own ? [String(own).split(".")] : fieldsOf(field);
+  });
+}
+
+type Props = {
+  moves: Move[];
+  variables: Values;
+  nameOf: (id: string) => string;
+  take: (step: Step) => Promise<unknown>;
+  tell: (step: Step) => void;
+};
+
+function OneLine({
+  label,
+  placeholder,
+  action,
+  onSubmit,
+}: {
+  label: string;
+  placeholder: string;
+  action: string;
+  onSubmit: (text: string) => void;
+}) {
+  const [text, setText] = useState("");
+  return (
+    <Group gap={6} align="flex-end" wrap="nowrap">
+      <TextInput
+        size="xs"
+        flex={1}
+        label={label}
+        placeholder={placeholder}
+        value={text}
+        onChange={(event) => setText(event.currentTarget.value)}
+      />
+      <Button size="xs" variant="default" disabled={!text.trim()} onClick={() => onSubmit(text.trim())}>
+        {action}
+      </Button>
+    </Group>
+  );
+}
+
+function MoveCard({ title, children }: { title: string; children: ReactNode }) {
+  return (
+    <Paper component="section" aria-label={title} withBorder p="sm">
+      <Stack gap="xs">
+        <Text fw={600} size="sm">
+          {title}
+        </Text>
+        {children}
+      </Stack>
+    </Paper>
+  );
+}
+
+/** What can happen next: tasks to settle, messages to send, and the clock. */
+export function Moves({ moves, variables, nameOf, take, tell }: Props) {
+  const carrying = moves.filter((move) => move.inputs || move.verb === "message" || move.verb === "signal");
+  return (
+    <Stack gap="sm">
+      {carrying.map(({ verb, target, form, inputs }) => (
+        <MoveCard key={verb + target} title={verb === "complete" ? nameOf(target) : `The ${verb} ${target}`}>
+          {!!Object.keys(inputs ?? {}).length && (
+            <>
+              <Text size="xs" c="dimmed">
+                Nothing is called. Set the variables that this step would give.
+              </Text>
+              <Variables values={inputs!} />
+            </>
+          )}
+          <Entry
+            name={`play/${verb}/${target}`}
+            form={form ?? null}
+            editable={fieldsOf(form)}
+            values={variables}
+            action={LABELS[verb]!}
+            onSubmit={(entered) => take({ [verb]: target, ...(Object.keys(entered).length && { variables: entered }) })}
+          />
+          {verb === "complete" && (
+            <OneLine
+              label="Or end it with an error"
+              placeholder="Error code"
+              action="Fail"
+              onSubmit={(code) => tell({ fail: target, code })}
+            />
+          )}
+        </MoveCard>
+      ))}
+      <Group gap={6}>
+        {moves
+          .filter((move) => !carrying.includes(move))
+          .map(({ verb, target, element }) => (
+            <Button key={verb + target} size="xs" variant="default" onClick={() => tell({ [verb]: target })}>
+              {verb === "advance"
+                ? `Wait ${duration(Number(target.slice(2, -1)))} for ${nameOf(element!)}`
+                : `${LABELS[verb]} ${nameOf(target)}`}
+            </Button>
+          ))}
+      </Group>
+      <OneLine
+        label="Advance the clock"
+        placeholder="PT2H or P3D"
+        action="Advance"
+        onSubmit={(span) => tell({ advance: span })}
+      />
+    </Stack>
+  );
+}
