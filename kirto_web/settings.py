@@ -140,7 +140,7 @@ if REDIS_URL:
 
 # Jobs
 
-CELERY_BROKER_URL = REDIS_URL or "memory://"
+CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
 # Redis need not remember what it handed out: the sweeper sends again what a worker lost.
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = (
     {"ack_emulation": False} if REDIS_URL else {"polling_interval": 0.01}

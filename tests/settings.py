@@ -7,7 +7,8 @@ import tempfile
 
 _folder = tempfile.mkdtemp(prefix="kirto-tests-")
 atexit.register(shutil.rmtree, _folder, ignore_errors=True)
-for _name in ("DATABASE_URL", "REDIS_URL", "OPENAI_API_KEY", "OPENAI_BASE_URL", "KIRTO_GATE_CONFIG"):
+_OUTSIDE = ("DATABASE_URL", "REDIS_URL", "OPENAI_", "ANTHROPIC_", "OTEL_", "EMAIL_", "KIRTO_GATE_CONFIG")
+for _name in [name for name in os.environ if name.startswith(_OUTSIDE)]:
     os.environ.pop(_name, None)
 os.environ["KIRTO_DATA_DIR"] = _folder
 

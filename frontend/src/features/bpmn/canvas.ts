@@ -13,7 +13,6 @@ import { iconsModule } from "./icons";
 import { kirto } from "./moddle";
 import { prepare } from "./prepare";
 
-const FONT = { fontFamily: "'Inter Variable', sans-serif" };
 const MARGIN = 36;
 
 export function optionsFor(container: HTMLElement, ...modules: object[]) {
@@ -26,7 +25,6 @@ export function optionsFor(container: HTMLElement, ...modules: object[]) {
       defaultStrokeColor: "var(--diagram-ink)",
       defaultLabelColor: "var(--mantine-color-text)",
     },
-    textRenderer: { defaultStyle: { ...FONT, fontSize: 12 }, externalStyle: { ...FONT, fontSize: 11 } },
   };
 }
 
@@ -59,9 +57,8 @@ export function useCanvas<Viewer extends BaseViewer>(
   useEffect(() => {
     const viewer = make(host.current!);
     let current = true;
-    // Labels are wrapped by measuring them, so the font must be there first.
-    Promise.all([prepare(xml), document.fonts.load(`12px ${FONT.fontFamily}`)])
-      .then(async ([prepared]) => {
+    prepare(xml)
+      .then(async (prepared) => {
         if (!current) return;
         const { warnings } = await viewer.importXML(prepared);
         fit(viewer, left);

@@ -1,6 +1,7 @@
 /** The timeline's plain sentences. An entry that is only bookkeeping has none. */
 import { isObject } from "../../api/json";
 import { humanize, plural } from "../../ui/format";
+import { readable } from "../agents/turns";
 import type { Moment } from "./history";
 import { type Entry, type Pin, type Reference, untag, type Values } from "./record";
 import type { Element } from "./sources";
@@ -41,6 +42,16 @@ function toolName(entry: Entry): string {
   return String(entry.name).split("__").at(-1)!;
 }
 
+/** A typed answer is JSON, which reads better as its fields. */
+function said(text: unknown): string {
+  return brief(brief(readable(String(text))));
+}
+
+/** A condition without the marker of its spelling. */
+function condition({ expression }: Entry): string {
+  return String(expression).replace(/^\s*=\s*|^\s*\$\{(.*)\}\s*$/s, "$1");
+}
+
 const isAgents = (wait: Entry | undefined) => String(wait?.then).startsWith("agent.");
 const isPlain = (entry: Entry) => !entry.role || entry.role === "instance";
 
@@ -67,7 +78,10 @@ const WORDINGS: Record<string, Wording> = {
       ? `${c.by} cancelled the case`
       : `The case ${e.status === "completed" ? "completed" : "was terminated"}`,
   ],
-  CaseMigrated: (e, c) => ["person", `${c.by} moved the case to version ${(e.pins as Pin[])[0]?.version}`],
+  CaseMigrated: (e, c) =>
+    c.by
+      ? ["person", `${c.by} moved the case to version ${(e.pins as Pin[])[0]?.version}`]
+      : ["case", "The plan was compiled to a process and pinned"],
   CaseRequested: (e, c) => ["case", `${c.name}: started a separate case of ${(e.definition as Reference).key}`],
   BodiesErased: (_, c) => ["case", `${c.by} erased the case's data`],
   ScopeSuspended: (e, c) => e.node === 0 && ["person", `${c.by} suspended the case`],
@@ -94,10 +108,10 @@ const WORDINGS: Record<string, Wording> = {
       return [
         "decision",
         e.result
-          ? `${String(e.expression)} holds: on to ${c.nameOf(flow.target)}`
-          : `${String(e.expression)} does not hold`,
+          ? `${condition(e)} holds: on to ${c.nameOf(flow.target)}`
+          : `${condition(e)} does not hold`,
       ];
-    return !!e.result && ["decision", `${c.name}: ${String(e.expression)} holds`];
+    return !!e.result && ["decision", `${c.name}: ${condition(e)} holds`];
   },
   DecisionEvaluated: (e) => {
     const rules = e.matched as number[] | null | undefined;
@@ -158,7 +172,7 @@ const WORDINGS: Record<string, Wording> = {
     "agent",
     (e.calls as Entry[]).length
       ? `The agent asked for ${(e.calls as Entry[]).map(toolName).join(", ")}`
-      : `The agent answered: ${brief(e.text)}`,
+      : `The agent answered: ${said(e.text)}`,
   ],
   ToolAnswered: (e) =>
     e.error ? ["trouble", `${toolName(e)} gave ${String(e.error)}`] : ["tool", `${toolName(e)} answered`],
@@ -200,7 +214,7 @@ export function rowsOf(moments: Moment[], lookup: Lookup): Row[] {
     if (!wording) continue;
     const nameOf = (id: unknown) => lookup(model, String(id))?.name || humanize(String(id));
     const type = lookup(model, entry.element ?? "")?.type ?? "";
-    const said = wording(entry, {
+    const spoken = wording(entry, {
       ...moment,
       name: nameOf(entry.element),
       type,
@@ -208,7 +222,7 @@ export function rowsOf(moments: Moment[], lookup: Lookup): Row[] {
       nameOf,
       lookup,
     });
-    if (said) rows.push({ ...moment, tone: said[0], text: said[1] });
+    if (spoken) rows.push({ ...moment, tone: spoken[0], text: spoken[1] });
   }
   return rows;
 }
