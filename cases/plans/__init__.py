@@ -4,5 +4,5 @@
         write the plan ─▶ compile it (compiling, steps) and pin it ─▶ confirm ─▶ call the compiled process
     the record ─▶ exporting ─▶ context, plan, confirm, trace
 
-The server's side (models, jobs, stored, drafting, forgetting, views) is all that uses Django.
+The server's side (stored, jobs, drafting, forgetting, overview, the API) is all that uses Django.
 """

@@ -1,4 +1,4 @@
-"""Bindings say what each `agent_role` does. Resolved against the definitions at hand, they give performers."""
+"""Bindings say what each `agent_role` does. With the definitions at hand, they give performers."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -35,7 +35,7 @@ class Confirmers(People, rename="camel"):
     not_by_starter: bool = False
 
 
-class Role(People):
+class Role(People, omit_defaults=True):
     agent: Name | None = None
     connection: Name | None = None
     tool: Text | None = None

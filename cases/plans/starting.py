@@ -35,7 +35,7 @@ def prepare(
 ) -> tuple[StartCase, dict[str, bytes]]:
     """The input, and the sources that were made for it by their hash. Raises `Invalid`.
 
-    `available` are the agents and connections. With `predetermined` results none is called, so none is needed.
+    `available` are the agents and connections. With `predetermined` results none is needed.
     """
     context, known = checked_context(context), tuple(available)
     models, made = Models(known, sources), Library()

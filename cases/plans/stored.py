@@ -1,0 +1,98 @@
+"""Plans on a server: its bindings, starting a plan's case, and reading one back from its record."""
+
+from typing import Any
+from uuid import UUID, uuid4
+
+import msgspec
+from django.db import transaction
+from msgspec.structs import replace
+
+from cases import stepping
+from cases.clock import now
+from cases.plans import jobs
+from cases.plans.bindings import Bindings, Confirmers, cast, checked_bindings, over, planner_of, roles_of
+from cases.plans.bpmn import shortened
+from cases.plans.documents import Document, Finding, Invalid, own_context
+from cases.plans.exporting import traced
+from cases.plans.models import StoredBindings
+from cases.plans.starting import prepare
+from cases.plans.tracing import Tracer
+from kirto.accounts import administration, notices
+from kirto.accounts.models import User
+from kirto.engine import Models, Pin
+from kirto.engine.codec import decode_step
+from kirto.engine.values import Value, dumps, loads
+from kirto.ledger.store import chains
+from modeler.pinning import latest_pins, source
+
+
+def _published() -> tuple[Pin, ...]:
+    return (*latest_pins("agent"), *latest_pins("connection"))
+
+
+def _saved() -> Document:
+    row = StoredBindings.objects.order_by("-id").first()
+    saved: Document = loads(bytes(row.content)) if row else {}
+    return saved
+
+
+def save_bindings(value: Value, by: User) -> None:
+    if checked_bindings(value).steps:
+        raise Invalid(Finding("bindings", "$.steps", "steps belong to one plan; send them with it"))
+    with transaction.atomic():
+        StoredBindings.objects.create(content=dumps(value), by=by.username)
+        administration.record("bindings.saved", by, roles=sorted(value.get("roles", ())))
+        notices.announce("models")
+
+
+def describe_bindings() -> dict[str, Any]:
+    """The server's bindings, what each role comes to with them, and what a role could be bound to."""
+    saved, models = _saved(), Models(_published(), source)
+    bindings = checked_bindings(saved)
+    performers, unbound = cast(bindings, models, lenient=False)
+    connections = [models.model("connection", key) for key in models.keys("connection")]
+    return {
+        "bindings": saved,
+        "roles": [
+            {
+                "name": name,
+                "binding": loads(msgspec.json.Encoder(decimal_format="number").encode(role)),
+                "type": performers[name].type if name in performers else None,
+                "description": performers[name].description if name in performers else "",
+                "unbound": unbound.get(name),
+            }
+            for name, role in roles_of(bindings).items()
+        ],
+        "planner": planner_of(bindings),
+        "agents": [key for key in models.keys("agent") if not models.model("agent", key).case_mode],
+        "connections": [{"name": c.name, "type": c.type, "tools": c.tool_names} for c in connections],
+    }
+
+
+def context_for(goal: str) -> Document:
+    return own_context(str(uuid4()), shortened(goal), now(), summary=goal)
+
+
+def start(context: Value, plan: Value, own_bindings: Value, by: User) -> UUID:
+    """Unless the bindings say who confirms, whoever starts the plan does. Raises `Invalid`."""
+    bindings: Bindings = over(checked_bindings(_saved()), own_bindings)
+    if bindings.confirm is None:
+        bindings = replace(bindings, confirm=Confirmers(users=[by.username]))
+    id = uuid4()
+    input, made = prepare(str(id), context, plan, bindings, _published(), source, at=now(), by=by.username)
+    with transaction.atomic():
+        for content in made.values():
+            jobs.keep(content)
+        stepping.begin(input)
+        jobs.keep(made[input.pins[0].hash], owner=id)
+    return id
+
+
+def story_of(case: UUID) -> Tracer:
+    """Raises what `stepping.reading` does for a record that is erased or does not verify."""
+    head = chains.head_of(str(case))
+    with stepping.reading(case):
+        assert head is not None
+    return traced(
+        (decode_step(link.body or b"") for link in chains.links_of(head.chain, until=head.seq)), source
+    )
