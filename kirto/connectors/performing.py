@@ -18,6 +18,7 @@ from msgspec import structs
 from kirto.connectors import registry, turns
 from kirto.connectors.calls import Call, CallError, Connector, Failed, Outcome, Succeeded
 from kirto.connectors.encoding import as_text
+from kirto.connectors.loops import run_to_end
 from kirto.connectors.scrubbing import Scrubber
 from kirto.connectors.tracing import record_span
 from kirto.engine.agent import Connection
@@ -90,7 +91,7 @@ def _attempt(
 
     outcome: Outcome
     try:
-        result = scrubber.clean(normalize(asyncio.run(limited())))
+        result = scrubber.clean(normalize(run_to_end(limited())))
         if len(dumps(result)) > 3 * MAX_REPLY_BYTES:
             raise too_large()
         outcome = Succeeded(result)

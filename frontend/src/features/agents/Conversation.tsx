@@ -82,6 +82,7 @@ function Call({ call, open, verdict }: { call: ToolCall; open: boolean; verdict?
         {call.review && <Reviewed review={call.review} />}
         {answer && (
           <Box pt={6} style={{ borderTop: "1px solid var(--line)" }}>
+            {!answer.error && <Caption>Result</Caption>}
             <Value value={answer.error && isObject(result) ? result.message : result} />
           </Box>
         )}

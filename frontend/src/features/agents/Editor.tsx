@@ -1,7 +1,8 @@
 import { Group, Input, NativeSelect, NumberInput, Stack, Textarea, TextInput } from "@mantine/core";
 
 import { Section } from "../../ui";
-import { FileEditor, type FileProps } from "../connections/FileEditor";
+import type { EditorProps } from "../models/editor";
+import { FileEditor } from "../connections/FileEditor";
 import { type Form, UNDER } from "../connections/form";
 import { SchemaFields } from "../connections/SchemaFields";
 import { ToolAccess } from "./ToolAccess";
@@ -100,7 +101,7 @@ function Settings({ form }: { form: Form }) {
   );
 }
 
-export default function AgentEditor(props: FileProps) {
+export default function AgentEditor(props: EditorProps) {
   return (
     <FileEditor
       {...props}

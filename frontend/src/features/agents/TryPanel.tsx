@@ -42,7 +42,7 @@ export function TryPanel({ form, content }: { form: Form; content: string }) {
         Try it
       </Title>
       <Text size="sm" c="dimmed">
-        Runs this draft on the real model. Tools that read are called; a write is never sent.
+        Runs this draft on its model. Tools that read are called; a write is never sent.
       </Text>
       {names.length > 0 && (
         <Group gap="sm">

@@ -3,8 +3,9 @@ import { Group, Input, NativeSelect, NumberInput, Stack, Switch, TextInput } fro
 import { api, type Schemas } from "../../api/client";
 import { useAction, useGet } from "../../api/queries";
 import { Section } from "../../ui";
+import type { EditorProps } from "../models/editor";
 import { type Fields, textOf } from "./file";
-import { FileEditor, type FileProps } from "./FileEditor";
+import { FileEditor } from "./FileEditor";
 import { type Form, UNDER } from "./form";
 import { McpTools } from "./McpTools";
 import { NamedTools } from "./NamedTools";
@@ -142,7 +143,7 @@ function Settings({ form, served }: { form: Form; served: Fields[] }) {
   );
 }
 
-export default function ConnectionEditor(props: FileProps) {
+export default function ConnectionEditor(props: EditorProps) {
   const test = useAction((content: string) => api.post<Schemas["ConnectionTest"]>("/connections/test", { content }), {
     quiet: true,
   });

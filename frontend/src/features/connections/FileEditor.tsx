@@ -1,20 +1,15 @@
 import { Alert, Group, SegmentedControl, Stack, Textarea } from "@mantine/core";
-import { type ReactNode, useMemo, useState } from "react";
+import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
 
+import type { EditorProps } from "../models/editor";
 import { merged, parseFile, writeFile } from "./file";
 import classes from "./FileEditor.module.css";
-import { CODE, type Form, formOf, type Problem } from "./form";
+import { CODE, type Form, formOf } from "./form";
 
-export type FileProps = {
-  content: string;
-  onChange: (content: string) => void;
-  readOnly?: boolean;
-  problems?: Problem[];
-};
-type Props = FileProps & { settings: (form: Form) => ReactNode; trial: (form: Form, content: string) => ReactNode };
+type Props = EditorProps & { settings: (form: Form) => ReactNode; trial: (form: Form, content: string) => ReactNode };
 
 /** The frame of the agent and connection editors: the file as a form or as JSON, beside a panel that tries it. */
-export function FileEditor({ readOnly, problems, settings, trial, ...shell }: Props) {
+export function FileEditor({ readOnly, problems, focus, settings, trial, ...shell }: Props) {
   const [content, setContent] = useState(shell.content);
   const onChange = (next: string) => {
     setContent(next);
@@ -23,6 +18,10 @@ export function FileEditor({ readOnly, problems, settings, trial, ...shell }: Pr
   const fields = useMemo(() => parseFile(content), [content]);
   const [view, setView] = useState(fields ? "Form" : "JSON");
   const form = formOf(fields ?? {}, (changes) => fields && onChange(writeFile(merged(fields, changes))), problems);
+  const inputs = useRef<HTMLFieldSetElement>(null);
+  useEffect(() => {
+    if (focus) inputs.current?.querySelector<HTMLElement>(`[name="${CSS.escape(focus.element)}"]`)?.focus();
+  }, [focus]);
   const asForm = fields !== null && view === "Form";
   return (
     <div className={classes.editor}>
@@ -40,7 +39,7 @@ export function FileEditor({ readOnly, problems, settings, trial, ...shell }: Pr
           </Group>
           {!fields && <Alert color="red">This is not a JSON object yet, so the form cannot show it.</Alert>}
           {asForm ? (
-            <fieldset className={classes.fields} disabled={readOnly}>
+            <fieldset ref={inputs} className={classes.fields} disabled={readOnly}>
               <Stack>{settings(form)}</Stack>
             </fieldset>
           ) : (

@@ -20,7 +20,7 @@ export function ListedTools({ form, tools, alsoChange }: Props) {
       ...alsoChange?.(name, on),
     });
   return (
-    <Table>
+    <Table horizontalSpacing={0}>
       <Table.Thead>
         <Table.Tr>
           <Table.Th>Tool</Table.Th>

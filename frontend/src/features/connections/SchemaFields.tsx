@@ -88,6 +88,7 @@ export function SchemaFields({
             />
             {kind === "choice" ? (
               <TagsInput
+                styles={{ inputField: { minWidth: 12, width: 12 } }}
                 flex={1}
                 aria-label={`Choices for ${row.name}`}
                 value={namesOf(row.schema.enum)}

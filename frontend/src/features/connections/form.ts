@@ -1,8 +1,7 @@
 import type { ChangeEvent } from "react";
 
+import type { Problem } from "../models/editor";
 import { type Change, type Fields, namesOf, numberOf, textOf } from "./file";
-
-export type Problem = { severity: string; element?: string | null; message: string };
 
 /** Props that tie an input to one field of an object, and show that field's problem on it. */
 export function formOf(fields: Fields, change: Change, problems: Problem[] = []) {
@@ -14,12 +13,14 @@ export function formOf(fields: Fields, change: Change, problems: Problem[] = [])
     error,
     text: (name: string) => ({
       value: textOf(fields[name]),
+      name,
       error: error(name),
       onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement>) =>
         change({ [name]: event.currentTarget.value }),
     }),
     number: (name: string) => ({
       value: numberOf(fields[name]),
+      name,
       error: error(name),
       allowNegative: false,
       hideControls: true,

@@ -1,0 +1,100 @@
+import json
+
+from mcp.server import MCPServer
+from playwright.sync_api import expect
+
+from tests.support.browser import serious_findings, sign_in
+from tests.support.far_ends import hosted
+
+
+def open_model(page, server, filename):
+    models = server.api.get("/models", params={"limit": 200}).json()["results"]
+    page.goto(f"{server.url}/models/{next(one['id'] for one in models if one['filename'] == filename)}")
+
+
+def test_an_agent_is_tried_on_a_prompt_and_its_turns_are_read(page, server):
+    sign_in(page, server)
+    open_model(page, server, "refund-assessor.agent.json")
+    expect(page.get_by_role("table", name="Tools that the agent can call")).to_contain_text(
+        "getOrder on orders"
+    )
+    trial = page.get_by_role("complementary", name="Trial")
+    trial.get_by_label("orderId").fill("A-1007")
+    trial.get_by_label("amount").fill("329")
+    trial.get_by_label("Prompt").fill("Cancel it. <b>Still waiting</b>")
+    trial.get_by_role("button", name="Run agent").click()
+
+    expect(trial).to_contain_text("Answered in 3 turns")
+    for words in (
+        "A rule-based stand-in answered",
+        "Office chair",
+        "Not sent in trial",
+        "<b>Still waiting</b>",
+    ):
+        expect(trial).to_contain_text(words)
+    assert serious_findings(page) == []
+
+
+def test_an_agents_form_writes_its_file_and_keeps_what_it_does_not_show(page, server):
+    agent = {"name": "edited", "provider": "openai", "model": "m", "maxIterations": 3, "x-owner": "ops"}
+    server.deploy(("edited.agent.json", json.dumps(agent).encode()))
+    sign_in(page, server)
+    open_model(page, server, "edited.agent.json")
+    page.get_by_label("Deadline in seconds").press_sequentially("1.05")
+    page.get_by_role("button", name="Add field").click()
+    page.get_by_label("Name of field 1").press_sequentially("limit")
+    page.get_by_label("Type of limit").select_option("Number")
+    page.get_by_label("Most turns").clear()
+    expect(page.get_by_role("region", name="Bounds")).to_contain_text("'maxIterations' is required")
+    page.get_by_label("Most turns").fill("5")
+
+    page.get_by_role("radiogroup", name="View").get_by_text("JSON").click()
+    written = json.loads(page.get_by_label("The file as JSON").input_value())
+    assert written.pop("outputSchema")["properties"] == {"limit": {"type": "number"}}
+    assert written == {**agent, "maxIterations": 5, "deadlineSeconds": 1.05}
+
+
+def get_stock(sku: str) -> int:
+    return 3
+
+
+def test_a_changed_mcp_server_is_shown_as_a_difference_and_approved(page, server):
+    stock = MCPServer("stock", log_level=None)
+    stock.add_tool(get_stock, description="Counts the stock.")
+    with hosted(stock.streamable_http_app()) as url:
+        connection = {"name": "stock", "type": "mcp", "endpoint": f"{url}/mcp", "tools": ["get_stock"]}
+        server.deploy(("stock.connection.json", json.dumps(connection).encode()))
+        stock.remove_tool("get_stock")
+        stock.add_tool(get_stock, description="Counts and reserves the stock.")
+        sign_in(page, server)
+        open_model(page, server, "stock.connection.json")
+        page.get_by_role("button", name="Test connection").click()
+        trial = page.get_by_role("complementary", name="Trial")
+        expect(trial).to_contain_text("− Counts the stock.+ Counts and reserves the stock.")
+    assert serious_findings(page) == []
+
+    trial.get_by_role("button", name="Approve change").click()
+    expect(trial).to_contain_text("definitions match the server's")
+    page.get_by_role("button", name="Publish").click()
+    page.get_by_role("dialog").get_by_role("button", name="Publish").click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    published = {one["name"]: one for one in server.api.get("/connections").json()["results"]}
+    assert published["stock"]["tools"][0]["description"] == "Counts and reserves the stock."
+
+
+def test_the_operations_of_an_uploaded_openapi_document_become_tools(page, server):
+    connection = {"name": "pets", "type": "http", "endpoint": server.url}
+    server.deploy(("pets.connection.json", json.dumps(connection).encode()))
+    sign_in(page, server)
+    open_model(page, server, "pets.connection.json")
+    page.get_by_label("Type").select_option("OpenAPI")
+    document = b"openapi: 3.1.0\npaths:\n  /pets:\n    get: {operationId: listPets}"
+    page.locator("fieldset input[type=file]").set_input_files(
+        {"name": "a.yaml", "mimeType": "text/yaml", "buffer": document}
+    )
+    page.get_by_label("Agents may call listPets").check()
+    expect(page.get_by_label("listPets only reads")).to_be_checked()
+
+    page.get_by_role("radiogroup", name="View").get_by_text("JSON").click()
+    written = json.loads(page.get_by_label("The file as JSON").input_value())
+    assert (written["tools"], list(written["document"]["paths"])) == (["listPets"], ["/pets"])
