@@ -1,54 +1,10 @@
 import NavigatedViewer from "bpmn-js/lib/NavigatedViewer";
-import type ElementRegistry from "diagram-js/lib/core/ElementRegistry";
-import { useEffect, useEffectEvent, useRef } from "react";
 
-import { Failure } from "../../ui";
-import { fit, mark, optionsFor, useCanvas } from "./canvas";
-
-export type DiagramProps = {
-  xml: string;
-  markers?: Record<string, string[]>;
-  badges?: Record<string, string>;
-  /** From 0 to 1. */
-  heat?: Record<string, number>;
-  selected?: string | null;
-  onSelect?: (id: string) => void;
-};
+import { type DiagramProps, Drawing } from "./Drawing";
+import { optionsFor } from "./options";
+import { prepare } from "./prepare";
 
 /** A process, for reading. A file with no diagram is laid out. */
-export default function Diagram({ xml, markers, badges, heat, selected, onSelect }: DiagramProps) {
-  const host = useRef<HTMLDivElement>(null);
-  const { viewer, error } = useCanvas(host, xml, (container) => new NavigatedViewer(optionsFor(container)));
-  const select = useEffectEvent((id: string) => onSelect?.(id));
-
-  useEffect(() => {
-    if (!viewer) return;
-    viewer.on(
-      "element.click",
-      ({ element }: { element: { parent?: object; businessObject: { id: string } } }) =>
-        void (element.parent && select(element.businessObject.id)),
-    );
-    const resizing = new ResizeObserver(() => fit(viewer));
-    resizing.observe(host.current!);
-    return () => resizing.disconnect();
-  }, [viewer]);
-
-  useEffect(() => {
-    if (!viewer) return;
-    const classes = { ...markers };
-    const registry = viewer.get<ElementRegistry>("elementRegistry");
-    for (const [id, share] of Object.entries(heat ?? {})) {
-      classes[id] = [...(classes[id] ?? []), "heat"];
-      if (registry.get(id)) registry.getGraphics(id).style.setProperty("--strength", `${Math.round(8 + share * 62)}%`);
-    }
-    if (selected) classes[selected] = [...(classes[selected] ?? []), "selected"];
-    return mark(viewer, classes, Object.fromEntries(Object.entries(badges ?? {}).map(([id, text]) => [id, { text }])));
-  }, [viewer, markers, badges, heat, selected]);
-
-  return (
-    <>
-      {error && <Failure error={error} />}
-      <div ref={host} className="kirto-bpmn" hidden={!!error} />
-    </>
-  );
+export default function Diagram(props: DiagramProps) {
+  return <Drawing {...props} create={(container) => new NavigatedViewer(optionsFor(container))} prepare={prepare} />;
 }

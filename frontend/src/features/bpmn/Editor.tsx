@@ -1,129 +1,30 @@
 import "bpmn-js/dist/assets/bpmn-font/css/bpmn.css";
 
-import { ActionIcon, Alert } from "@mantine/core";
-import { IconArrowBackUp, IconArrowForwardUp, IconFocusCentered, IconZoomIn, IconZoomOut } from "@tabler/icons-react";
-import type { Element } from "bpmn-js/lib/model/Types";
 import Modeler from "bpmn-js/lib/Modeler";
 import NavigatedViewer from "bpmn-js/lib/NavigatedViewer";
-import type CommandStack from "diagram-js/lib/command/CommandStack";
-import type Canvas from "diagram-js/lib/core/Canvas";
-import type ElementRegistry from "diagram-js/lib/core/ElementRegistry";
-import type Selection from "diagram-js/lib/features/selection/Selection";
-import type ZoomScroll from "diagram-js/lib/navigation/zoomscroll/ZoomScroll";
-import { useEffect, useEffectEvent, useReducer, useRef, useState } from "react";
 
-import { Failure } from "../../ui";
 import type { EditorProps } from "../models/editor";
-import { type Badge, fit, mark, optionsFor, useCanvas } from "./canvas";
-import classes from "./Editor.module.css";
+import { optionsFor } from "./options";
 import { paletteModule } from "./palette";
 import { Edit, editingModule } from "./panel/edit";
 import { Panel } from "./panel/Panel";
+import { prepare } from "./prepare";
+import { Workbench } from "./Workbench";
 
-const PALETTE_WIDTH = 90;
-
-export default function Editor({ content, onChange, readOnly = false, problems, focus }: EditorProps) {
-  const host = useRef<HTMLDivElement>(null);
-  const [opened] = useState(content);
-  const [lossy, setLossy] = useState(true);
+export default function Editor(props: EditorProps) {
   const create = (container: HTMLElement) =>
-    readOnly
+    props.readOnly
       ? new NavigatedViewer(optionsFor(container))
       : new Modeler(optionsFor(container, paletteModule, editingModule));
-  const { viewer, error, warnings } = useCanvas(host, opened, create, PALETTE_WIDTH);
-  const [changes, redraw] = useReducer((count: number) => count + 1, 0);
-  const report = useEffectEvent(onChange);
-
-  useEffect(() => {
-    viewer?.on(["selection.changed", "root.set"], redraw);
-    viewer?.on("commandStack.changed", () => {
-      redraw();
-      void viewer.saveXML({ format: true }).then(({ xml }) => xml && report(xml));
-    });
-  }, [viewer]);
-
-  useEffect(() => {
-    if (!viewer) return;
-    const markers: Record<string, string[]> = {};
-    const badges: Record<string, Badge> = {};
-    for (const { element, severity, message } of problems ?? []) {
-      if (!element) continue;
-      const kind = badges[element]?.kind === "error" ? "error" : severity;
-      badges[element] = { text: "!", kind, title: [badges[element]?.title, message].filter(Boolean).join("\n") };
-      markers[element] = [kind];
-    }
-    return mark(viewer, markers, badges);
-  }, [viewer, problems, changes]);
-
-  useEffect(() => {
-    const element = focus && viewer?.get<ElementRegistry>("elementRegistry").get(focus.element);
-    if (!viewer || !element?.parent) return;
-    viewer.get<Canvas>("canvas").scrollToElement(element as Element);
-    viewer.get<Selection>("selection").select(element);
-  }, [viewer, focus]);
-
-  const commands = readOnly ? undefined : viewer?.get<CommandStack>("commandStack");
-  const [first, second] = (viewer?.get<Selection>("selection").get() ?? []) as Element[];
-  const selected =
-    first && !second
-      ? (first.labelTarget ?? first)
-      : (viewer?.get<Canvas>("canvas").getRootElement() as Element | undefined);
-  const dropped = warnings?.filter((warning) => /unparsable|unresolved/.test(warning)) ?? [];
-  const tools = viewer && [
-    { label: "Undo", Icon: IconArrowBackUp, run: () => commands?.undo(), disabled: !commands?.canUndo() },
-    { label: "Redo", Icon: IconArrowForwardUp, run: () => commands?.redo(), disabled: !commands?.canRedo() },
-    { label: "Zoom out", Icon: IconZoomOut, run: () => viewer.get<ZoomScroll>("zoomScroll").stepZoom(-1) },
-    { label: "Zoom in", Icon: IconZoomIn, run: () => viewer.get<ZoomScroll>("zoomScroll").stepZoom(1) },
-    { label: "Fit to the window", Icon: IconFocusCentered, run: () => fit(viewer, PALETTE_WIDTH) },
-  ];
-
   return (
-    <div className={classes.editor}>
-      <div className={classes.stage}>
-        {error && <Failure error={error} />}
-        <div ref={host} className="kirto-bpmn" hidden={!!error} />
-        <ActionIcon.Group className={classes.tools}>
-          {tools?.map(({ label, Icon, run, disabled }) => (
-            <ActionIcon
-              key={label}
-              variant="default"
-              size="md"
-              aria-label={label}
-              title={label}
-              disabled={disabled}
-              onClick={run}
-            >
-              <Icon size={16} aria-hidden />
-            </ActionIcon>
-          ))}
-        </ActionIcon.Group>
-        {!readOnly && lossy && dropped.length > 0 && (
-          <Alert
-            className={classes.notice}
-            color="yellow"
-            variant="outline"
-            bg="var(--surface)"
-            title="Editing will drop what is not valid BPMN"
-            withCloseButton
-            closeButtonLabel="Dismiss"
-            onClose={() => setLossy(false)}
-          >
-            {dropped[0]!.split("\n")[0]}
-            {dropped.length > 1 && `, and ${dropped.length - 1} more`}. Download the file first to keep it as it is.
-          </Alert>
-        )}
-      </div>
-      <aside className={classes.panel} aria-label="Properties" tabIndex={0}>
-        {viewer && selected && (
-          <fieldset className={classes.fields} disabled={readOnly}>
-            <Panel
-              key={selected.id}
-              edit={new Edit(viewer, selected)}
-              problems={problems?.filter((problem) => problem.element === selected.id) ?? []}
-            />
-          </fieldset>
-        )}
-      </aside>
-    </div>
+    <Workbench
+      {...props}
+      language="BPMN"
+      create={create}
+      prepare={prepare}
+      panel={(viewer, selected, problems) => (
+        <Panel key={selected.id} edit={new Edit(viewer, selected)} problems={problems} />
+      )}
+    />
   );
 }

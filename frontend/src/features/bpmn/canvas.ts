@@ -1,4 +1,4 @@
-/** What the editor and the read-only diagram share: their look, loading a file, and marks on elements. */
+/** What the editors and read-only diagrams of BPMN and CMMN share: their look, loading a file, and marks on elements. */
 import "bpmn-js/dist/assets/diagram-js.css";
 import "bpmn-js/dist/assets/bpmn-js.css";
 import "./canvas.css";
@@ -9,24 +9,7 @@ import type ElementRegistry from "diagram-js/lib/core/ElementRegistry";
 import type Overlays from "diagram-js/lib/features/overlays/Overlays";
 import { type RefObject, useEffect, useEffectEvent, useState } from "react";
 
-import { iconsModule } from "./icons";
-import { kirto } from "./moddle";
-import { prepare } from "./prepare";
-
 const MARGIN = 36;
-
-export function optionsFor(container: HTMLElement, ...modules: object[]) {
-  return {
-    container,
-    additionalModules: [iconsModule, ...modules] as never[],
-    moddleExtensions: { kirto },
-    bpmnRenderer: {
-      defaultFillColor: "var(--diagram-fill)",
-      defaultStrokeColor: "var(--diagram-ink)",
-      defaultLabelColor: "var(--mantine-color-text)",
-    },
-  };
-}
 
 /** Centre the drawing, leaving `left` pixels clear. A small one is not enlarged. */
 export function fit(viewer: BaseViewer, left = 0): void {
@@ -45,19 +28,20 @@ export function fit(viewer: BaseViewer, left = 0): void {
   });
 }
 
+export type Drawer = {
+  create: (host: HTMLElement) => BaseViewer;
+  /** Mends a file before it is loaded. */
+  prepare?: (xml: string) => Promise<string>;
+};
+
 /** A viewer or modeler in `host`, once it shows `xml`. */
-export function useCanvas<Viewer extends BaseViewer>(
-  host: RefObject<HTMLElement | null>,
-  xml: string,
-  create: (host: HTMLElement) => Viewer,
-  left = 0,
-) {
-  const [shown, setShown] = useState<{ viewer?: Viewer; error?: Error; warnings?: string[] }>({});
+export function useCanvas(host: RefObject<HTMLElement | null>, xml: string, { create, prepare }: Drawer, left = 0) {
+  const [shown, setShown] = useState<{ viewer?: BaseViewer; error?: Error; warnings?: string[] }>({});
   const make = useEffectEvent(create);
   useEffect(() => {
     const viewer = make(host.current!);
     let current = true;
-    prepare(xml)
+    Promise.resolve(prepare?.(xml) ?? xml)
       .then(async (prepared) => {
         if (!current) return;
         const { warnings } = await viewer.importXML(prepared);
@@ -70,7 +54,7 @@ export function useCanvas<Viewer extends BaseViewer>(
       setShown({});
       viewer.destroy();
     };
-  }, [host, xml, left]);
+  }, [host, xml, prepare, left]);
   return shown;
 }
 

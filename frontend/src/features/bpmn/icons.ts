@@ -13,6 +13,15 @@ const ICONS = {
   connector: "M9 3v5M15 3v5M6 8h12v3a6 6 0 0 1-12 0zM12 17v4",
 };
 
+export function drawIcon(gfx: SVGElement, type: string): void {
+  const icon = document.createElementNS(SVG, "path");
+  const kind = type === "agent:run" ? "agent" : "connector";
+  icon.setAttribute("d", ICONS[kind]);
+  icon.setAttribute("transform", "translate(6 5) scale(0.8)");
+  icon.classList.add("kirto-icon", `kirto-${kind}`);
+  gfx.append(icon);
+}
+
 function drawIcons(eventBus: EventBus, renderer: BpmnRenderer): void {
   eventBus.on("render.shape", 1500, ({ element, gfx }: { element: Shape; gfx: SVGElement }) => {
     const type: string | undefined = extensionOf(element.businessObject, "TaskDefinition")?.type;
@@ -20,12 +29,7 @@ function drawIcons(eventBus: EventBus, renderer: BpmnRenderer): void {
     const shape = (
       renderer as unknown as { handlers: Record<string, (parent: SVGElement, element: Shape) => SVGElement> }
     ).handlers["bpmn:Task"]!(gfx, element);
-    const icon = document.createElementNS(SVG, "path");
-    const kind = type === "agent:run" ? "agent" : "connector";
-    icon.setAttribute("d", ICONS[kind]);
-    icon.setAttribute("transform", "translate(6 5) scale(0.8)");
-    icon.classList.add("kirto-icon", `kirto-${kind}`);
-    gfx.append(icon);
+    drawIcon(gfx, type);
     return shape;
   });
 }

@@ -1,13 +1,13 @@
 /** Each editor and diagram loads when it is first needed. */
 import { type ComponentType, lazy } from "react";
 
-import type { DiagramProps } from "../bpmn/Diagram";
+import type { DiagramProps } from "../bpmn/Drawing";
 import type { EditorProps } from "./editor";
 import type { ModelType } from "./library";
 
 export const EDITORS: Record<ModelType, ComponentType<EditorProps>> = {
   bpmn: lazy(() => import("../bpmn/Editor")),
-  cmmn: lazy(() => import.meta.glob("../cmmn/Editor.tsx")["../cmmn/Editor.tsx"]!() as never),
+  cmmn: lazy(() => import("../cmmn/Editor")),
   dmn: lazy(() => import("../dmn/Editor")),
   form: lazy(() => import("../forms/Editor")),
   agent: lazy(() => import("../agents/Editor")),
@@ -16,5 +16,5 @@ export const EDITORS: Record<ModelType, ComponentType<EditorProps>> = {
 
 export const DIAGRAMS: Partial<Record<ModelType, ComponentType<DiagramProps>>> = {
   bpmn: lazy(() => import("../bpmn/Diagram")),
-  cmmn: lazy(() => import.meta.glob("../cmmn/Diagram.tsx")["../cmmn/Diagram.tsx"]!() as never),
+  cmmn: lazy(() => import("../cmmn/Diagram")),
 };

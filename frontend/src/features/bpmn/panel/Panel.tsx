@@ -1,53 +1,24 @@
-import { Alert, Code, Text, Textarea, TextInput } from "@mantine/core";
-import { useState } from "react";
-
 import { humanize } from "../../../ui";
 import type { Problem } from "../../models/editor";
-import classes from "../Editor.module.css";
 import { extensionOf, is, type Node } from "../moddle";
 import { AdHoc, Call, Decision, Mappings, People, Repetition, Script } from "./Activities";
+import { Description, Foreign, Heading, Identifier, variablesIn } from "./common";
 import type { Edit } from "./edit";
 import { Interrupting, Message, Trigger } from "./Events";
 import { Expression, Fields, Flag, Names, Picker, Plain } from "./fields";
 import { Work } from "./Work";
 
-const ID = /^[\p{L}_][\p{L}\d_.-]*$/u;
+const SELECT = "Select an element to set what it does.";
+const HINTS: Record<string, string> = {
+  "bpmn:Process": SELECT,
+  "bpmn:Collaboration": SELECT,
+  "bpmn:Task": "A plain task passes straight through. Use the wrench beside it to give it a type.",
+};
 const ALWAYS_INTERRUPTS = /Error|Cancel|Compensate/;
-
-function Identifier({ edit, node, label }: { edit: Edit; node: Node; label: string }) {
-  const [typed, setTyped] = useState<string>();
-  const text = typed ?? node.id;
-  const taken =
-    text !== node.id &&
-    (edit.nodes().some((each) => each.id === text) ||
-      edit.definitions.rootElements.some((each: Node) => each.id === text));
-  const error = taken
-    ? "Another element has this id."
-    : !ID.test(text) && "Use letters, digits, _ and -, and begin with a letter.";
-  function commit() {
-    if (error || text === node.id) return;
-    if (node === edit.node) edit.modeling.updateProperties(edit.element, { id: text });
-    else edit.set(node, { id: text });
-    setTyped(undefined);
-  }
-  return (
-    <TextInput
-      size="xs"
-      label={label}
-      value={text}
-      error={error}
-      onChange={(event) => setTyped(event.currentTarget.value)}
-      onBlur={commit}
-      onKeyDown={(event) => event.key === "Enter" && commit()}
-    />
-  );
-}
 
 function General({ edit }: { edit: Edit }) {
   const { node } = edit;
   const labelled = is(node, "FlowElement", "Participant", "Lane", "MessageFlow");
-  const describe = (text: string) =>
-    edit.set(node, { documentation: text ? [edit.create("bpmn:Documentation", node, { text })] : [] });
   const trigger: string | undefined = node.eventDefinitions?.[0]?.$type;
   return (
     <Fields title="General">
@@ -61,14 +32,7 @@ function General({ edit }: { edit: Edit }) {
       {is(node, "Process") && <Plain label="Name" {...edit.field(node, "name")} />}
       <Identifier edit={edit} node={node} label="Id" />
       {node.processRef && <Identifier edit={edit} node={node.processRef} label="Process id" />}
-      <Textarea
-        size="xs"
-        label="Description"
-        autosize
-        maxRows={6}
-        value={node.documentation?.[0]?.text ?? ""}
-        onChange={(event) => describe(event.currentTarget.value)}
-      />
+      <Description edit={edit} />
       {(is(node, "BoundaryEvent") || (is(node, "StartEvent") && node.$parent?.triggeredByEvent)) &&
         trigger &&
         !ALWAYS_INTERRUPTS.test(trigger) && <Interrupting edit={edit} />}
@@ -100,62 +64,14 @@ function Flow({ edit }: { edit: Edit }) {
   );
 }
 
-/** Settings that another tool wrote. They are saved unchanged, and the engine honours those it knows. */
-function Foreign({ node }: { node: Node }) {
-  const attributes = Object.entries(node.$attrs ?? {}).filter(([name]) => /^(?!xmlns|xsi)\w+:/.test(name));
-  const elements = ((node.extensionElements?.values ?? []) as Node[])
-    .map((each) => each.$type)
-    .filter((type) => !type.startsWith("kirto:"));
-  if (!attributes.length && !elements.length) return null;
-  return (
-    <Fields
-      title="From another tool"
-      note="Kept as they are. A Kirto setting above takes the place of one with the same meaning."
-    >
-      <Code block style={{ whiteSpace: "pre-wrap" }}>
-        {[...attributes.map(([name, value]) => `${name}: ${String(value)}`), ...new Set(elements)].join("\n")}
-      </Code>
-    </Fields>
-  );
-}
-
-function variablesIn(edit: Edit): string[] {
-  const names = edit
-    .nodes()
-    .flatMap((node) => [
-      ...["TaskDefinition", "IoMapping"]
-        .flatMap((type) => extensionOf(node, type)?.get("outputs") ?? [])
-        .map((output: Node) => output.name),
-      extensionOf(node, "CalledDecision")?.resultVariable,
-      node.loopCharacteristics?.get("kirto:elementVariable"),
-    ]);
-  return [...new Set<string>(names.filter(Boolean))];
-}
-
 export function Panel({ edit, problems }: { edit: Edit; problems: Problem[] }) {
   const { node } = edit;
   const work = extensionOf(node, "TaskDefinition");
+  const title = work?.type === "agent:run" ? "Agent task" : humanize(node.$type.replace(/^bpmn:/, ""));
   const startForm = node.get("kirto:form") ? edit.field(node, "kirto:form") : edit.extensionField("UserTask", "form");
   return (
     <Names value={variablesIn(edit)}>
-      <div className={classes.group}>
-        <Text fw={600}>{work?.type === "agent:run" ? "Agent task" : humanize(node.$type.replace(/^bpmn:/, ""))}</Text>
-        {is(node, "Process", "Collaboration") && (
-          <Text size="xs" c="dimmed">
-            Select an element to set what it does.
-          </Text>
-        )}
-        {node.$type === "bpmn:Task" && (
-          <Text size="xs" c="dimmed">
-            A plain task passes straight through. Use the wrench beside it to give it a type.
-          </Text>
-        )}
-        {problems.map(({ severity, message }, index) => (
-          <Alert key={index} mt="xs" p="xs" color={severity === "error" ? "red" : "yellow"} role="status">
-            {message}
-          </Alert>
-        ))}
-      </div>
+      <Heading title={title} hint={HINTS[node.$type]} problems={problems} />
       <General edit={edit} />
       {is(node, "SequenceFlow") && <Flow edit={edit} />}
       {is(node, "UserTask") && <People edit={edit} />}

@@ -6,7 +6,7 @@ import type { Element } from "bpmn-js/lib/model/Types";
 import type CommandStack from "diagram-js/lib/command/CommandStack";
 import type ElementRegistry from "diagram-js/lib/core/ElementRegistry";
 
-import { extensionOf, type Node } from "../moddle";
+import { extensionOf, is, type Node } from "../moddle";
 
 type Changes = Record<string, unknown>;
 export type Field = { value: string; onChange: (value: string) => void };
@@ -40,6 +40,15 @@ export class Edit {
   nodes(): Node[] {
     const drawn = this.viewer.get<ElementRegistry>("elementRegistry").filter((each) => each.type !== "label");
     return drawn.map((each) => each.businessObject);
+  }
+
+  hasId(id: string): boolean {
+    return [...this.nodes(), ...this.definitions.rootElements].some((each: Node) => each.id === id);
+  }
+
+  /** The other tasks that people do, as `notBy` names them. */
+  otherUserTasks(): { id: string; name?: string }[] {
+    return this.nodes().filter((node) => is(node, "UserTask") && node !== this.node);
   }
 
   together(run: () => void): void {

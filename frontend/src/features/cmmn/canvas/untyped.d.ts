@@ -1,0 +1,3 @@
+declare module "cmmn-js/lib/Modeler";
+declare module "cmmn-js/lib/NavigatedViewer";
+declare module "cmmn-moddle";

@@ -1,0 +1,154 @@
+import { ActionIcon, Button, Group, Menu, Text } from "@mantine/core";
+import {
+  type Icon,
+  IconBolt,
+  IconChevronsRight,
+  IconClock,
+  IconDots,
+  IconFlag,
+  IconFolder,
+  IconOctagon,
+  IconSquareRounded,
+  IconTable,
+  IconUser,
+} from "@tabler/icons-react";
+import { Link } from "react-router";
+
+import { confirm, StatusBadge, Time } from "../../../ui";
+import classes from "./CaseWork.module.css";
+import { type Instance, usePlanAction } from "./plan";
+
+const ICONS: Record<string, Icon> = {
+  casePlanModel: IconFolder,
+  caseTask: IconFolder,
+  stage: IconOctagon,
+  humanTask: IconUser,
+  processTask: IconChevronsRight,
+  decisionTask: IconTable,
+  milestone: IconFlag,
+  timerEventListener: IconClock,
+  userEventListener: IconBolt,
+  eventListener: IconBolt,
+};
+
+// In order of prominence. The first that is possible, up to `disable`, gets a button; the rest go in a menu.
+const ACTIONS: Record<string, string> = {
+  manualStart: "Start",
+  occur: "Raise",
+  reenable: "Enable",
+  resume: "Resume",
+  reactivate: "Reactivate",
+  complete: "Complete",
+  disable: "Disable",
+  suspend: "Suspend",
+  terminate: "Terminate",
+};
+const QUIET = ["disable", "suspend", "terminate"];
+
+const CONSEQUENCES: Record<string, string> = {
+  complete: "Items in it that have not started are ended, and nothing more can be planned in it.",
+  terminate: "It ends unfinished, with everything in it. This cannot be undone.",
+};
+
+export function InstanceRow({ caseId, item, depth }: { caseId: string; item: Instance; depth: number }) {
+  const action = usePlanAction(caseId, item.node, "transition");
+  const possible = Object.keys(ACTIONS).filter((transition) => item.transitions.includes(transition));
+  const main = possible.find((transition) => !QUIET.includes(transition));
+  const others = possible.filter((transition) => transition !== main);
+  const TypeIcon = ICONS[item.type] ?? IconSquareRounded;
+
+  function take(transition: string) {
+    const run = () => action.mutate({ transition });
+    const label = ACTIONS[transition];
+    if (CONSEQUENCES[transition])
+      confirm({
+        title: `${label} ${item.name}?`,
+        consequence: CONSEQUENCES[transition],
+        action: label,
+        onConfirm: run,
+      });
+    else run();
+  }
+
+  const notes = [
+    item.number > 1 && `No. ${item.number}`,
+    item.is_required && "Required",
+    item.planner && `Planned by ${item.planner}`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+  return (
+    <li className={classes.row} style={{ paddingLeft: Math.min(depth, 5) * 14 }} aria-label={item.name}>
+      <TypeIcon size={16} stroke={1.7} className={classes.icon} aria-hidden />
+      <div className={classes.name}>
+        <Text
+          size="sm"
+          fw={item.type === "stage" || item.type === "casePlanModel" ? 600 : undefined}
+          truncate
+          title={item.name}
+        >
+          {item.name}
+        </Text>
+        {(notes || item.due) && (
+          <Text size="xs" c="dimmed" truncate>
+            {notes}
+            {item.due && (
+              <>
+                {notes && " · "}Due <Time value={item.due} />
+              </>
+            )}
+          </Text>
+        )}
+      </div>
+      <Group gap={4} wrap="nowrap">
+        {item.task && item.state !== "suspended" && (
+          <Button
+            component={Link}
+            to={`/inbox/${item.task}`}
+            size="compact-xs"
+            variant={item.state === "enabled" ? "filled" : "default"}
+            aria-label={`Open ${item.name}`}
+          >
+            {item.state === "enabled" ? "Review" : "Open"}
+          </Button>
+        )}
+        {main && (
+          <Button
+            size="compact-xs"
+            variant={main === "manualStart" ? "filled" : "default"}
+            loading={action.isPending}
+            aria-label={`${ACTIONS[main]} ${item.name}`}
+            onClick={() => take(main)}
+          >
+            {ACTIONS[main]}
+          </Button>
+        )}
+      </Group>
+      <div className={classes.state}>
+        <StatusBadge status={item.state} {...(item.state === "enabled" && { color: "teal" })} />
+      </div>
+      <div className={classes.more}>
+        {others.length > 0 && (
+          <Menu position="bottom-end">
+            <Menu.Target>
+              <ActionIcon variant="subtle" color="gray" size="sm" aria-label={`More actions for ${item.name}`}>
+                <IconDots size={16} />
+              </ActionIcon>
+            </Menu.Target>
+            <Menu.Dropdown>
+              {others.map((transition) => (
+                <Menu.Item
+                  key={transition}
+                  color={transition === "terminate" ? "red" : undefined}
+                  onClick={() => take(transition)}
+                >
+                  {ACTIONS[transition]}
+                </Menu.Item>
+              ))}
+            </Menu.Dropdown>
+          </Menu>
+        )}
+      </div>
+    </li>
+  );
+}
