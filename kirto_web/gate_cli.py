@@ -83,6 +83,7 @@ def serve(config: Config, host: str = "127.0.0.1", port: int = 8100) -> None:
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     # What is loaded by now stays for good, and the collector need not look at it again.
     gc.freeze()
+    gc.set_threshold(10_000)
     typer.echo(f"Gate is at http://{host}:{port}")
     uvicorn.run(
         GateApp(alone),
@@ -223,3 +224,9 @@ def verify(file: Path, trust: Keys = None) -> None:
     )
     if trusted is None:
         typer.echo(UNTRUSTED)
+
+
+def register_cross_check(audit_group: typer.Typer) -> None:
+    from kirto_web.cli import evidence
+
+    evidence.register(audit_group)

@@ -43,7 +43,7 @@ class TrailEntry(models.Model):
     state = models.CharField(max_length=20)
     hop = models.CharField(max_length=10)
     key = models.CharField(max_length=100)
-    case = models.CharField(max_length=200, db_column="case_id")
+    case = models.CharField(max_length=200, db_column="case_id", null=True)
     routine = models.BooleanField()
     findings = models.BooleanField()
 
@@ -51,5 +51,5 @@ class TrailEntry(models.Model):
         constraints = [models.UniqueConstraint(fields=["chain", "seq"], name="gate_entry_link")]
         indexes = [
             models.Index(fields=["call"], name="gate_entry_call"),
-            models.Index(fields=["case"], name="gate_entry_case"),
+            models.Index(fields=["case"], name="gate_entry_case", condition=models.Q(case__isnull=False)),
         ]

@@ -116,7 +116,9 @@ async def _decide(passage: Passage) -> None:
     record.salt, record.digest = passage.salt.hex(), hashlib.sha256(passage.salt + passage.body).hexdigest()
 
 
-def _rulings(door: Door, regime: Regime, identity: Identity, upstream: Upstream | None) -> list[rules.Ruling]:
+def _rulings(
+    door: Door, regime: Regime, identity: Identity, upstream: Upstream | None
+) -> tuple[rules.Ruling, ...]:
     variables = None if door.routine or upstream is None else door.variables(upstream)
     return rules.judge(regime.rules, identity.caller, door.hop, variables)
 
@@ -139,9 +141,10 @@ def _describe(passage: Passage) -> None:
         record.key, record.key_id, record.profile = caller.key_name, caller.key_id, caller.profile
         record.agent, record.user, record.user_issuer = caller.agent, caller.user.id, caller.user.issuer
         regime = door.policy.regimes.get(caller.profile, regime)
-    if door.hop == "mcp" and regime.guards["mcp"].any:
-        # The address of a resource may hold an identifier.
-        record.target = Screen(regime.guards["mcp"], b"", "").conceal(record.target)
+    if door.hop == "mcp":
+        # The address of a resource may hold an identifier, such as one restored in a model's tool call.
+        for guards in regime.guards.values():
+            record.target = Screen(guards, b"", "").conceal(record.target)
     record.target = record.target[:LONGEST_NAME]
     if passage.screen is not None:
         record.findings = passage.screen.findings_in("request")

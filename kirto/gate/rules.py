@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from cel_expr_python import cel
@@ -101,22 +101,32 @@ class Ruling:
 
 
 def judge(
-    lists: Iterable[RuleList], caller: Caller, hop: Hop, variables: Mapping[str, Any] | None
-) -> list[Ruling]:
+    lists: tuple[RuleList, ...], caller: Caller, hop: Hop, variables: Mapping[str, Any] | None
+) -> tuple[Ruling, ...]:
     """The ruling of each list, up to the first that denies.
 
     `variables` is None for a handshake, a listing and the like, which only hop-less rules read.
     """
-    data = caller.variables | dict(variables or {})
-    if "args" in data:
-        data["args"] = _for_cel(data["args"])
+    if variables is not None and "args" in variables:
+        return _rulings(lists, caller, hop, tuple({**variables, "args": _for_cel(variables["args"])}.items()))
+    return _remembered(lists, caller, hop, None if variables is None else tuple(variables.items()))
+
+
+def _rulings(
+    lists: tuple[RuleList, ...], caller: Caller, hop: Hop, variables: Iterable[tuple[str, Any]] | None
+) -> tuple[Ruling, ...]:
+    data = caller.variables | dict(variables or ())
     activation = _environment(hop).Activation(data)
     rulings = []
     for rules in lists:
         rulings.append(_ruling(rules, hop, data, activation, routine=variables is None))
         if not rulings[-1].allowed:
             break
-    return rulings
+    return tuple(rulings)
+
+
+# CEL has no clock and no state, so the same caller asking for the same model gets the same rulings.
+_remembered = lru_cache(4096)(_rulings)
 
 
 def _ruling(rules: RuleList, hop: Hop, data: dict[str, Any], activation: Any, routine: bool) -> Ruling:

@@ -55,7 +55,7 @@ class GateGuardrailSerializer(serializers.Serializer[Any]):
     controls = texts()
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
-        shown = {name: getattr(instance, name) for name in self.fields}
+        shown = {name: getattr(instance, name) for name in ("name", "action", "hops", "detect", "controls")}
         return shown | {"patterns": len(instance.patterns), "words": len(instance.words)}
 
 

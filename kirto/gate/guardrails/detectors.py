@@ -7,11 +7,12 @@ own patterns and words run on RE2 for the same reason.
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import phonenumbers
 import re2
-from stdnum import iban, luhn
+from stdnum import luhn, numdb
+from stdnum.iso7064 import mod_97_10
 
 Span = tuple[int, int]
 
@@ -115,31 +116,49 @@ def _cards(text: str) -> Iterator[Span]:
             yield start, end - 4
 
 
-IBAN = re.compile(rf"{ALONE}[A-Za-z]{{2}}[0-9]{{2}}(?:{GAP}?[A-Za-z0-9]){{11,30}}")
+IBAN = re.compile(rf"{ALONE}([A-Za-z]{{2}})[0-9]{{2}}(?=(?:{GAP}?[A-Za-z0-9]){{11}})")
+
+
+@cache
+def _account(country: str) -> re.Pattern[str] | None:
+    """What follows the check digits, at the length that the IBAN registry gives this country."""
+    layout = numdb.get("iban").info(country)[0][1].get("bban")
+    length = sum(map(int, re.findall(r"[0-9]+", layout or "")))
+    return re.compile(rf"(?:{GAP}?[A-Za-z0-9]){{{length}}}{ENDS}") if length else None
 
 
 def _ibans(text: str) -> Iterator[Span]:
-    position = 0 if DIGITS.search(text) else len(text)
-    while found := IBAN.search(text, position):
-        position = found.start() + 4
-        for end in _shortenings(text, found, 15):
-            if iban.is_valid(re.sub(GAP, "", text[found.start() : end]), check_country=False):
-                yield found.start(), end
-                position = end
-                break
+    for found in IBAN.finditer(text) if DIGITS.search(text) else ():
+        account = _account(found[1].upper())
+        rest = account.match(text, found.end()) if account else None
+        if rest and mod_97_10.is_valid(re.sub(GAP, "", rest[0] + found[0])):
+            yield found.start(), rest.end()
 
 
+# OpenAI, Anthropic, Stripe, GitHub, GitLab, Hugging Face, npm, Slack, Google and Kirto itself.
+KEY_PREFIXES = (
+    *("sk-", "sk_", "rk_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "hf_", "npm_"),
+    *("xoxa-", "xoxb-", "xoxe-", "xoxp-", "xoxr-", "xoxs-", "AIza", "kg_", "kirto_"),
+)
+TOKEN_START = r"(?<![A-Za-z0-9_-])"
 CREDENTIAL = re.compile(
-    r"(?<![A-Za-z0-9_-])(?:"
-    r"(?:sk|rk)[-_][A-Za-z0-9_-]{20,}"  # OpenAI, Anthropic, Stripe
+    rf"{TOKEN_START}(?:(?:{'|'.join(KEY_PREFIXES)})[A-Za-z0-9_-]{{20,}}"
     r"|(?:AKIA|ASIA)[A-Z0-9]{16}"  # AWS
-    r"|(?:gh[pousr]_|github_pat_|glpat-|hf_|npm_|xox[abeprs]-|AIza|kg_|kirto_)[A-Za-z0-9_-]{20,}"
     r"|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}"  # JSON Web Tokens
     r"|Bearer [A-Za-z0-9._~+/=-]{20,}"
     r")|-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[^-]{0,8000}(?:-----END [A-Z ]{0,30}PRIVATE KEY-----)?"
 )
-_credential_tail = _tail(r"(?<![A-Za-z0-9._~+/=-])(?:Bearer )?[A-Za-z0-9._~+/=-]+|Bearer ", 4000)
-_key_tail = _tail(r"-----BEGIN [A-Z ]{0,41}(?:-{1,5}[^-]{0,8000}(?:-{1,5}(?:E[A-Z ]{0,45}-{0,4})?)?)?", 8200)
+OPENINGS = (*KEY_PREFIXES, "AKIA", "ASIA", "eyJ", "Bearer ")
+_credential_tail = _tail(
+    rf"{TOKEN_START}(?:(?:{'|'.join(OPENINGS)})[A-Za-z0-9._~+/=-]*+"
+    rf"|{'|'.join(sorted({opening[:n] for opening in OPENINGS for n in range(1, len(opening))}))})",
+    4000,
+)
+_key_tail = _tail(
+    r"-{1,5}(?:B[A-Z]{0,4})?"
+    r"|-----BEGIN [A-Z ]{0,41}(?:-{1,5}[^-]{0,8000}+(?:-{1,5}(?:E[A-Z ]{0,45}-{0,4})?)?)?",
+    8200,
+)
 
 
 def _credentials(text: str) -> Iterator[Span]:
@@ -147,7 +166,7 @@ def _credentials(text: str) -> Iterator[Span]:
 
 
 def built_in(kind: str, phone_regions: Sequence[str]) -> Detector:
-    find, unfinished = {
+    known: dict[str, tuple[Callable[[str], Iterable[Span]], Callable[[str], int]]] = {
         "email": (_emails, _tail(rf"(?<![{LETTER}_.%+'@-])[{LETTER}_.%+'@-]+", 400)),
         "phone": (partial(_phones, phone_regions), _tail(NUMBER_TAIL, 60)),
         "card": (_cards, _tail(NUMBER_TAIL, 30)),
@@ -156,8 +175,8 @@ def built_in(kind: str, phone_regions: Sequence[str]) -> Detector:
             _tail(rf"{ALONE}[A-Za-z](?:[A-Za-z](?:[0-9](?:[0-9](?:{GAP}|[A-Za-z0-9])*)?)?)?", 66),
         ),
         "credential": (_credentials, lambda text: min(_credential_tail(text), _key_tail(text))),
-    }[kind]
-    return Detector(kind, find, unfinished)
+    }
+    return Detector(kind, *known[kind])
 
 
 def _re2(pattern: str, case_sensitive: bool = True) -> Callable[[str], Iterator[Span]]:

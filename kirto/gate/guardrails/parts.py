@@ -73,7 +73,9 @@ def _field(owner: dict[str, Any], key: str, value: Any, visit: Visit) -> Any:
         if key == "embedding":
             return value
         # The Responses API has a list of messages under `input`; a tool call has an object there.
-        return walk(value, visit, key in DATA and (key != "input" or type(value) is dict))
+        shaped = key in DATA and (key != "input" or type(value) is dict)
+        # With an `action` beside it, `content` is what a person typed into an MCP server's form.
+        return walk(value, visit, shaped or (key == "content" and "action" in owner))
     if key in PROTOCOL:
         return value
     if key == "thinking" and "signature" in owner:

@@ -44,14 +44,16 @@ class Migration(migrations.Migration):
                 ("state", models.CharField(max_length=20)),
                 ("hop", models.CharField(max_length=10)),
                 ("key", models.CharField(max_length=100)),
-                ("case", models.CharField(db_column="case_id", max_length=200)),
+                ("case", models.CharField(db_column="case_id", max_length=200, null=True)),
                 ("routine", models.BooleanField()),
                 ("findings", models.BooleanField()),
             ],
             options={
                 "indexes": [
                     models.Index(fields=["call"], name="gate_entry_call"),
-                    models.Index(fields=["case"], name="gate_entry_case"),
+                    models.Index(
+                        condition=models.Q(("case__isnull", False)), fields=["case"], name="gate_entry_case"
+                    ),
                 ],
                 "constraints": [models.UniqueConstraint(fields=("chain", "seq"), name="gate_entry_link")],
             },

@@ -29,8 +29,10 @@ from kirto.ledger.signing import Head
 from kirto.ledger.store import chains
 
 BATCH = 200
-# A call that has waited this long for its record is refused.
-PATIENCE = 30
+# Nobody waits for a closing record, so it waits this long for a commit to share.
+LINGER_SECONDS = 0.01
+RETRY_SECONDS = 1
+CLOSING_SECONDS = 30
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +63,7 @@ class TrailWriter:
         self._loop = asyncio.get_running_loop()
         self._queue: deque[Admission | Settlement] = deque()
         self._wake = threading.Event()
+        self._waking: dict[float, asyncio.Handle] = {}
         self._stopping = False
         self._begin_chain()
         self._thread = threading.Thread(target=self._run, name="gate-trail", daemon=True)
@@ -70,18 +73,28 @@ class TrailWriter:
         """Returns once the decision is committed: None if the call may leave."""
         answer: asyncio.Future[Refusal | None] = self._loop.create_future()
         self._queue.append(Admission(record, holds, refusal, answer))
-        self._wake.set()
+        self._wake_in(0)
         return await answer
 
     def settle(self, settlement: Settlement) -> None:
         self._queue.append(settlement)
+        self._wake_in(LINGER_SECONDS)
+
+    def _wake_in(self, seconds: float) -> None:
+        """Even 0 waits for the loop's next turn, so that calls which came together commit together."""
+        if seconds not in self._waking:
+            self._waking[seconds] = self._loop.call_later(seconds, self._wake_now)
+
+    def _wake_now(self) -> None:
+        while self._waking:
+            self._waking.popitem()[1].cancel()
         self._wake.set()
 
     def close(self) -> None:
         """Blocks until what is queued is written."""
         self._stopping = True
         self._wake.set()
-        self._thread.join(PATIENCE)
+        self._thread.join(CLOSING_SECONDS)
 
     def _begin_chain(self) -> None:
         self._chain = f"gate-{new_id()}"
@@ -89,11 +102,12 @@ class TrailWriter:
 
     def _run(self) -> None:
         while self._queue or not self._stopping:
-            if not self._queue:
+            if not self._stopping:
                 self._wake.wait()
                 self._wake.clear()
-            if batch := [self._queue.popleft() for _ in range(min(len(self._queue), BATCH))]:
-                self._write(batch)
+            waiting = [self._queue.popleft() for _ in range(len(self._queue))]
+            for start in range(0, len(waiting), BATCH):
+                self._write(waiting[start : start + BATCH])
         connection.close()
 
     def _write(self, batch: list[Admission | Settlement]) -> None:
@@ -113,8 +127,7 @@ class TrailWriter:
             answers = [failure] * len(admissions)
             if not self._stopping:
                 self._queue.extend(item for item in batch if isinstance(item, Settlement))
-                self._wake.wait(1)
-                self._wake.clear()
+                self._loop.call_soon_threadsafe(self._wake_in, RETRY_SECONDS)
         if admissions and not self._loop.is_closed():
             self._loop.call_soon_threadsafe(_answer, admissions, answers)
         announce_now("gate")
@@ -122,7 +135,8 @@ class TrailWriter:
     def _commit(self, batch: list[Admission | Settlement]) -> list[Refusal | None]:
         signer, now = chains.keyring().signer(), datetime.now(UTC)
         tip = self._tip
-        links, rows = [], []
+        links: list[Link] = []
+        rows: list[object] = []
         with transaction.atomic(), connection.cursor() as cursor:
             answers = _draw(cursor, batch)
             refusals = iter(answers)
@@ -137,7 +151,7 @@ class TrailWriter:
                 head: Head = signer.sign_head(PURPOSE, self._chain, tip)
                 links.append(tip)
                 rows += (self._chain, tip.seq, head.signature, record.id, state, decided.hop, decided.key)
-                rows += (decided.claim.case, decided.routine, bool(record.findings))
+                rows += (decided.claim.case or None, decided.routine, bool(record.findings))
             chains.append(links, head)
             cursor.execute(
                 "INSERT INTO gate_trailentry"

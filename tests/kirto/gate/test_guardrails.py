@@ -215,7 +215,13 @@ def test_no_part_of_what_is_blocked_gets_out_wherever_it_is_cut(value):
         assert "Here: ".startswith(text_of(api, out))
 
 
-def test_events_that_need_no_change_leave_at_once_and_as_they_came():
-    guard = StreamScreen(after_request(RESTORING), ChatCompletions().lanes)
+@pytest.mark.parametrize(
+    "policy",
+    [RESTORING, compile_policy(b"guardrails: [{name: g, detect: [credential, card], action: block}]")],
+)
+def test_events_that_need_no_change_leave_at_once_and_as_they_came(policy):
+    used = screen(policy)
+    used.text(SENT[0], "request")
+    guard = StreamScreen(used, ChatCompletions().lanes)
     event = b'id: 1\r\ndata:{"choices" : [{"delta":{"content":"Hello"}}]}\r\n\r\n'
     assert guard.feed(event, bodies.load(sse.data_of(event))) == event

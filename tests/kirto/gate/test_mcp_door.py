@@ -114,6 +114,15 @@ def test_guardrails_read_arguments_results_and_progress(gate, upstream, guarded,
     assert progress[0].startswith("asking [EMAIL_")
 
 
+def test_an_identifier_in_a_resources_address_stays_off_the_trail(gate, deployment, upstream, guarded):
+    uri = "crm://people/ada@example.com"
+    mirrors = {"mcp-protocol-version": "2026-07-28", "mcp-method": "resources/read", "mcp-name": uri}
+    reply = gate.post("/mcp/orders", guarded, rpc("resources/read", uri=uri, _meta=META), ACCEPT | mirrors)
+    assert deployment.decided(reply)["target"] == "crm://people/[email]"
+    (seen,) = upstream.seen
+    assert seen.headers["mcp-name"] == seen.json["params"]["uri"] != uri
+
+
 def test_a_rule_reads_the_arguments_and_denies_when_it_cannot(gate, deployment, upstream):
     key = deployment.key(profile="narrow")
     assert "refunded" in call(gate, key, "refund", {"amount": 99.5}).text

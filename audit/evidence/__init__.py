@@ -1,0 +1,1 @@
+"""One case under both records: the evidence file, its cross-check and its printable page."""

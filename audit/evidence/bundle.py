@@ -1,0 +1,87 @@
+"""The evidence file: a case's export, then Gate's records of its calls, then Gate's signed list of them.
+
+Each of Gate's records verifies alone, so the file shows nothing of any other caller. The list names the
+case's head and the hash of each record, so none can be left out or swapped. Nothing here needs Django.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import msgspec
+
+from kirto.gate.trail.calls import Call, calls_in
+from kirto.gate.trail.export import RecordLine, Statement, numbered
+from kirto.ledger.export import Export, read_export
+from kirto.ledger.links import Broken
+from kirto.ledger.signing import Verifier
+
+GATES_PART = re.compile(rb'^\s*\{"type":"(?:record|calls)"', re.MULTILINE)
+
+
+class CallList(Statement, tag="calls", kw_only=True):
+    case: str
+    case_head: str
+    records: list[str]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`listing` is None for a plain export of a case."""
+
+    export: Export
+    records: list[RecordLine]
+    listing: CallList | None
+
+    @property
+    def case(self) -> str:
+        return self.export.head.chain
+
+    def calls(self) -> dict[str, Call]:
+        return calls_in(self.records)
+
+    def lines(self) -> Iterator[bytes]:
+        yield from self.export.lines()
+        yield from (line.line() for line in [*self.records, *filter(None, [self.listing])])
+
+    def verify(self, trusted: Verifier | None) -> bool:
+        """Raises Broken. Says whether the case was erased."""
+        erased = self.export.verify(trusted)
+        if self.listing is None:
+            if self.records:
+                raise Broken("the file was cut short: Gate's signed list does not follow its records")
+            return erased
+        verifier = self.listing.check(trusted, "Gate's list of calls")
+        if (self.listing.case, self.listing.case_head) != (self.case, self.export.head.hash):
+            raise Broken("Gate's list of calls was made for another case, or for another export of it")
+        if [line.hash for line in self.records] != self.listing.records:
+            raise Broken("Gate's records are not those on its list: one was removed, added, moved or altered")
+        for number, line in enumerate(self.records, 1):
+            try:
+                line.check(verifier)
+            except (Broken, ValueError) as error:
+                raise Broken(f"Gate's record {number}: {error}") from error
+        return erased
+
+
+_decode = msgspec.json.Decoder(RecordLine | CallList).decode
+
+
+def read_evidence(content: bytes) -> Evidence:
+    """Raises NotAnExport or Broken. `Evidence.verify` checks the signatures."""
+    border = found.start() if (found := GATES_PART.search(content)) else len(content)
+    export, before = read_export(content[:border]), content.count(b"\n", 0, border)
+    records: list[RecordLine] = []
+    listing = None
+    for number, text in numbered(content[border:].splitlines()):
+        try:
+            line = _decode(text)
+        except (ValueError, RecursionError) as error:
+            raise Broken(f"line {before + number}: the file was altered or cut short: {error}") from error
+        if listing is not None:
+            raise Broken(f"line {before + number}: the file was altered: a line follows Gate's signed list")
+        if isinstance(line, CallList):
+            listing = line
+        else:
+            records.append(line)
+    return Evidence(export, records, listing)

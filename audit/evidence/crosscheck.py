@@ -1,0 +1,178 @@
+"""Compares a case's record with Gate's trail: what one has and the other lacks, or tells differently.
+
+A *finding* is a disagreement. A *note* is a difference that the case's record accounts for, such as an
+attempt that was repeated. Handshakes and listings are compared only where the case names one.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from hashlib import sha256
+from typing import Literal
+
+from msgspec import Struct
+
+from audit.evidence.bundle import Evidence
+from audit.evidence.jobs import Job, Result, jobs_in
+from kirto.engine.inputs import CompleteJob
+from kirto.gate.bodies import member
+from kirto.gate.trail.calls import Call
+
+HOP_OF = {"agent:turn": "model", "agent:tools": "mcp", "mcp:call": "mcp", "a2a:send": "a2a"}
+
+
+class Remark(Struct):
+    kind: Literal["missing_from_trail", "missing_from_case", "differs", "outside_a_case", "note"]
+    case: str
+    trail: str
+    message: str
+
+    @property
+    def finding(self) -> bool:
+        return self.kind != "note"
+
+
+class Comparison(Struct):
+    agreed: int
+    remarks: list[Remark]
+
+
+def describe(call: Call) -> str:
+    decided = call.decided
+    what = " ".join(filter(None, [decided.hop, decided.method, decided.target]))
+    who = decided.key or decided.user or "an unknown caller"
+    return f"{what} by {who}, {decided.verdict} at {call.at:%F %T} UTC"
+
+
+def compare(evidence: Evidence, calls: dict[str, Call]) -> Comparison:
+    """`calls` holds at least the calls that claim the case or that the case names."""
+    case, jobs = evidence.case, jobs_in(evidence.export)
+    comparison, named = Comparison(0, []), set()
+    for job in jobs.values():
+        for id, result in job.by_trail().items():
+            named.add(id)
+            if id not in calls:
+                message = f"the case says that {job} went through Gate, and the trail does not have it"
+                comparison.remarks.append(Remark("missing_from_trail", case, id, message))
+            elif differences := list(_differences(case, job, result, calls[id])):
+                comparison.remarks.append(Remark("differs", case, id, f"{job}: {'; '.join(differences)}"))
+            else:
+                comparison.agreed += 1
+
+    extra: dict[str, int] = defaultdict(int)
+    for id, call in calls.items():
+        claim = call.decided.claim
+        if id in named or claim.case != case or call.decided.routine:
+            continue
+        extra[claim.call] += 1
+        excuse = _excuse(jobs.get(claim.call), call, extra[claim.call])
+        if excuse is None and _later(evidence, call) and claim.call not in jobs:
+            excuse = "it was made after this export of a case that was still running"
+        if excuse:
+            comparison.remarks.append(Remark("note", case, id, f"{describe(call)}: {excuse}"))
+        else:
+            message = f"{describe(call)} claims this case, whose record does not have it"
+            comparison.remarks.append(Remark("missing_from_case", case, id, message))
+    return comparison
+
+
+def _later(evidence: Evidence, call: Call) -> bool:
+    outlines = [link.read_outline() for link in evidence.export.links]
+    return call.at > outlines[-1].time and not any("CaseEnded" in outline.entries for outline in outlines)
+
+
+def _excuse(job: Job | None, call: Call, count: int) -> str | None:
+    """Why the case would not name the `count`th such call of this job."""
+    if job is None or any(_misplacements(job, call)):
+        return None
+    if count <= job.unnamed_attempts():
+        return f"an earlier attempt at {job}"
+    if not job.closed:
+        return f"an attempt at {job}, which had no result yet"
+    if not job.results and count <= job.created.retries + 1:
+        return f"an attempt at {job}, which was withdrawn before its result"
+    return None
+
+
+def _misplacements(job: Job, call: Call) -> Iterator[str]:
+    decided, created = call.decided, job.created
+    told: list[tuple[str, object, object]] = [
+        ("step", created.element, decided.claim.step),
+        ("hop", HOP_OF.get(created.type, decided.hop), decided.hop),
+    ]
+    if created.type == "mcp:call" and not decided.routine and decided.upstream:
+        told.append(("tool", created.inputs.get("tool"), decided.target))
+    yield from _unequal(told)
+
+
+def _unequal(told: Iterable[tuple[str, object, object]]) -> Iterator[str]:
+    for what, in_case, on_trail in told:
+        if in_case != on_trail:
+            yield f"the {what} is {str(in_case)!r} in the case and {str(on_trail)!r} on the trail"
+
+
+def _differences(case: str, job: Job, result: Result, call: Call) -> Iterator[str]:
+    decided, settled = call.decided, call.settled
+    yield from _unequal(
+        [("case", case, decided.claim.case), ("call", str(job.created.id), decided.claim.call)]
+    )
+    yield from _misplacements(job, call)
+    if not isinstance(result, CompleteJob):
+        return
+    if call.reason:
+        yield f"the case has a result, and Gate answered {call.reason}"
+    elif decided.routine and job.created.type in ("agent:turn", "mcp:call", "a2a:send"):
+        yield f"the case has a result, and the call on the trail is only {decided.method}"
+    if job.created.type != "agent:turn":
+        return
+    turn = result.result
+    yield from _unequal([("model", member(turn, "attributes", "gen_ai.request.model"), decided.target)])
+    if settled is None:
+        return
+    if (
+        settled.usage
+        and not settled.usage.estimated
+        and not member(turn, "attributes", "kirto.usage.estimated")
+    ):
+        yield from _unequal(
+            [
+                ("count of input tokens", member(turn, "input_tokens"), settled.usage.input_tokens),
+                ("count of output tokens", member(turn, "output_tokens"), settled.usage.output_tokens),
+            ]
+        )
+    # The trail's digest is of what the provider sent, so it fits only a reply that nobody changed.
+    if settled.digest and not settled.changed and not result.notes.get("scrubbed"):
+        reply = str(member(turn, "raw")).encode()
+        if sha256(bytes.fromhex(decided.salt) + reply).hexdigest() != settled.digest:
+            yield "the model's reply in the case is not the one that Gate relayed"
+
+
+def outside_cases(trail: dict[str, Call], cases: Collection[str], all_cases: bool) -> Iterator[Remark]:
+    """Calls made with an agent's key that belong to no case.
+
+    A key is an agent's if it names one, or if one of `cases` used it. A call may claim a case that
+    was not given: with `all_cases` there is no such case, and that too is a finding.
+    """
+    used = {call.decided.key for call in trail.values() if call.decided.claim.case in cases}
+    elsewhere: dict[str, int] = defaultdict(int)
+    for id, call in trail.items():
+        decided, claimed = call.decided, call.decided.claim.case
+        if (
+            not decided.key
+            or not (decided.agent or decided.key in used)
+            or decided.routine
+            or claimed in cases
+        ):
+            continue
+        if not claimed:
+            yield Remark(
+                "outside_a_case", "", id, f"{describe(call)} was made with an agent's key outside any case"
+            )
+        elif all_cases:
+            yield Remark("outside_a_case", "", id, f"{describe(call)} claims the unknown case {claimed!r}")
+        else:
+            elsewhere[claimed] += 1
+    if elsewhere:
+        message = (
+            f"{sum(elsewhere.values())} calls claim {len(elsewhere)} other cases, which were not checked"
+        )
+        yield Remark("note", "", "", message)

@@ -1,0 +1,36 @@
+"""A stored case's evidence."""
+
+from contextlib import suppress
+from uuid import UUID
+
+from django.db.models import Q
+
+from audit.evidence.bundle import CallList, Evidence
+from audit.evidence.jobs import jobs_in
+from audit.records import export_of
+from kirto.gate.models import TrailEntry
+from kirto.gate.trail import reading
+from kirto.gate.trail.export import now
+from kirto.ledger.store.chains import keyring
+
+
+def evidence_of(case: UUID) -> Evidence:
+    """Holds the calls that claim the case and those that the case names. Raises Broken."""
+    export = export_of(case)
+    named: set[str] = set()
+    # An altered or erased record is still exported, and the check then says what is wrong with it.
+    with suppress(ValueError):
+        named = {id for job in jobs_in(export).values() for id in job.by_trail() if id.isalnum()}
+    claiming = Q(case=str(case))
+    unclaimed = named - set(TrailEntry.objects.filter(claiming).values_list("call", flat=True))
+    records = reading.lines_of(TrailEntry.objects.filter(claiming | Q(call__in=unclaimed)).order_by("pk"))
+    signer = keyring().signer()
+    listing = CallList(
+        made_at=now(),
+        keys=keyring().jwks()["keys"],
+        case=str(case),
+        case_head=export.head.hash,
+        records=[line.hash for line in records],
+    )
+    listing.sign(signer)
+    return Evidence(export, records, listing)

@@ -1,0 +1,213 @@
+"""The evidence as one HTML file that needs nothing else to be read or printed.
+
+The page is built as a tree, so whatever a person, a tool or a model wrote can only be text in it.
+"""
+
+import re
+from collections.abc import Mapping
+from importlib.resources import files
+from typing import Any
+
+from lxml import html
+from lxml.builder import ElementMaker
+
+from audit.evidence import crosscheck
+from audit.evidence.bundle import Evidence
+from audit.evidence.story import Event, Story
+from audit.replay import replay
+from kirto.engine.values import plain
+from kirto.gate.trail.calls import Call
+from kirto.ledger.signing import Verifier, key_id
+
+POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+_maker: Any = ElementMaker(makeelement=html.html_parser.makeelement)
+
+
+def tag(name: str, *children: Any, kind: str = "") -> Any:
+    content = [UNPRINTABLE.sub("\ufffd", c) if isinstance(c, str) else c for c in children if c is not None]
+    return _maker(name, {"class": kind} if kind else {}, *content)
+
+
+def render(evidence: Evidence, trusted: Verifier | None) -> bytes:
+    """Raises Broken: a record that does not verify is not worth printing."""
+    erased = evidence.verify(trusted)
+    calls = evidence.calls()
+    if erased:
+        title, parts = (
+            "An erased case",
+            [tag("p", "Its data was erased, and a signed entry in its record says so.")],
+        )
+    else:
+        story = Story(evidence)
+        assert story.start is not None
+        title = " ".join(filter(None, [story.name(story.start.definition.key), story.start.business_key]))
+        parts = [
+            _checks(evidence, calls, trusted),
+            tag("h2", "In short"),
+            _summary(story, calls),
+            tag("h2", "What happened"),
+            tag("table", tag("tbody", *[_event(event) for event in story.events])),
+            tag("h2", "What the case ran on"),
+            _facts(
+                {
+                    f"{pin.kind} {pin.key}": f"version {pin.version}, SHA-256 {pin.hash[:16]}…"
+                    for pin in story.start.pins
+                }
+            ),
+        ]
+    head = tag(
+        "head",
+        _maker.meta(charset="utf-8"),
+        _maker.meta({"http-equiv": "Content-Security-Policy", "content": POLICY}),
+        _maker.meta(name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", f"Evidence: {title}"),
+        tag("style", files("audit.evidence").joinpath("page.css").read_text()),
+    )
+    main = tag(
+        "main",
+        tag("p", f"Evidence for case {evidence.case}. Times are in UTC.", kind="quiet"),
+        tag("h1", title),
+        *parts,
+        tag("h2", "Calls on Gate's trail"),
+        _trail([call for call in calls.values() if call.reason or not call.decided.routine]),
+        tag("h2", "Signatures"),
+        _signatures(evidence),
+    )
+    page: bytes = html.tostring(
+        _maker.html(head, tag("body", main), lang="en"), doctype="<!DOCTYPE html>", encoding="utf-8"
+    )
+    return page
+
+
+def _checks(evidence: Evidence, calls: dict[str, Call], trusted: Verifier | None) -> Any:
+    verdict = replay(evidence.export, trusted)
+    signer = (
+        "with a trusted key"
+        if trusted
+        else "with the key in the file, which was not checked against a trusted one"
+    )
+    lines, findings = [f"Every hash and signature holds, {signer}.", f"Replay: {verdict.message}"], []
+    if evidence.listing is None:
+        lines.append("Gate's records are not in this file, so the calls were not cross-checked.")
+    else:
+        comparison = crosscheck.compare(evidence, calls)
+        findings = [f"Cross-check: {remark.message}." for remark in comparison.remarks if remark.finding]
+        lines += findings or [
+            f"Cross-check: the case and Gate's trail agree. Calls compared: {comparison.agreed}."
+        ]
+    return tag(
+        "div",
+        *[tag("p", line) for line in lines],
+        kind="checks bad" if findings or verdict.finding else "checks",
+    )
+
+
+def _summary(story: Story, calls: dict[str, Call]) -> Any:
+    def titles(kind: str) -> list[str]:
+        return [event.title for event in story.events if event.kind == kind]
+
+    judged = [call for call in calls.values() if call.reason or not call.decided.routine]
+    rewritten = sorted({kind for call in judged for kind in call.decided.rewritten})
+    refused = [
+        f"{call.decided.target or call.decided.method}: {_verdict(call)}" for call in judged if call.reason
+    ]
+    return _facts(
+        {
+            "Status": story.status,
+            "Rules that applied": titles("rule") or "none",
+            "Decided by people": titles("person") or "nothing",
+            "Calls through Gate": len(judged),
+            "Identifiers rewritten": ", ".join(rewritten) or "none",
+            "Stopped at Gate": refused or "nothing",
+        }
+    )
+
+
+def _event(event: Event) -> Any:
+    gate = None
+    if event.call:
+        gate = tag(
+            "p",
+            tag("strong", "Gate: "),
+            _verdict(event.call),
+            kind="gate refused" if event.call.reason else "gate",
+        )
+    text = tag("p", event.text, kind="text") if event.text else None
+    facts = _facts(event.facts) if event.facts else None
+    told = tag("div", tag("strong", event.title), text, facts, gate, kind=f"event {event.kind}")
+    return tag("tr", tag("td", tag("time", f"{event.at:%F %T}"), kind="when"), tag("td", told))
+
+
+def _verdict(call: Call) -> str:
+    decided, settled = call.decided, call.settled
+    deciding = settled if settled and settled.reason else decided
+    words = "refused" if decided.reason else "allowed, then stopped" if call.reason else "allowed"
+    words += f" under {deciding.rule}" if deciding.rule else ""
+    words += f" [{', '.join(deciding.controls)}]" if deciding.controls else ""
+    words += f" with {deciding.reason}, “{deciding.message}”" if deciding.reason else ""
+    for finding in (*decided.findings, *(settled.findings if settled else ())):
+        if finding.action != "block" and not decided.reason:
+            done = "rewritten" if finding.action == "rewrite" else "flagged"
+            controls = f" [{', '.join(finding.controls)}]" if finding.controls else ""
+            words += f"; {finding.kind} {done} in the {finding.direction} by {finding.guardrail}{controls}"
+    return words
+
+
+def _trail(calls: list[Call]) -> Any:
+    if not calls:
+        return tag("p", "None of this case's calls is on the trail.", kind="quiet")
+    rows = [
+        tag(
+            "tr",
+            tag("td", tag("time", f"{call.at:%F %T}"), kind="when"),
+            tag("td", ", for ".join(filter(None, [call.decided.key, call.decided.user])) or "unknown"),
+            tag(
+                "td",
+                f"{call.decided.upstream}: {call.decided.target or call.decided.method}",
+                tag("br"),
+                tag("code", call.decided.id, kind="quiet"),
+            ),
+            tag("td", _verdict(call)),
+        )
+        for call in calls
+    ]
+    heading = tag("thead", tag("tr", *[tag("th", name) for name in ("Time", "Key", "Call", "Verdict")]))
+    return tag("table", heading, tag("tbody", *rows), kind="calls")
+
+
+def _signatures(evidence: Evidence) -> Any:
+    head, listing = evidence.export.head, evidence.listing
+    facts = {
+        "Case record": f"{head.seq} links, ending at {head.hash}",
+        "Signed by key": key_id(head.signature),
+    }
+    if listing:
+        facts["Gate's list"] = (
+            f"{len(listing.records)} records, signed {listing.made_at[:19].replace('T', ' ')}"
+        )
+    note = "This page is a reading of the evidence file and is not itself signed. To check that file, run "
+    return tag(
+        "div",
+        _facts(facts),
+        tag("p", note, tag("code", "kirto audit cross-check FILE --keys JWKS"), ".", kind="quiet"),
+    )
+
+
+def _facts(facts: Mapping[str, Any]) -> Any:
+    return tag(
+        "dl", *[part for name, value in facts.items() for part in (tag("dt", name), tag("dd", _value(value)))]
+    )
+
+
+def _value(value: Any) -> Any:
+    if isinstance(value, dict):
+        return _facts(value) if value else "(empty)"
+    if isinstance(value, list):
+        if len(value) == 1:
+            return _value(value[0])
+        return tag("ul", *[tag("li", _value(item)) for item in value]) if value else "(empty)"
+    if value is None or isinstance(value, bool):
+        return {None: "(none)", True: "yes", False: "no"}[value]
+    return str(plain(value))

@@ -1,0 +1,43 @@
+from uuid import UUID
+
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+
+from audit.evidence import page
+from audit.evidence.gathering import evidence_of
+from audit.views import JSON_LINES, AnyAccept
+from cases.access import visible_case
+from kirto.accounts.api import EVERYONE, Problem, caller
+from kirto.ledger.links import Broken
+from kirto.ledger.store.chains import keyring
+
+
+class EvidenceView(AnyAccept):
+    roles = {"GET": EVERYONE}
+
+    @extend_schema(responses={(200, JSON_LINES): OpenApiTypes.BINARY})
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        """The case's record with its calls from Gate's trail, for `kirto audit cross-check`."""
+        visible_case(caller(request), id)
+        try:
+            content = b"".join(evidence_of(id).lines())
+        except Broken as broken:
+            raise Problem(409, f"The record cannot be exported: {broken}.") from broken
+        disposition = f'attachment; filename="evidence-{id}.jsonl"'
+        return HttpResponse(content, JSON_LINES, headers={"Content-Disposition": disposition})
+
+
+class EvidencePageView(AnyAccept):
+    roles = {"GET": EVERYONE}
+
+    @extend_schema(responses={(200, "text/html"): OpenApiTypes.STR})
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        """The same evidence as a page to print or save."""
+        visible_case(caller(request), id)
+        try:
+            content = page.render(evidence_of(id), keyring().verifier())
+        except Broken as broken:
+            raise Problem(409, f"The evidence does not verify: {broken}.") from broken
+        return HttpResponse(content, headers={"Content-Security-Policy": page.POLICY})

@@ -1,0 +1,150 @@
+import { Anchor, Drawer, Group, Stack, Table, Text, Title } from "@mantine/core";
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+
+import { useGet } from "../../api/queries";
+import { count, duration, Loaded, Time } from "../../ui";
+import { Controls, StateBadge } from "./badges";
+import { type Call, deciding, DONE, findingsOf, HOPS, isCaseId, kindName, sentence, stateOf } from "./calls";
+import { usePolicy } from "./GatePage";
+
+export function CallDrawer({ id, onClose }: { id: string | undefined; onClose: () => void }) {
+  const call = useGet<Call>("gate", id ? `/gate/trail/${encodeURIComponent(id)}` : null);
+  return (
+    <Drawer
+      opened={Boolean(id)}
+      onClose={onClose}
+      title="A call on the trail"
+      size={520}
+      overlayProps={{ backgroundOpacity: 0.2 }}
+    >
+      {id && <Loaded query={call}>{(data) => <Details call={data} />}</Loaded>}
+    </Drawer>
+  );
+}
+
+/** Facts with nothing to say are left out, and so is a heading with no facts. */
+function Facts({ title, facts }: { title: string; facts: Record<string, ReactNode> }) {
+  const told = Object.entries(facts).filter(([, value]) => value);
+  if (told.length === 0) return null;
+  return (
+    <div>
+      <Title order={3} size="h4" mb={4}>
+        {title}
+      </Title>
+      <Table withRowBorders={false} verticalSpacing={3} horizontalSpacing={0} layout="fixed">
+        <Table.Tbody>
+          {told.map(([name, value]) => (
+            <Table.Tr key={name} style={{ verticalAlign: "baseline" }}>
+              <Table.Td w={140} c="dimmed">
+                {name}
+              </Table.Td>
+              <Table.Td style={{ overflowWrap: "anywhere" }}>{value}</Table.Td>
+            </Table.Tr>
+          ))}
+        </Table.Tbody>
+      </Table>
+    </div>
+  );
+}
+
+function mono(text: string | undefined) {
+  return (
+    text && (
+      <Text span ff="monospace" size="xs">
+        {text}
+      </Text>
+    )
+  );
+}
+
+function Details({ call }: { call: Call }) {
+  const { decided, settled } = call;
+  const { reason, message, rule, controls } = deciding(call);
+  const currency = usePolicy().data?.currency ?? "";
+  const findings = findingsOf(call);
+  const usage = settled?.usage;
+  const claimed = decided.claim.case;
+  const left = decided.verdict === "allowed";
+  return (
+    <Stack gap="lg">
+      <div>
+        <Group gap="sm">
+          <Text fz="xl" fw={620} style={{ overflowWrap: "anywhere" }}>
+            {decided.target || decided.method || "Unreadable request"}
+          </Text>
+          <StateBadge state={stateOf(call)} />
+        </Group>
+        <Text size="sm" c="dimmed">
+          {[HOPS[decided.hop], settled?.upstream ?? decided.upstream, decided.method].filter(Boolean).join(" · ")} ·{" "}
+          <Time value={call.at} format="full" />
+        </Text>
+      </div>
+      <Facts
+        title="Decision"
+        facts={{
+          Why: message && sentence(message),
+          Reason: mono(reason),
+          Rule: (rule || left) && (
+            <Group gap={6}>
+              {rule || "None matched, so the call was allowed"} <Controls controls={controls} />
+            </Group>
+          ),
+          Guardrails:
+            findings.length > 0 &&
+            findings.map((finding, index) => (
+              <Group key={index} gap={6}>
+                {sentence(kindName(finding.kind))} {DONE[finding.action]} in the {finding.direction} by{" "}
+                {finding.guardrail}
+                <Controls controls={finding.controls} />
+              </Group>
+            )),
+        }}
+      />
+      <Facts
+        title="Caller"
+        facts={{ Key: decided.key, Profile: decided.profile, Agent: decided.agent, Person: decided.user }}
+      />
+      <Facts
+        title="Where the caller says it belongs"
+        facts={{
+          Case: isCaseId(claimed) ? (
+            <Anchor component={Link} to={`/cases/${claimed}`} size="sm">
+              {claimed}
+            </Anchor>
+          ) : (
+            claimed
+          ),
+          Step: decided.claim.step,
+          Call: decided.claim.call,
+        }}
+      />
+      <Facts
+        title="Outcome"
+        facts={{
+          Ended: left && !settled && "Not recorded: the call is under way, or Gate stopped during it",
+          Status: settled?.status && `HTTP ${settled.status}${settled.streamed ? ", streamed" : ""}`,
+          Took: settled && duration(settled.duration_ms / 1000),
+          Tokens:
+            usage &&
+            `${count(usage.input_tokens)} in, ${count(usage.output_tokens)} out${usage.estimated ? " (estimated)" : ""}`,
+          Cost: settled?.cost && `${settled.cost} ${currency}`,
+          Request: left && (decided.changed ? "Rewritten by a guardrail" : "Passed byte for byte"),
+          Reply:
+            settled?.digest &&
+            !reason &&
+            (settled.changed ? "Changed by Gate on its way back" : "Passed byte for byte"),
+        }}
+      />
+      <Facts
+        title="Record"
+        facts={{
+          "Trail id": mono(call.id),
+          Configuration: mono(decided.policy),
+          "Digest out": mono(decided.digest),
+          "Digest back": mono(settled?.digest),
+        }}
+      />
+    </Stack>
+  );
+}

@@ -1,0 +1,52 @@
+import { Alert, Box, Code, Tabs } from "@mantine/core";
+import { IconAlertTriangle } from "@tabler/icons-react";
+import type { ReactNode } from "react";
+import { useNavigate } from "react-router";
+
+import type { Schemas } from "../../api/client";
+import { useGet } from "../../api/queries";
+import { Page } from "../../ui";
+
+const TABS = { "/gate": "Trail", "/gate/spending": "Spending", "/gate/keys": "Keys", "/gate/rules": "Rules" };
+
+export function usePolicy() {
+  return useGet<Schemas["GatePolicy"]>("gate-policy", "/gate/policy");
+}
+
+export function GatePage({
+  tab,
+  actions,
+  children,
+}: {
+  tab: keyof typeof TABS;
+  actions?: ReactNode;
+  children: ReactNode;
+}) {
+  const navigate = useNavigate();
+  const error = usePolicy().data?.error;
+  return (
+    <Page
+      title="Gate"
+      description="Every model, tool and peer-agent call leaves through here, and is signed."
+      actions={actions}
+    >
+      {error && (
+        <Alert color="yellow" icon={<IconAlertTriangle size={18} />} title="The changed configuration is not in force">
+          Gate goes on with the one it had. <Code>{error}</Code>
+        </Alert>
+      )}
+      <Tabs value={tab} onChange={(to) => void navigate(to ?? tab)}>
+        <Tabs.List>
+          {Object.entries(TABS).map(([path, label]) => (
+            <Tabs.Tab key={path} value={path}>
+              {label}
+            </Tabs.Tab>
+          ))}
+        </Tabs.List>
+        <Tabs.Panel value={tab}>
+          <Box pt="lg">{children}</Box>
+        </Tabs.Panel>
+      </Tabs>
+    </Page>
+  );
+}

@@ -1,0 +1,159 @@
+import { Badge, Box, Code, Grid, Group, Stack, Table, Text } from "@mantine/core";
+import { useInterval } from "@mantine/hooks";
+import { IconFileSettings } from "@tabler/icons-react";
+import type { ReactNode } from "react";
+
+import type { Schemas } from "../../api/client";
+import { Empty, humanize, Loaded, plural, Section, Time } from "../../ui";
+import { Controls } from "./badges";
+import { HOPS, kindName, sentence } from "./calls";
+import { GatePage, usePolicy } from "./GatePage";
+import { TryBox } from "./TryBox";
+
+type Policy = Schemas["GatePolicy"];
+
+const COLORS: Record<string, string> = { allow: "green", deny: "red", block: "red", rewrite: "indigo", flag: "yellow" };
+
+export default function Rules() {
+  const policy = usePolicy();
+  // The file changes on disk, which nothing announces.
+  useInterval(() => void policy.refetch(), 5000, { autoInvoke: true });
+  return (
+    <GatePage tab="/gate/rules">
+      <Loaded query={policy} rows={5}>
+        {(data) => (data.file ? <InForce policy={data} /> : <Unconfigured />)}
+      </Loaded>
+    </GatePage>
+  );
+}
+
+function Unconfigured() {
+  return (
+    <Section>
+      <Empty icon={IconFileSettings} title="Gate has no configuration">
+        Name the providers, servers and rules in a YAML file, check it with <Code>kirto-gate check</Code>, and start the
+        server with <Code>KIRTO_GATE_CONFIG</Code> set to its path.
+      </Empty>
+    </Section>
+  );
+}
+
+function InForce({ policy }: { policy: Policy }) {
+  return (
+    <Grid align="flex-start">
+      <Grid.Col span={{ base: 12, md: 7 }}>
+        <Stack>
+          {policy.lists.map((list) => (
+            <RuleList key={list.profile} list={list} />
+          ))}
+          <Section title="Doors" flush>
+            <Table aria-label="Doors">
+              <Table.Tbody>
+                {policy.upstreams.map(({ hop, name, door, models }) => (
+                  <Table.Tr key={hop + name}>
+                    <Table.Td fw={540}>{name}</Table.Td>
+                    <Table.Td c="dimmed">
+                      {hop === "model"
+                        ? `Models: ${models.join(", ") || "only as a fallback"}`
+                        : hop === "mcp"
+                          ? "MCP server"
+                          : "Peer agent"}
+                    </Table.Td>
+                    <Table.Td ff="monospace" fz="xs" ta="right">
+                      {location.origin + door}
+                    </Table.Td>
+                  </Table.Tr>
+                ))}
+              </Table.Tbody>
+            </Table>
+          </Section>
+          <Text size="xs" c="dimmed" style={{ overflowWrap: "anywhere" }}>
+            Read from {policy.file} <Time value={policy.loaded_at} />. A change to that file takes hold within seconds.
+          </Text>
+        </Stack>
+      </Grid.Col>
+      <Grid.Col span={{ base: 12, md: 5 }}>
+        <TryBox policy={policy} />
+      </Grid.Col>
+    </Grid>
+  );
+}
+
+function hopsText(hops: string[] | null): string {
+  return !hops || hops.length === Object.keys(HOPS).length
+    ? "every call"
+    : `${hops.map((hop) => HOPS[hop]?.toLowerCase()).join(" and ")} calls`;
+}
+
+type ItemProps = { action: string; name: string; hops: string[] | null; controls: string[]; children: ReactNode };
+
+function Item({ action, name, hops, controls, children }: ItemProps) {
+  return (
+    <Group align="flex-start" wrap="nowrap" px="md" py="sm" style={{ borderBottom: "1px solid var(--line)" }}>
+      <Badge color={COLORS[action]} w={68} flex="none">
+        {humanize(action)}
+      </Badge>
+      <Stack gap={6} miw={0} flex={1}>
+        <Group gap={8}>
+          <Text size="sm" fw={560}>
+            {name}
+          </Text>
+          <Text size="xs" c="dimmed" mr="auto">
+            on {hopsText(hops)}
+          </Text>
+          <Controls controls={controls} />
+        </Group>
+        {children}
+      </Stack>
+    </Group>
+  );
+}
+
+function RuleList({ list }: { list: Schemas["GateControls"] }) {
+  const note = list.profile
+    ? "Read after the deployment's rules, which it can only narrow"
+    : "The first rule that matches decides";
+  return (
+    <Section title={list.profile ? `Profile ${list.profile}` : "Every caller"} note={note} flush>
+      {list.access_rules.map((rule) => (
+        <Item key={rule.name} action={rule.action} name={rule.name} hops={rule.at} controls={rule.controls}>
+          <Code block style={{ whiteSpace: "pre-wrap" }}>
+            {rule.condition}
+          </Code>
+          {rule.message && (
+            <Text size="sm" c="dimmed">
+              “{rule.message}”
+            </Text>
+          )}
+        </Item>
+      ))}
+      <Box px="md" py="xs" fz="sm" c="dimmed">
+        A call that no rule matches is {list.default_action === "deny" ? "denied" : "allowed"}.
+      </Box>
+      {list.guardrails.length > 0 && (
+        <Box
+          px="md"
+          py={6}
+          fz="xs"
+          fw={560}
+          c="dimmed"
+          bg="var(--backdrop)"
+          style={{ borderBlock: "1px solid var(--line)" }}
+        >
+          Guardrails, which all read the content of an allowed call
+        </Box>
+      )}
+      {list.guardrails.map(({ name, action, hops, controls, detect, patterns, words }) => (
+        <Item key={name} action={action} name={name} hops={hops} controls={controls}>
+          <Text size="sm" c="dimmed">
+            {sentence(
+              [...detect.map(kindName), patterns && plural(patterns, "pattern"), words && plural(words, "listed word")]
+                .filter(Boolean)
+                .join(", "),
+            )}
+          </Text>
+        </Item>
+      ))}
+    </Section>
+  );
+}

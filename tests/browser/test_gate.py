@@ -1,0 +1,54 @@
+import httpx2
+from playwright.sync_api import expect
+
+from tests.support.browser import serious_findings, sign_in
+
+
+def test_a_key_is_made_its_call_appears_live_and_it_is_revoked(server, page):
+    sign_in(page, server)
+    page.goto(f"{server.url}/gate/keys")
+    page.get_by_role("button", name="New key").first.click()
+    page.get_by_label("Name").fill("night-shift")
+    page.get_by_role("combobox", name="Profile").click()
+    page.get_by_role("option", name="refunds").click()
+    page.get_by_role("button", name="Make the key").click()
+    key = page.get_by_test_id("shown-once").inner_text()
+
+    def ask(model):
+        body = {"model": model, "messages": [{"role": "user", "content": "Hello"}]}
+        headers = {"authorization": f"Bearer {key}"}
+        return httpx2.post(f"{server.url}/v1/chat/completions", json=body, headers=headers, trust_env=False)
+
+    page.goto(f"{server.url}/gate?key=night-shift")
+    expect(page.get_by_text("No call matches")).to_be_visible()
+    ask("<b>x</b>-preview")
+    ask("rule-based-stand-in")
+    expect(page.get_by_role("table", name="Calls").get_by_role("row")).to_have_count(3)
+    page.get_by_role("radiogroup", name="Verdict").get_by_text("Refused").click()
+    expect(page.get_by_role("table", name="Calls").get_by_role("row")).to_have_count(2)
+    page.get_by_role("button", name="Verify the trail").click()
+    expect(page.get_by_text("The trail is whole")).to_be_visible()
+    assert serious_findings(page) == []
+    page.get_by_role("button", name="<b>x</b>-preview").click()
+    expect(page.get_by_role("dialog")).to_contain_text("AI-7")
+    page.keyboard.press("Escape")
+
+    page.get_by_role("tab", name="Spending").click()
+    expect(page.get_by_role("region", name="1,000 calls a day")).to_contain_text("Key night-shift")
+    page.get_by_role("tab", name="Keys").click()
+    page.get_by_role("button", name="Revoke night-shift").click()
+    page.get_by_role("button", name="Revoke the key").click()
+    expect(page.get_by_role("row", name="night-shift")).to_contain_text("Revoked")
+
+
+def test_a_sample_call_is_tried_against_the_rules_in_force(server, page):
+    sign_in(page, server)
+    page.goto(f"{server.url}/gate/rules")
+    expect(page.get_by_role("region", name="Every caller")).to_contain_text('!name.startsWith("get")')
+    page.get_by_role("radiogroup", name="Kind of call").get_by_text("Tool").click()
+    page.get_by_role("combobox", name="Key").click()
+    page.get_by_role("option", name="refunds").click()
+    page.get_by_label("Tool name").fill("cancelOrder")
+    page.get_by_role("button", name="Try it").click()
+    expect(page.get_by_role("alert")).to_contain_text("The refunds agent may read orders, not change them")
+    assert serious_findings(page) == []
