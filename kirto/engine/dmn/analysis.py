@@ -26,6 +26,8 @@ MAX_FINDINGS = 10  # of each kind
 MAX_RULES = 2_000
 _MAX_STEPS = 100_000
 
+_Box = tuple[tuple[int, ...], ...]  # some segments of each column
+
 
 class Finding(Struct, frozen=True):
     kind: Literal["unreadable", "overlap", "gap", "unchecked"]
@@ -79,10 +81,10 @@ class _Axis:
         if self.column.family is str:
             named = [as_literal(constants[segment // 2]) for segment in segments if segment % 2]
             other = ["any other text"] if len(named) < len(segments) else []
-            return f"{label} is {' or '.join(named[:4] + other)}"
+            return f"{label} is {' or '.join(_some(named) + other)}"
         order = {segment: place for place, segment in enumerate(self.segments)}
         runs = [[s for _, s in run] for _, run in groupby(enumerate(segments), lambda e: order[e[1]] - e[0])]
-        return f"{label} is {' or '.join(self._span(run[0], run[-1]) for run in runs[:4])}"
+        return f"{label} is {' or '.join(_some([self._span(run[0], run[-1]) for run in runs]))}"
 
     def _span(self, first: int, last: int) -> str:
         constants = self.column.constants
@@ -93,6 +95,10 @@ class _Axis:
         if not start or not end:
             return f"{'<=' if last % 2 else '<'} {end}" if end else f"{'>=' if first % 2 else '>'} {start}"
         return f"in {'[' if first % 2 else '('}{start}..{end}{']' if last % 2 else ')'}"
+
+
+def _some(choices: list[str]) -> list[str]:
+    return choices if len(choices) <= 4 else [*choices[:3], f"{len(choices) - 3} more"]
 
 
 def _when(parts: list[str | None]) -> str:
@@ -123,23 +129,36 @@ def _overlaps(table: Table, axes: list[_Axis]) -> Iterator[Finding]:
             yield Finding("overlap", (rule + 1, other + 1), message)
 
 
-def _gaps(table: Table, axes: list[_Axis]) -> Iterator[Finding]:
-    waiting: list[tuple[int, list[list[int]]]] = [((1 << len(table.rules)) - 1, [])]
+def _uncovered(table: Table, axes: list[_Axis]) -> tuple[list[_Box], bool]:
+    """Combinations that no rule matches, and whether the search reached its end."""
+    boxes: list[_Box] = []
+    waiting: list[tuple[int, _Box]] = [((1 << len(table.rules)) - 1, ())]
     steps = 0
-    while waiting:
+    while waiting and steps < _MAX_STEPS and len(boxes) < 20 * MAX_FINDINGS:
         rules, chosen = waiting.pop()
         if not rules:
-            parts = [axis.describe(segments) for axis, segments in zip(axes, chosen, strict=False)]
-            yield Finding("gap", (), f"No rule matches {_when(parts)}.")
+            boxes.append(chosen + tuple(tuple(axis.segments) for axis in axes[len(chosen) :]))
         elif len(chosen) < len(axes):
             groups: dict[int, list[int]] = {}
             for segment, passing in axes[len(chosen)].segments.items():
                 groups.setdefault(rules & passing, []).append(segment)
-            waiting += [(left, [*chosen, segments]) for left, segments in reversed(groups.items())]
+            waiting += [(left, (*chosen, tuple(segments))) for left, segments in reversed(groups.items())]
             steps += 1 + (len(axes[len(chosen)].segments) >> 4)
-            if steps > _MAX_STEPS:
-                yield Finding("unchecked", (), "The table has too many combinations to find all its gaps.")
-                return
+    return boxes, not waiting
+
+
+def _gaps(table: Table, axes: list[_Axis]) -> Iterator[Finding]:
+    boxes, complete = _uncovered(table, axes)
+    for index in reversed(range(len(axes))):  # boxes that differ in one column only are one gap
+        joined: dict[_Box, list[int]] = {}
+        for box in boxes:
+            joined.setdefault(box[:index] + box[index + 1 :], []).extend(box[index])
+        boxes = [(*rest[:index], tuple(sorted(own)), *rest[index:]) for rest, own in joined.items()]
+    for box in boxes:
+        parts = [axis.describe(list(segments)) for axis, segments in zip(axes, box, strict=True)]
+        yield Finding("gap", (), f"No rule matches {_when(parts)}.")
+    if not complete:
+        yield Finding("unchecked", (), "The table has too many combinations to find all its gaps.")
 
 
 def _unreadable(table: Table) -> Iterator[Finding]:

@@ -99,9 +99,8 @@ class Model:
         reading = self._reading
         if isinstance(element, Decision):
             element.logic = declared(logic_in(source, reading), element.type)
-            element.table = table = _as_table(element.logic)
-            # A table pays for the entries that it has to evaluate, which are seldom all.
-            element.cost = 10 + (len(table.rules) >> 4 if table else tree.size(element.logic))
+            element.table = _as_table(element.logic)
+            element.cost = 10 + element.logic.cost()
         elif (
             isinstance(element, KnowledgeModel) and (logic := child(source, "encapsulatedLogic")) is not None
         ):

@@ -50,6 +50,13 @@ class Table(tree.Node):
     outputs: tuple[Output, ...]
     rules: tuple[Rule, ...]
 
+    def cost(self) -> int:
+        """An input entry is paid for if it has to be evaluated, which the index makes rare."""
+        results = [sum(result.cost() for result in rule.results) for rule in self.rules]
+        columns = sum(column.cost() for column in (*self.inputs, *self.outputs))
+        alone = self.policy in ("UNIQUE", "FIRST")
+        return columns + (len(results) >> 6) + (max(results, default=0) if alone else sum(results))
+
 
 class _Broken(Exception):
     def __init__(self, code: str, message: str, rules: list[int]) -> None:
@@ -89,7 +96,7 @@ def _matcher(table: Table) -> Callable[[Scope], list[int]]:
     @cache
     def entry(rule: int, column: int) -> tuple[Test, int]:
         tests = table.rules[rule].tests[column]
-        return unary_tests(tests), tree.size(tests)
+        return unary_tests(tests), tests.cost()
 
     def passes(rule: int, doubts: list[tuple[int, Value, int]], scope: Scope) -> bool:
         for column, value, unsure in doubts:

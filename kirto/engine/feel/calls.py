@@ -50,7 +50,7 @@ class Lambda(Function):
 def _function(node: tree.FunctionOf) -> Closure:
     parameters, body = node.parameters, closure(node.body)
     result = node.body.type if isinstance(node.body, tree.Typed) else ANY
-    cost, frames = tree.size(node.body) + 8, 2 * tree.height(node.body) + 3
+    cost, frames = node.body.cost() + 8, 2 * tree.height(node.body) + 3
     return lambda scope: Lambda(parameters, result, body, scope, cost, frames)
 
 

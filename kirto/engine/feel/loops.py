@@ -27,7 +27,7 @@ def _scope_of(item: Value, scope: Scope) -> Scope:
 def _filter(node: tree.Filter) -> Closure:
     target, condition = closure(node.target), closure(node.condition)
     probe = lenient(condition)  # with no item to try it on, it only has to show whether it is a position
-    names, cost, boxed = sorted(tree.free_names(node.condition)), tree.size(node.condition) + 2, node.boxed
+    names, cost, boxed = sorted(tree.free_names(node.condition)), node.condition.cost() + 2, node.boxed
 
     def select(scope: Scope) -> Value:
         if (items := target(scope)) is None:
@@ -92,7 +92,7 @@ def _loop(node: tree.Loop) -> Closure:
     iterations = [
         (each.name, closure(each.source), each.end and closure(each.end)) for each in node.iterations
     ]
-    costs = [tree.size(inner) + 2 for inner in (*node.iterations[1:], node.body)]
+    costs = [inner.cost() + 2 for inner in (*node.iterations[1:], node.body)]
     body, keyword, boxed = closure(node.body), node.keyword, node.boxed
     partial = keyword == "for" and "partial" in tree.free_names(node.body)
 

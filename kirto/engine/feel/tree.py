@@ -19,6 +19,10 @@ class Node(Struct):
             elif type(part) is tuple:
                 yield from (item for item in part if isinstance(item, Node))
 
+    def cost(self) -> int:
+        """The operations of one evaluation, apart from those that loops and calls pay for as they run."""
+        return 1 + sum(child.cost() for child in self.children())
+
 
 class Literal(Node):
     value: Value
@@ -161,10 +165,6 @@ def walk(node: Node) -> Iterator[tuple[Node, int]]:
     while waiting:
         yield (found := waiting.pop())
         waiting.extend((child, found[1] + 1) for child in found[0].children())
-
-
-def size(node: Node) -> int:
-    return sum(1 for _ in walk(node))
 
 
 def height(node: Node) -> int:

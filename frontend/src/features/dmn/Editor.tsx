@@ -1,12 +1,13 @@
-import { Alert, Divider, ScrollArea, Stack, Text, Title, UnstyledButton } from "@mantine/core";
-import { IconMathFunction, IconSitemap, IconTable } from "@tabler/icons-react";
+import { Alert, Divider, ScrollArea, Stack, Text, Title } from "@mantine/core";
 import { useEffect, useEffectEvent, useId, useMemo, useRef, useState } from "react";
 
-import { useUrlState } from "../../ui";
+import { useUser } from "../../app/session";
+import { Loading, useUrlState } from "../../ui";
 import type { EditorProps } from "../models/editor";
 import DecisionView from "./DecisionView";
 import classes from "./Editor.module.css";
 import { elementsOf, keyOf, nameOf, parseXml, tableOf } from "./outline";
+import { Parts } from "./Parts";
 import { Spreadsheet } from "./Spreadsheet";
 import { type Finding, matchedIn, type Typed, useTrial } from "./trial";
 import { Findings, TryPanel } from "./TryPanel";
@@ -38,13 +39,15 @@ function topOf(root: Element): Element | undefined {
 export default function Editor({ readOnly = false, focus, ...shell }: EditorProps) {
   const [content, setContent] = useState(shell.content);
   const [loaded, setLoaded] = useState({ content });
-  const [{ decision: wanted }, setUrl] = useUrlState();
   const [selected, onSelect] = useState<string>();
   const [typed, setTyped] = useState<Typed>({});
   const host = useRef<HTMLDivElement>(null);
   const id = useId();
+  const tries = useUser().can("modeler", "operator");
   const root = useMemo(() => parseXml(content), [content]);
   const elements = elementsOf(root);
+  const [first] = useState(elements.length === 1 ? keyOf(elements[0]) : GRAPH);
+  const [{ decision: wanted = first }, setUrl] = useUrlState();
   const find = (key: string | undefined) => elements.find((each) => keyOf(each) === key);
   const { manager, view, lossy, error } = useCanvas(host, {
     ...{ loaded, readOnly, wanted, onChange, onSelect },
@@ -55,7 +58,7 @@ export default function Editor({ readOnly = false, focus, ...shell }: EditorProp
   const opened = find(viewless ? wanted : view?.type === "drd" ? undefined : view?.id);
   const subject = view && (opened ?? find(selected) ?? topOf(root));
   const key = subject && keyOf(subject);
-  const { needs, findings, tried, error: refusal } = useTrial(content, key, typed);
+  const { needs, findings, tried, error: refusal } = useTrial(content, tries ? key : undefined, typed);
   const matched = matchedIn(tried, key);
 
   const reveal = useEffectEvent((element: string | null) =>
@@ -82,24 +85,10 @@ export default function Editor({ readOnly = false, focus, ...shell }: EditorProp
   }
 
   return (
-    <div className={classes.editor}>
+    <div className={classes.editor} data-alone={!tries || undefined}>
       <div className={classes.bar}>
-        <nav className={classes.tabs} aria-label="Parts of the file">
-          <UnstyledButton aria-current={!opened || undefined} onClick={() => setUrl({ decision: GRAPH })}>
-            <IconSitemap size={15} aria-hidden /> Graph
-          </UnstyledButton>
-          {elements.map((each, index) => (
-            <UnstyledButton
-              key={index}
-              aria-current={each === opened || undefined}
-              onClick={() => setUrl({ decision: keyOf(each) })}
-            >
-              {tableOf(each) ? <IconTable size={15} aria-hidden /> : <IconMathFunction size={15} aria-hidden />}{" "}
-              {nameOf(each)}
-            </UnstyledButton>
-          ))}
-        </nav>
-        {opened && tableOf(opened) && (
+        <Parts elements={elements} opened={opened} onOpen={(decision) => setUrl({ decision })} />
+        {tries && opened && tableOf(opened) && (
           <Spreadsheet xml={content} decision={keyOf(opened)} onImport={readOnly ? undefined : replace} />
         )}
       </div>
@@ -117,7 +106,7 @@ export default function Editor({ readOnly = false, focus, ...shell }: EditorProp
         )}
         {viewless && (
           <ScrollArea p="lg">
-            <DecisionView xml={content} decision={wanted!} matched={matched} />
+            <DecisionView xml={content} decision={wanted} matched={matched} />
           </ScrollArea>
         )}
         <style>{opened ? lighting(id, matched, findings) : ""}</style>
@@ -132,6 +121,7 @@ export default function Editor({ readOnly = false, focus, ...shell }: EditorProp
             Add a decision to the graph, and try it here.
           </Text>
         )}
+        {subject && !needs && !refusal && <Loading />}
         <TryPanel needs={needs ?? []} typed={typed} onType={setTyped} tried={tried} error={refusal} />
         {needs && tableOf(subject) && (
           <>

@@ -119,7 +119,7 @@ export function Findings({ findings, onShow }: { findings: Finding[]; onShow: (r
       {findings.length === 0 && (
         <div className={classes.finding}>
           <IconCircleCheck size={16} color="var(--mantine-color-green-text)" aria-hidden />
-          No overlap or gap that matters to this hit policy.
+          No problem with overlaps or gaps.
         </div>
       )}
       {findings.map(({ kind, rules, message }) => {

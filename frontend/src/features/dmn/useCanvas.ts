@@ -20,21 +20,32 @@ type Options = {
   /** dmn-js starts afresh for each new object. */
   loaded: { content: string };
   readOnly: boolean;
-  /** The id of the element to open, or GRAPH. With none, a file's only table opens. */
-  wanted: string | undefined;
+  /** The id of the element to open, or GRAPH. */
+  wanted: string;
   onChange: (content: string) => void;
   onOpen: (id: string) => void;
   onSelect: (id: string | undefined) => void;
 };
 type State = { manager?: Modeler; view?: View; lossy?: boolean; error?: Error };
-type Canvas = { zoom(to?: string | number, centre?: string): number };
+type Box = { x: number; y: number; width: number; height: number };
+type Canvas = { resized(): void; viewbox(box?: Box): { inner: Box; outer: Box } };
 
 const COLOURS = { defaultFillColor: "var(--surface)", defaultStrokeColor: "var(--mantine-color-text)" };
 const idOf = (view: View) => (view.type === "drd" ? GRAPH : view.id);
 
-function viewFor(manager: Modeler, wanted: string | undefined): View {
+/** Centres the graph, clear of the palette and the file's name. */
+function fit(canvas: Canvas): void {
+  canvas.resized();
+  const { inner, outer } = canvas.viewbox();
+  const scale = Math.min(1, (outer.width - 180) / inner.width, (outer.height - 200) / inner.height);
+  if (!(scale > 0)) return;
+  const [width, height] = [outer.width / scale, outer.height / scale];
+  canvas.viewbox({ x: inner.x - (width - inner.width) / 2, y: inner.y - (height - inner.height) / 2, width, height });
+}
+
+function viewFor(manager: Modeler, wanted: string): View {
   const [graph, ...others] = manager.getViews();
-  return others.find((view) => view.id === wanted) ?? (wanted === undefined && others.length === 1 ? others[0] : graph);
+  return others.find((view) => view.id === wanted) ?? graph;
 }
 
 /** dmn-js in an element. */
@@ -78,7 +89,7 @@ export function useCanvas(host: RefObject<HTMLDivElement | null>, options: Optio
         if (idOf(activeView) === shown) return;
         if (shown !== undefined) latest().onOpen(idOf(activeView));
         shown = idOf(activeView);
-        if (activeView.type === "drd") made.getActiveViewer()?.get<Canvas>("canvas").zoom("fit-viewport", "auto");
+        if (activeView.type === "drd") fit(made.getActiveViewer()!.get<Canvas>("canvas"));
       });
       await made.open(viewFor(made, latest().wanted));
     }
@@ -93,7 +104,7 @@ export function useCanvas(host: RefObject<HTMLDivElement | null>, options: Optio
 
   const { manager } = state;
   useEffect(() => {
-    if (!manager || wanted === undefined) return;
+    if (!manager) return;
     const view = viewFor(manager, wanted);
     if (view.id !== manager.getActiveView()?.id) void manager.open(view);
   }, [manager, wanted]);

@@ -86,7 +86,7 @@ export default function ExpressionInput(props: ExpressionInputProps) {
       {...{ id, label, description, error, required, size }}
       labelElement="div"
       labelProps={{ id: `${id}-label`, onClick: () => view.current?.focus() }}
-      errorProps={{ id: `${id}-error`, role: "alert", mt: 4 }}
+      errorProps={{ id: `${id}-error`, role: "alert", mt: 4, fz: "xs" }}
     >
       <div
         ref={host}

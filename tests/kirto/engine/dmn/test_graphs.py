@@ -97,6 +97,13 @@ def test_knowledge_models_may_call_one_another():
     assert model.find("up").evaluate(normalize({"n": 7})).output is False
 
 
+def test_a_large_table_can_be_called_for_each_of_many_items():
+    rates = table("n -> rate", *(f"{n} -> {n * 2}" for n in range(500)))
+    total = literal("sum(for i in 1..2000 return rate(modulo(i, 500)))")
+    model = load(definitions(knowledge("rate", ["n"], rates), decision("d", total, knowledge=["rate"])))
+    assert model.find("d").evaluate({}).output == 998_000
+
+
 def test_boxed_expressions():
     def part(name, text):
         return f"<{name}>{literal(text)}</{name}>"

@@ -120,6 +120,7 @@ def test_overlaps_and_gaps_come_with_the_inputs_that_show_them():
     [
         ("x -> y", ["< 1 -> 1", ">= 1 -> 2"], {}, []),
         ("x -> y", ["true -> 1", "false -> 2"], {}, []),
+        ("x | z -> y", ["< 1 | true -> 1", ">= 1 | true -> 2"], {}, ["No rule matches when z is false."]),
         ("x -> y", ["true -> 1"], {}, ["No rule matches when x is false."]),
         ("x -> y", ['"a" -> 1'], {}, ["No rule matches when x is any other text."]),
         ("x -> y", ['"a" -> 1'], {"defaults": {"y": "0"}}, []),

@@ -1,0 +1,80 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.browser import serious_findings, sign_in
+from tests.support.dmn import decision, definitions, input_data, literal, table
+from tests.support.servers import until
+
+DMN_15 = "https://www.omg.org/spec/DMN/20230324/MODEL/"
+
+
+def open_model(page, server, name, content):
+    made = server.api.post("/models", json={"type": "dmn", "name": name, "content": content.decode()})
+    assert made.status_code == 201, made.text
+    sign_in(page, server)
+    page.goto(f"{server.url}/models/{made.json()['id']}")
+    return lambda: server.api.get(f"/models/{made.json()['id']}").json()["content"]
+
+
+def lit_rules(page):
+    colours = page.locator(".tjs-table > tbody > tr > td:nth-child(2)").evaluate_all(
+        "cells => cells.map(cell => getComputedStyle(cell).backgroundColor)"
+    )
+    return [number for number, colour in enumerate(colours, 1) if colour == "rgb(238, 242, 255)"]
+
+
+def test_a_designer_tries_a_table_mends_an_overlap_and_imports_a_spreadsheet(page, server):
+    rules = table("weight: number -> postage: number", "<= 2 -> 4.95", ">= 2 -> 6.95")
+    saved = open_model(page, server, "Postage", definitions(decision("postage", rules), version=DMN_15))
+    expect(page.get_by_text("Rules 1 and 2 both match when weight is 2.")).to_be_visible()
+    page.get_by_label("weight", exact=True).fill("2")
+    expect(page.get_by_role("status", name="Result")).to_contain_text("In a case, this is an incident")
+    assert lit_rules(page) == [1, 2]
+    assert serious_findings(page) == []
+
+    page.get_by_text(">= 2", exact=True).click()
+    page.keyboard.press("Control+a")
+    page.keyboard.type("> 3")
+    expect(page.get_by_text("No rule matches when weight is in (2..3].")).to_be_visible()
+    expect(page.get_by_role("status", name="Result")).to_contain_text("Rule 1 matched4.95")
+    assert lit_rules(page) == [1]
+    until(lambda: "&gt; 3" in saved(), "the draft to be saved")
+    assert DMN_15 in saved()
+
+    def choose(text):
+        file = {"name": "postage.csv", "mimeType": "text/csv", "buffer": text.encode()}
+        page.get_by_role("dialog").locator("input[type=file]").set_input_files(file)
+
+    page.get_by_role("button", name="Import table").click()
+    choose("weight;postage\n0-1;3,50\n")
+    expect(page.get_by_text("A2: '0-1' may be a range or a subtraction")).to_be_visible()
+    choose("weight;postage\n< 1;3,50\n[1..5];5,25\n> 5;9\n")
+    page.get_by_role("button", name="Replace with 3 rules").click()
+    expect(page.get_by_role("status", name="Result")).to_contain_text("Rule 2 matched5.25")
+
+    page.get_by_role("button", name="Export table").click()
+    with page.expect_download() as download:
+        page.get_by_role("menuitem", name=re.compile("CSV")).click()
+    assert "2,[1..5],5.25," in download.value.path().read_text("utf-8-sig")
+
+
+def test_a_file_that_the_editor_cannot_write_is_drawn_shown_and_tried_but_left_alone(page, server):
+    parts = "".join(
+        f"<{part}>{literal(text)}</{part}>"
+        for part, text in (("if", "net > 9"), ("then", "net"), ("else", "9"))
+    )
+    content = definitions(
+        input_data("gross", "number"),
+        decision("net", literal("gross - 1"), inputs=["gross"]),
+        decision("floor", f"<conditional>{parts}</conditional>", "At least nine", decisions=["net"]),
+        version=DMN_15,
+    )
+    saved = open_model(page, server, "Boxed", content)
+    expect(page.get_by_text("parts that the editor cannot write")).to_be_visible()
+    expect(page.locator(".djs-connection")).to_have_count(2)
+    page.get_by_role("button", name="At least nine").click()
+    expect(page.get_by_role("group", name="Decision logic")).to_contain_text("net > 9")
+    page.get_by_label("gross", exact=True).fill("20.5")
+    expect(page.get_by_role("status", name="Result")).to_contain_text("Result19.5")
+    assert "<conditional>" in saved()
