@@ -2,7 +2,9 @@
 
 A hundred cases really run, through an agent and an approval. The older ones are copies of their rows,
 spread over 30 days; the newest thousand also carry copies of the links, which the heat map reads. Each
-answer is timed over HTTP against `kirto serve`. The peer is PostgreSQL itself, counting the cases by day.
+answer is timed over HTTP against `kirto serve`. A copy has no state to load, so lists that reach past the
+real cases are asked for `brief`; the unfiltered list shows what loading a page of states adds. The peer is
+PostgreSQL itself, counting the cases by day.
 """
 
 import tempfile
@@ -18,14 +20,18 @@ import psycopg
 
 from benchmarks.harness import Figure, interleave, spread
 
+far_ends: Any = import_module("tests.support.far_ends")
+inbox: Any = import_module("tests.support.inbox")
+servers: Any = import_module("tests.support.servers")
+
 CASES, REAL, ROUNDS = 100_000, 100, 7
 
 # Who asks, and for what.
 QUESTIONS = {
     "cases": ("operator", "/cases"),
-    "cases by definition and status": ("operator", "/cases?definition=p&version=1&status=running"),
-    "cases with an incident": ("operator", "/cases?status=incident"),
-    "cases by waiting element": ("operator", "/cases?definition=p&waiting=review"),
+    "cases by definition and status": ("operator", "/cases?brief=true&definition=p&version=1&status=running"),
+    "cases with an incident": ("operator", "/cases?brief=true&status=incident"),
+    "cases by waiting element": ("operator", "/cases?brief=true&definition=p&waiting=review"),
     "cases by a business key that none has": ("operator", "/cases?search=nothing"),
     "a participant's cases": ("approver", "/cases"),
     "a newcomer's cases": ("newcomer", "/cases"),
@@ -44,22 +50,21 @@ PEER = "SELECT date_trunc('day', started_at), count(*) FROM cases_case GROUP BY 
 
 def _run_real_cases(stack: ExitStack, server: Any) -> None:
     """Of each hundred, 89 complete, 10 wait for their approval and one stops at an incident."""
-    far_ends, inbox = import_module("tests.support.far_ends"), import_module("tests.support.inbox")
     model = stack.enter_context(far_ends.FarEnd())
     model.will(far_ends.Reply({}, 400), *[far_ends.says("Pay it.")] * REAL)
     tasks = inbox.agent_task("assess", "clerk"), inbox.user_task("review", candidateGroups="finance")
     server.deploy(inbox.process_file("assess > review", *tasks), *inbox.agent_files(model.url, model.url))
     approver = server.user("approver", "participant", groups=["finance"])
     for number in range(REAL):
-        case = server.start_case("p", {"amount": number}, business_key=f"R-{number}")
-        server.case_when(case, lambda now: now["incidents"] or now["waiting"] == ["review"])
-        if number % 10 != 1 and number:
-            (task,) = approver.get("/tasks", params={"case": case}).json()["results"]
+        server.start_case("p", {"amount": number}, business_key=f"R-{number}")
+    servers.until(lambda: approver.get("/tasks/counts").json()["open"] == REAL - 1, "the agents", seconds=600)
+    for number, task in enumerate(approver.get("/tasks", params={"limit": REAL}).json()["results"]):
+        if number % 10:
             approver.post(f"/tasks/{task['id']}/complete", json={"variables": {"approved": number % 7 > 0}})
 
 
 def _copy(db: psycopg.Connection[Any], table: str, copies: int, **changes: str) -> None:
-    """Insert each row `copies` times, as copy `n`. Every time moves back by that copy's share of the period."""
+    """Insert each row `copies` times, as copy `n`, with its times moved back in step with `n`."""
     columns = "SELECT column_name, data_type FROM information_schema.columns WHERE table_name = %s"
     earlier = f"interval '29 days' * n / {CASES // REAL}"
     values = {
@@ -94,7 +99,6 @@ def _milliseconds(ask: Callable[[], object]) -> float:
 
 
 def figures() -> Iterator[Figure]:
-    servers = import_module("tests.support.servers")
     with ExitStack() as stack:
         postgres = servers.Postgres("fsync=off").start()
         stack.callback(postgres.close)

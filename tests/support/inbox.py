@@ -2,7 +2,6 @@
 
 import json
 
-from kirto.accounts.people import add_user
 from tests.support.bpmn import definitions, each, extend, flows, process, tag
 
 
@@ -47,6 +46,8 @@ def agent_files(model_url, bank_url, name="clerk", **settings):
 
 class Person:
     def __init__(self, runtime, name, role="participant", groups=(), **more):
+        from kirto.accounts.people import add_user  # The files above are also written without Django.
+
         self.runtime, self.user = runtime, add_user(name, [role], groups, **more)
 
     def get(self, path, expect=200):

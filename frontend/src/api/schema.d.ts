@@ -208,7 +208,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** @description The case's record with its calls from Gate's trail, which `kirto audit cross-check` reads offline. */
+        /** @description The case's record with its calls from Gate's trail, for `kirto audit cross-check`. */
         get: operations["cases_evidence_retrieve"];
         put?: never;
         post?: never;
@@ -335,6 +335,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/cases/{id}/mplp": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The case in MPLP. Any case has a context and a trace; a plan's also has a plan and a confirm. */
+        get: operations["cases_mplp_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/mplp/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description One of context, plan, confirm and trace, as a file. */
+        get: operations["cases_mplp_file"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/cases/{id}/outcome": {
         parameters: {
             query?: never;
@@ -413,6 +447,23 @@ export interface paths {
         put?: never;
         /** Start, disable, raise, complete, suspend or terminate a plan item */
         post: operations["cases_plan_transition_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/plan/draft": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Keep the case's latest plan as the draft of a process. */
+        post: operations["cases_plan_draft_create"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1552,6 +1603,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/plans": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Start a case from a goal, an MPLP context, or a context and its plan. */
+        post: operations["plans_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/plans/bindings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description What each role of a plan does on this server. */
+        get: operations["plans_bindings_retrieve"];
+        /** @description Replace the server's bindings. Plans that have started keep theirs. */
+        put: operations["plans_bindings_update"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/secrets": {
         parameters: {
             query?: never;
@@ -2232,7 +2318,7 @@ export interface components {
         CaseWait: {
             /** Format: uuid */
             id: string;
-            /** @description task, job, timer, message, signal or condition */
+            /** @description task, job, timer, message, signal, condition or join */
             kind: string;
             element: string;
             node: number;
@@ -3026,6 +3112,20 @@ export interface components {
             results: components["schemas"]["ModelSummary"][];
             next: string | null;
         };
+        Mplp: {
+            context: {
+                [key: string]: unknown;
+            };
+            plan?: {
+                [key: string]: unknown;
+            };
+            confirm?: {
+                [key: string]: unknown;
+            };
+            trace: {
+                [key: string]: unknown;
+            };
+        };
         NamedElement: {
             id: string;
             name: string;
@@ -3230,6 +3330,34 @@ export interface components {
             results: components["schemas"]["Person"][];
             next: string | null;
         };
+        PlanBindings: {
+            bindings: {
+                [key: string]: unknown;
+            };
+            readonly roles: components["schemas"]["PlanRole"][];
+            readonly planner: string;
+            readonly agents: string[];
+            readonly connections: components["schemas"]["PlanConnection"][];
+        };
+        PlanBindingsRequest: {
+            bindings: {
+                [key: string]: unknown;
+            };
+        };
+        PlanConnection: {
+            name: string;
+            type: string;
+            tools: string[];
+        };
+        PlanConnectionRequest: {
+            name: string;
+            type: string;
+            tools: string[];
+        };
+        PlanDraft: {
+            /** @description The draft, under /models. */
+            id: number;
+        };
         PlanItemInstance: {
             node: number;
             /** @description The instance that contains it. */
@@ -3254,6 +3382,51 @@ export interface components {
             due: string | null;
             /** @description What the caller may do now. */
             transitions: string[];
+        };
+        PlanRole: {
+            name: string;
+            binding: {
+                [key: string]: unknown;
+            };
+            /** @description A task type, or person. */
+            type: string | null;
+            description: string;
+            /** @description Why the role cannot be used. */
+            unbound: string | null;
+        };
+        PlanRoleRequest: {
+            name: string;
+            binding: {
+                [key: string]: unknown;
+            };
+            /** @description A task type, or person. */
+            type: string | null;
+            description: string;
+            /** @description Why the role cannot be used. */
+            unbound: string | null;
+        };
+        PlanStartRequest: {
+            /** @description In place of a context. */
+            goal?: string;
+            /** @description An MPLP context. */
+            context?: {
+                [key: string]: unknown;
+            };
+            /** @description An MPLP plan. With none, an agent writes it. */
+            plan?: {
+                [key: string]: unknown;
+            };
+            /** @description Laid over the server's. For modelers only. */
+            bindings?: {
+                [key: string]: unknown;
+            };
+        };
+        PlanStarted: {
+            /**
+             * Format: uuid
+             * @description The case that runs the plan.
+             */
+            id: string;
         };
         PlanTransitionRequest: {
             /** @default  */
@@ -4189,6 +4362,51 @@ export interface operations {
             };
         };
     };
+    cases_mplp_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mplp"];
+                };
+            };
+        };
+    };
+    cases_mplp_file: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
     cases_outcome_create: {
         parameters: {
             query?: never;
@@ -4309,6 +4527,27 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["CasePlan"];
+                };
+            };
+        };
+    };
+    cases_plan_draft_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PlanDraft"];
                 };
             };
         };
@@ -6089,6 +6328,71 @@ export interface operations {
                 };
                 content: {
                     "text/csv": string;
+                };
+            };
+        };
+    };
+    plans_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PlanStartRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PlanStarted"];
+                };
+            };
+        };
+    };
+    plans_bindings_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PlanBindings"];
+                };
+            };
+        };
+    };
+    plans_bindings_update: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PlanBindingsRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PlanBindings"];
                 };
             };
         };
