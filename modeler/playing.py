@@ -95,7 +95,15 @@ def _number(dumper: yaml.SafeDumper, number: Decimal) -> yaml.Node:
     return dumper.represent_scalar(f"tag:yaml.org,2002:{'float' if '.' in text else 'int'}", text)
 
 
+def _text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
+    """Scenarios read more forms of number than this dumper knows, such as 1e3."""
+    return dumper.represent_scalar(
+        "tag:yaml.org,2002:str", text, '"' if text[:1] in "+-.0123456789" else None
+    )
+
+
 _Dumper.add_representer(Decimal, _number)
+_Dumper.add_representer(str, _text)
 
 
 def write_scenario(

@@ -95,3 +95,10 @@ def redis(tmp_path_factory):
 def production(postgres, redis):
     """The `env` for a server on an empty PostgreSQL database and Redis. It needs `add_worker()`."""
     return {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}
+
+
+@pytest.fixture
+def runtime(db, monkeypatch):
+    from tests.support.runtime import Runtime
+
+    return Runtime(monkeypatch)

@@ -18,6 +18,7 @@ BPMN = "http://www.omg.org/spec/BPMN/20100524/MODEL"
 XSI = "http://www.w3.org/2001/XMLSchema-instance"
 OTHERWISE = ("else", "otherwise", "no")
 PATIENCE_SECONDS = 60
+NUMBERING = "Branches go 2a, 2b; steps within one go 2a1, 2a2."
 
 
 def _graph(steps: dict[str, Step]) -> dict[str, Any]:
@@ -42,7 +43,7 @@ def _graph(steps: dict[str, Step]) -> dict[str, Any]:
     if child.returncode:
         stuck = re.search(r"look for (\w+)", child.stderr.strip().splitlines()[-1])
         place = f"after row {steps[stuck[1]].row}" if stuck and stuck[1] in steps else "at some point"
-        raise SheetError(f"The order breaks off {place}. Branches go 2a, 2b; steps within one go 2a1, 2a2.")
+        raise SheetError(f"The order breaks off {place}. {NUMBERING}")
     graph: dict[str, Any] = json.loads(child.stdout)
     return graph
 
@@ -60,6 +61,9 @@ def draw(steps: dict[str, Step], key: str, name: str) -> bytes:
     process = _add(definitions, "process", id=key, name=name, isExecutable="true")
     flows = [(source, target, steps.get(target)) for source, target in graph["flows"]]
     reached = {"0", *(target for _, target, _ in flows)}
+    for each in steps.values():
+        if each.order not in reached:
+            raise SheetError(f"Row {each.row}: no step leads to {each.order}. {NUMBERING}")
     nodes = {
         id: _node(process, id, type, steps.get(id))
         for id, type in graph["nodes"].items()
