@@ -139,13 +139,15 @@ class PlanTracer(Tracer):
 
     def task_opened(self, task: e.TaskOpened) -> None:
         if task.element != CONFIRM or not self.rounds:
-            return super().task_opened(task)
+            super().task_opened(task)
+            return
         self.rounds[-1].task = task.id
         self.tell("confirm.requested", round=len(self.rounds))
 
     def task_completed(self, task: e.Wait, answer: CompleteTask) -> None:
         if task.element != CONFIRM or not self.rounds:
-            return super().task_completed(task, answer)
+            super().task_completed(task, answer)
+            return
         status = "approved" if answer.variables.get("approved") is True else "rejected"
         reason = (
             str(answer.variables.get("reason") or "").strip() or f"{status.title()} with no reason given."

@@ -43,7 +43,8 @@ def _note(rows: list[Any]) -> str:
     lead_days = {row["name"]: row["lead_days"] for row in rows if "lead_days" in row}
     coming = {row["sku"] for row in rows if "days_away" in row}
     lines = [
-        f"{row['name']} ({row['in_stock']} left) from {row['supplier']}, {lead_days.get(row['supplier'], '?')} days"
+        f"{row['name']} ({row['in_stock']} left) from {row['supplier']}"
+        + (f", {lead_days[row['supplier']]} days" if row["supplier"] in lead_days else "")
         for row in rows
         if "reorder_level" in row and row["sku"] not in coming
     ]

@@ -37,7 +37,7 @@ def run(
         Path | None, typer.Option(help="A result for each step id. Nothing is then called.", metavar="FILE")
     ] = None,
 ) -> None:
-    """Run a plan, and write context, plan, confirm, trace and the record. Exits with 1 unless it completes."""
+    """Run a plan, and write its MPLP documents and its record. Exits with 1 unless it completes."""
     from cases.plans import environment, offline
     from cases.plans.bindings import checked_bindings
     from cases.plans.documents import Invalid
