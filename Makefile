@@ -4,7 +4,7 @@ BIN := $(CURDIR)/.venv/bin
 NPM := PATH="$(BIN):$$PATH" npm --prefix frontend
 FRONTEND := $(shell find frontend -name node_modules -prune -o -type f -not -name '*.tsbuildinfo' -print)
 
-.PHONY: install run test lint bench conformance chaos pins
+.PHONY: install run test lint bench conformance chaos pins types
 
 install: .venv/installed kirto_web/bundle/index.html
 
@@ -43,3 +43,8 @@ chaos: install
 # Rewrite constraints.txt from what is installed.
 pins:
 	$(BIN)/python -m pip freeze --exclude-editable --exclude kirto > constraints.txt
+
+# Rewrite the front end's types from the API's schema.
+types: install
+	$(BIN)/python manage.py spectacular --format openapi-json --file .venv/openapi.json
+	$(NPM) exec -- openapi-typescript .venv/openapi.json --default-non-nullable=false -o frontend/src/api/schema.d.ts

@@ -1,6 +1,7 @@
 /** Making a file that the engine accepts into one that bpmn-js can draw and save without loss. */
 
 const BPMN = "http://www.omg.org/spec/BPMN/20100524/MODEL";
+const DI = "http://www.omg.org/spec/BPMN/20100524/DI";
 
 /** The engine takes an undeclared reference as the code or name. bpmn-js would drop it, so it is declared. */
 const DECLARATIONS: Record<string, [type: string, meaning: string]> = {
@@ -9,7 +10,6 @@ const DECLARATIONS: Record<string, [type: string, meaning: string]> = {
   messageRef: ["message", "name"],
   signalRef: ["signal", "name"],
 };
-const BEFORE_FLOWS = new Set(["documentation", "extensionElements", "incoming"]);
 
 function complete(root: Element): boolean {
   const all = [...root.getElementsByTagNameNS(BPMN, "*")];
@@ -36,22 +36,31 @@ function complete(root: Element): boolean {
       changed = true;
     }
   }
-  if (root.querySelector("BPMNShape")) return changed;
-  // The layout follows a node's own lists of flows, which the standard lets a file leave out.
-  for (const each of all) if (each.localName === "incoming" || each.localName === "outgoing") each.remove();
-  for (const flow of all.filter((each) => each.localName === "sequenceFlow")) {
-    for (const [end, list] of Object.entries({ sourceRef: "outgoing", targetRef: "incoming" })) {
-      const node = byId.get(flow.getAttribute(end) ?? "");
-      const mention = Object.assign(create(list), { textContent: flow.id });
-      node?.insertBefore(mention, [...node.children].find((child) => !BEFORE_FLOWS.has(child.localName)) ?? null);
-    }
+  return changed;
+}
+
+/** The layout collapses a sub-process unless a diagram says otherwise, and that would hide its tokens. */
+function askForExpanded(root: Element): void {
+  const add = (parent: Element, type: string, drawn?: Element) => {
+    const added = parent.appendChild(root.ownerDocument.createElementNS(DI, `bpmndi:${type}`));
+    if (drawn) added.setAttribute("bpmnElement", drawn.id);
+    return added;
+  };
+  for (const empty of root.querySelectorAll("BPMNDiagram")) empty.remove();
+  const drawn = root.querySelector("collaboration:has(participant)") ?? root.querySelector("process");
+  const plane = add(add(root, "BPMNDiagram"), "BPMNPlane", drawn ?? undefined);
+  for (const container of root.querySelectorAll("subProcess, transaction, adHocSubProcess")) {
+    add(plane, "BPMNShape", container).setAttribute("isExpanded", "true");
   }
-  return true;
 }
 
 export async function prepare(xml: string): Promise<string> {
   const document = new DOMParser().parseFromString(xml, "text/xml");
-  if (document.querySelector("parsererror") || !complete(document.documentElement)) return xml;
-  const completed = new XMLSerializer().serializeToString(document);
-  return document.querySelector("BPMNShape") ? completed : (await import("bpmn-auto-layout")).layoutProcess(completed);
+  const written = () => new XMLSerializer().serializeToString(document);
+  if (document.querySelector("parsererror")) return xml;
+  const changed = complete(document.documentElement);
+  if (document.querySelector("BPMNShape")) return changed ? written() : xml;
+  askForExpanded(document.documentElement);
+  const { layoutProcess } = await import("bpmn-auto-layout");
+  return (await layoutProcess(written())).xml;
 }

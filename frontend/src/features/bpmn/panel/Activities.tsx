@@ -9,7 +9,7 @@ export function People({ edit }: Props) {
   const field = (name: string) => edit.extensionField("UserTask", name);
   const notBy = field("notBy");
   const barred = notBy.value.split(",").flatMap((each) => each.trim() || []);
-  const others = edit.nodes().filter((node) => is(node, "UserTask") && node !== edit.node);
+  const others = edit.otherUserTasks();
   const choices = [
     { id: "starter", label: "Whoever started the case" },
     ...others.map((node) => ({ id: node.id, label: `Whoever did “${node.name || node.id}”` })),
