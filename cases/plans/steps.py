@@ -76,7 +76,7 @@ def _step(writer: Writer, step: PlanStep, setup: Setup, result: str, given: list
     if performer.type == PERSON:
         bpmn.assign(task, performer.role, form=STEP_FORM)
         own = {"task": f"={literal(step.description)}", "result": "=null"}
-        bpmn.mappings(task, own, {result: Copy("result")})
+        bpmn.mappings(task, own | inputs, {result: Copy("result")})
         return id
     if performer.type == AGENT:
         prompt = f"={{{brief}{', inputs: inputs' if given else ''}}}"

@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from cases.plans.exporting import documents_of, traced
 from kirto.accounts.people import add_user
+from kirto.engine import scenarios
 from kirto.engine.values import dumps
 from modeler.models import Source
 from tests.support.far_ends import Reply, says
@@ -39,16 +41,14 @@ def exported(kirto, case):
 def test_a_goal_is_planned_rejected_revised_approved_and_run(kirto, model, corpora):
     model.will(proposes(a="agent", b="agent a"), proposes(a="agent", c="agent a"), says("one"), says("two"))
     case = start(kirto, goal="Tidy the catalogue")
-    first = kirto.get(f"cases/{case}/plan")
+    first = kirto.get(f"plans/{case}")
     assert (first["stage"], exported(kirto, case)["confirm"]["status"]) == ("confirming", "pending")
 
     kirto.complete(case, approved=False, reason="Do c, not b")
     kirto.work()
-    second = kirto.get(f"cases/{case}/plan")
+    second = kirto.get(f"plans/{case}")
     assert [step["changed"] for step in second["steps"]] == [False, True] and second["removed"] == ["Step b"]
-    assert (
-        kirto.get(f"cases/{case}/plan?task={first['task']}")["source"] == first["source"] != second["source"]
-    )
+    assert kirto.get(f"plans/{case}?task={first['task']}")["source"] == first["source"] != second["source"]
     assert len(model.received) == 2
 
     kirto.complete(case, approved=True)
@@ -58,7 +58,7 @@ def test_a_goal_is_planned_rejected_revised_approved_and_run(kirto, model, corpo
     assert statuses(documents) == {"a": "completed", "c": "completed"}
     decisions = [(each["status"], each["reason"]) for each in documents["confirm"]["decisions"]]
     assert decisions == [("rejected", "Do c, not b"), ("approved", "Approved with no reason given.")]
-    assert [step["result"] for step in kirto.get(f"cases/{case}/plan")["steps"]] == ["one", "two"]
+    assert [step["result"] for step in kirto.get(f"plans/{case}")["steps"]] == ["one", "two"]
     assert documents == exported(kirto, case) and kirto.replays(case)
 
 
@@ -68,7 +68,7 @@ def test_a_rejection_with_no_reason_ends_the_plan(kirto, model):
     kirto.complete(case, approved=False, reason=" ")
     kirto.work()
 
-    assert (kirto.get(f"cases/{case}/plan")["stage"], model.received) == ("rejected", [])
+    assert (kirto.get(f"plans/{case}")["stage"], model.received) == ("rejected", [])
 
 
 def test_the_servers_bindings_say_who_confirms_and_who_does_a_step(kirto, model):
@@ -148,8 +148,8 @@ def test_a_refusal_names_the_json_path_and_stores_nothing(kirto):
 def test_a_plan_kept_as_a_draft_publishes_and_runs_as_a_process(kirto, model, bank):
     case = start(kirto, context=CONTEXT, plan=plan_of(a="curl_executor", b="agent a"))
 
-    first, second = (kirto.post(f"cases/{case}/plan/draft", expect=201)["id"] for _ in range(2))
-    kirto.post(f"models/{first}/publish")
+    first, second = (kirto.post(f"plans/{case}/draft", expect=201)["id"] for _ in range(2))
+    kirto.post(f"models/{first}/publish", {"revision": 1})
     model.will(says('{"method": "GET", "path": "/rows"}'), says("Seventeen."))
     bank.will([17])
     kept = kirto.start("a-plan")
@@ -177,23 +177,23 @@ def test_erasing_a_plans_case_removes_the_processes_made_for_it(kirto):
     kirto.get(f"cases/{case}/mplp", expect=410)
 
 
-@pytest.mark.parametrize("example", ["refund", "claim"])
-def test_an_ordinary_case_exports_as_a_trace(example, corpora):
-    from cases.plans.exporting import documents_of, traced
-    from kirto.engine.scenarios import library_for, parse, run
-
+@pytest.mark.parametrize(
+    ("example", "number", "status", "endings"),
+    [
+        ("refund", 0, "completed", {"completed"}),
+        ("claim", 0, "completed", {"completed", "skipped", "cancelled"}),
+        ("claim", 1, "cancelled", {"cancelled", "skipped"}),
+    ],
+)
+def test_an_ordinary_case_exports_as_a_trace(example, number, status, endings, corpora):
     folder = EXAMPLES / example
-    for scenario in parse((folder / f"{example}.scenario.yaml").read_bytes()):
-        library, _ = library_for(scenario, folder)
-        ran = run(scenario, library).play.runs[0]
+    scenario = scenarios.parse((folder / f"{example}.scenario.yaml").read_bytes())[number]
+    library, _ = scenarios.library_for(scenario, folder)
+    steps = scenarios.run(scenario, library).play.runs[0].steps
 
-        documents = json.loads(dumps(documents_of(traced(ran.steps, library.source))))
+    documents = json.loads(dumps(documents_of(traced(steps, library.source))))
 
-        assert sorted(documents) == ["context", "trace"]
-        assert_conforms(corpora, documents)
-        ended = {
-            segment["segment_id"]
-            for segment in documents["trace"]["segments"]
-            if segment["status"] == "completed"
-        }
-        assert ended == {each["segment_id"] for each in events(documents, "step.completed")} != set()
+    assert sorted(documents) == ["context", "trace"]
+    assert_conforms(corpora, documents)
+    assert documents["trace"]["status"] == status
+    assert {segment["status"] for segment in documents["trace"]["segments"]} == endings

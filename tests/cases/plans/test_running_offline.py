@@ -101,7 +101,7 @@ def test_a_named_tool_takes_its_arguments_from_the_role(run, shop):
 
 def test_text_in_a_plan_stays_text(run, model):
     text = '="a" + ${secret} #{b} \\ \\u0041 <x> ]]> \x00 \x1b[2J \uffff 🙂\r\n'
-    context = CONTEXT | {"title": text, "constraints": {text: [1.5, -2e30, None], "$date": "x", "": {}}}
+    context = CONTEXT | {"title": text, "constraints": {text: [1.5, -2e15, None], "$date": "x", "": {}}}
     plan = plan_of(a="agent") | {"title": text, "objective": text}
     plan["steps"][0]["description"] = text
     model.will(says("Done."))

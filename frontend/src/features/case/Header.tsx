@@ -4,6 +4,8 @@ import { Link } from "react-router";
 
 import { useUser } from "../../app/session";
 import { StatusBadge, Time, useTitle } from "../../ui";
+import { PlanMenu } from "../plans/PlanMenu";
+import { CaseItems } from "../operate/CaseActions";
 import classes from "./CasePage.module.css";
 import type { Case } from "./Present";
 import { Proof } from "./Proof";
@@ -37,6 +39,7 @@ export function Header({ of, links }: { of: Case; links: number }) {
         </Text>
       </div>
       <Group gap="xs">
+        <PlanMenu of={of} />
         <Proof caseId={of.id} links={links} />
         {user.can("operator") && !of.erased_at && (
           <Menu position="bottom-end">
@@ -46,6 +49,7 @@ export function Header({ of, links }: { of: Case; links: number }) {
               </ActionIcon>
             </Menu.Target>
             <Menu.Dropdown>
+              <CaseItems of={of} />
               <RetentionItems of={of} />
             </Menu.Dropdown>
           </Menu>

@@ -12,6 +12,8 @@ import { StartableList } from "../inbox/Startables";
 import { TaskBadges } from "../inbox/TaskRow";
 import type { Task } from "../inbox/types";
 import { useCounts } from "../inbox/UnreadCount";
+import { GoalButton } from "../plans/GoalButton";
+import { CallsHeld } from "../operate/holding";
 import { FirstCase } from "./FirstCase";
 
 const SHOWN = 6;
@@ -40,12 +42,16 @@ export default function Home() {
       }
       actions={
         works && (
-          <Button component={Link} to="/start" leftSection={<IconPlus size={16} />}>
-            Start a case
-          </Button>
+          <>
+            <GoalButton />
+            <Button component={Link} to="/start" leftSection={<IconPlus size={16} />}>
+              Start a case
+            </Button>
+          </>
         )
       }
     >
+      {user.can("operator") && <CallsHeld />}
       {works && <FirstCase />}
       <SimpleGrid cols={{ base: 2, sm: works && oversees ? 4 : 3 }}>
         {works && <Figure to="/inbox" label="Tasks to do" value={counts?.open} />}

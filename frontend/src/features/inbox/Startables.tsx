@@ -6,6 +6,7 @@ import type { Page as Listed } from "../../api/client";
 import { useGet } from "../../api/queries";
 import { useUser } from "../../app/session";
 import { Empty, Loaded, Page, RowLink, SearchInput, Section, useUrlState } from "../../ui";
+import { GoalButton } from "../plans/GoalButton";
 import type { Startable } from "./types";
 
 export function StartableList({ search = "", most }: { search?: string; most?: number }) {
@@ -54,7 +55,12 @@ export default function Startables() {
     <Page
       title="Start a case"
       width={720}
-      actions={<SearchInput label="Search by name" value={url.search} onSearch={(search) => setUrl({ search })} />}
+      actions={
+        <>
+          <SearchInput label="Search by name" value={url.search} onSearch={(search) => setUrl({ search })} />
+          <GoalButton />
+        </>
+      }
     >
       <Section flush>
         <StartableList search={url.search} />

@@ -1,6 +1,6 @@
 import { Alert, Anchor, Box, Button, Group, Stack, Text, Title } from "@mantine/core";
 import { IconArrowLeft, IconArrowRight, IconCircleCheck, IconInfoCircle } from "@tabler/icons-react";
-import { useEffect } from "react";
+import { lazy, Suspense, useEffect } from "react";
 import { Link, useLocation } from "react-router";
 
 import { api } from "../../api/client";
@@ -8,13 +8,16 @@ import { isObject, toJson } from "../../api/json";
 import { refresh, useGet } from "../../api/queries";
 import { useUser } from "../../app/session";
 import { Loaded, Section, Time, Variables } from "../../ui";
+import { confirmsPlan } from "../plans/plan";
 import { Activity } from "./Activity";
 import { Assignment } from "./Assignment";
-import { Conclusions, Proposal } from "./AgentWork";
+import { Conclusions, Proposal, Question } from "./AgentWork";
 import { Decision } from "./Decision";
 import classes from "./Inbox.module.css";
 import { TaskBadges } from "./TaskRow";
 import type { TaskDetail } from "./types";
+
+const PlanReview = lazy(() => import("../plans/PlanReview"));
 
 /** A value of this many characters under another name is the same fact, and no coincidence. */
 const UNMISTAKABLE = 40;
@@ -50,7 +53,7 @@ export function TaskPane({ id, next }: { id: string; next?: string }) {
 /** The variables, less those that only repeat the form or what the agent's card shows. */
 function factsOf(task: TaskDetail): [string, unknown][] {
   const shown = task.purpose === "task" ? task.conclusions.map(({ output, text }) => output ?? text) : [];
-  const proposed = isObject(task.details) ? task.details.arguments : undefined;
+  const { question, arguments: proposed = question && { question } } = isObject(task.details) ? task.details : {};
   const parts = shown.filter(isObject).flatMap((output) => Object.entries(output));
   return Object.entries(task.variables).filter(([name, value]) => {
     const written = toJson(value);
@@ -87,18 +90,29 @@ function Task({ task, next }: { task: TaskDetail; next?: string }) {
           {task.obstacle}
         </Alert>
       )}
-      <div className={classes.columns}>
-        <Stack gap="md">
-          {task.purpose === "task" ? <Conclusions task={task} /> : <Proposal task={task} />}
-          <Section title="Facts" note={task.status === "open" ? undefined : "As the case stands now"}>
-            <Variables values={Object.fromEntries(facts)} empty="The case holds nothing else yet." />
-          </Section>
-        </Stack>
-        <Stack gap="md">
-          {task.status === "open" ? <Decision task={task} /> : <Outcome task={task} next={next} />}
-          <Activity task={task} />
-        </Stack>
-      </div>
+      {confirmsPlan(task) ? (
+        <Suspense>
+          <PlanReview
+            task={task}
+            outcome={task.status !== "open" && <Outcome task={task} next={next} />}
+            aside={<Activity task={task} />}
+          />
+        </Suspense>
+      ) : (
+        <div className={classes.columns}>
+          <Stack gap="md">
+            <Question task={task} />
+            {task.purpose === "task" ? <Conclusions task={task} /> : <Proposal task={task} />}
+            <Section title="Facts" note={task.status === "open" ? undefined : "As the case stands now"}>
+              <Variables values={Object.fromEntries(facts)} empty="The case holds nothing else yet." />
+            </Section>
+          </Stack>
+          <Stack gap="md">
+            {task.status === "open" ? <Decision task={task} /> : <Outcome task={task} next={next} />}
+            <Activity task={task} />
+          </Stack>
+        </div>
+      )}
     </>
   );
 }

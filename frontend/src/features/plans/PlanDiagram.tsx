@@ -1,0 +1,55 @@
+import { Box } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { lazy, Suspense, useMemo } from "react";
+
+import { api } from "../../api/client";
+import { Loaded, Loading, Section } from "../../ui";
+import type { Plan } from "./plan";
+
+const Diagram = lazy(() => import("../bpmn/Diagram"));
+const MARKERS: Record<string, string> = {
+  completed: "done",
+  in_progress: "active",
+  failed: "incident",
+  blocked: "incident",
+};
+
+type Props = { caseId: string; plan: Plan; selected?: string; onSelect: (element: string) => void };
+
+/** The very process that the case has pinned for this round. */
+export function PlanDiagram({ caseId, plan, selected, onSelect }: Props) {
+  const source = useQuery({
+    queryKey: ["source", plan.source],
+    queryFn: () => api.text(`/cases/${caseId}/sources/${plan.source}`),
+    staleTime: Infinity,
+  });
+  const markers = useMemo(
+    () =>
+      Object.fromEntries(
+        plan.steps.flatMap((step) => {
+          const marker = MARKERS[step.status] ?? (step.changed && step.status === "pending" ? "changed" : null);
+          // A step whose arguments an agent writes is drawn as two tasks.
+          return marker ? [step.element, step.element.replace("step_", "arguments_")].map((id) => [id, [marker]]) : [];
+        }),
+      ) as Record<string, string[]>,
+    [plan.steps],
+  );
+  return (
+    <Section flush>
+      <Box h={380} pos="relative">
+        <Loaded query={source}>
+          {(xml) => (
+            <Suspense fallback={<Loading />}>
+              <Diagram
+                xml={xml}
+                markers={markers}
+                selected={selected}
+                onSelect={(id) => onSelect(id.replace("arguments_", "step_"))}
+              />
+            </Suspense>
+          )}
+        </Loaded>
+      </Box>
+    </Section>
+  );
+}

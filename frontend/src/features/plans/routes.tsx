@@ -1,0 +1,7 @@
+import { page } from "../../app/page";
+
+export const routes = [
+  page("/plans/new", () => import("./NewPlan"), ["modeler", "operator"]),
+  page("/plans/roles", () => import("./Roles"), ["modeler", "operator"]),
+  page("/plans/:id", () => import("./PlanPage")),
+];
