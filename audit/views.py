@@ -4,7 +4,6 @@ from uuid import UUID
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, inline_serializer
-from modeler.pinning import source
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -29,6 +28,8 @@ from kirto.accounts.api import (
 from kirto.engine import Refused
 from kirto.ledger.links import Broken
 from kirto.ledger.store import chains
+from modeler.files import as_utf8
+from modeler.pinning import source
 
 JSON_LINES = "application/jsonl"
 
@@ -78,11 +79,13 @@ class SourceView(AnyAccept):
 
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, id: UUID, hash: str) -> HttpResponse:
-        """A file that the case has pinned."""
+        """A file that the case has pinned, in UTF-8. The export has its exact bytes."""
         visible_case(caller(request), id)
-        if not any(pin.hash == hash for link in chains.links_of(str(id)) for pin in pins_of(link)):
+        pins = (pin for link in chains.links_of(str(id)) for pin in pins_of(link))
+        pin = next((pin for pin in pins if pin.hash == hash), None)
+        if pin is None:
             raise Problem(404, "This case has pinned no file with that hash.")
-        return HttpResponse(source(hash), content_type="application/octet-stream")
+        return HttpResponse(as_utf8(pin.filename, source(hash)), content_type="application/octet-stream")
 
 
 class ExportView(AnyAccept):

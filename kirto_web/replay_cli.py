@@ -20,7 +20,9 @@ def _parser() -> argparse.ArgumentParser:
         epilog="Exit status: 0 when it matches, 1 when it does not, 2 for a wrong call or an unreadable file.",
     )
     record = parser.add_mutually_exclusive_group(required=True)
-    record.add_argument("file", nargs="?", type=Path, metavar="FILE", help="an exported record")
+    record.add_argument(
+        "file", nargs="?", type=Path, metavar="FILE", help="an exported record, or an evidence file"
+    )
     record.add_argument("--case", type=UUID, metavar="ID", help="a case in this installation's database")
     parser.add_argument("--keys", type=Path, metavar="JWKS", help="the public keys to trust")
     parser.add_argument(
@@ -48,6 +50,20 @@ def _replay_case(id: UUID, trusted: Verifier | None, any_build: bool) -> Verdict
         return altered(broken)
 
 
+def _replay_file(content: bytes, trusted: Verifier | None, any_build: bool) -> Verdict:
+    """An evidence file is an export followed by Gate's records, which must verify too."""
+    if b'{"type":"calls"' not in content:
+        return replay_file(content, trusted, any_build)
+    from audit.evidence.bundle import read_evidence
+
+    try:
+        evidence = read_evidence(content)
+        evidence.verify(trusted)
+    except Broken as broken:
+        return altered(broken)
+    return replay(evidence.export, trusted, any_build)
+
+
 def _cannot(what: object, error: Exception) -> int:
     print(f"{what}: {getattr(error, 'strerror', None) or error}", file=sys.stderr)
     return 2
@@ -63,7 +79,7 @@ def main() -> int:
         if options.case:
             verdict = _replay_case(options.case, trusted, options.allow_build_mismatch)
         else:
-            verdict = replay_file(options.file.read_bytes(), trusted, options.allow_build_mismatch)
+            verdict = _replay_file(options.file.read_bytes(), trusted, options.allow_build_mismatch)
     except (OSError, LookupError, NotAnExport) as error:
         return _cannot(options.file or "--case", error)
 

@@ -72,14 +72,9 @@ INSTALLED_APPS = [
     "cases.inbox",
     "cases.plans",
     "audit",
+    "audit.backtest",
     "audit.insights",
 ]
-INSTALLED_APPS = [
-    a
-    for a in INSTALLED_APPS
-    if a.startswith(("django", "drf", "rest"))
-    or (Path(__file__).parents[1] / a.replace(".", "/") / "__init__.py").exists()
-]  # TEMPORARY
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "kirto_web.pages.ContentSecurityPolicy",

@@ -28,11 +28,7 @@ def kirto(
 
 
 for group in GROUPS:
-    try:
-        import_module(f"{__name__}.{group}").register(app)
-    except ModuleNotFoundError as error:  # TEMPORARY
-        if error.name != f"{__name__}.{group}":
-            print(f"{group}: {error}", file=__import__("sys").stderr)
+    import_module(f"{__name__}.{group}").register(app)
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from uuid import UUID
 import typer
 
 from kirto_web import boot
-from kirto_web.gate_cli import register_cross_check
+from kirto_web.cli import evidence
 
 group = typer.Typer(no_args_is_help=True, help="Check records, write checkpoints, erase and rotate keys.")
 
@@ -91,5 +91,5 @@ def rotate_keys() -> None:
 
 
 def register(app: typer.Typer) -> None:
-    register_cross_check(group)
+    evidence.register(group)
     app.add_typer(group, name="audit")
