@@ -71,9 +71,10 @@ def _real_model_url() -> str | None:
 
 
 def _listener(remembered: Path) -> socket.socket:
-    """The port of the last start if it is free, because running cases have it pinned."""
+    """The port of the last start if it is free, because running cases have it pinned; at first, 8701."""
     try:
-        listener = socket.create_server(("127.0.0.1", int(remembered.read_text())))
+        port = remembered.read_text() if remembered.exists() else WRITTEN_SERVERS.rpartition(":")[2]
+        listener = socket.create_server(("127.0.0.1", int(port)))
     except (OSError, ValueError):
         listener = socket.create_server(("127.0.0.1", 0))
     remembered.write_text(str(listener.getsockname()[1]))

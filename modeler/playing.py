@@ -10,13 +10,13 @@ from typing import Any
 import msgspec
 import yaml
 
-from kirto.engine import Library
+from kirto.engine import Case, Library
 from kirto.engine.cmmn import casework, planning
 from kirto.engine.cmmn.plan import is_instance
 from kirto.engine.cmmn.scenario_steps import TRANSITIONS
 from kirto.engine.codec import encode_step
 from kirto.engine.documents import Reference
-from kirto.engine.entries import SubscriptionOpened, TaskOpened, TimerSet
+from kirto.engine.entries import JobCreated, SubscriptionOpened, TaskOpened, TimerSet, Wait
 from kirto.engine.models import definition_of
 from kirto.engine.scenarios import Play, Scenario, ScenarioError, coverable, parse, run
 from kirto.engine.step import Step
@@ -48,7 +48,8 @@ def moves(play: Play) -> list[dict[str, Any]]:
     for played, wait in play.tasks():
         form = wait.form if isinstance(wait, TaskOpened) else None
         schema = played.case.models.model("form", form) if form in played.case.models.keys("form") else None
-        found.append(_move("complete", wait.element, form=schema, inputs=plain(getattr(wait, "inputs", {}))))
+        inputs, outputs = plain(getattr(wait, "inputs", {})), _outputs(played.case, wait, play)
+        found.append(_move("complete", wait.element, form=schema, inputs=inputs, outputs=outputs))
     found += (_move("activate", wait.element) for _, wait in play.offers())
     tasks = play.waiting()
     for _, wait in play.waits():
@@ -62,6 +63,14 @@ def moves(play: Play) -> list[dict[str, Any]]:
         if played.case.models.keys("case") and played.case.state.status == "running":
             found += _case_work(Step(played.case.state, played.case.models, play.now))
     return list({(move["verb"], move["target"]): move for move in reversed(found)}.values())[::-1]
+
+
+def _outputs(case: Case, wait: Wait, play: Play) -> list[str]:
+    """The variables that a service task would set, which whoever plays it must supply."""
+    if not isinstance(wait, JobCreated):
+        return []
+    step, node = Step(case.state, case.models, play.now), case.state.nodes[wait.node]
+    return list(step.language(node).work_of(step, node).outputs_of(None))
 
 
 def _case_work(step: Step) -> Iterator[dict[str, Any]]:

@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from kirto.connectors.encoding import for_sdk
 from kirto.connectors.turns import NO_KEY, Reply, Turn
-from kirto.connectors.wire import Wire, status_error
+from kirto.connectors.wire import Wire, provider_error
 from kirto.engine.agent.definitions import Agent
 from kirto.engine.agent.entries import Finish, Message, Proposal, TurnCompleted
 
@@ -73,7 +73,7 @@ async def send(agent: Agent, turn: Turn, wire: Wire) -> bytes:
         try:
             response = await client.messages.with_raw_response.create(**request)
         except anthropic.APIStatusError as error:
-            raise status_error(error.response, error.response.text, conflicts_pass=True) from None
+            raise provider_error(error.response) from None
         return bytes(await response.http_response.aread())
 
 

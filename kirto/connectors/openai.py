@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from kirto.connectors.encoding import for_sdk
 from kirto.connectors.turns import NO_KEY, Reply, Turn
-from kirto.connectors.wire import Wire, status_error
+from kirto.connectors.wire import Wire, provider_error
 from kirto.engine.agent.definitions import Agent
 from kirto.engine.agent.entries import Finish, Message, Proposal, TurnCompleted
 
@@ -102,7 +102,7 @@ async def send(agent: Agent, turn: Turn, wire: Wire) -> bytes:
         try:
             response = await client.chat.completions.with_raw_response.create(**request)
         except openai.APIStatusError as error:
-            raise status_error(error.response, error.response.text, conflicts_pass=True) from None
+            raise provider_error(error.response) from None
         return bytes(response.http_response.content)
 
 

@@ -57,10 +57,9 @@ def retry_after(headers: httpx2.Headers) -> float | None:
     return None if math.isnan(seconds) else min(max(seconds, 0), MAX_RETRY_AFTER)
 
 
-def status_error(response: httpx2.Response, detail: str, conflicts_pass: bool = False) -> CallError:
-    """Model providers answer 409 to a lock that will clear; to anyone else a conflict is final."""
+def status_error(response: httpx2.Response, detail: str, also_transient: tuple[int, ...] = ()) -> CallError:
     status = response.status_code
-    transient = status in (408, 425, 429) or status >= 500 or (conflicts_pass and status == 409)
+    transient = status in (408, 425, 429) or status >= 500 or status in also_transient
     return CallError(
         f"HTTP_{status}",
         f"{response.url.host} answered {status} {response.reason_phrase}"
@@ -69,6 +68,15 @@ def status_error(response: httpx2.Response, detail: str, conflicts_pass: bool = 
         retry_after=retry_after(response.headers),
         doubtful=status >= 500 or status == 303,
     )
+
+
+def provider_error(response: httpx2.Response) -> CallError:
+    """Both providers put their words in `error.message`, and answer 409 to a lock that will clear."""
+    try:
+        detail = str(response.json()["error"]["message"])
+    except (KeyError, TypeError, ValueError):
+        detail = response.text
+    return status_error(response, detail, also_transient=(409,))
 
 
 def too_large() -> CallError:

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from kirto.engine.agent import namespaces
-from kirto.engine.agent.definitions import TASK_TYPES, Agent, Connection, Schema, ToolSpec
+from kirto.engine.agent.definitions import PROVIDER_URLS, TASK_TYPES, Agent, Connection, Schema, ToolSpec
 from kirto.engine.agent.openapi import METHODS, operations
 from kirto.engine.agent.schemas import schema_fault
 from kirto.engine.documents import Definition, Document, Problem, Reference, Unreadable, Use
@@ -22,6 +22,13 @@ T = TypeVar("T", Agent, Connection)
 # The field that a finding is about, and the finding.
 Findings = Iterator[tuple[str, str]]
 
+KINDS = {
+    "int": "a whole number",
+    "float": "a number",
+    "decimal": "a fraction",
+    "str": "text",
+    "array": "a list",
+}
 FIXED_PART = {"http": "path", "email": "recipients", "script": "code", "jq": "program"}
 
 
@@ -46,8 +53,9 @@ class _File:
 
     def convert(self, kind: type[T]) -> T | None:
         self.check_fields(self.data, kind)
+        given = ((name, value) for name, value in self.data.items() if value is not None)
         try:
-            return msgspec.convert(self.data, kind)
+            return msgspec.convert({name: _tidy(value) for name, value in given}, kind)
         except msgspec.ValidationError as error:
             self.report(*_reword(str(error)))
             return None
@@ -62,6 +70,11 @@ class _File:
                 self.report(name, f"there is no field '{name}'; did you mean '{known[near[0]]}'?")
             else:
                 self.report(name, f"there is no field '{name}'; it is ignored", "warning")
+
+
+def _tidy(value: Any) -> Any:
+    """JSON has one kind of number, so 8.0 is as whole as 8."""
+    return int(value) if isinstance(value, Decimal) and value == value.to_integral_value() else value
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -80,6 +93,12 @@ def _reword(message: str) -> tuple[str | None, str]:
         return re.split(r"\W", path)[0] or missing[1], f"'{missing[1]}' is required" + (
             path and f" in {path}"
         )
+    if path == "provider":
+        found = message.removeprefix("Invalid enum value ")
+        message = f"expected {' or '.join(PROVIDER_URLS)}; found {found}"
+    message = re.sub(
+        r"`([a-z |]+)`", lambda kind: KINDS.get(kind[1].removesuffix(" | null"), kind[1]), message
+    )
     if path in ("name", "secretRef") and "regex" in message:
         message = "expected letters, digits, dots, dashes and underscores"
     return re.split(r"\W", path)[0] or None, f"{path}: {message[0].lower()}{message[1:]}".replace("`", "")
@@ -159,7 +178,7 @@ def read_connection(content: bytes) -> Document:
     connection = file.convert(Connection)
     if connection is None:
         return Document(problems=tuple(file.problems))
-    for tool in file.data.get("tools", ()):
+    for tool in file.data.get("tools") or ():
         if isinstance(tool, dict):
             file.check_fields(tool, ToolSpec)
     for field, message in (*_connection_faults(connection), *_tool_faults(connection)):

@@ -5,6 +5,7 @@ import type { EditorProps } from "../models/editor";
 import { FileEditor } from "../connections/FileEditor";
 import { type Form, UNDER } from "../connections/form";
 import { SchemaFields } from "../connections/SchemaFields";
+import { SecretField, Suggesting } from "../connections/Suggesting";
 import { ToolAccess } from "./ToolAccess";
 import { TryPanel } from "./TryPanel";
 import { STAND_IN } from "./turns";
@@ -46,19 +47,15 @@ function Settings({ form }: { form: Form }) {
             />
           </Group>
           <Group grow align="flex-start">
-            <TextInput
-              {...UNDER}
-              {...form.text("baseURL")}
+            <Suggesting
+              form={form}
+              field="baseURL"
+              data={[{ group: "This server's Gate", items: [`${location.origin}/v1`] }]}
               label="Base URL"
               placeholder={anthropic ? "https://api.anthropic.com" : "https://api.openai.com/v1"}
               description="Point it at Gate to put each turn under its rules"
             />
-            <TextInput
-              {...UNDER}
-              {...form.text("secretRef")}
-              label="Secret"
-              description="The name of the secret that holds the key"
-            />
+            <SecretField form={form} description="The secret that holds the key, from Admin, Secrets" />
           </Group>
         </Stack>
       </Section>

@@ -4,6 +4,7 @@ import Modeler from "bpmn-js/lib/Modeler";
 import NavigatedViewer from "bpmn-js/lib/NavigatedViewer";
 
 import type { EditorProps } from "../models/editor";
+import { attachModule } from "./attach";
 import { optionsFor } from "./options";
 import { paletteModule } from "./palette";
 import { Edit, editingModule } from "./panel/edit";
@@ -15,7 +16,7 @@ export default function Editor(props: EditorProps) {
   const create = (container: HTMLElement) =>
     props.readOnly
       ? new NavigatedViewer(optionsFor(container))
-      : new Modeler(optionsFor(container, paletteModule, editingModule));
+      : new Modeler(optionsFor(container, paletteModule, attachModule, editingModule));
   return (
     <Workbench
       {...props}

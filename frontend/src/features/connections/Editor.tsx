@@ -11,6 +11,7 @@ import { McpTools } from "./McpTools";
 import { NamedTools } from "./NamedTools";
 import { OpenApiTools } from "./OpenApiTools";
 import { Pairs } from "./Pairs";
+import { SecretField } from "./Suggesting";
 import { TestPanel } from "./TestPanel";
 
 const TYPES: Record<string, { label: string; endpoint?: string }> = {
@@ -30,10 +31,8 @@ function Server({ form, type }: { form: Form; type: string }) {
       <Stack gap="sm">
         <TextInput {...form.text("endpoint")} label="Endpoint" placeholder={TYPES[type]?.endpoint} />
         <Group grow align="flex-start">
-          <TextInput
-            {...UNDER}
-            {...form.text("secretRef")}
-            label="Secret"
+          <SecretField
+            form={form}
             description={mail ? "The name of the password's secret" : "Its name; sent as a bearer token"}
           />
           <TextInput

@@ -10,6 +10,14 @@ import { FormView } from "../inbox/FormView";
 import type { EditorProps } from "../models/editor";
 import classes from "./Editor.module.css";
 
+type Panel = { registerProvider: (provider: object, priority: number) => void };
+
+/** A field's label and key are the first things to set, and form-js folds them away. */
+const GENERAL_OPEN = {
+  getGroups: () => (groups: { id: string }[]) =>
+    groups.map((group) => (group.id === "general" ? { ...group, shouldOpen: true } : group)),
+};
+
 function Designer({ content, onChange }: EditorProps) {
   const host = useRef<HTMLDivElement>(null);
   const [opened] = useState(content);
@@ -17,6 +25,7 @@ function Designer({ content, onChange }: EditorProps) {
   const report = useEffectEvent(onChange);
   useEffect(() => {
     const editor = new FormEditor({ container: host.current });
+    editor.get<Panel>("propertiesPanel").registerProvider(GENERAL_OPEN, 1);
     editor.on("commandStack.changed", () => report(`${JSON.stringify(editor.saveSchema(), null, 2)}\n`));
     Promise.resolve()
       .then(() => editor.importSchema({ type: "default", ...JSON.parse(opened) }))

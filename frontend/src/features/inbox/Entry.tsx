@@ -15,6 +15,8 @@ type Props = {
   form: Values | null;
   editable: string[][];
   values: Values;
+  /** With no form, the names to start the list with. */
+  expected?: string[];
   readOnly?: boolean;
   action: string;
   onSubmit: (variables: Values) => Promise<unknown>;
@@ -22,9 +24,10 @@ type Props = {
 };
 
 /** A form, or with none a list of new variables, and its button. What is typed is kept until it is accepted. */
-export function Entry({ name, form, editable, values, readOnly, action, onSubmit, children }: Props) {
+export function Entry({ name, form, editable, values, expected = [], readOnly, action, onSubmit, children }: Props) {
   const [draft, keepDraft] = useKept<Values>(`form/${name}`);
-  const [rows = [], keepRows] = useKept<Row[]>(`rows/${name}`);
+  const blank = expected.map((name): Row => ({ name, type: "Text", text: "" }));
+  const [rows = blank, keepRows] = useKept<Row[]>(`rows/${name}`);
   const [initial] = useState(() => overlay(values, draft ?? {}));
   const [failure, setFailure] = useState<string>();
   const [busy, setBusy] = useState(false);
@@ -72,7 +75,7 @@ export function Entry({ name, form, editable, values, readOnly, action, onSubmit
           </Suspense>
         </div>
       ) : (
-        <NewVariables rows={rows} onChange={keepRows} />
+        <NewVariables explained={expected.length > 0} rows={rows} onChange={keepRows} />
       )}
       {failure && <Alert color="red">{failure}</Alert>}
       {!readOnly && (
@@ -84,11 +87,11 @@ export function Entry({ name, form, editable, values, readOnly, action, onSubmit
   );
 }
 
-function NewVariables({ rows, onChange }: { rows: Row[]; onChange: (rows: Row[]) => void }) {
+function NewVariables({ explained, rows, onChange }: { explained: boolean; rows: Row[]; onChange: (rows: Row[]) => void }) {
   const change = (index: number, changes: Partial<Row>) => onChange(rows.with(index, { ...rows[index], ...changes }));
   return (
     <Stack gap="xs" align="stretch">
-      <Text size="sm" c="dimmed">
+      <Text size="sm" c="dimmed" hidden={explained}>
         There is no form here. Add any values that later steps need.
       </Text>
       {rows.map((row, index) => (

@@ -80,7 +80,7 @@ export function Moves({ moves, variables, nameOf, take, tell }: Props) {
   const carrying = moves.filter((move) => move.inputs || move.verb === "message" || move.verb === "signal");
   return (
     <Stack gap="sm">
-      {carrying.map(({ verb, target, form, inputs }) => (
+      {carrying.map(({ verb, target, form, inputs, outputs }) => (
         <MoveCard key={verb + target} title={verb === "complete" ? nameOf(target) : `The ${verb} ${target}`}>
           {!!Object.keys(inputs ?? {}).length && (
             <>
@@ -95,6 +95,7 @@ export function Moves({ moves, variables, nameOf, take, tell }: Props) {
             form={form ?? null}
             editable={fieldsOf(form)}
             values={variables}
+            expected={outputs}
             action={LABELS[verb]!}
             onSubmit={(entered) => take({ [verb]: target, ...(Object.keys(entered).length && { variables: entered }) })}
           />

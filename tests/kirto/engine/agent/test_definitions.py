@@ -27,7 +27,10 @@ def read(kind, base, **changes):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_an_agent_reads_however_an_editor_saved_it(encoding):
-    document = read_document("a.agent.json", json.dumps({**AGENT, "temperature": 0.2}).encode(encoding))
+    document = read_document(
+        "a.agent.json",
+        json.dumps({**AGENT, "temperature": 0.2, "maxIterations": 8.0, "description": None}).encode(encoding),
+    )
     assert not document.problems
     agent = document.definitions[0].model
     assert (agent.origin, agent.temperature) == ("https://gate.internal", 0.2)
@@ -37,8 +40,9 @@ def test_an_agent_reads_however_an_editor_saved_it(encoding):
     ("changes", "words"),
     [
         ({"maxIterations": None}, "'maxIterations' is required"),
-        ({"maxIterations": 0}, "maxIterations: expected int >= 1"),
-        ({"provider": "other"}, "provider"),
+        ({"maxIterations": 0}, "maxIterations: expected a whole number >= 1"),
+        ({"provider": "OpenAI"}, "expected openai or anthropic"),
+        ({"tokenBudget": "900"}, "expected a whole number, got text"),
         ({"confirmNamespace": ["mcp"]}, "did you mean 'confirmNamespaces'"),
         ({"baseUrl": "https://x.example"}, "did you mean 'baseURL'"),
         ({"baseURL": "https://me:key@x.example"}, "secretRef"),

@@ -3,9 +3,10 @@ import type { Problem } from "../../models/editor";
 import { extensionOf, is, type Node } from "../moddle";
 import { AdHoc, Call, Decision, Mappings, People, Repetition, Script } from "./Activities";
 import { Description, Foreign, Heading, Identifier, variablesIn } from "./common";
-import type { Edit } from "./edit";
+import { Edit } from "./edit";
 import { Interrupting, Message, Trigger } from "./Events";
 import { Expression, Fields, Flag, Names, Picker, Plain } from "./fields";
+import { useFormVariables } from "./suggestions";
 import { Work } from "./Work";
 
 const SELECT = "Select an element to set what it does.";
@@ -40,7 +41,7 @@ function General({ edit }: { edit: Edit }) {
   );
 }
 
-function Flow({ edit }: { edit: Edit }) {
+function Flow({ edit, title = "Condition" }: { edit: Edit; title?: string }) {
   const { node } = edit;
   if (!is(node.sourceRef, "ExclusiveGateway", "InclusiveGateway", "Activity")) return null;
   const otherwise = node.sourceRef.default === node;
@@ -50,7 +51,7 @@ function Flow({ edit }: { edit: Edit }) {
       edit.modeling.updateProperties(edit.element.source, { default: on ? node : undefined });
     });
   return (
-    <Fields title="Condition">
+    <Fields title={title}>
       {!otherwise && (
         <Expression
           label="Taken when"
@@ -64,16 +65,27 @@ function Flow({ edit }: { edit: Edit }) {
   );
 }
 
+/** A gateway's conditions sit on its flows, where a newcomer would not look for them. */
+function WaysOut({ edit }: { edit: Edit }) {
+  const flows = edit.element.outgoing.filter((flow) => is(flow.businessObject, "SequenceFlow"));
+  if (flows.length < 2) return null;
+  return flows.map((flow) => {
+    const target: Node = flow.businessObject.targetRef;
+    return <Flow key={flow.id} edit={new Edit(edit.viewer, flow)} title={`To ${target.name || target.id}`} />;
+  });
+}
+
 export function Panel({ edit, problems }: { edit: Edit; problems: Problem[] }) {
   const { node } = edit;
   const work = extensionOf(node, "TaskDefinition");
   const title = work?.type === "agent:run" ? "Agent task" : humanize(node.$type.replace(/^bpmn:/, ""));
   const startForm = node.get("kirto:form") ? edit.field(node, "kirto:form") : edit.extensionField("UserTask", "form");
   return (
-    <Names value={variablesIn(edit)}>
+    <Names value={[...new Set([...useFormVariables(edit), ...variablesIn(edit)])]}>
       <Heading title={title} hint={HINTS[node.$type]} problems={problems} />
       <General edit={edit} />
       {is(node, "SequenceFlow") && <Flow edit={edit} />}
+      {is(node, "ExclusiveGateway", "InclusiveGateway") && <WaysOut edit={edit} />}
       {is(node, "UserTask") && <People edit={edit} />}
       {is(node, "BusinessRuleTask") && !work && <Decision edit={edit} />}
       {is(node, "ScriptTask") && !work && <Script edit={edit} />}

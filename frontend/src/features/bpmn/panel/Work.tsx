@@ -6,6 +6,7 @@ import { useGet } from "../../../api/queries";
 import { extensionOf, type Node } from "../moddle";
 import type { Edit, Field } from "./edit";
 import { Choice, Expression, Fields, Pairs, Picker, Plain } from "./fields";
+import { useAnswerParts } from "./suggestions";
 
 type Property = { title?: string; description?: string; format?: string; enum?: string[]; default?: string };
 type Connector = {
@@ -77,6 +78,8 @@ export function Work({ edit }: { edit: Edit }) {
   const connector = connectors.find((each) => each.type === type.value);
   const names = Object.keys(connector?.inputs.properties ?? {});
 
+  const parts = [...useAnswerParts(inputField(edit, "agentRef").value), ...(connector?.result ?? [])];
+
   function choose(chosen: string) {
     edit.together(() => {
       if (!chosen) return edit.removeExtension(DEFINITION);
@@ -127,7 +130,10 @@ export function Work({ edit }: { edit: Edit }) {
         {type.value && <Plain label="Retries" placeholder="3" {...edit.extensionField(DEFINITION, "retries")} />}
       </Fields>
       {type.value && (
-        <Fields title="Results" note="Keep a part of the result in a variable, such as body.id.">
+        <Fields
+          title="Results"
+          note={`Keep a part of the result in a variable${parts.length ? `, such as ${parts[0]}` : ""}.`}
+        >
           <Pairs
             edit={edit}
             extension={DEFINITION}
@@ -138,7 +144,7 @@ export function Work({ edit }: { edit: Edit }) {
                 size="xs"
                 aria-label="Part of the result"
                 placeholder="all of it"
-                data={connector?.result ?? []}
+                data={parts}
                 {...edit.field(row, "source")}
               />
             )}

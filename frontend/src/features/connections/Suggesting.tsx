@@ -1,0 +1,21 @@
+import { Autocomplete, type AutocompleteProps } from "@mantine/core";
+
+import type { Page } from "../../api/client";
+import { useGet } from "../../api/queries";
+import { useUser } from "../../app/session";
+import { type Form, UNDER } from "./form";
+
+type Props = { form: Form; field: string } & Pick<AutocompleteProps, "label" | "description" | "placeholder" | "data">;
+
+/** A text field that offers likely values. */
+export function Suggesting({ form, field, ...rest }: Props) {
+  return (
+    <Autocomplete {...UNDER} {...form.text(field)} {...rest} onChange={(text) => form.change({ [field]: text })} />
+  );
+}
+
+export function SecretField({ form, description }: { form: Form; description: string }) {
+  const secrets = useGet<Page<{ name: string }>>("secrets", useUser().can("modeler") ? "/secrets" : null);
+  const names = secrets.data?.results.map((secret) => secret.name);
+  return <Suggesting form={form} field="secretRef" label="Secret" description={description} data={names} />;
+}
