@@ -8,9 +8,10 @@ from uuid import UUID
 
 from django.db import InterfaceError, OperationalError
 
-from cases import jobs, logs
-from cases.leases import renewed
+from cases import jobs
+from cases.plans import jobs as plans
 from cases.sql import drop_dead_connections, give_back_connection
+from cases.underway import tended
 from kirto.connectors import Outcome, perform
 
 # After this many calls in a row, a case goes to the back of the queue.
@@ -30,15 +31,18 @@ def wind_down() -> None:
 def run_job(case: UUID, wait: int) -> None:
     if _winding_down.is_set():
         return
-    with logs.about(case):
-        attempt = jobs.claim(case, wait)
-        for done in count(1):
-            if attempt is None:
-                return
-            give_back_connection()
-            with renewed(attempt):
-                outcome = attempt.failure or perform(attempt.call, attempt.secret)
-                attempt = _settle(attempt, outcome, done < FAIRNESS_LIMIT and not _winding_down.is_set())
+    attempt = jobs.claim(case, wait)
+    for done in count(1):
+        if attempt is None:
+            return
+        if attempt.job.type == plans.COMPILE:
+            plans.compile_job(case, attempt.job)
+            return
+        give_back_connection()
+        with tended(attempt) as watch:
+            outcome = attempt.failure or perform(attempt.call, attempt.secret)
+            watch.announce = False
+            attempt = _settle(attempt, outcome, done < FAIRNESS_LIMIT and not _winding_down.is_set())
 
 
 def _settle(attempt: jobs.Attempt, outcome: Outcome, go_on: bool) -> jobs.Attempt | None:

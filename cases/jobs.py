@@ -19,8 +19,9 @@ from django.conf import settings
 from cases.clock import now
 from cases.holds import ALL_CALLS
 from cases.models import Job, row_id
+from cases.plans import jobs as plans
 from cases.rows import WAIT
-from cases.stepping import Locked, locked
+from cases.stepping import Locked, at_once, locked
 from cases.waking import PATIENCE, RECHECK
 from kirto.accounts import secrets
 from kirto.connectors import Call, Failed, Outcome, Succeeded, prepare
@@ -99,7 +100,8 @@ def settle(attempt: Attempt, outcome: Outcome, go_on: bool) -> Attempt | None:
     notes: dict[str, Value] = normalize(outcome.notes)
     if attempt.number > 1:
         notes = {**notes, "attempt": Decimal(attempt.number)}
-    with locked(attempt.case) as held:
+
+    def take(held: Locked) -> Attempt | None:
         if job.id not in held.state.waits:
             return None
         if isinstance(outcome, Succeeded):
@@ -108,15 +110,25 @@ def settle(attempt: Attempt, outcome: Outcome, go_on: bool) -> Attempt | None:
             held.decide(ThrowError(job.id, outcome.code, outcome.message, notes=notes, at=now()))
         elif row := Job.objects.filter(id=row_id(held.id, job.id), holder=attempt.holder).first():
             fail(held, row, outcome, notes)
-        return _claim_next(held) if go_on else None
+        following = _claim_next(held) if go_on else None
+        if following:
+            # Most calls are over before anyone could look; `underway` announces the step if this one is not.
+            held.effects.topics.discard(f"case.{held.id}")
+        return following
+
+    if isinstance(outcome, Succeeded):
+        return at_once(attempt.case, take)
+    with locked(attempt.case) as held:
+        return take(held)
 
 
 def _claim_next(held: Locked) -> Attempt | None:
     effects = held.effects
     if effects.new_jobs and not held.crowded:
         return _lease(held, effects.new_jobs.pop(0))
-    held.flush()
-    job = held.state.waits[effects.ready_jobs.pop(0)] if effects.ready_jobs else None
+    if held.crowded:
+        held.flush()
+    job = held.state.waits[effects.ready_jobs.pop(0)] if held.crowded and effects.ready_jobs else None
     return _lease(held, job) if isinstance(job, JobCreated) else None
 
 
@@ -171,4 +183,7 @@ def _put_back(held: Locked, row: Job, delay: timedelta) -> None:
 def _give_up(held: Locked, row: Job, code: str, message: str, notes: dict[str, Value], by: str = "") -> None:
     if row.uncertain:
         code, message = OUTCOME_UNKNOWN, f"The call may or may not have taken effect. {code}: {message}"
+    elif plans.fails_its_step(held.state, row.wait):
+        held.decide(ThrowError(row.wait, code, message, notes=notes, at=now(), by=by))
+        return
     held.decide(FailJob(row.wait, code, message, notes, at=now(), by=by))

@@ -40,6 +40,8 @@ class Slot:
         self.chain = str(id)
         self.lock = threading.Lock()
         self.counted = 0
+        # Set once a step decided ahead of the lock has proved, or would prove, to be in vain.
+        self.contended = False
         self.clear()
 
     def clear(self) -> None:

@@ -5,8 +5,9 @@ Locks are taken in one order: this process's slot for the case, SQLite's turn, t
 
 import logging
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from typing import TypeVar
 from uuid import UUID, uuid4
 
 from django.db import IntegrityError, transaction
@@ -18,7 +19,7 @@ from cases.holds import hold_on, look_again
 from cases.models import digest, row_id
 from cases.orders import pack
 from cases.rows import WAIT, Effects, Projection, rename_elements
-from cases.sql import Session, indexed
+from cases.sql import NeedsLock, OneStatement, Session, indexed
 from cases.states import Slot, cache
 from cases.waking import PATIENCE, wake
 from kirto.accounts.notices import announce_now
@@ -35,6 +36,13 @@ from modeler.pinning import pins_for, source
 
 # The most outside calls that one case has under way, so that a large one cannot crowd out the rest.
 SHARE = 32
+
+UNCHANGED = (
+    "SELECT 1 FROM ledger_chain WHERE id = %s AND hash = %s"
+    " AND NOT EXISTS (SELECT 1 FROM cases_hold) FOR UPDATE"
+)
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -114,7 +122,15 @@ class Locked:
         return self._crowded or len(self.state.waits) > SHARE
 
     def flush(self) -> None:
-        effects, stepped = self.effects, self._link is not None
+        self.gather()
+        self.session.flush()
+        if self._link and self.crowded:
+            self._top_up()
+        self._link = None
+
+    def gather(self) -> None:
+        """Add the writes that were left to the last."""
+        effects = self.effects
         if effects.new_jobs:
             at = now()
             state, wake_at = ("backlog", None) if self.crowded else ("ready", at + PATIENCE)
@@ -126,12 +142,8 @@ class Locked:
             if not self.crowded:
                 effects.ready_jobs += [job.id for job in effects.new_jobs]
             effects.new_jobs = []
-        if stepped:
+        if self._link:
             self._slot.keep_snapshot(self.session)
-        self.session.flush()
-        if stepped and self.crowded:
-            self._top_up()
-        self._link = None
 
     def _top_up(self) -> None:
         """Move jobs from the backlog until the case has its share under way."""
@@ -197,6 +209,7 @@ def _catch_up(slot: Slot, session: Session, lock: bool) -> bool:
         slot.clear()
         raise Erased(slot.id)
     slot.advance(Head(CASE, slot.chain, seq, hash, signature))
+    slot.contended |= bool(any_holds)
     return bool(any_holds)
 
 
@@ -221,6 +234,35 @@ def locked(id: UUID, new: bool = False) -> Iterator[Locked]:
                 slot.clear()
             raise
     transaction.on_commit(held.tell_others, robust=True)
+
+
+def at_once(id: UUID, work: Callable[[Locked], T]) -> T:
+    """As `locked`, but quicker for a worker that took the case's last step and writes only by its session.
+
+    The step is decided on the cached state. One statement then locks the case and writes, provided that the
+    head is still the cached one and no hold exists. Otherwise `work` runs again, under the lock.
+    """
+    session = OneStatement()
+    if session.postgres and session.db.connection is None:
+        with suppress(NeedsLock):
+            with logs.about(id), cache.slot(id, wait=True) as slot:
+                held, tip = Locked(slot, session, any_holds=False), slot.tip
+                if tip.seq == 0 or slot.contended or held.crowded:
+                    raise NeedsLock
+                try:
+                    result = work(held)
+                    held.gather()
+                    if held.crowded:
+                        raise NeedsLock
+                    session.commit_if(UNCHANGED, slot.chain, tip.hash)
+                except BaseException:
+                    slot.clear()
+                    slot.contended = True
+                    raise
+            held.tell_others()
+            return result
+    with locked(id) as held:
+        return work(held)
 
 
 @contextmanager
