@@ -62,6 +62,17 @@ def awaited(id: UUID, state: State) -> list[Awaited]:
         found.append(
             {"id": row, "kind": kind, "element": wait.element, "node": wait.node, "text": text, "due": due}
         )
+    for node in islice((node for node in state.nodes.values() if node.role == "join"), MAX_LISTED):
+        found.append(
+            Awaited(
+                id=row_id(id, node.id),
+                kind="join",
+                element=node.element,
+                node=node.id,
+                text="The other branches, at this gateway",
+                due=None,
+            )
+        )
     return found
 
 

@@ -3,8 +3,9 @@
 from uuid import UUID
 
 from cases.clock import now
-from cases.inbox import forgetting
+from cases.inbox import forgetting as inbox
 from cases.models import Batch, BatchItem, Candidate, Case, Errand, Incident, Message, Snapshot, Task
+from cases.plans import forgetting as plans
 from kirto.engine import Refused
 
 
@@ -13,7 +14,8 @@ def forget(id: UUID) -> None:
     if Errand.objects.filter(case=id).exists():
         raise Refused("the case still has a message, a signal or a case to send")
     Case.objects.filter(id=id).update(business_key=None, starter="", request_digest=None, erased_at=now())
-    forgetting.forget(id)
+    inbox.forget(id)
+    plans.forget(id)
     Snapshot.objects.filter(case=id).delete()
     Candidate.objects.filter(task__case=id).delete()
     Task.objects.filter(case=id).update(name="", assignee=None, completed_by=None)

@@ -1,5 +1,6 @@
 """Cases that begin with a message, a signal or a timer."""
 
+from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID, uuid4
 
@@ -38,16 +39,16 @@ def start(
     start_case(beginning.definition, variables, by, business_key, start_event=beginning.element, id=id)
 
 
-def due() -> list[int]:
-    rows = StartSubscription.objects.filter(due__lte=now()).values_list("id", "version__key")
-    return [id for id, key in rows if not hold_on(("definition", key))]
+def due() -> list[tuple[int, datetime]]:
+    rows = StartSubscription.objects.filter(due__lte=now()).values_list("id", "due", "version__key")
+    return [(id, at) for id, at, key in rows if at and not hold_on(("definition", key))]
 
 
 @transaction.atomic
-def fire(id: int) -> None:
+def fire(id: int, due: datetime) -> None:
     """The timer is moved on in the transaction that starts its case, so each firing starts one."""
     at = now()
-    row = StartSubscription.objects.select_for_update().filter(id=id, due__lte=at).first()
+    row = StartSubscription.objects.select_for_update().filter(id=id, due=due).first()
     if row is None or row.due is None or hold_on(("definition", row.version.key)):
         return
     row.due = next_due(row.cycle, row.due, at) if row.cycle else None

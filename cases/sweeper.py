@@ -8,7 +8,8 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from datetime import datetime
+from datetime import UTC, datetime
+from itertools import compress
 from typing import Any
 
 from django.conf import settings
@@ -21,7 +22,7 @@ from cases.holds import free
 from cases.inbox import delivery
 from cases.jobs import lease_length
 from cases.models import Batch, Errand, Job, Message, SentSignal, Task, Timer
-from cases.sql import drop_dead_connections
+from cases.sql import Session, drop_dead_connections
 from cases.waking import PATIENCE, RECHECK, wake
 
 TICK_SECONDS = 0.2
@@ -30,6 +31,7 @@ PAGE = 200
 Chore = tuple[float, Callable[[], object]]
 
 log = logging.getLogger(__name__)
+_woken: dict[object, datetime] = {}
 
 
 def _take_due(rows: QuerySet[Any], since: str, *columns: str) -> list[tuple[Any, ...]]:
@@ -49,6 +51,13 @@ def _take_due(rows: QuerySet[Any], since: str, *columns: str) -> list[tuple[Any,
     return [row[2:] for row in found]
 
 
+def _wake_seldom(task: str, *arguments: str | int) -> None:
+    """For rows that have no `wake_at` of their own to move on."""
+    if _woken.get((task, arguments), datetime.min.replace(tzinfo=UTC)) <= now():
+        _woken[task, arguments] = now() + PATIENCE
+        wake(task, *arguments)
+
+
 def sweep_timers() -> None:
     for (case,) in dict.fromkeys(_take_due(Timer.objects.filter(free()), "due", "case")):
         wake("fire_timers", str(case))
@@ -62,26 +71,56 @@ def sweep_jobs() -> None:
 def sweep_leases() -> None:
     lapsed = Job.objects.filter(state__in=("leased", "lent"), wake_at__lte=now()).order_by("wake_at")
     for case, wait in lapsed.values_list("case", "wait")[:PAGE]:
-        wake("lose_job", str(case), wait)
+        _wake_seldom("lose_job", str(case), wait)
 
 
-def sweep_post() -> None:
+def sweep_errands() -> None:
     for (id,) in _take_due(Errand.objects.all(), "created_at", "id"):
         wake("run_errand", str(id))
+
+
+def sweep_messages() -> None:
     for (id,) in _take_due(Message.objects.filter(status="waiting"), "published_at", "id"):
         wake("correlate_message", str(id))
+
+
+def sweep_batches() -> None:
     for (id,) in _take_due(Batch.objects.all(), "created_at", "id"):
         wake("run_batch", str(id))
-    for id in starts.due():
-        wake("start_by_timer", id)
+
+
+def sweep_starts() -> None:
+    for id, due in starts.due():
+        _wake_seldom("start_by_timer", id, due.isoformat())
+
+
+# Each sweep, and the rows that call for it. One cheap query asks about all of them.
+SWEEPS = {
+    sweep_timers: "cases_timer WHERE wake_at",
+    sweep_jobs: "cases_job WHERE state = 'ready' AND wake_at",
+    sweep_leases: "cases_job WHERE state <> 'ready' AND wake_at",
+    sweep_errands: "cases_errand WHERE wake_at",
+    sweep_messages: "cases_message WHERE status = 'waiting' AND wake_at",
+    sweep_batches: "cases_batch WHERE wake_at",
+    sweep_starts: "modeler_startsubscription WHERE due",
+}
+ANY_DUE = "SELECT " + ", ".join(f"EXISTS (SELECT 1 FROM {rows} <= %s)" for rows in SWEEPS.values())
+
+
+def sweep_due() -> None:
+    (found,) = Session().query(ANY_DUE, *[now()] * len(SWEEPS))
+    for sweep in compress(SWEEPS, found):
+        sweep()
 
 
 def sweep_leftovers() -> None:
+    for key in [key for key, until in _woken.items() if until <= now()]:
+        del _woken[key]
     for address in messages.deliverable():
-        wake("serve_messages", address)
+        _wake_seldom("serve_messages", address)
     undelivered = Task.objects.filter(delivered_at=None, created_at__lte=now() - PATIENCE)
     for id in undelivered.order_by("created_at").values_list("id", flat=True)[:PAGE]:
-        wake("deliver_task", str(id))
+        _wake_seldom("deliver_task", str(id))
 
 
 def forget_repeats() -> None:
@@ -99,10 +138,7 @@ def recover(started: datetime) -> None:
 
 
 CHORES: tuple[Chore, ...] = (
-    (TICK_SECONDS, sweep_timers),
-    (0.4, sweep_jobs),
-    (1, sweep_leases),
-    (1, sweep_post),
+    (0, sweep_due),
     (5, sweep_leftovers),
     (5, lambda: delivery.sweep(now())),
     (3600, forget_repeats),

@@ -2,13 +2,17 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import nullcontext
+from datetime import datetime
 from functools import wraps
+from inspect import signature
+from typing import Any
 from uuid import UUID
 
 from celery import shared_task
 from django.db import InterfaceError, OperationalError, transaction
 
-from cases import batches, calling, errands, jobs, messages, starts, timers
+from cases import batches, calling, errands, jobs, logs, messages, starts, timers
 from cases.clock import now
 from cases.inbox import delivery
 from cases.models import Task
@@ -18,15 +22,21 @@ log = logging.getLogger(__name__)
 
 
 def task(function: Callable[..., None]) -> Callable[..., None]:
+    of_case = next(iter(signature(function).parameters)) == "case"
+
     @wraps(function)
-    def run(*arguments: str | int) -> None:
-        for _ in range(2):
-            try:
-                function(*arguments)
+    def run(*arguments: Any) -> None:
+        with logs.about(UUID(arguments[0])) if of_case else nullcontext():
+            for _ in range(2):
+                try:
+                    function(*arguments)
+                except (OperationalError, InterfaceError) as error:
+                    log.warning("%s waits for the database: %s", function.__name__, error)
+                    drop_dead_connections()
+                    continue
+                except Exception:
+                    log.exception("%s%s failed; the sweeper will send it again", function.__name__, arguments)
                 return
-            except (OperationalError, InterfaceError) as error:
-                log.warning("%s waits for the database: %s", function.__name__, error)
-                drop_dead_connections()
 
     shared_task(name=f"cases.tasks.{function.__name__}", ignore_result=True, typing=False)(run)
     return function
@@ -48,8 +58,8 @@ def fire_timers(case: str) -> None:
 
 
 @task
-def start_by_timer(subscription: int) -> None:
-    starts.fire(subscription)
+def start_by_timer(subscription: int, due: str) -> None:
+    starts.fire(subscription, datetime.fromisoformat(due))
 
 
 @task

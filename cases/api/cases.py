@@ -83,7 +83,7 @@ class CaseIncident(Shape):
 
 class CaseWait(Shape):
     id = serializers.UUIDField()
-    kind = serializers.CharField(help_text="task, job, timer, message, signal or condition")
+    kind = serializers.CharField(help_text="task, job, timer, message, signal, condition or join")
     element = serializers.CharField()
     node = serializers.IntegerField()
     text = serializers.CharField()

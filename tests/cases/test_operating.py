@@ -7,8 +7,10 @@ import pytest
 from cases import batches, logs
 from cases.models import Case, Subscription, Task, Timer
 from cases.restoring import hold_after_restore
+from kirto.accounts.people import add_user
 from kirto.engine.codec import decode_step
 from kirto.ledger.store.chains import links_of
+from kirto_web import rate
 from tests.support.diagrams import (
     agent,
     catch,
@@ -262,3 +264,23 @@ def test_a_log_line_is_json_with_the_case_id(runtime, caplog):
         case = runtime.start("review")
     line = json.loads(caplog.text.splitlines()[-1])
     assert (line["case"], line["message"]) == (case, "Incident VARIABLE_UNSET at check")
+
+
+def test_a_token_that_waits_at_a_join_says_so_and_can_be_sent_on(runtime):
+    other = user_task("other") + "".join(
+        f'<sequenceFlow id="{a}_{b}" sourceRef="{a}" targetRef="{b}"/>'
+        for a, b in (("start", "other"), ("other", "join"))
+    )
+    runtime.publish(process("both", '<parallelGateway id="join"/>', user_task("after"), beside=other))
+    case = runtime.start("both")
+    (join,) = (wait for wait in runtime.case(case)["waits"] if wait["kind"] == "join")
+    assert "after" in runtime.post(f"cases/{case}/skip", WHY | {"node": join["node"]})["waiting"]
+
+
+def test_a_user_who_calls_too_fast_is_told_to_wait(runtime, settings, monkeypatch):
+    monkeypatch.setattr(rate, "_buckets", {})
+    monkeypatch.setattr(rate, "BURST_SECONDS", 3000)
+    settings.KIRTO_REQUESTS_PER_SECOND = 0.001
+    for status in (200, 200, 200, 429):
+        runtime.get("cases", expect=status)
+    runtime.get("cases", user=add_user("olga", ["operator"]), expect=200)

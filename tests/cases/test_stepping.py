@@ -191,7 +191,9 @@ def test_completing_a_task_bars_its_completer_from_one_that_is_already_open(runt
     ]
 
 
-def test_a_participant_sees_only_cases_they_started_or_have_a_task_in(runtime):
+@pytest.mark.parametrize("few", [1000, 0], ids=["few tasks", "many tasks"])
+def test_a_participant_sees_only_cases_they_started_or_have_a_task_in(runtime, monkeypatch, few):
+    monkeypatch.setattr("cases.access.FEW", few)
     runtime.publish(process("review", user_task("check", candidateGroups="=group")))
     pia = add_user("pia", ["participant"], ["finance"])
     hers, hidden = runtime.start("review", group="finance"), runtime.start("review", group="Finance")

@@ -31,6 +31,7 @@ class System:
         stack.callback(self.redis.kill)
         self.database = self.postgres.new_database()
         env = {"DATABASE_URL": self.database, "REDIS_URL": self.redis.url, "KIRTO_LEASE_SECONDS": "8"}
+        env["KIRTO_REQUESTS_PER_SECOND"] = "0"
         self.web = Kirto(folder, env=env)
         stack.callback(self.web.close)
         self.workers = [self.web.add_worker() for _ in range(2)]

@@ -27,6 +27,7 @@ class Runtime:
         monkeypatch.setattr(waking, "current_app", self)
         # The test's transaction would end with its connection.
         monkeypatch.setattr(connection, "close", lambda: None)
+        monkeypatch.setattr(sweeper, "_woken", {})
         cache.clear()
         self.admin = add_user("ada", ["admin"])
 
