@@ -63,7 +63,7 @@ def _run_real_cases(stack: ExitStack, server: Any) -> None:
             approver.post(f"/tasks/{task['id']}/complete", json={"variables": {"approved": number % 7 > 0}})
 
 
-def _copy(db: psycopg.Connection[Any], table: str, copies: int, **changes: str) -> None:
+def copy_rows(db: psycopg.Connection[Any], table: str, copies: int, **changes: str) -> None:
     """Insert each row `copies` times, as copy `n`, with its times moved back in step with `n`."""
     columns = "SELECT column_name, data_type FROM information_schema.columns WHERE table_name = %s"
     earlier = f"interval '29 days' * n / {CASES // REAL}"
@@ -83,12 +83,12 @@ def _multiply(db: psycopg.Connection[Any]) -> None:
 
     copies = CASES // REAL - 1
     with db.transaction():
-        _copy(db, "cases_case", copies, id=renamed("id"), business_key="business_key || '-' || n")
+        copy_rows(db, "cases_case", copies, id=renamed("id"), business_key="business_key || '-' || n")
         for table in ("cases_task", "cases_incident", "cases_usage"):
-            _copy(db, table, copies, id=renamed("id"), case_id=renamed("case_id"))
-        _copy(db, "cases_candidate", copies, task_id=renamed("task_id"))
-        _copy(db, "ledger_chain", 1000 // REAL, id=renamed("id"))
-        _copy(db, "ledger_link", 1000 // REAL, chain=renamed("chain"))
+            copy_rows(db, table, copies, id=renamed("id"), case_id=renamed("case_id"))
+        copy_rows(db, "cases_candidate", copies, task_id=renamed("task_id"))
+        copy_rows(db, "ledger_chain", 1000 // REAL, id=renamed("id"))
+        copy_rows(db, "ledger_link", 1000 // REAL, chain=renamed("chain"))
     db.execute("VACUUM ANALYZE")
 
 

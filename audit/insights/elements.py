@@ -4,6 +4,7 @@ Outlines outlive erasure. The cost is bounded by reading only the newest cases o
 """
 
 from collections import Counter, defaultdict, deque
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
@@ -18,9 +19,8 @@ from kirto.ledger.store.models import Chain, StoredLink
 MOST_CASES = 1000
 MOST_LINKS = 20_000
 
-BEGINS = {"ElementActivated"}
-ENDS = {"ElementCompleted", "ElementTerminated"}
-PASSES = {"FlowTaken"}
+ACTIVATED, COMPLETED, TERMINATED = "ElementActivated", "ElementCompleted", "ElementTerminated"
+MOVED = "PlanItemTransitioned"
 
 
 class _Outline(msgspec.Struct, gc=False):
@@ -52,33 +52,39 @@ def _sample(period: Period) -> list[str]:
     return newest
 
 
+def _count_case(outlines: Iterable[bytes], tallies: dict[str, Tally]) -> None:
+    """A CMMN plan item is activated when it becomes available. Its visit begins when it next moves on."""
+    begun: dict[str, deque[datetime]] = {}
+    available: Counter[str] = Counter()
+    for outline in map(_decode, outlines):
+        entries = ["", *outline.entries, ""]
+        for before, entry, after in zip(entries, entries[1:], entries[2:], strict=False):
+            kind, _, element = entry.partition(" ")
+            begins = False
+            if kind == ACTIVATED:
+                begins = after != f"{MOVED} {element}"
+                available[element] += not begins
+            elif kind == MOVED and available[element] and before != f"{ACTIVATED} {element}":
+                ending = after.partition(" ")[::2] in ((COMPLETED, element), (TERMINATED, element))
+                if not (ending and begun.get(element)):
+                    available[element] -= 1
+                    begins = after != f"{TERMINATED} {element}"
+            elif kind in (COMPLETED, TERMINATED) and begun.get(element):
+                # However overlapping visits are paired, their total time is the same.
+                tallies[element].seconds += (outline.time - begun[element].popleft()).total_seconds()
+                tallies[element].ended += 1
+            if begins:
+                tallies[element].cases += element not in begun
+                tallies[element].visits += 1
+                begun.setdefault(element, deque()).append(outline.time)
+
+
 def heat(period: Period) -> dict[str, Any]:
     sample = _sample(period)
-    links = (
-        StoredLink.objects.filter(chain__in=sample).order_by("chain", "seq").values_list("chain", "outline")
-    )
+    links = StoredLink.objects.filter(chain__in=sample).order_by("chain", "seq")
     tallies: dict[str, Tally] = defaultdict(Tally)
-    flows: Counter[str] = Counter()
-    for _, rows in groupby(links[:MOST_LINKS], itemgetter(0)):
-        begun: dict[str, deque[datetime]] = {}
-        for _, written in rows:
-            outline = _decode(written)
-            for entry in outline.entries:
-                kind, _, element = entry.partition(" ")
-                if kind in BEGINS:
-                    tally = tallies[element]
-                    if element not in begun:
-                        begun[element] = deque()
-                        tally.cases += 1
-                    begun[element].append(outline.time)
-                    tally.visits += 1
-                elif kind in ENDS and begun.get(element):
-                    # However overlapping visits are paired, their total time is the same.
-                    tally = tallies[element]
-                    tally.seconds += (outline.time - begun[element].popleft()).total_seconds()
-                    tally.ended += 1
-                elif kind in PASSES:
-                    flows[element] += 1
+    for _, rows in groupby(links.values_list("chain", "outline")[:MOST_LINKS], itemgetter(0)):
+        _count_case(map(itemgetter(1), rows), tallies)
     elements = [
         {
             "element": element,
@@ -88,4 +94,4 @@ def heat(period: Period) -> dict[str, Any]:
         }
         for element, tally in tallies.items()
     ]
-    return {"sampled": len(sample), "elements": elements, "flows": flows}
+    return {"sampled": len(sample), "elements": elements}

@@ -5,7 +5,6 @@ from rest_framework.serializers import (
     BooleanField,
     CharField,
     DateTimeField,
-    DictField,
     FloatField,
     IntegerField,
     Serializer,
@@ -66,7 +65,6 @@ class HeatSerializer(Serializer[Any]):
     xml = CharField()
     sampled = IntegerField(help_text="How many of the period's newest cases were read.")
     elements = ElementHeatSerializer(many=True)
-    flows = DictField(child=IntegerField())
 
 
 class IncidentStepSerializer(Serializer[Any]):

@@ -72,6 +72,90 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/backtests/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Progress, and the report so far. */
+        get: operations["backtests_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/backtests/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["backtests_cancel_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/backtests/{id}/cases": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The cases that have run, newest first. With no filter, those that are not the same. */
+        get: operations["backtests_cases_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/backtests/{id}/cases/{case}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description One case's rerun beside its record. */
+        get: operations["backtests_cases_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/backtests/{id}/diagram": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description A model's diagram as drafted and, if that is another, as published. */
+        get: operations["backtests_diagram_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/batches": {
         parameters: {
             query?: never;
@@ -453,23 +537,6 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/v1/cases/{id}/plan/draft": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description Keep the case's latest plan as the draft of a process. */
-        post: operations["cases_plan_draft_create"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/api/v1/cases/{id}/replay": {
         parameters: {
             query?: never;
@@ -519,6 +586,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/cases/{id}/scenario": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Save the case as a scenario of its model. The scenario is a copy, which erasure does not reach. */
+        post: operations["cases_scenario_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/cases/{id}/skip": {
         parameters: {
             query?: never;
@@ -542,7 +626,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** @description A file that the case has pinned. */
+        /** @description A file that the case has pinned, in UTF-8. The export has its exact bytes. */
         get: operations["cases_sources_retrieve"];
         put?: never;
         post?: never;
@@ -578,6 +662,24 @@ export interface paths {
         get?: never;
         put?: never;
         post: operations["cases_variables_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/what-if": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The values that came into the case, any one of which can be changed. */
+        get: operations["cases_what_if_retrieve"];
+        put?: never;
+        /** @description The path that would have followed from another value. Nothing is called or changed. */
+        post: operations["cases_what_if_create"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1468,6 +1570,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/models/{id}/backtests": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description How many recorded cases the draft could be tried on, and its latest back-tests. */
+        get: operations["models_backtests_retrieve"];
+        put?: never;
+        /** @description Run recorded cases again on the draft as it is now. No record changes. */
+        post: operations["models_backtests_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/models/{id}/play": {
         parameters: {
             query?: never;
@@ -1614,6 +1734,40 @@ export interface paths {
         put?: never;
         /** @description Start a case from a goal, an MPLP context, or a context and its plan. */
         post: operations["plans_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/plans/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The plan that a case runs, with its steps and what was decided about it. */
+        get: operations["plans_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/plans/{id}/draft": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Keep the case's latest plan as the draft of a process. */
+        post: operations["plans_draft_create"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2131,6 +2285,20 @@ export interface components {
             /** Format: binary */
             file: string;
         };
+        Backtest: {
+            id: number;
+            model: number;
+            name: string;
+            by: string;
+            /** Format: date-time */
+            created_at: string;
+            /** @description running, done or cancelled */
+            status: string;
+            total: number;
+            done: number;
+            token_cap: number;
+            tokens_used: number;
+        };
         Batch: {
             /** Format: uuid */
             readonly id: string;
@@ -2304,6 +2472,9 @@ export interface components {
             items: components["schemas"]["PlanItemInstance"][];
             discretionary: components["schemas"]["DiscretionaryItem"][];
             file: components["schemas"]["CaseFileItem"][];
+        };
+        CaseScenarioRequest: {
+            name: string;
         };
         CaseStartRequest: {
             definition: string;
@@ -2804,9 +2975,6 @@ export interface components {
             /** @description How many of the period's newest cases were read. */
             sampled: number;
             elements: components["schemas"]["ElementHeat"][];
-            flows: {
-                [key: string]: number;
-            };
         };
         Hold: {
             /**
@@ -3136,6 +3304,23 @@ export interface components {
             results: components["schemas"]["NamedElement"][];
             next: string | null;
         };
+        NewBacktestRequest: {
+            /** Format: date-time */
+            started_after?: string | null;
+            /** Format: date-time */
+            started_before?: string | null;
+            cases?: string[];
+            /**
+             * @description The newest so many.
+             * @default 1000
+             */
+            limit?: number;
+            /**
+             * @description Above 0, new model turns are really asked.
+             * @default 0
+             */
+            token_cap?: number;
+        };
         NewGateKeyRequest: {
             name: string;
             /** @default  */
@@ -3330,6 +3515,31 @@ export interface components {
             results: components["schemas"]["Person"][];
             next: string | null;
         };
+        Plan: {
+            /** @description writing, confirming, running, completed, failed, rejected, invalid or cancelled. */
+            stage: string;
+            goal: string;
+            title: string;
+            objective: string;
+            /** @description 0 until a plan is valid. */
+            round: number;
+            /** @description 1 if there is no agent to revise the plan. */
+            rounds: number;
+            /** @description The hash of the compiled process. */
+            source: string | null;
+            /**
+             * Format: uuid
+             * @description The open confirm task.
+             */
+            task: string | null;
+            steps: components["schemas"]["PlanStep"][];
+            /** @description The steps of the round before that are gone. */
+            removed: string[];
+            decisions: components["schemas"]["PlanDecision"][];
+            /** @description Why the agent's last plan was not valid. */
+            problems: string[];
+            incidents: string[];
+        };
         PlanBindings: {
             bindings: {
                 [key: string]: unknown;
@@ -3353,6 +3563,14 @@ export interface components {
             name: string;
             type: string;
             tools: string[];
+        };
+        PlanDecision: {
+            round: number;
+            status: string;
+            by: string;
+            /** Format: date-time */
+            at: string;
+            reason: string;
         };
         PlanDraft: {
             /** @description The draft, under /models. */
@@ -3427,6 +3645,31 @@ export interface components {
              * @description The case that runs the plan.
              */
             id: string;
+        };
+        PlanStep: {
+            /** Format: uuid */
+            id: string;
+            element: string;
+            description: string;
+            role: string;
+            /** @description A task type, or person. */
+            type: string;
+            /** @description The agent, the connection or the people. */
+            target: string;
+            /** @description Steps, counted from 1. */
+            after: number[];
+            /** @description Null unless the bindings give them. */
+            arguments: {
+                [key: string]: unknown;
+            } | null;
+            /** @description Those that an agent may choose for this HTTP step. */
+            methods: string[];
+            /** @description Whether it is new or differs from the round before. */
+            changed: boolean;
+            status: string;
+            /** @description As text, and cut short if it is long. */
+            result: string | null;
+            error: string | null;
         };
         PlanTransitionRequest: {
             /** @default  */
@@ -3806,6 +4049,17 @@ export interface components {
             results: components["schemas"]["WaitingWork"][];
             next: string | null;
         };
+        WhatIfRequest: {
+            /** @description The link whose input holds the value. */
+            seq: number;
+            path: unknown[];
+            value: unknown;
+            /**
+             * @description Assume that each recorded answer holds although its question has changed.
+             * @default false
+             */
+            same_answers?: boolean;
+        };
     };
     responses: never;
     parameters: never;
@@ -3896,6 +4150,133 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AgentTrial"];
+                };
+            };
+        };
+    };
+    backtests_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    backtests_cancel_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    backtests_cases_list: {
+        parameters: {
+            query?: {
+                /** @description A task's key in the report. */
+                gained?: string;
+                /** @description A task's key in the report. */
+                lost?: string;
+                /**
+                 * @description * `same` - same
+                 *     * `changed` - changed
+                 *     * `undetermined` - undetermined
+                 */
+                outcome?: "same" | "changed" | "undetermined";
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    backtests_cases_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                case: string;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    backtests_diagram_retrieve: {
+        parameters: {
+            query: {
+                /** @description As in the report: process:refund. */
+                model: string;
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
                 };
             };
         };
@@ -4531,27 +4912,6 @@ export interface operations {
             };
         };
     };
-    cases_plan_draft_create: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                id: string;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            201: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["PlanDraft"];
-                };
-            };
-        };
-    };
     cases_replay_create: {
         parameters: {
             query?: {
@@ -4621,6 +4981,33 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    cases_scenario_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CaseScenarioRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
                 };
             };
         };
@@ -4718,6 +5105,56 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    cases_what_if_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    cases_what_if_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WhatIfRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
                 };
             };
         };
@@ -6101,6 +6538,57 @@ export interface operations {
             };
         };
     };
+    models_backtests_retrieve: {
+        parameters: {
+            query?: {
+                started_after?: string | null;
+                started_before?: string | null;
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    models_backtests_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewBacktestRequest"];
+            };
+        };
+        responses: {
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Backtest"];
+                };
+            };
+        };
+    };
     models_play_retrieve: {
         parameters: {
             query?: never;
@@ -6351,6 +6839,51 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["PlanStarted"];
+                };
+            };
+        };
+    };
+    plans_retrieve: {
+        parameters: {
+            query?: {
+                /** @description The round of this confirm task, not the latest. */
+                task?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Plan"];
+                };
+            };
+        };
+    };
+    plans_draft_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PlanDraft"];
                 };
             };
         };

@@ -3,7 +3,8 @@ import {
   Box,
   Menu,
   Text,
-  UnstyledButton, VisuallyHidden,
+  UnstyledButton,
+  VisuallyHidden,
   useComputedColorScheme,
   useMantineColorScheme,
 } from "@mantine/core";
@@ -34,7 +35,7 @@ export function AccountMenu() {
       <Menu position="bottom-end" width={240} shadow="md" withInitialFocusPlaceholder={false}>
         <Menu.Target>
           <UnstyledButton>
-<VisuallyHidden>Account of {user.username}</VisuallyHidden>
+            <VisuallyHidden>Account of {user.username}</VisuallyHidden>
             <PersonAvatar name={user.name || user.username} size={30} />
           </UnstyledButton>
         </Menu.Target>

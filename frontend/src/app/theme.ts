@@ -168,6 +168,8 @@ export const cssVariables: CSSVariablesResolver = () => ({
     "--line": dark[5],
     "--hover": dark[6],
     "--selected": "#24264a",
+    "--mantine-color-gray-light": dark[5],
+    "--mantine-color-gray-light-hover": dark[4],
     "--mantine-color-placeholder": "#8d94a3",
     "--mantine-color-error": red[4],
   },

@@ -64,7 +64,7 @@ export function Chart({ option, label, height = 220 }: { option: EChartsCoreOpti
       left: 0,
       right: 8,
       top: option.legend ? 32 : 12,
-      bottom: 0,
+      bottom: 6,
       outerBoundsMode: "same",
       outerBoundsContain: "axisLabel",
     };

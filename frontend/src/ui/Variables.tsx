@@ -7,6 +7,8 @@ import classes from "./Variables.module.css";
 
 const ITEMS_SHOWN = 20;
 const LETTERS_SHOWN = 1200;
+/** On a phone, a longer value goes under its name. */
+const LETTERS_BESIDE = 60;
 
 function Quiet({ children }: { children: string }) {
   return (
@@ -69,7 +71,7 @@ export function Variables({ values, changed, exact, empty = "No variables" }: Va
           <dt title={name} data-changed={changed?.includes(name) || undefined}>
             {exact ? spelledOut(name) : humanize(name)}
           </dt>
-          <dd>
+          <dd data-long={isObject(value) || String(value).length > LETTERS_BESIDE || undefined}>
             <Value value={value} exact={exact} />
           </dd>
         </Fragment>

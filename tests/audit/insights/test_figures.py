@@ -35,8 +35,32 @@ def test_the_heat_map_counts_visits_and_their_time(runtime):
     rows = {row["element"]: row for row in heat["elements"]}
     assert (rows["review"]["cases"], rows["review"]["visits"], rows["end"]["visits"]) == (4, 5, 2)
     assert hours(rows["review"]["seconds"]) == 1.25
-    assert (heat["sampled"], heat["flows"]["done-review"]) == (4, 1)
+    assert heat["sampled"] == 4
     assert 'id="review"' in heat["xml"]
+
+
+PLAN = b"""<definitions xmlns="http://www.omg.org/spec/CMMN/20151109/MODEL"><case id="c"><casePlanModel id="plan">
+  <planItem id="first" definitionRef="work"/>
+  <planItem id="second" definitionRef="work" name="Later"><entryCriterion id="e" sentryRef="s"/></planItem>
+  <sentry id="s"><planItemOnPart sourceRef="first"><standardEvent>complete</standardEvent></planItemOnPart></sentry>
+  <humanTask id="work" name="Work"/>
+</casePlanModel></case></definitions>"""
+
+
+def test_a_plan_item_is_visited_from_when_it_starts_and_not_while_it_is_only_available(runtime):
+    runtime.publish(("c.cmmn", PLAN))
+    finished, cancelled = runtime.start("c"), runtime.start("c")
+    runtime.wait(hours=5)
+    runtime.complete(finished)
+    runtime.post(f"cases/{cancelled}/cancel", {"why": "Withdrawn"})
+    runtime.wait(hours=1)
+    runtime.complete(finished)
+    rows = {row["element"]: row for row in runtime.get("insights/c/heat")["elements"]}
+    assert [(rows[id]["visits"], hours(rows[id]["seconds"])) for id in ("first", "second")] == [
+        (2, 5),
+        (1, 1),
+    ]
+    assert [each["name"] for each in runtime.get("insights/c/elements")["results"]] == ["Work", "Later"]
 
 
 def test_the_heat_map_says_when_it_read_only_the_newest_cases(runtime, monkeypatch):

@@ -28,12 +28,15 @@ const SENTENCES: Record<string, string> = {
 
 function inWords(value: unknown): string {
   if (Array.isArray(value)) return value.map(inWords).join(", ") || "none";
-  if (isObject(value)) return Object.values(value).map(inWords).join(" ");
+  if (isObject(value))
+    return Object.entries(value)
+      .map(([name, part]) => `${name} (${inWords(part)})`)
+      .join(", ");
   return typeof value === "boolean"
     ? value
       ? "yes"
       : "no"
-    : String(value).replace(/\b([0-9a-f]{8})[0-9a-f]{56}\b/, "$1…");
+    : String(value).replace(/\b([0-9a-f]{8})[0-9a-f]{56}\b/, "$1");
 }
 
 function Told({ change: { kind, facts } }: { change: Change }) {

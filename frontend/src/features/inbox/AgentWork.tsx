@@ -24,6 +24,16 @@ function AgentBadge({ name }: { name: string }) {
   );
 }
 
+/** What an agent that planned this task wants to know. */
+export function Question({ task }: { task: TaskDetail }) {
+  if (!isObject(task.details) || !task.details.question) return null;
+  return (
+    <Section title="The agent asks" actions={<AgentBadge name={String(task.details.agent ?? "")} />}>
+      <Value value={task.details.question} />
+    </Section>
+  );
+}
+
 export function Conclusions({ task }: { task: TaskDetail }) {
   return task.conclusions.map((conclusion, index) => (
     <Section

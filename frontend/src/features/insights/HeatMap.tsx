@@ -1,0 +1,87 @@
+import { Anchor, Box, Group, SegmentedControl, Text } from "@mantine/core";
+import { lazy, Suspense, useMemo } from "react";
+import { Link } from "react-router";
+
+import type { Schemas } from "../../api/client";
+import { count, duration, Loaded, Loading, plural, Section, useUrlState } from "../../ui";
+import { useElementNames } from "../cases/useElementNames";
+import { casesLink, percent, type Scope, useFigure } from "./figures";
+
+const ProcessDiagram = lazy(() => import("../bpmn/Diagram"));
+const CaseDiagram = lazy(() => import("../cmmn/Diagram"));
+
+const MEASURES = [
+  { value: "count", label: "By count" },
+  { value: "time", label: "By time" },
+];
+
+type Heat = Schemas["Heat"];
+
+export function HeatMap({ scope }: { scope: Scope }) {
+  const [url, setUrl] = useUrlState();
+  const query = useFigure<Heat>(scope, "heat");
+  const started = useFigure<Schemas["Volume"]>(scope, "volume").data?.started ?? 0;
+  const byTime = url.heat === "time";
+  const sampled = query.data?.sampled ?? 0;
+  const over =
+    sampled < started ? `the newest ${count(sampled)} of ${plural(started, "case")}` : plural(sampled, "case");
+  return (
+    <Section
+      title="Heat map"
+      note={
+        query.data &&
+        `${byTime ? "Mean time at each step" : "Visits to each step"}, over ${over}, on version ${query.data.version}`
+      }
+      flush
+      actions={
+        <SegmentedControl
+          aria-label="Heat"
+          size="xs"
+          data={MEASURES}
+          value={byTime ? "time" : "count"}
+          onChange={(heat) => setUrl({ heat })}
+        />
+      }
+    >
+      <Loaded query={query}>{(heat) => <Drawn heat={heat} scope={scope} byTime={byTime} />}</Loaded>
+    </Section>
+  );
+}
+
+function Drawn({ heat, scope, byTime }: { heat: Heat; scope: Scope; byTime: boolean }) {
+  const [url, setUrl] = useUrlState();
+  const names = useElementNames(scope.definition, heat.version);
+  const shading = useMemo(() => {
+    const measured = heat.elements
+      .map((row) => [row.element, (byTime ? row.seconds : row.visits) ?? 0] as const)
+      .filter(([, value]) => value > 0);
+    const most = Math.max(...measured.map(([, value]) => value));
+    return {
+      heat: Object.fromEntries(measured.map(([id, value]) => [id, value / most])),
+      badges: Object.fromEntries(measured.map(([id, value]) => [id, byTime ? duration(value) : count(value)])),
+    };
+  }, [heat, byTime]);
+  const Diagram = heat.kind === "case" ? CaseDiagram : ProcessDiagram;
+  const chosen = heat.elements.find((row) => row.element === url.element);
+  return (
+    <>
+      <Box h={380} pos="relative">
+        <Suspense fallback={<Loading />}>
+          <Diagram xml={heat.xml} {...shading} selected={url.element} onSelect={(element) => setUrl({ element })} />
+        </Suspense>
+      </Box>
+      <Group px="md" py="xs" justify="space-between" style={{ borderTop: "1px solid var(--line)" }}>
+        <Text size="sm" c={chosen ? undefined : "dimmed"} role="status">
+          {chosen
+            ? `${names.get(chosen.element) ?? chosen.element}: reached by ${percent(chosen.cases, heat.sampled)} of cases, ${plural(chosen.visits, "visit")}${chosen.seconds ? `, ${duration(chosen.seconds)} each on average` : ""}.`
+            : "Select a step for its figures."}
+        </Text>
+        {chosen && (
+          <Anchor component={Link} to={casesLink(scope, { waiting: chosen.element })} size="sm">
+            Cases waiting here
+          </Anchor>
+        )}
+      </Group>
+    </>
+  );
+}

@@ -1,0 +1,133 @@
+import { Button, NativeSelect, SegmentedControl, SimpleGrid } from "@mantine/core";
+import { IconChartBar } from "@tabler/icons-react";
+import { Link } from "react-router";
+
+import type { Page as Listed, Schemas } from "../../api/client";
+import { useGet } from "../../api/queries";
+import { count, duration, Empty, Loaded, Page, Section, Stat, useUrlState } from "../../ui";
+import { Duration, Incidents, Volume } from "./charts";
+import { percent, type Scope, useFigure } from "./figures";
+import { HeatMap } from "./HeatMap";
+import { Tokens, Verdicts, Waiting } from "./rankings";
+
+const PERIODS = [
+  { value: "1", label: "Day" },
+  { value: "7", label: "Week" },
+  { value: "30", label: "30 days" },
+  { value: "90", label: "90 days" },
+  { value: "365", label: "Year" },
+];
+
+export default function Insights() {
+  const [url, setUrl] = useUrlState();
+  const days = Number(url.days) || 30;
+  const activity = useGet<Listed<Schemas["Activity"]>>("insights", "/insights", { days });
+  const rows = activity.data?.results ?? [];
+  const definition = url.definition ?? rows[0]?.definition;
+  const chosen = rows.find((row) => row.definition === definition);
+  const options = [
+    ...(chosen || !definition ? [] : [definition]),
+    ...new Map(rows.map((row) => [row.definition, { value: row.definition, label: row.name }])).values(),
+  ];
+  const versions = Array.from({ length: chosen?.latest ?? 0 }, (_, index) => ({
+    value: String(index + 1),
+    label: `Version ${index + 1}`,
+  })).reverse();
+
+  const choices = (
+    <>
+      {definition && (
+        <>
+          <NativeSelect
+            aria-label="Definition"
+            maw={280}
+            data={options}
+            value={definition}
+            onChange={(event) => setUrl({ definition: event.target.value, version: null, element: null })}
+          />
+          <NativeSelect
+            aria-label="Version"
+            data={[{ value: "", label: "All versions" }, ...versions]}
+            value={url.version ?? ""}
+            onChange={(event) => setUrl({ definition, version: event.target.value })}
+          />
+        </>
+      )}
+      <SegmentedControl
+        aria-label="Period"
+        data={PERIODS}
+        value={String(days)}
+        onChange={(value) => setUrl({ days: value })}
+      />
+    </>
+  );
+  const nothing = (
+    <Section>
+      <Empty
+        icon={IconChartBar}
+        title="No case started in this period"
+        action={
+          <Button component={Link} to="/cases" variant="default">
+            Go to Cases
+          </Button>
+        }
+      >
+        Once cases run, this page shows where they go, how long they take and what their agents cost.
+      </Empty>
+    </Section>
+  );
+  return (
+    <Page title="Insights" actions={choices}>
+      {definition ? (
+        <Figures scope={{ definition, days, version: Number(url.version) || undefined }} />
+      ) : (
+        <Loaded query={activity}>{() => nothing}</Loaded>
+      )}
+    </Page>
+  );
+}
+
+function Figures({ scope }: { scope: Scope }) {
+  const volume = useFigure<Schemas["Volume"]>(scope, "volume").data;
+  const causes = useFigure<Schemas["IncidentFigures"]>(scope, "incidents").data?.steps;
+  const verdicts = useFigure<Listed<Schemas["VerdictTally"]>>(scope, "verdicts").data?.results;
+  const [raised, open] = (["raised", "open"] as const).map((name) => causes?.reduce((sum, row) => sum + row[name], 0));
+  const [decided, rejected] = (["decided", "rejected"] as const).map(
+    (name) => verdicts?.reduce((sum, row) => sum + row[name], 0) ?? 0,
+  );
+  return (
+    <>
+      <SimpleGrid cols={{ base: 2, md: 4 }}>
+        <Stat
+          label="Cases started"
+          value={volume ? count(volume.started) : "–"}
+          note={volume && `${count(volume.completed)} completed, ${count(volume.running)} running`}
+        />
+        <Stat
+          label="Mean time to complete"
+          value={typeof volume?.mean === "number" ? duration(volume.mean) : "–"}
+          note="From start to end, waiting included"
+        />
+        <Stat
+          label="Incidents"
+          value={raised === undefined ? "–" : count(raised)}
+          note={open ? `${count(open)} still open` : "None open"}
+        />
+        <Stat
+          label="Agent proposals rejected"
+          value={decided ? percent(rejected, decided) : "–"}
+          note={decided ? `${count(rejected)} of ${count(decided)} decided` : "None decided yet"}
+        />
+      </SimpleGrid>
+      <HeatMap scope={scope} />
+      <SimpleGrid cols={{ base: 1, md: 3 }}>
+        <Volume scope={scope} />
+        <Duration scope={scope} />
+        <Incidents scope={scope} />
+        <Waiting scope={scope} />
+        <Tokens scope={scope} />
+        <Verdicts scope={scope} />
+      </SimpleGrid>
+    </>
+  );
+}
