@@ -26,7 +26,12 @@ diagrams: Any = import_module("tests.support.diagrams")
 
 
 def _peer(stack: ExitStack, name: str, url: str) -> Callable[[], float]:
-    command = [peer_python("durable", *PEERS), ROOT / "benchmarks/peers/durable_steps.py", name, url]
+    command: list[Any] = [
+        peer_python("durable", *PEERS),
+        ROOT / "benchmarks/peers/durable_steps.py",
+        name,
+        url,
+    ]
     processes: list[Any] = []
     for _ in range(PROCESSES):
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

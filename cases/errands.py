@@ -1,6 +1,7 @@
 """Runs errands: the cases, messages and signals that a step asked for. Each has its effect once."""
 
 from contextlib import suppress
+from functools import partial
 from uuid import UUID, uuid4
 
 from django.db import transaction
@@ -49,11 +50,10 @@ def _fan_out(signal: orders.Broadcast, sender: UUID | None) -> int:
         errand(None, orders.StartBySignal(signal.by, signal.variables, start.definition, start.element))
         for start in starts.listening("signal", signal.name)
     ] + [errand(case, orders.SignalCase(signal.by, signal.variables, signal.name)) for case in receivers]
-    first = errands[:WOKEN_AT_ONCE]
-    for each in first:
+    for each in errands[:WOKEN_AT_ONCE]:
         each.wake_at = at + PATIENCE
+        transaction.on_commit(partial(wake, "run_errand", str(each.id)))
     Errand.objects.bulk_create(errands, batch_size=500)
-    transaction.on_commit(lambda: [wake("run_errand", str(each.id)) for each in first])
     return len(errands)
 
 

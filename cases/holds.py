@@ -1,9 +1,10 @@
 """Holds keep work from leaving: a suspended definition, a stopped agent or connection, or all calls."""
 
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from cases.clock import now
 from cases.models import Errand, Hold, Job, Message, Timer
@@ -53,12 +54,13 @@ def look_again(case: UUID | None = None) -> None:
     """Have the sweeper send at once what was put off, for one case or for all."""
     at = now()
     of_case = Q(case=case) if case else Q()
-    for waiting in (
+    kinds: tuple[QuerySet[Any], ...] = (
         Job.objects.filter(of_case, state="ready", due__lte=at),
         Timer.objects.filter(of_case, due__lte=at),
         Errand.objects.filter(of_case),
         Message.objects.filter(status="waiting", held=True),
-    ):
+    )
+    for waiting in kinds:
         # A row that a step has locked is in hand already, and waiting for it could deadlock.
         with transaction.atomic():
             put_off = waiting.filter(wake_at__gt=at).select_for_update(skip_locked=True)

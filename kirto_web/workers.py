@@ -1,4 +1,4 @@
-"""Celery workers on Redis, one for each queue, as threads of this process."""
+"""Celery workers, one for each queue, as threads of this process."""
 
 import threading
 from typing import Any
@@ -50,6 +50,6 @@ class Workers:
     def stop(self) -> None:
         """Take nothing more from the broker, and wait for what is under way."""
         calling.wind_down()
-        state.should_stop = 0
+        state.should_stop = 0  # type: ignore[assignment]  # The exit status.
         for thread in self._threads:
             thread.join()

@@ -40,7 +40,7 @@ def arguments_of(action: str, body: dict[str, Any]) -> dict[str, Any]:
     for name in operating.ACTIONS[action].needs:
         if name not in body:
             raise Problem(400, f"The action '{action}' needs the field '{name}'.")
-    return {name: body[name] for name in OperatorAction().fields if name in body and name != "why"}
+    return {name: body[name] for name in OperatorAction().get_fields() if name in body and name != "why"}
 
 
 class ActOnCase(APIView):

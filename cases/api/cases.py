@@ -60,7 +60,7 @@ class CaseFilter(Shape):
     business_key = Text(required=False)
     search = Text(required=False, help_text="Part of a business key.")
     starter = Text(required=False)
-    parent = serializers.UUIDField(required=False)
+    parent = serializers.UUIDField(required=False)  # type: ignore[assignment]
     waiting = Text(required=False, help_text="The id of an element at which the case waits.")
     started_after = serializers.DateTimeField(required=False)
     started_before = serializers.DateTimeField(required=False)

@@ -24,6 +24,8 @@ def run(system, folder, seed, examples):
         )
     (folder / "schemathesis.toml").write_text("\n".join(settings))
 
+    # Out of the way of generated ids, or the requests would revoke their own token.
+    system.query("SELECT setval('accounts_apitoken_id_seq', 738291046)")
     authorization = system.web.user("generator", "admin").headers["Authorization"]
     command = [
         *(BIN / "schemathesis", "run", f"{system.web.url}/api/schema", f"--url={system.web.url}"),
