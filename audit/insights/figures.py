@@ -27,7 +27,7 @@ def definitions(since: datetime) -> list[dict[str, Any]]:
         .annotate(
             started=Count("*") - Count("status", filter=~recent),
             running=Count("status", filter=RUNNING),
-            incidents=Count("status", filter=RUNNING & Q(open_incidents__gt=0)),
+            stuck=Count("status", filter=RUNNING & Q(open_incidents__gt=0)),
             latest=Max("version"),
         )
         .order_by("latest")
@@ -36,7 +36,7 @@ def definitions(since: datetime) -> list[dict[str, Any]]:
     for row in rows:
         # A definition that was renamed has a row for each name; the latest name stands.
         before = found.get(row["definition"], {})
-        counts = {name: dict(row)[name] + before.get(name, 0) for name in ("started", "running", "incidents")}
+        counts = {name: dict(row)[name] + before.get(name, 0) for name in ("started", "running", "stuck")}
         found[row["definition"]] = {**row, **counts}
     return sorted(found.values(), key=lambda row: (-row["started"], row["definition"]))
 
@@ -63,9 +63,14 @@ def volume(period: Period) -> dict[str, Any]:
 
 def incidents(period: Period) -> dict[str, Any]:
     raised = Incident.objects.filter(**period.of_cases("case__"))
-    counts = {"raised": Count("*"), "open": Count("number", filter=Q(resolved_at=None))}
-    by_step = {row["at"]: row for row in raised.values(at=period.step_of("raised_at")).annotate(**counts)}
-    causes = raised.values("code", "element").annotate(**counts).order_by("-raised", "code")
+    every, unresolved = Count("*"), Count("number", filter=Q(resolved_at=None))
+    by_step = {
+        row["at"]: row
+        for row in raised.values(at=period.step_of("raised_at")).annotate(raised=every, open=unresolved)
+    }
+    causes = (
+        raised.values("code", "element").annotate(raised=every, open=unresolved).order_by("-raised", "code")
+    )
     return {
         "unit": period.unit,
         "steps": [by_step.get(at, {"at": at, "raised": 0, "open": 0}) for at in period.steps()],

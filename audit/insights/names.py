@@ -11,6 +11,7 @@ from kirto.engine.xml import local_name, parse
 from modeler.pinning import pins_for, source
 
 NEVER_WAITS = ("startEvent", "endEvent", "intermediateThrowEvent", "milestone", "stage")
+CONTAINERS = ("subProcess", "adHocSubProcess", "transaction", "stage")
 
 
 def pin_of(key: str, version: int | None) -> Pin:
@@ -35,8 +36,9 @@ def elements_of(hash: str) -> list[dict[str, Any]]:
         kind = local_name(defined)
         working = kind.lower().endswith(("task", "event", "listener", "activity"))
         if id not in definitions and (
-            working or defined is not node or kind.endswith(("Gateway", "Process"))
+            working or defined is not node or kind.endswith("Gateway") or kind in CONTAINERS
         ):
             name = " ".join((node.get("name") or defined.get("name") or id).split())
-            found.append({"id": id, "name": name, "waits": working and kind not in NEVER_WAITS})
+            waits = working and kind not in NEVER_WAITS
+            found.append({"id": id, "name": name, "waits": waits, "holds": kind in CONTAINERS})
     return found

@@ -31,7 +31,7 @@ class ActivitySerializer(Serializer[Any]):
     latest = IntegerField(help_text="The highest version that a case runs on.")
     started = IntegerField()
     running = IntegerField()
-    incidents = IntegerField(help_text="Running cases that have one.")
+    incidents = IntegerField(source="stuck", help_text="Running cases that have one.")
 
 
 class VolumeStepSerializer(Serializer[Any]):
@@ -54,6 +54,8 @@ class VolumeSerializer(Serializer[Any]):
 
 class ElementHeatSerializer(Serializer[Any]):
     element = CharField()
+    name = CharField()
+    holds = BooleanField(help_text="Whether other elements lie inside it.")
     cases = IntegerField()
     visits = IntegerField()
     seconds = FloatField(allow_null=True, help_text="The mean length of a finished visit.")

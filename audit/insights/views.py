@@ -1,5 +1,5 @@
-from collections.abc import Set
-from typing import Any
+from collections.abc import Callable, Set
+from typing import Any, TypeVar
 
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
@@ -13,6 +13,8 @@ from audit.insights.period import Period
 from cases import clock
 from kirto.accounts.api import AUDITOR, EVERYONE, MODELER, OPERATOR, listing, validated
 
+Handler = TypeVar("Handler", bound=Callable[..., Response])
+
 
 class InsightView(APIView):
     roles: dict[str, Set[str]] = {"GET": {MODELER, OPERATOR, AUDITOR}}
@@ -21,7 +23,7 @@ class InsightView(APIView):
         return Period(key, now=clock.now(), **validated(shapes.PeriodSerializer, self.request.query_params))
 
 
-def _described(summary: str, responses: Any, **options: Any) -> Any:
+def _described(summary: str, responses: Any, **options: Any) -> Callable[[Handler], Handler]:
     return extend_schema(
         summary=summary, parameters=[shapes.PeriodSerializer], responses=responses, **options
     )
@@ -48,8 +50,12 @@ class HeatView(InsightView):
     def get(self, request: Request, key: str) -> Response:
         period = self.period(key)
         pin = names.pin_of(key, period.version)
-        xml = names.diagram_of(pin)
-        return Response({"kind": pin.kind, "version": pin.version, "xml": xml, **elements.heat(period)})
+        heat, drawn = elements.heat(period), {each["id"]: each for each in names.elements_of(pin.hash)}
+        heat["elements"] = [
+            row | drawn[row["element"]] for row in heat["elements"] if row["element"] in drawn
+        ]
+        diagram = {"kind": pin.kind, "version": pin.version, "xml": names.diagram_of(pin)}
+        return Response(shapes.HeatSerializer(diagram | heat).data)
 
 
 class IncidentsView(InsightView):

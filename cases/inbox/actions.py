@@ -9,6 +9,7 @@ from rest_framework.exceptions import ValidationError
 from cases import clock
 from cases.api.errors import refusals
 from cases.inbox import delivery, forms, history
+from cases.inbox.fields import Field
 from cases.inbox.models import Note, Seen
 from cases.inbox.rights import Rights
 from cases.models import Task
@@ -38,7 +39,7 @@ def _open(task: Task) -> Iterator[tuple[Locked, Rights]]:
         yield held, Rights(task)
 
 
-def form_of(case: Case, key: str | None) -> forms.Field | None:
+def form_of(case: Case, key: str | None) -> Field | None:
     pinned = key is not None and key in case.models.keys("form")
     return case.models.model("form", key) if pinned and key else None
 

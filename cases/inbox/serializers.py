@@ -2,7 +2,6 @@ from typing import Any
 
 from rest_framework import serializers
 
-from cases.inbox.models import Note
 from cases.inbox.rights import Rights
 from cases.models import Task
 from kirto.accounts.api import ValueField, VariablesField
@@ -20,7 +19,7 @@ class FreeText(serializers.CharField):
         self.validators = [check for check in self.validators if "Null" not in type(check).__name__]
 
 
-class TaskSerializer(serializers.Serializer[Task]):
+class TaskSerializer(serializers.Serializer[Any]):
     id = serializers.UUIDField()
     case = serializers.UUIDField(source="case_id")
     element = serializers.CharField()
@@ -49,7 +48,7 @@ class TaskSerializer(serializers.Serializer[Task]):
         return Rights(task).groups
 
 
-class NoteSerializer(serializers.Serializer[Note]):
+class NoteSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField()
     task = serializers.UUIDField(source="task_id")
     task_name = serializers.CharField(source="task.name")

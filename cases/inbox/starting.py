@@ -5,6 +5,7 @@ from typing import Any
 from cases import clock
 from cases.api.errors import refusals
 from cases.inbox import forms
+from cases.inbox.fields import Field
 from kirto.accounts.api import MODELER, OPERATOR
 from kirto.accounts.models import User
 from kirto.engine.documents import Definition
@@ -27,7 +28,7 @@ def startable() -> list[dict[str, Any]]:
     return sorted(found, key=lambda each: each["name"].casefold())
 
 
-def _start(key: str, version: int | None, event: str | None) -> tuple[dict[str, Any], forms.Field | None]:
+def _start(key: str, version: int | None, event: str | None) -> tuple[dict[str, Any], Field | None]:
     with refusals():
         reference, pins = pins_for(key, None, version)
     models = Models(tuple(pins), source)

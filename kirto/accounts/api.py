@@ -5,6 +5,7 @@ DRF imports this module while it builds `APIView`, so it must not import `rest_f
 
 from collections.abc import Mapping
 from decimal import Decimal
+from functools import cache
 from http import HTTPStatus
 from typing import IO, TYPE_CHECKING, Any
 
@@ -212,6 +213,7 @@ def validated(serializer: type[serializers.BaseSerializer[Any]], data: Any, **op
     return dict(reader.validated_data)
 
 
+@cache
 def listing(item: type[serializers.Serializer[Any]]) -> serializers.Serializer[Any]:
     """The schema of a list that is short enough to come whole, in the shape of a page."""
     fields = {"results": item(many=True), "next": serializers.CharField(allow_null=True)}

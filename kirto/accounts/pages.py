@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 from django.core.exceptions import ValidationError
+from django.db import DataError
 from django.db.models import Q, QuerySet
 from rest_framework import exceptions, pagination
 from rest_framework.request import Request
@@ -29,10 +30,11 @@ class CursorPage(pagination.CursorPagination):
         if cursor := request.query_params.get("cursor"):
             try:
                 last = msgspec.json.decode(urlsafe_b64decode(cursor), type=list[str | int])
-                queryset = queryset.filter(_after(fields, last))
-            except (ValidationError, ValueError, TypeError, OverflowError):
+                rows = list(queryset.filter(_after(fields, last))[: size + 1])
+            except (DataError, ValidationError, ValueError, TypeError, OverflowError):
                 raise exceptions.ParseError("The cursor is not one that this list gave out.") from None
-        rows = list(queryset[: size + 1])
+        else:
+            rows = list(queryset[: size + 1])
         if len(rows) > size:
             row, names = rows[size - 1], [field.lstrip("-") for field in fields]
             place = msgspec.json.encode(

@@ -1,8 +1,9 @@
 """`kirto users`: add people and let them in."""
 
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 
 users = typer.Typer(help="Add people and let them sign in.", no_args_is_help=True)
 
@@ -16,7 +17,18 @@ def _refuse(message: str) -> NoReturn:
     raise typer.Exit(2)
 
 
-@users.command()
+class SeveralValues(TyperCommand):
+    """Once the name is given, reads `--role a b` as `--role a --role b`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spread: list[str] = []
+        for word in args:
+            repeats = spread[-2:-1] in (["--role"], ["--group"]) and not args[0].startswith("-")
+            spread += [spread[-2], word] if repeats and not word.startswith("-") else [word]
+        return super().parse_args(ctx, spread)
+
+
+@users.command(cls=SeveralValues)
 def add(
     name: Annotated[str, typer.Argument(help="The user name, as models and records spell it.")],
     role: Annotated[

@@ -2676,6 +2676,9 @@ export interface components {
         };
         ElementHeat: {
             element: string;
+            name: string;
+            /** @description Whether other elements lie inside it. */
+            holds: boolean;
             cases: number;
             visits: number;
             /**

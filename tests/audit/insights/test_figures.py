@@ -39,10 +39,13 @@ def test_the_heat_map_counts_visits_and_their_time(runtime):
     assert 'id="review"' in heat["xml"]
 
 
-PLAN = b"""<definitions xmlns="http://www.omg.org/spec/CMMN/20151109/MODEL"><case id="c"><casePlanModel id="plan">
+PLAN = b"""<definitions xmlns="http://www.omg.org/spec/CMMN/20151109/MODEL">
+<case id="c"><casePlanModel id="plan">
   <planItem id="first" definitionRef="work"/>
   <planItem id="second" definitionRef="work" name="Later"><entryCriterion id="e" sentryRef="s"/></planItem>
-  <sentry id="s"><planItemOnPart sourceRef="first"><standardEvent>complete</standardEvent></planItemOnPart></sentry>
+  <sentry id="s">
+    <planItemOnPart sourceRef="first"><standardEvent>complete</standardEvent></planItemOnPart>
+  </sentry>
   <humanTask id="work" name="Work"/>
 </casePlanModel></case></definitions>"""
 

@@ -107,7 +107,7 @@ def test_the_command_line_adds_a_user_and_ends_with_their_token(db, monkeypatch)
     monkeypatch.setattr(boot, "prepare", lambda: None)
     run = CliRunner().invoke
     added = run(
-        users, ["add", "ann", "--role", "operator", "--role", "modeler", "--group", "a, b", "--token"]
+        users, ["add", "ann", "--role", "operator", "modeler", "--group", "a", "--group", "b", "--token"]
     )
     assert answer_to(added.output.splitlines()[-1]) == 200
     assert run(users, ["list"]).output == "ann\tmodeler,operator\ta,b\tactive\n"

@@ -4,7 +4,7 @@ import { lazy, type ReactNode, Suspense, useRef, useState } from "react";
 
 import { Loading, useKept } from "../../ui";
 import type { FormHandle } from "./FormView";
-import { overlay, pick, type Row, variablesOf } from "./entered";
+import { overlay, pick, type Row, unrounded, variablesOf } from "./entered";
 import type { Values } from "./types";
 
 const FormView = lazy(async () => ({ default: (await import("./FormView")).FormView }));
@@ -41,7 +41,7 @@ export function Entry({ name, form, editable, values, expected = [], readOnly, a
     const result = handle.current?.submit();
     if (!result) throw new Error("The form has not loaded yet.");
     if (Object.keys(result.errors).length) throw new Error("Some fields need your attention.");
-    return pick(result.data, editable);
+    return unrounded(pick(result.data, editable), values) as Values;
   }
 
   async function submit() {
@@ -87,7 +87,15 @@ export function Entry({ name, form, editable, values, expected = [], readOnly, a
   );
 }
 
-function NewVariables({ explained, rows, onChange }: { explained: boolean; rows: Row[]; onChange: (rows: Row[]) => void }) {
+function NewVariables({
+  explained,
+  rows,
+  onChange,
+}: {
+  explained: boolean;
+  rows: Row[];
+  onChange: (rows: Row[]) => void;
+}) {
   const change = (index: number, changes: Partial<Row>) => onChange(rows.with(index, { ...rows[index], ...changes }));
   return (
     <Stack gap="xs" align="stretch">

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 
-import { toJson } from "../../api/json";
-import { overlay, pick, type Row, variablesOf } from "./entered";
+import { parseJson, toJson } from "../../api/json";
+import { overlay, pick, type Row, unrounded, variablesOf } from "./entered";
 
 const number = (text: string): Row[] => [{ name: "n", type: "Number", text }];
 
@@ -31,4 +31,10 @@ test("a number that could be read two ways is refused", () => {
 test("a repeated or missing name is refused", () => {
   expect(() => variablesOf([...number("1"), ...number("2")])).toThrow("n is given twice");
   expect(() => variablesOf([{ name: " ", type: "Text", text: "x" }])).toThrow("needs a name");
+});
+
+test("a long number that was not edited is sent back whole", () => {
+  const held = '{"third":0.3333333333333333333333,"lines":[{"id":12345678901234567890}]}';
+  expect(toJson(unrounded(JSON.parse(held), parseJson(held)))).toBe(held);
+  expect(unrounded({ third: 0.3 }, parseJson(held))).toEqual({ third: 0.3 });
 });

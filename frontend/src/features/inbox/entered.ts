@@ -1,5 +1,5 @@
 /** Turns what a person entered into the variables to send. */
-import { isObject, parseJson } from "../../api/json";
+import { isNumber, isObject, parseJson } from "../../api/json";
 import type { Values } from "./types";
 
 export type Row = { name: string; type: "Text" | "Number" | "Yes or no" | "JSON"; text: string };
@@ -23,6 +23,14 @@ export function overlay(under: Values, over: Values): Values {
     return [name, isObject(value) && isObject(held) ? overlay(held, value) : value];
   });
   return { ...under, ...Object.fromEntries(merged) };
+}
+
+/** A form rounds a long number as it reads it. One that comes back only rounded gets its digits again. */
+export function unrounded(sent: unknown, held: unknown): unknown {
+  if (isNumber(held) && sent === Number(String(held))) return held;
+  if (Array.isArray(sent) && Array.isArray(held)) return sent.map((item, index) => unrounded(item, held[index]));
+  if (!isObject(sent) || !isObject(held)) return sent;
+  return Object.fromEntries(Object.entries(sent).map(([name, value]) => [name, unrounded(value, held[name])]));
 }
 
 function valueOf({ name, type, text }: Row): unknown {

@@ -4,7 +4,6 @@ import { Link } from "react-router";
 
 import type { Schemas } from "../../api/client";
 import { count, duration, Loaded, Loading, plural, Section, useUrlState } from "../../ui";
-import { useElementNames } from "../cases/useElementNames";
 import { casesLink, percent, type Scope, useFigure } from "./figures";
 
 const ProcessDiagram = lazy(() => import("../bpmn/Diagram"));
@@ -50,22 +49,25 @@ export function HeatMap({ scope }: { scope: Scope }) {
 
 function Drawn({ heat, scope, byTime }: { heat: Heat; scope: Scope; byTime: boolean }) {
   const [url, setUrl] = useUrlState();
-  const names = useElementNames(scope.definition, heat.version);
   const shading = useMemo(() => {
     const measured = heat.elements
-      .map((row) => [row.element, (byTime ? row.seconds : row.visits) ?? 0] as const)
-      .filter(([, value]) => value > 0);
-    const most = Math.max(...measured.map(([, value]) => value));
+      .map((row) => ({ ...row, value: (byTime ? row.seconds : row.visits) ?? 0 }))
+      .filter(({ value }) => value > 0);
+    // A shaded stage or sub-process would drown out what lies inside it.
+    const shaded = measured.filter(({ holds }) => !holds);
+    const most = Math.max(...shaded.map(({ value }) => value));
     return {
-      heat: Object.fromEntries(measured.map(([id, value]) => [id, value / most])),
-      badges: Object.fromEntries(measured.map(([id, value]) => [id, byTime ? duration(value) : count(value)])),
+      heat: Object.fromEntries(shaded.map(({ element, value }) => [element, value / most])),
+      badges: Object.fromEntries(
+        measured.map(({ element, value }) => [element, byTime ? duration(value) : count(value)]),
+      ),
     };
   }, [heat, byTime]);
   const Diagram = heat.kind === "case" ? CaseDiagram : ProcessDiagram;
   const chosen = heat.elements.find((row) => row.element === url.element);
   return (
     <>
-      <Box h={380} pos="relative">
+      <Box h={heat.kind === "case" ? 540 : 380} pos="relative">
         <Suspense fallback={<Loading />}>
           <Diagram xml={heat.xml} {...shading} selected={url.element} onSelect={(element) => setUrl({ element })} />
         </Suspense>
@@ -73,7 +75,7 @@ function Drawn({ heat, scope, byTime }: { heat: Heat; scope: Scope; byTime: bool
       <Group px="md" py="xs" justify="space-between" style={{ borderTop: "1px solid var(--line)" }}>
         <Text size="sm" c={chosen ? undefined : "dimmed"} role="status">
           {chosen
-            ? `${names.get(chosen.element) ?? chosen.element}: reached by ${percent(chosen.cases, heat.sampled)} of cases, ${plural(chosen.visits, "visit")}${chosen.seconds ? `, ${duration(chosen.seconds)} each on average` : ""}.`
+            ? `${chosen.name}: reached by ${percent(chosen.cases, heat.sampled)} of cases, ${plural(chosen.visits, "visit")}${chosen.seconds ? `, ${duration(chosen.seconds)} each on average` : ""}.`
             : "Select a step for its figures."}
         </Text>
         {chosen && (
