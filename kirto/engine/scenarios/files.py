@@ -55,6 +55,21 @@ _Loader.add_implicit_resolver("!number", _NUMBER, "-+.0123456789")
 _Loader.add_constructor("!number", lambda loader, node: Decimal(node.value))
 
 
+class _Dumper(yaml.SafeDumper):
+    yaml_implicit_resolvers = _Loader.yaml_implicit_resolvers
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_Dumper.add_representer(Decimal, lambda dumper, number: dumper.represent_scalar("!number", str(number)))
+
+
+def dump(scenario: dict[str, Any]) -> str:
+    """The text of a scenario whose values are in their plain form."""
+    return yaml.dump(scenario, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
+
+
 def parse(text: str | bytes) -> list[Scenario]:
     """One scenario for each YAML document. Raises `ScenarioError`."""
     try:

@@ -1,0 +1,115 @@
+"""What can be made of one recorded case: a what-if, and a scenario."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from audit.backtest.exports import Unusable, recorded_steps
+from audit.backtest.retelling import retell
+from audit.backtest.showing import side_by_side
+from audit.backtest.what_if import recorded_values, what_if
+from audit.records import export_of
+from cases.access import visible_case
+from kirto.accounts import notices
+from kirto.accounts.api import MODELER, OPERATOR, Problem, ValueField, caller, validated
+from kirto.engine import Refused
+from kirto.engine.migration import elements_of
+from kirto.engine.models import definition_of
+from kirto.engine.scenarios import StepFailed
+from kirto.engine.values import plain
+from kirto.ledger.links import Broken
+from kirto.ledger.steps import pins_in
+from modeler.models import Version
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except Broken as broken:
+        raise Problem(409, f"The record does not verify: {broken}.") from broken
+    except StepFailed as failure:
+        raise Problem(409, f"A scenario cannot do what this case did: {failure}.") from failure
+    except (Refused, Unusable) as refusal:
+        raise Problem(409, f"{str(refusal)[:1].upper()}{str(refusal)[1:]}.") from refusal
+
+
+class WhatIfSerializer(serializers.Serializer[Any]):
+    seq = serializers.IntegerField(help_text="The link whose input holds the value.")
+    path = serializers.ListField(child=ValueField(), max_length=70)
+    value = ValueField(allow_null=True)
+    same_answers = serializers.BooleanField(
+        default=False, help_text="Assume that each recorded answer holds although its question has changed."
+    )
+
+
+class WhatIfView(APIView):
+    roles = {"GET": {MODELER, OPERATOR}, "POST": {MODELER, OPERATOR}}
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, id: UUID) -> Response:
+        """The values that came into the case, any one of which can be changed."""
+        visible_case(caller(request), id)
+        with explained():
+            export = export_of(id)
+            steps = recorded_steps(export)
+        names: dict[str | None, str] = {}
+        for pin in pins_in(entry for _, entries in steps for entry in entries):
+            if pin.kind in ("process", "case"):
+                elements = elements_of(definition_of(pin, export.sources.__getitem__))
+                names |= {element: name for element, (_, name) in elements.items()}
+        results = [
+            {
+                "seq": each.seq,
+                "path": each.path,
+                "value": plain(each.value),
+                "from": names.get(each.element) or each.element,
+            }
+            for each in recorded_values(steps)
+        ]
+        return Response({"results": results, "next": None})
+
+    @extend_schema(request=WhatIfSerializer, responses=OpenApiTypes.OBJECT)
+    def post(self, request: Request, id: UUID) -> Response:
+        """The path that would have followed from another value. Nothing is called or changed."""
+        visible_case(caller(request), id)
+        asked = validated(WhatIfSerializer, request.data)
+        path = tuple(int(part) if isinstance(part, Decimal) else str(part) for part in asked["path"])
+        with explained():
+            export = export_of(id)
+            steps, sources = recorded_steps(export), export.sources.__getitem__
+            return Response(
+                side_by_side(
+                    what_if(steps, sources, asked["seq"], path, asked["value"], asked["same_answers"])
+                )
+            )
+
+
+class CaseScenarioSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=200)
+
+
+class CaseScenarioView(APIView):
+    roles = {"POST": {MODELER}}
+
+    @extend_schema(request=CaseScenarioSerializer, responses={201: OpenApiTypes.OBJECT})
+    def post(self, request: Request, id: UUID) -> Response:
+        """Save the case as a scenario of its model. The scenario is a copy, which erasure does not reach."""
+        case = visible_case(caller(request), id)
+        name = validated(CaseScenarioSerializer, request.data)["name"]
+        with explained():
+            export = export_of(id)
+            text = retell(name, recorded_steps(export), export.sources.__getitem__)
+        draft = Version.objects.get(kind=case.kind, key=case.definition, latest=True).draft
+        saved = draft.scenarios.create(name=name, text=text)
+        notices.announce("scenarios")
+        return Response({"id": saved.id, "model": draft.id, "name": name, "text": text}, 201)

@@ -1,0 +1,59 @@
+"""The one exception to "nothing is called": new model turns, when the user allows them, under a token cap."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+
+from kirto.accounts import secrets
+from kirto.connectors import Failed, perform, prepare
+from kirto.engine import Case
+from kirto.engine.codec import decode_step, encode_step
+from kirto.engine.entries import JobCreated
+from kirto.engine.inputs import CompleteJob, Input
+from kirto.engine.values import normalize
+
+
+class LiveModel:
+    """An oracle. `may_call` is asked before each turn, and `spend` is told what it cost."""
+
+    def __init__(self, may_call: Callable[[], bool], spend: Callable[[int], object]) -> None:
+        self.may_call, self.spend = may_call, spend
+        self.replies: list[Input] = []
+        self.refusal: str | None = None
+
+    def __call__(self, job: JobCreated, case: Case, now: datetime) -> Input | None:
+        if not self.may_call():
+            self.refusal = "the token cap was reached"
+            return None
+        # A back-test is no case, so Gate must not be told of one. The deadline is on the record's clock.
+        call = replace(prepare(job, case.state, case.models), case_id="", deadline=None)
+        try:
+            secret = (
+                secrets.resolve(call.secret_ref, call.origin) if call.secret_ref and call.origin else None
+            )
+        except secrets.SecretError as error:
+            self.refusal = str(error)
+            return None
+        outcome = perform(call, secret)
+        if isinstance(outcome, Failed):
+            self.refusal = f"the model's call failed: {outcome.message}"
+            return None
+        result = normalize(outcome.result)
+        # A server that reports no usage must not be free of the cap.
+        self.spend(int(result["input_tokens"] + result["output_tokens"]) or len(result["raw"]))
+        self.replies.append(CompleteJob(job.id, result, at=now))
+        return self.replies[-1]
+
+    def kept(self) -> bytes:
+        return b"\n".join(encode_step(reply, []) for reply in self.replies)
+
+
+class KeptReplies:
+    """An oracle that gives a finished trial's live replies again."""
+
+    def __init__(self, kept: bytes) -> None:
+        replies = (decode_step(line)[0] for line in kept.splitlines())
+        self.replies = {reply.job: reply for reply in replies if isinstance(reply, CompleteJob)}
+
+    def __call__(self, job: JobCreated, case: Case, now: datetime) -> Input | None:
+        return self.replies.get(job.id)

@@ -1,0 +1,173 @@
+"""A real case as a scenario: its inputs as steps, and how it turned out as the expectations.
+
+The scenario is played as it is written, so one that would not pass on the case's own models is never given.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from math import ceil
+from typing import Any
+
+from audit.backtest.original import Steps
+from kirto.engine import Library, State
+from kirto.engine import entries as e
+from kirto.engine import inputs as i
+from kirto.engine.agent.entries import AgentEnded
+from kirto.engine.cmmn.inputs import ChangeCaseFile, PlanItem, TransitionPlanItem
+from kirto.engine.cmmn.scenario_steps import TRANSITIONS
+from kirto.engine.models import Sources
+from kirto.engine.operations import MigrateCase, MoveToken, SkipWork
+from kirto.engine.scenarios import Play, StepFailed
+from kirto.engine.scenarios.files import dump
+from kirto.engine.values import plain
+
+Written = dict[str, Any]
+
+VERBS = {transition: verb for verb, transition in TRANSITIONS.items()}
+# Tasks that run by themselves in a real case, and wait in a scenario.
+UNATTENDED = ("script:feel", "message:send")
+
+
+def retell(name: str, steps: Steps, sources: Sources) -> str:
+    """Raises `StepFailed` if a scenario cannot do what the case did."""
+    start = steps[0][0]
+    assert isinstance(start, i.StartCase)
+    if any(isinstance(input, MigrateCase) for input, _ in steps):
+        raise StepFailed("the case has moved between versions")
+    library = Library((pin.filename, sources(pin.hash)) for pin in reversed(start.pins))
+    at = start.at.replace(microsecond=0)
+    play = Play(library, start.definition.key, plain(start.variables), at, start_event=start.start_event)
+    written: list[Written] = []
+
+    def do(step: Written) -> None:
+        written.append(
+            plain(
+                {
+                    key: value
+                    for key, value in step.items()
+                    if key == next(iter(step)) or value not in (None, {}, "")
+                }
+            )
+        )
+        play.do(written[-1])
+
+    def complete_unattended() -> None:
+        while job := next((w for w in play.waiting() if getattr(w, "type", None) in UNATTENDED), None):
+            do({"complete": job.element})
+
+    state, completed = State(), Counter[str]()
+    for input, entries in steps:
+        if isinstance(input, i.CancelCase):
+            break
+        told = [*_steps_for(input, entries, state), *_agents_ending(entries)]
+        if told or isinstance(input, i.FireTimer):
+            if seconds := _seconds_to(play, input, state):
+                do({"advance": _duration(seconds)})
+            for step in told:
+                complete_unattended()
+                do(step)
+        complete_unattended()
+        for entry in entries:
+            entry.apply(state)
+        completed.update(
+            x.element
+            for x in entries
+            if isinstance(x, e.ElementCompleted) and x.role in ("", "instance", "join")
+        )
+    do({"expect": _expected(state, completed, play)})
+    scenario = {
+        "name": name,
+        "source": f"case {state.id}",
+        "models": sorted({pin.filename for pin in start.pins}),
+        "start": start.definition.key,
+        "start_event": start.start_event,
+        "at": at.isoformat(),
+        "variables": plain(start.variables),
+        "steps": written,
+    }
+    return dump({key: value for key, value in scenario.items() if value})
+
+
+def _expected(state: State, completed: Counter[str], play: Play) -> Written:
+    """A call that failed is an incident in the case, and still waits in the scenario."""
+    status = play.status if state.status == "running" and play.status == "incident" else state.status
+    times = {element: count for element, count in completed.items() if "#" not in element}
+    waiting = [wait.element for wait in play.waiting()]
+    return {"status": status, "waiting": waiting, "completed": times, "variables": state.variables}
+
+
+def _seconds_to(play: Play, input: i.Input, state: State) -> int:
+    if not isinstance(input, i.FireTimer):
+        return max(0, int((input.at - play.now).total_seconds()))
+    element = state.waits[input.timer].element
+    dues = [wait.due for _, wait in play.waits() if isinstance(wait, e.TimerSet) and wait.element == element]
+    late = bool(dues) and (min(dues) - input.at).total_seconds() < 2
+    return ceil((min(dues) - play.now).total_seconds()) if late else 0
+
+
+def _duration(seconds: int) -> str:
+    days, rest = divmod(seconds, 86_400)
+    clock = "".join(
+        f"{n}{unit}" for n, unit in ((rest // 3600, "H"), (rest // 60 % 60, "M"), (rest % 60, "S")) if n
+    )
+    return "P" + (f"{days}D" if days else "") + (f"T{clock}" if clock else "")
+
+
+def _steps_for(input: i.Input, entries: list[e.Entry], state: State) -> Iterator[Written]:
+    """`state` is as it was before the input."""
+    match input:
+        case i.CompleteTask(task=id) | i.CompleteJob(job=id) | i.ThrowError(wait=id):
+            wait = state.waits[id]
+            if wait.then.startswith("agent.") or getattr(wait, "type", None) in UNATTENDED:
+                return
+            if isinstance(input, i.ThrowError):
+                yield {"fail": wait.element, "code": input.code, "variables": input.variables}
+            elif isinstance(wait, e.TaskOpened) and wait.purpose == "activation":
+                yield {"activate" if input.variables.get("approved") else "disable": wait.element}
+            else:
+                yield {
+                    "complete": wait.element,
+                    "variables": input.variables,
+                    "result": getattr(input, "result", None),
+                }
+        case i.DeliverMessage():
+            took = state.waits[input.subscription]
+            assert isinstance(took, e.SubscriptionOpened)
+            if not input.by.endswith(state.id):
+                yield {"message": took.name, "key": took.key, "variables": input.variables}
+        case i.DeliverSignal():
+            yield {"signal": input.name, "variables": input.variables}
+        case i.SetVariables() | ChangeCaseFile():
+            if entries and isinstance(entries[0], e.VariablesSet):
+                yield {"set": entries[0].values}
+        case i.RetryIncident():
+            incident = state.incidents[input.incident]
+            if incident.job is None and incident.action.startswith(("process.", "case.")):
+                yield {"retry": incident.element}
+        case SkipWork():
+            yield {
+                "skip": state.nodes[input.node].element,
+                "variables": input.variables,
+                "result": input.result,
+            }
+        case MoveToken():
+            yield {"move": state.nodes[input.node].element, "to": input.to}
+        case TransitionPlanItem():
+            yield {
+                VERBS.get(input.transition, input.transition): state.nodes[input.node].element,
+                "variables": input.variables,
+            }
+        case PlanItem():
+            yield {"plan": input.item, "variables": input.arguments}
+
+
+def _agents_ending(entries: list[e.Entry]) -> Iterator[Written]:
+    """A whole run of an agent is one step, which sets what the task's outputs set."""
+    for entry, following in zip(entries, [*entries[1:], None], strict=True) if entries else ():
+        if isinstance(entry, AgentEnded) and entry.code:
+            yield {"fail": entry.element, "code": entry.code}
+        elif isinstance(entry, AgentEnded):
+            yield {
+                "complete": entry.element,
+                "variables": following.values if isinstance(following, e.VariablesSet) else {},
+            }

@@ -1,0 +1,190 @@
+"""Back-tests on the server: a page of cases at a time, so that one can be cancelled and survives a crash."""
+
+import logging
+from datetime import datetime, timedelta
+from functools import partial
+from itertools import islice
+from time import monotonic
+from uuid import UUID
+
+import msgspec
+from celery import current_app
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from audit.backtest.comparison import Result
+from audit.backtest.drafts import Draft
+from audit.backtest.exports import backtest
+from audit.backtest.live import LiveModel
+from audit.backtest.models import Backtest, Trial
+from audit.backtest.report import Report, key_of
+from audit.records import export_of
+from cases.models import Case
+from kirto.accounts import administration
+from kirto.accounts.notices import announce
+from kirto.engine import Reference, Refused, read_document
+from kirto.engine.models import MissingDefinition
+from kirto.ledger.links import Broken
+from kirto.ledger.store import chains
+from modeler import models as modeler
+from modeler.drafting import reachable
+from modeler.pinning import latest_pins, pins_for, source
+
+PAGE = 200
+PAGE_SECONDS = 1.0
+PATIENCE = timedelta(seconds=60)
+LIVE_PATIENCE = timedelta(minutes=15)
+
+log = logging.getLogger(__name__)
+
+pack = msgspec.msgpack.encode
+
+
+def files_of(run: Backtest) -> list[tuple[str, bytes]]:
+    return msgspec.msgpack.decode(bytes(run.files), type=list[tuple[str, bytes]])
+
+
+def report_of(run: Backtest) -> Report:
+    return msgspec.msgpack.decode(bytes(run.report), type=Report)
+
+
+def result_of(trial: Trial) -> Result:
+    return msgspec.msgpack.decode(bytes(trial.result), type=Result)
+
+
+def draft_of(run: Backtest) -> Draft:
+    return Draft(files_of(run), (row.pin for row in modeler.Version.objects.filter(latest=True)), source)
+
+
+def cases_for(
+    draft: modeler.Draft, after: datetime | None = None, before: datetime | None = None
+) -> QuerySet[Case]:
+    """The cases of every definition that is the draft's, or that reaches it. Newest first."""
+    defined = {Reference(*each) for each in draft.defines}
+    keys = []
+    for root in (*latest_pins("process"), *latest_pins("case")):
+        try:
+            reached = pins_for(root.key, root.kind)[1]
+        except MissingDefinition:
+            reached = (root,)
+        if any(pin.reference in defined for pin in reached):
+            keys.append(root.key)
+    cases = Case.objects.filter(definition__in=keys, erased_at=None)
+    cases = cases.filter(started_at__gte=after) if after else cases
+    return (cases.filter(started_at__lt=before) if before else cases).order_by("-started_at")
+
+
+@transaction.atomic
+def start(draft: modeler.Draft, cases: QuerySet[Case], token_cap: int, by: str) -> Backtest:
+    """The draft goes with the drafts that it needs and that have never been published."""
+    files = [each.file for each in reversed(reachable(draft, unpublished_only=True))]
+    for name, content in files:
+        if errors := read_document(name, content).errors:
+            raise Refused(f"{name} has a problem to mend first: {errors[0].message}")
+    now = timezone.now()
+    run = Backtest.objects.create(
+        draft=draft,
+        name=draft.name,
+        files=pack(files),
+        by=by,
+        until=now,
+        report=pack(Report()),
+        token_cap=token_cap,
+        wake_at=now + PATIENCE,
+    )
+    ids = iter(list(cases.values_list("id", flat=True)))
+    while page := list(islice(ids, 1000)):
+        run.total += len(Trial.objects.bulk_create(Trial(backtest=run, case_id=id) for id in page))
+    if not run.total:
+        raise Refused("no recorded case uses this model in that period")
+    run.save(update_fields=["total"])
+    if token_cap:
+        administration.record("backtest.live", by, backtest=run.id, model=draft.name, token_cap=token_cap)
+    transaction.on_commit(partial(_wake, run, run.turn))
+    announce("backtests")
+    return run
+
+
+def cancel(run: Backtest) -> None:
+    if not Backtest.objects.filter(id=run.id, status="running").update(status="cancelled", wake_at=None):
+        raise Refused("the back-test has ended already")
+    announce("backtests")
+
+
+def forget(case: UUID) -> None:
+    """For erasure. A report's totals can give a case's values away, so the whole back-test goes."""
+    Backtest.objects.filter(trials__case=case).delete()
+
+
+def _wake(run: Backtest, turn: int) -> None:
+    queue = "calls" if run.token_cap else "celery"
+    try:
+        current_app.send_task("audit.backtest.tasks.run_page", (run.id, turn), queue=queue, retry=False)
+    except Exception as error:
+        log.warning("The broker took no wake-up, so the sweeper will send it: %s", error)
+
+
+def wake_overdue() -> None:
+    for run in Backtest.objects.filter(wake_at__lt=timezone.now()).defer("files", "report"):
+        Backtest.objects.filter(id=run.id, status="running").update(wake_at=timezone.now() + PATIENCE)
+        _wake(run, run.turn)
+
+
+def run_page(id: int, turn: int) -> None:
+    running = Backtest.objects.filter(id=id, status="running")
+    run = running.filter(turn=turn).first()
+    if run is None:
+        return
+    patience = LIVE_PATIENCE if run.token_cap else PATIENCE
+    if not running.filter(turn=turn).update(turn=turn + 1, wake_at=timezone.now() + patience):
+        return
+    mine = running.filter(turn=turn + 1)
+    draft, report, started = draft_of(run), report_of(run), monotonic()
+    pending = run.trials.filter(outcome="")
+    tried = []
+    for trial in pending.order_by("id")[:PAGE]:
+        report.add(_try(run, draft, trial, mine))
+        tried.append(trial)
+        if monotonic() - started > PAGE_SECONDS:
+            break
+    with transaction.atomic():
+        if mine.update(done=F("done") + len(tried), report=pack(report), wake_at=timezone.now() + PATIENCE):
+            for trial in tried:
+                fields = ("outcome", "result", "tasks", "links", "replies")
+                pending.filter(id=trial.id).update(**{name: getattr(trial, name) for name in fields})
+            if pending.exists():
+                transaction.on_commit(partial(_wake, run, turn + 1))
+            else:
+                mine.update(status="done", wake_at=None)
+        announce("backtests")
+
+
+def _try(run: Backtest, draft: Draft, trial: Trial, mine: QuerySet[Backtest]) -> Result:
+    live = LiveModel(
+        mine.filter(tokens_used__lt=run.token_cap).exists,
+        lambda tokens: Backtest.objects.filter(id=run.id).update(tokens_used=F("tokens_used") + tokens),
+    )
+    try:
+        export = export_of(trial.case_id)
+        trial.links = len(export.links)
+        result = backtest(
+            export, draft, chains.keyring().verifier(), run.until, live if run.token_cap else None
+        )
+    except Broken as broken:
+        result = Result(str(trial.case_id), "undetermined", f"The record does not verify: {broken}")
+    if live.refusal and result.outcome == "undetermined":
+        result.waits_for = [f"{each} ({live.refusal})" for each in result.waits_for]
+    marks = (
+        f"\n{sign}{key_of(part)}\n"
+        for sign, parts in (("+", result.gained), ("-", result.lost))
+        for part in parts
+        if part.task
+    )
+    trial.outcome, trial.result, trial.tasks, trial.replies = (
+        result.outcome,
+        pack(result),
+        "".join(marks),
+        live.kept(),
+    )
+    return result

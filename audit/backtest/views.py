@@ -1,0 +1,179 @@
+"""Back-tests of drafts."""
+
+from typing import Any
+from uuid import UUID
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from audit.backtest import running, showing
+from audit.backtest.case_views import explained
+from audit.backtest.exports import recorded_steps
+from audit.backtest.live import KeptReplies
+from audit.backtest.models import Backtest
+from audit.backtest.original import Original
+from audit.backtest.rerun import Rerun
+from audit.records import export_of
+from kirto.accounts.api import MODELER, CursorPage, Problem, caller, validated
+from modeler.api.drafts import READERS, draft_at
+from modeler.files import as_utf8
+
+MAX_CASES = 100_000
+
+
+def backtest_at(id: int) -> Backtest:
+    run = Backtest.objects.filter(id=id).first()
+    if run is None:
+        raise Problem(404, f"There is no back-test {id}.")
+    return run
+
+
+class BacktestSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    model = serializers.IntegerField(source="draft_id")
+    name = serializers.CharField()
+    by = serializers.CharField()
+    created_at = serializers.DateTimeField()
+    status = serializers.CharField(help_text="running, done or cancelled")
+    total = serializers.IntegerField()
+    done = serializers.IntegerField()
+    token_cap = serializers.IntegerField()
+    tokens_used = serializers.IntegerField()
+
+
+class BacktestPeriodSerializer(serializers.Serializer[Any]):
+    started_after = serializers.DateTimeField(default=None, allow_null=True)
+    started_before = serializers.DateTimeField(default=None, allow_null=True)
+
+
+class NewBacktestSerializer(BacktestPeriodSerializer):
+    cases = serializers.ListField(child=serializers.UUIDField(), required=False, max_length=900)
+    limit = serializers.IntegerField(
+        min_value=1, max_value=MAX_CASES, default=1000, help_text="The newest so many."
+    )
+    token_cap = serializers.IntegerField(
+        min_value=0, max_value=10**9, default=0, help_text="Above 0, new model turns are really asked."
+    )
+
+
+def _described(run: Backtest) -> dict[str, Any]:
+    return {**BacktestSerializer(run).data, "report": running.report_of(run)}
+
+
+class BacktestsView(APIView):
+    roles = {"GET": READERS, "POST": {MODELER}}
+
+    @extend_schema(parameters=[BacktestPeriodSerializer], responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, id: int) -> Response:
+        """How many recorded cases the draft could be tried on, and its latest back-tests."""
+        draft, period = draft_at(id), validated(BacktestPeriodSerializer, request.query_params)
+        cases = running.cases_for(draft, period["started_after"], period["started_before"])
+        latest = Backtest.objects.filter(draft=draft).order_by("-id")[:10]
+        results = [_described(run) | {"current": running.files_of(run)[-1] == draft.file} for run in latest]
+        return Response({"cases": cases.count(), "results": results, "next": None})
+
+    @extend_schema(request=NewBacktestSerializer, responses={202: BacktestSerializer})
+    def post(self, request: Request, id: int) -> Response:
+        """Run recorded cases again on the draft as it is now. No record changes."""
+        draft, asked = draft_at(id), validated(NewBacktestSerializer, request.data)
+        cases = running.cases_for(draft, asked["started_after"], asked["started_before"])
+        cases = cases.filter(id__in=asked["cases"]) if "cases" in asked else cases
+        with explained():
+            run = running.start(draft, cases[: asked["limit"]], asked["token_cap"], caller(request).username)
+        return Response(_described(run), 202)
+
+
+class BacktestView(APIView):
+    roles = {"GET": READERS}
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, id: int) -> Response:
+        """Progress, and the report so far."""
+        return Response(_described(backtest_at(id)))
+
+
+class CancelBacktestView(APIView):
+    roles = {"POST": {MODELER}}
+
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, id: int) -> Response:
+        with explained():
+            running.cancel(backtest_at(id))
+        return Response(status=204)
+
+
+class DiagramQuerySerializer(serializers.Serializer[Any]):
+    model = serializers.RegexField(r"^(process|case):.+", help_text="As in the report: process:refund.")
+
+
+class BacktestDiagramView(APIView):
+    roles = {"GET": READERS}
+
+    @extend_schema(parameters=[DiagramQuerySerializer], responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, id: int) -> Response:
+        """A model's diagram as drafted and, if that is another, as published."""
+        draft = running.draft_of(backtest_at(id))
+        name = validated(DiagramQuerySerializer, request.query_params)["model"]
+        source = draft.beside(draft.library.source)
+        found = {
+            side: as_utf8(pin.filename, source(pin.hash)).decode()
+            for side, pins in (("published", draft.published), ("draft", draft.library.latest))
+            for pin in pins.values()
+            if f"{pin.kind}:{pin.key}" == name
+        }
+        if not found:
+            raise Problem(404, f"There is no model {name}.")
+        return Response(found)
+
+
+class TrialFilterSerializer(serializers.Serializer[Any]):
+    outcome = serializers.ChoiceField(["same", "changed", "undetermined"], required=False)
+    gained = serializers.CharField(required=False, help_text="A task's key in the report.")
+    lost = serializers.CharField(required=False, help_text="A task's key in the report.")
+
+
+class TrialsView(APIView):
+    roles = {"GET": READERS}
+    ordering = "id"
+
+    @extend_schema(
+        operation_id="backtests_cases_list", parameters=[TrialFilterSerializer], responses=OpenApiTypes.OBJECT
+    )
+    def get(self, request: Request, id: int) -> Response:
+        """The cases that have run, newest first. With no filter, those that are not the same."""
+        wanted = validated(TrialFilterSerializer, request.query_params)
+        outcomes = [wanted["outcome"]] if "outcome" in wanted else ["changed", "undetermined"]
+        trials = backtest_at(id).trials.filter(outcome__in=outcomes).select_related("case").defer("replies")
+        for field, sign in (("gained", "+"), ("lost", "-")):
+            if field in wanted:
+                trials = trials.filter(tasks__contains=f"\n{sign}{wanted[field]}\n")
+        page = CursorPage()
+        rows = []
+        for trial in page.paginate_queryset(trials, request, self) or ():
+            result = running.result_of(trial)
+            facts = {name: getattr(result, name) for name in result.__struct_fields__}
+            rows.append(
+                facts | {"business_key": trial.case.business_key, "started_at": trial.case.started_at}
+            )
+        return page.get_paginated_response(rows)
+
+
+class TrialView(APIView):
+    roles = {"GET": READERS}
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, id: int, case: UUID) -> Response:
+        """One case's rerun beside its record."""
+        run = backtest_at(id)
+        trial = run.trials.filter(case=case).exclude(outcome="").first()
+        if trial is None:
+            raise Problem(404, "This back-test has not run that case.")
+        with explained():
+            export = export_of(case)
+            original = Original(recorded_steps(export)[: trial.links or None], export.sources.__getitem__)
+        rerun = Rerun(original, running.draft_of(run), run.until, KeptReplies(bytes(trial.replies)))
+        return Response(showing.side_by_side(rerun) | {"business_key": trial.case.business_key})
