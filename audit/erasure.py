@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from audit.backtest import running as backtests
 from cases.forgetting import forget
 from cases.models import Case
 from kirto.accounts import administration, notices
@@ -38,6 +39,7 @@ def erase(id: UUID, by: str, why: str) -> None:
         raise Refused("the case has been erased already")
     chains.erase(CASE, str(id), msgspec.json.encode({"input": {"kind": "EraseCase", "by": by, "why": why}}))
     forget(id)
+    backtests.forget(id)
     administration.record("case.erased", by, case=str(id))
     notices.announce(f"case.{id}")
     notices.announce("cases")

@@ -3,49 +3,24 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
-from celery.worker import WorkController
 from django.conf import settings
 
+from audit.backtest import running as backtests
 from audit.erasure import erase_expired
-from cases import calling, sweeper
-from kirto_web.celery import app
+from cases import sweeper
+from kirto_web.workers import Workers
 
-CHORES: tuple[sweeper.Chore, ...] = ((3600, erase_expired),)
-
-
-def _start_worker(queue: str, threads: int) -> WorkController:
-    options: dict[str, Any] = {
-        "pool": "threads",
-        "concurrency": threads,
-        # With a prefetch limit, the in-memory transport stalls for seconds whenever it is reached.
-        "prefetch_multiplier": 0,
-        "without_heartbeat": True,
-        "without_mingle": True,
-        "without_gossip": True,
-    }
-    ready = threading.Event()
-    worker = WorkController(
-        app=app, hostname=f"{queue}@kirto", queues=[queue], ready_callback=lambda _: ready.set(), **options
-    )
-    threading.Thread(target=worker.start, name=f"worker-{queue}", daemon=True).start()
-    # The choice of queues is the app's, so the next worker must wait until this one has read it.
-    ready.wait(30)
-    return worker
+CHORES: tuple[sweeper.Chore, ...] = ((3600, erase_expired), (30, backtests.wake_overdue))
 
 
 @contextmanager
 def running() -> Iterator[None]:
-    workers = []
-    if settings.KIRTO_EMBEDDED:
-        workers = [_start_worker("celery", 4), _start_worker("calls", settings.KIRTO_CALL_THREADS)]
+    workers = Workers({"celery": 4, "calls": settings.KIRTO_CALL_THREADS} if settings.KIRTO_EMBEDDED else {})
     stop = threading.Event()
     threading.Thread(target=sweeper.run, args=(stop, *CHORES), name="sweeper", daemon=True).start()
     try:
         yield
     finally:
         stop.set()
-        calling.wind_down()
-        for worker in workers:
-            worker.pool.stop()  # type: ignore[attr-defined]
+        workers.stop()

@@ -4,7 +4,8 @@ import { Link } from "react-router";
 
 import { useUser } from "../../app/session";
 import { StatusBadge, Time, useTitle } from "../../ui";
-import { PlanMenu } from "../plans/PlanMenu";
+import { TryMenu } from "../backtest/TryMenu";
+import { MplpItems, PlanLink } from "../plans/PlanMenu";
 import { CaseItems } from "../operate/CaseActions";
 import classes from "./CasePage.module.css";
 import type { Case } from "./Present";
@@ -39,8 +40,9 @@ export function Header({ of, links }: { of: Case; links: number }) {
         </Text>
       </div>
       <Group gap="xs">
-        <PlanMenu of={of} />
-        <Proof caseId={of.id} links={links} />
+        <PlanLink of={of} />
+        {!of.erased_at && <TryMenu caseId={of.id} title={title} />}
+        <Proof caseId={of.id} links={links} exports={<MplpItems of={of} />} />
         {user.can("operator") && !of.erased_at && (
           <Menu position="bottom-end">
             <Menu.Target>

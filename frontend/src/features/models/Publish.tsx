@@ -4,6 +4,7 @@ import { useState } from "react";
 import { api } from "../../api/client";
 import { useAction } from "../../api/queries";
 import { Loaded, plural } from "../../ui";
+import { BacktestOffer } from "../backtest/Offer";
 import { Difference } from "./Difference";
 import { DIAGRAMS } from "./editors";
 import { Problems } from "./Problems";
@@ -52,6 +53,7 @@ export function Publish({ draft: { model, content, saving }, onClose, onPublishe
             Published with it, since it needs them: {model.companions.map((each) => each.name).join(", ")}.
           </Text>
         )}
+        {latest && <BacktestOffer model={model} ready={errors === 0 && saving.state === "saved"} />}
         <TextInput
           label="Note"
           placeholder="What changed, and why"

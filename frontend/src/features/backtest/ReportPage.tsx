@@ -1,0 +1,212 @@
+import { Alert, Anchor, Badge, Button, Group, NativeSelect, SimpleGrid, Table, Text } from "@mantine/core";
+import { Link, useParams } from "react-router";
+
+import { useGet, useList } from "../../api/queries";
+import {
+  count,
+  Empty,
+  humanize,
+  ListStates,
+  Loaded,
+  Page,
+  plural,
+  RowLink,
+  Section,
+  Stat,
+  Time,
+  useUrlState,
+} from "../../ui";
+import { Paths } from "./Paths";
+import { Progress } from "./Progress";
+import { type Backtest, type Outcome, OUTCOMES, type Report, type Result, waitingSentence } from "./types";
+
+type Trial = Result & { business_key: string | null; started_at: string };
+
+function Tasks({ report, variable }: { report: Report; variable?: string }) {
+  const [, setUrl] = useUrlState();
+  const rows = (["gained", "lost"] as const).flatMap((side) =>
+    Object.entries(report[side]).flatMap(([key, shift]) => (shift.part.task ? [{ side, key, shift }] : [])),
+  );
+  return (
+    <Section flush title="Tasks added and removed">
+      {rows.length ? (
+        <Table>
+          <Table.Thead>
+            <Table.Tr>
+              <Table.Th>Task</Table.Th>
+              <Table.Th ta="right">Cases</Table.Th>
+              {variable && <Table.Th ta="right">Total {variable}</Table.Th>}
+            </Table.Tr>
+          </Table.Thead>
+          <Table.Tbody>
+            {rows.map(({ side, key, shift }) => (
+              <Table.Tr key={side + key}>
+                <Table.Td>
+                  <Badge color={side === "gained" ? "green" : "red"} mr="xs">
+                    {side === "gained" ? "Added" : "Removed"}
+                  </Badge>
+                  <Anchor component="button" inherit onClick={() => setUrl({ show: `${side} ${key}` })}>
+                    {shift.part.name}
+                  </Anchor>
+                </Table.Td>
+                <Table.Td ta="right">{count(shift.cases)}</Table.Td>
+                {variable && <Table.Td ta="right">{String(shift.totals[variable] ?? "")}</Table.Td>}
+              </Table.Tr>
+            ))}
+          </Table.Tbody>
+        </Table>
+      ) : (
+        <Text size="sm" c="dimmed" p="md">
+          No case gains or loses a task.
+        </Text>
+      )}
+    </Section>
+  );
+}
+
+function Totals({ report }: { report: Report }) {
+  const rows = Object.entries(report.totals);
+  return (
+    <Section flush title="Totals" note="Before and after leave out the undetermined cases.">
+      {rows.length ? (
+        <Table>
+          <Table.Thead>
+            <Table.Tr>
+              <Table.Th>Variable</Table.Th>
+              <Table.Th ta="right">Before</Table.Th>
+              <Table.Th ta="right">After</Table.Th>
+              <Table.Th ta="right">Undetermined</Table.Th>
+            </Table.Tr>
+          </Table.Thead>
+          <Table.Tbody>
+            {rows.map(([name, { before, after, undetermined }]) => (
+              <Table.Tr key={name}>
+                <Table.Td>{name}</Table.Td>
+                <Table.Td ta="right">{String(before)}</Table.Td>
+                <Table.Td ta="right" fw={String(before) === String(after) ? undefined : 620}>
+                  {String(after)}
+                </Table.Td>
+                <Table.Td ta="right">{String(undetermined)}</Table.Td>
+              </Table.Tr>
+            ))}
+          </Table.Tbody>
+        </Table>
+      ) : (
+        <Text size="sm" c="dimmed" p="md">
+          These cases have no numeric variables.
+        </Text>
+      )}
+    </Section>
+  );
+}
+
+function Cases({ run, variable }: { run: Backtest; variable?: string }) {
+  const [{ show = "" }, setUrl] = useUrlState();
+  const [field = "", ...value] = show.split(" ");
+  const list = useList<Trial>("backtests", `/backtests/${run.id}/cases`, field ? { [field]: value.join(" ") } : {});
+  const byTask = (side: "gained" | "lost", label: string) =>
+    Object.entries(run.report[side])
+      .filter(([, shift]) => shift.part.task)
+      .map(([key, shift]) => ({ value: `${side} ${key}`, label: `${label} ${shift.part.name}` }));
+  const filters = [
+    { value: "", label: "All that differ" },
+    ...Object.keys(OUTCOMES).map((outcome) => ({ value: `outcome ${outcome}`, label: humanize(outcome) })),
+    ...byTask("gained", "Now with:"),
+    ...byTask("lost", "No longer with:"),
+  ];
+  return (
+    <Section
+      flush
+      title="Cases"
+      actions={
+        <NativeSelect
+          size="xs"
+          aria-label="Cases shown"
+          data={filters}
+          value={show}
+          onChange={(event) => setUrl({ show: event.currentTarget.value || null })}
+        />
+      }
+    >
+      <ListStates list={list} empty={<Empty title={show ? "No such case" : "No case differs"} />}>
+        {list.rows.map((trial) => (
+          <RowLink key={trial.case} to={`/backtests/${run.id}/cases/${trial.case}`}>
+            <Group wrap="nowrap" w="100%">
+              <Text size="sm" fw={560} w={110} flex="none" truncate>
+                {trial.business_key ?? trial.case.slice(0, 8)}
+              </Text>
+              <Badge color={OUTCOMES[trial.outcome].color} w={110} flex="none">
+                {humanize(trial.outcome)}
+              </Badge>
+              <Text size="sm" flex={1} lineClamp={2}>
+                {trial.difference && `${trial.difference}.`} {waitingSentence(trial)}
+              </Text>
+              {variable && <Text size="sm">{String(trial.before?.[variable] ?? "")}</Text>}
+              <Text size="xs" c="dimmed" w={90} ta="right">
+                <Time value={trial.started_at} />
+              </Text>
+            </Group>
+          </RowLink>
+        ))}
+      </ListStates>
+    </Section>
+  );
+}
+
+function Findings({ run }: { run: Backtest }) {
+  const [url, setUrl] = useUrlState();
+  const variables = Object.keys(run.report.totals);
+  const variable = url.total ?? variables[0];
+  return (
+    <Page
+      title={`Back-test of ${run.name}`}
+      description={
+        <>
+          {plural(run.total, "recorded case")} on the draft · by {run.by} <Time value={run.created_at} />
+          {run.token_cap > 0 && ` · ${count(run.tokens_used)} of ${count(run.token_cap)} tokens spent on live calls`}
+        </>
+      }
+      actions={
+        <>
+          {variables.length > 1 && (
+            <NativeSelect
+              aria-label="Variable to total"
+              data={variables.map((value) => ({ value, label: `Total by ${value}` }))}
+              value={variable}
+              onChange={(event) => setUrl({ total: event.currentTarget.value })}
+            />
+          )}
+          <Button component={Link} to={`/models/${run.model}`} variant="default">
+            Back to the model
+          </Button>
+        </>
+      }
+    >
+      {run.status === "running" && <Progress run={run} />}
+      {run.status === "cancelled" && (
+        <Alert color="yellow">Cancelled after {plural(run.done, "case")}. The report covers those only.</Alert>
+      )}
+      <SimpleGrid cols={{ base: 1, sm: 3 }}>
+        {(Object.keys(OUTCOMES) as Outcome[]).map((outcome) => (
+          <Stat
+            key={outcome}
+            label={humanize(outcome)}
+            value={count(run.report[outcome])}
+            note={OUTCOMES[outcome].meaning}
+          />
+        ))}
+      </SimpleGrid>
+      <SimpleGrid cols={{ base: 1, md: 2 }}>
+        <Tasks report={run.report} variable={variable} />
+        <Totals report={run.report} />
+      </SimpleGrid>
+      <Paths run={run} />
+      <Cases run={run} variable={variable} />
+    </Page>
+  );
+}
+
+export default function ReportPage() {
+  const query = useGet<Backtest>("backtests", `/backtests/${useParams().id}`);
+  return <Loaded query={query}>{(run) => <Findings run={run} />}</Loaded>;
+}
