@@ -224,9 +224,3 @@ def verify(file: Path, trust: Keys = None) -> None:
     )
     if trusted is None:
         typer.echo(UNTRUSTED)
-
-
-def register_cross_check(audit_group: typer.Typer) -> None:
-    from kirto_web.cli import evidence
-
-    evidence.register(audit_group)
