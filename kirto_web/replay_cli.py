@@ -17,7 +17,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="kirto-flow-replay",
         description="Verify a case's record and derive it again from its inputs. Nothing is called.",
-        epilog="Exit status: 0 when it matches, 1 when it does not, 2 for a wrong call or an unreadable file.",
+        epilog="Exit status: 0 if it matches, 1 if not, 2 for a wrong call or an unreadable file.",
     )
     record = parser.add_mutually_exclusive_group(required=True)
     record.add_argument(

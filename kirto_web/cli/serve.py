@@ -12,7 +12,7 @@ from kirto_web import boot
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 EVERY_ADDRESS = ("0.0.0.0", "::")
-FIRST_ADMIN = "admin"
+FIRST_ADMIN = "owner"
 
 
 def serve(

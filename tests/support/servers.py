@@ -127,8 +127,11 @@ class Kirto(Process):
             flags = [f"--role={role}" for role in roles] + [f"--group={group}" for group in groups]
             added = self.run("kirto", "users", "add", name, *flags, "--token")
             assert added.returncode == 0, added.stderr
-            self._clients[name] = self.client(added.stdout.splitlines()[-1])
+            self.adopt(name, added.stdout.splitlines()[-1])
         return self._clients[name]
+
+    def adopt(self, name, token):
+        self._clients[name] = self.client(token)
 
     @property
     def api(self):
