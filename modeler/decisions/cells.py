@@ -12,10 +12,10 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from kirto.engine.feel import ExpressionSyntaxError, tree
+from kirto.engine.feel.arithmetic import NUMBERS
 from kirto.engine.feel.names import Names
 from kirto.engine.feel.parser import BUILT_IN_NAMES, parse, parse_tests
 from kirto.engine.feel.text import quote
-from kirto.engine.values import number_text
 
 MARKER = "feel:"
 ANY = ("", "-", "–", "—")
@@ -123,7 +123,7 @@ def read_cell(cell: str, place: Place) -> str:
         raise Unclear(f"'{text}' may be a range or a subtraction; for a range write [{found[1]}..{found[2]}]")
     if (found := _AMOUNT.fullmatch(text)) and ", " not in text and ".." not in text:
         number = Decimal(found["sign"] + _digits(found["digits"], place))
-        return _checked(found["before"] + number_text(number.scaleb(-2 * (found["unit"] == "%"))), place)
+        return _checked(found["before"] + f"{number.scaleb(-2 * (found['unit'] == '%'), NUMBERS):f}", place)
     if re.search("[0-9],[0-9]", text) and not re.search("[a-z]", text):
         raise Unclear(
             f"the comma in '{text}' may be part of a number; write 1.5 or 1000, and 1, 5 for a list"

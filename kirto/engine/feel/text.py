@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from kirto.engine.feel.names import PART, START
 from kirto.engine.feel.run import spend
-from kirto.engine.values import Range, Temporal, Value, number_text
+from kirto.engine.values import Range, Temporal, Value, tidy
 
 _NAME = re.compile(f"{START}{PART}*")
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"})
@@ -27,7 +27,7 @@ def as_literal(value: Value) -> str:
     if kind is str:
         text = quote(value)
     elif kind is Decimal:
-        text = number_text(value)
+        text = format(tidy(value), "f")  # a price keeps the zero of 19.90
     elif kind is list:
         text = f"[{', '.join(map(as_literal, value))}]"
     elif kind is dict:

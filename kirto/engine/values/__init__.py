@@ -74,8 +74,9 @@ def tidy(number: Decimal) -> Decimal:
 
 
 def number_text(number: Decimal) -> str:
-    """The digits, without an exponent."""
-    return format(tidy(number), "f")
+    """Digits with no exponent and no trailing zeros, so that equal numbers have equal text."""
+    text = format(tidy(number), "f")
+    return text.rstrip("0").rstrip(".") if "." in text else text
 
 
 def normalize(obj: object, _depth: int = 0) -> Value:

@@ -5,7 +5,7 @@ import msgspec
 import pytest
 
 from kirto.engine.feel import evaluate
-from kirto.engine.values import dumps, loads, normalize, tag, untag
+from kirto.engine.values import dumps, loads, normalize, number_text, tag, untag
 
 
 def through_the_record(value):
@@ -34,6 +34,10 @@ def test_a_number_has_the_same_digits_before_and_after_the_record():
     value = evaluate("[100 / 0.1, -1 * 0, 10 ** 40, 0.1 + 0.2, 0.0000001]")
     assert dumps(value) == dumps(through_the_record(value))
     assert dumps(value[:2]) == b"[1000,0]"
+
+
+def test_equal_numbers_have_equal_text():
+    assert {number_text(Decimal(text)) for text in ("70", "70.00", "7E+1")} == {"70"}
 
 
 def test_json_keeps_decimals_exact():

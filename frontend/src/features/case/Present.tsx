@@ -5,6 +5,7 @@ import { Link } from "react-router";
 import type { Schemas } from "../../api/client";
 import { useList } from "../../api/queries";
 import { Time } from "../../ui";
+import { IncidentActions, WaitActions } from "../operate/CaseActions";
 
 const CaseWork = lazy(() => import("../cmmn/CaseWork"));
 
@@ -33,13 +34,16 @@ export function Present({ of, nameOf, planned }: Props) {
       {of.held_by && <Alert color="yellow">{of.held_by}</Alert>}
       {of.incidents.map((incident) => (
         <Alert key={incident.id} color="red" title={`${nameOf(incident.element)}: ${incident.code}`}>
-          {incident.message}
+          <Stack gap="xs">
+            {incident.message}
+            <IncidentActions of={of} incident={incident} name={nameOf(incident.element)} />
+          </Stack>
         </Alert>
       ))}
       {!!of.waits?.length && <Text fw={600}>Waiting</Text>}
       {of.waits?.map((wait) => (
         <Group key={wait.id} justify="space-between" wrap="nowrap" align="flex-start">
-          <div>
+          <div style={{ flex: 1 }}>
             <Text size="sm">{nameOf(wait.element)}</Text>
             <Text size="xs" c="dimmed">
               {wait.text} {wait.due && <Time value={wait.due} />}
@@ -50,6 +54,7 @@ export function Present({ of, nameOf, planned }: Props) {
               Open task
             </Anchor>
           )}
+          <WaitActions of={of} wait={wait} name={nameOf(wait.element)} />
         </Group>
       ))}
       {planned && (

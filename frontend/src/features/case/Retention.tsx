@@ -1,47 +1,9 @@
-import { Button, Group, Menu, Stack, Text, Textarea } from "@mantine/core";
-import { modals } from "@mantine/modals";
-import { useState } from "react";
+import { Menu } from "@mantine/core";
 
 import { api } from "../../api/client";
-import { useAction } from "../../api/queries";
 import { useUser } from "../../app/session";
+import { ask, type Request } from "../operate/Reason";
 import type { Case } from "./Present";
-
-type Request = {
-  title: string;
-  consequence: string;
-  action: string;
-  color?: string;
-  done: string;
-  send: (why: string) => Promise<unknown>;
-};
-
-function Reason({ consequence, action, color, done, send }: Request) {
-  const [why, setWhy] = useState("");
-  const submit = useAction(() => send(why), { refresh: ["cases"], done, onSuccess: () => modals.closeAll() });
-  return (
-    <Stack>
-      <Text size="sm">{consequence}</Text>
-      <Textarea
-        label="Why"
-        description="Kept on the record"
-        required
-        data-autofocus
-        value={why}
-        onChange={(event) => setWhy(event.currentTarget.value)}
-      />
-      <Group justify="flex-end">
-        <Button color={color} disabled={!why.trim()} loading={submit.isPending} onClick={() => submit.mutate()}>
-          {action}
-        </Button>
-      </Group>
-    </Stack>
-  );
-}
-
-function ask(request: Request): void {
-  modals.open({ title: request.title, children: <Reason {...request} /> });
-}
 
 /** Menu items for the legal hold and for erasure. */
 export function RetentionItems({ of }: { of: Case }) {

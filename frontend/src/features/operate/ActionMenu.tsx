@@ -1,0 +1,48 @@
+import { ActionIcon, Button, Group, Menu } from "@mantine/core";
+import { IconDots } from "@tabler/icons-react";
+
+import { act, ACTIONS, type Target, type Verb } from "./actions";
+
+export function ActionItems({ verbs, target }: { verbs: Verb[]; target: Target }) {
+  const cancel = "count" in target ? "Cancel the cases" : "Cancel the case";
+  return verbs.map((verb) => (
+    <Menu.Item key={verb} color={verb === "cancel" ? "red" : undefined} onClick={() => act(verb, target)}>
+      {verb === "cancel" ? cancel : ACTIONS[verb].label}…
+    </Menu.Item>
+  ));
+}
+
+export function ActionMenu({ verbs, target }: { verbs: Verb[]; target: Target }) {
+  return (
+    <Menu position="bottom-end">
+      <Menu.Target>
+        <ActionIcon variant="default" size="input-xs" aria-label={`More actions for ${target.name}`}>
+          <IconDots size={15} aria-hidden />
+        </ActionIcon>
+      </Menu.Target>
+      <Menu.Dropdown>
+        <ActionItems verbs={verbs} target={target} />
+      </Menu.Dropdown>
+    </Menu>
+  );
+}
+
+/** An incident's usual remedy as a button, and the others behind it. */
+export function Remedies({
+  target,
+  asksOutcome,
+  suffix = "",
+}: {
+  target: Target;
+  asksOutcome: boolean;
+  suffix?: string;
+}) {
+  return (
+    <Group gap={6} wrap="nowrap" flex="none">
+      <Button size="xs" onClick={() => act(asksOutcome ? "outcome" : "retry", target)}>
+        {asksOutcome ? "Did it happen?" : `Retry${suffix}`}
+      </Button>
+      <ActionMenu verbs={["variables", "skip", "move", "cancel"]} target={target} />
+    </Group>
+  );
+}
