@@ -15,7 +15,7 @@ from typing import Any
 from uuid import UUID
 
 import kirto.connectors as connectors
-from benchmarks.harness import Figure, interleave, spread
+from benchmarks.harness import Figure, interleave
 from kirto.engine import Case
 from kirto.engine.entries import JobCreated
 from kirto.engine.inputs import CompleteJob, SetVariables
@@ -43,7 +43,7 @@ def _growth(name: str, what: str, work: Callable[[int], object], small: int) -> 
     factor = median(times["large"]) / median(times["small"])
     return Figure(
         name,
-        f"{factor:.1f} times the time for {10 * small:,} {what} as for {small:,}: {spread(times['large'], 's')}",
+        f"{factor:.1f} times the time for {10 * small:,} {what} as for {small:,}",
     )
 
 

@@ -39,7 +39,7 @@ def read_steps(rows: dict[int, list[str]]) -> dict[str, Step]:
     headings = [cell.lower() for cell in filled[0][1]] if filled else []
     if missing := [name for name in ("order", "activity") if name not in headings]:
         raise SheetError(
-            f"The first row must name the columns Order, Activity, Condition and Who; it has no {missing[0].title()}."
+            f"The first row must name Order, Activity, Condition and Who; it has no {missing[0].title()}."
         )
     if not 1 < len(filled) <= MAX_STEPS + 1:
         raise SheetError(f"The sheet has {len(filled) - 1} steps; it must have from 1 to {MAX_STEPS}.")

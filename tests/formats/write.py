@@ -32,8 +32,12 @@ VARIABLES = {
 CASE = b"""<definitions xmlns="http://www.omg.org/spec/CMMN/20151109/MODEL" targetNamespace="urn:formats">
   <case id="inquiry"><casePlanModel id="plan">
     <planItem id="gather" definitionRef="gathering"/>
-    <planItem id="decide" definitionRef="deciding"><entryCriterion id="after" sentryRef="gathered"/></planItem>
-    <sentry id="gathered"><planItemOnPart sourceRef="gather"><standardEvent>complete</standardEvent></planItemOnPart></sentry>
+    <planItem id="decide" definitionRef="deciding">
+      <entryCriterion id="after" sentryRef="gathered"/>
+    </planItem>
+    <sentry id="gathered">
+      <planItemOnPart sourceRef="gather"><standardEvent>complete</standardEvent></planItemOnPart>
+    </sentry>
     <humanTask id="gathering" name="Gather"/><humanTask id="deciding" name="Decide"/>
   </casePlanModel></case>
 </definitions>"""
@@ -42,7 +46,8 @@ CASE = b"""<definitions xmlns="http://www.omg.org/spec/CMMN/20151109/MODEL" targ
 def models(model_url, bank_url):
     decide = (
         '<businessRuleTask id="limit"><extensionElements>'
-        '<kirto:calledDecision ref="refundLimit" resultVariable="limit"/></extensionElements></businessRuleTask>'
+        '<kirto:calledDecision ref="refundLimit" resultVariable="limit"/>'
+        "</extensionElements></businessRuleTask>"
     )
     stamp = diagrams.service("stamp", "jq:run", program=".", input='=date("2030-01-31")')
     rejected = '<boundaryEvent id="rejected" attachedToRef="ask"><errorEventDefinition/></boundaryEvent>'

@@ -37,7 +37,8 @@ def test_the_template_branches_on_its_condition_and_who_is_the_candidate_group()
 
 
 def test_branches_without_conditions_run_side_by_side_and_a_jump_loops():
-    sheet = "Order,Activity,Condition\n10a1,Left,\n10a2,Left again,\n10b,Right,\n20,Check,\n30a,Go to 20,again\n30b,End,else\n"
+    sheet = "Order,Activity,Condition\n10a1,Left,\n10a2,Left again,\n10b,Right,\n"
+    sheet += "20,Check,\n30a,Go to 20,again\n30b,End,else\n"
     assert walk(draw(steps_in(sheet), "p", "p")) == [[("Left",), ("Right",)], [("Left again",)], [("Check",)]]
     loop = "Order,Activity,Condition\n1,Check,\n2a,goto 1,again\n2b,Ship,else\n"
     assert walk(draw(steps_in(loop), "p", "p")) == [[("Check",)]] * 3 + [[("Ship",)]]
