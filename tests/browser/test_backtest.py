@@ -65,6 +65,12 @@ def test_on_the_unchanged_table_every_case_is_the_same(demo):
     assert run["report"]["same"] == run["total"] == 8
 
 
+def test_cases_in_which_an_agent_planned_the_work_are_the_same_on_their_own_model(demo):
+    (model,) = [each for each in demo.api.get("/models").json()["results"] if each["type"] == "cmmn"]
+    run = demo.api.get(f"/backtests/{finished(demo, '/models/' + str(model['id']))}").json()
+    assert run["report"]["same"] == run["total"] > 0
+
+
 def test_lowering_the_limit_lists_the_cases_that_would_now_wait_for_approval(page, demo):
     path = draft_limit(demo, 30)
     page.goto(demo.sign_in_url())
@@ -73,18 +79,15 @@ def test_lowering_the_limit_lists_the_cases_that_would_now_wait_for_approval(pag
     page.get_by_role("button", name="Publish").click()
     page.get_by_role("button", name="Back-test 8 cases").click()
     expect(page.get_by_text("2 cases would now go through “Approve the refund”.")).to_be_visible()
-    SHOT(page, 1)
     page.get_by_role("link", name="Open the report").click()
 
     added = page.get_by_role("row").filter(has_text="Approve the refund")
     expect(added).to_contain_text("221")
     expect(page.locator('[data-element-id="approve"].mark-added')).to_be_visible()
-    SHOT(page, 2)
     added.get_by_role("button").click()
     listed = page.get_by_role("region", name="Cases").get_by_role("link")
     expect(listed).to_contain_text(["A-1006", "A-1005"])
     expect(listed).to_have_count(2)
-    SHOT(page, 3)
 
     listed.filter(has_text="A-1005").click()
     expect(page.get_by_role("status").filter(has_text="now gives 30 instead of 200")).to_be_visible()
@@ -93,7 +96,6 @@ def test_lowering_the_limit_lists_the_cases_that_would_now_wait_for_approval(pag
     ).to_be_visible()
     on_draft = page.get_by_role("region", name="On the draft")
     expect(on_draft.locator('[data-element-id="approve"].mark-active')).to_be_visible()
-    SHOT(page, 4)
 
 
 def test_a_case_is_asked_what_if_and_saved_as_a_scenario(page, demo):
@@ -109,7 +111,6 @@ def test_a_case_is_asked_what_if_and_saved_as_a_scenario(page, demo):
     page.get_by_label("Had it been").select_option("false")
     page.get_by_role("button", name="Show what follows").click()
     expect(page.get_by_text("'Declined' is now reached")).to_be_visible()
-    SHOT(page, 5)
 
     page.get_by_role("link", name="Back to the case").click()
     page.get_by_role("button", name="Try").click()
@@ -119,8 +120,3 @@ def test_a_case_is_asked_what_if_and_saved_as_a_scenario(page, demo):
     saved = demo.api.get(link.partition("?")[0] + "/scenarios").json()["scenarios"][-1]
     assert (saved["name"], saved["failure"]) == ("Refund · A-1003", None)
     assert [step["complete"] for step in saved["steps"] if "complete" in step] == ["assess", "approve", "pay"]
-
-
-def SHOT(page, n):
-    page.wait_for_timeout(1500)
-    page.screenshot(path=f"/tmp/bp{n}.png")

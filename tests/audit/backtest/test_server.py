@@ -141,7 +141,7 @@ def advised(runtime):
             ("shop.connection.json", json.dumps(shopping).encode()),
         )
         for _ in range(2):
-            provider.will(calls(("shop__stock", {})), says("Buy"))
+            provider.will(calls(("stock", {})), says("Buy"))
             shop.will({"left": 3})
             case = runtime.start("p")
             runtime.work()
@@ -168,7 +168,7 @@ def test_recorded_turns_serve_an_agent_whose_bounds_changed_but_not_one_with_a_n
 
 def test_live_turns_stop_at_the_token_cap_and_tools_come_from_the_record(runtime, advised):
     provider, backtest = advised
-    provider.will(calls(("shop__stock", {})), says("Wait"))
+    provider.will(calls(("stock", {})), says("Wait"))
     run, (tried, capped) = backtest({"instruction": "Be careful."}, token_cap=20)
     assert tried["difference"] == 'The variable \'advice\' ends as "Wait" instead of "Buy"'
     assert "token cap was reached" in capped["waits_for"][0]
@@ -180,6 +180,6 @@ def test_live_turns_stop_at_the_token_cap_and_tools_come_from_the_record(runtime
 
 def test_a_live_model_that_wants_another_tool_call_leaves_the_case_undetermined(advised):
     provider, backtest = advised
-    provider.will(calls(("shop__stock", {"sku": "new"})))
+    provider.will(calls(("stock", {"sku": "new"})))
     _, (tried,) = backtest({"model": "other"}, token_cap=1000, limit=1)
     assert (tried["outcome"], tried["waits_for"]) == ("undetermined", ["the result of stock at 'ask'"])
