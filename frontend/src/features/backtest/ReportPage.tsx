@@ -22,8 +22,14 @@ import { type Backtest, type Outcome, OUTCOMES, type Report, type Result, waitin
 
 type Trial = Result & { business_key: string | null; started_at: string };
 
+const CASES = "backtest-cases";
+
 function Tasks({ report, variable }: { report: Report; variable?: string }) {
   const [, setUrl] = useUrlState();
+  const list = (show: string) => {
+    setUrl({ show });
+    document.getElementById(CASES)?.scrollIntoView({ behavior: "smooth" });
+  };
   const rows = (["gained", "lost"] as const).flatMap((side) =>
     Object.entries(report[side]).flatMap(([key, shift]) => (shift.part.task ? [{ side, key, shift }] : [])),
   );
@@ -45,7 +51,7 @@ function Tasks({ report, variable }: { report: Report; variable?: string }) {
                   <Badge color={side === "gained" ? "green" : "red"} mr="xs">
                     {side === "gained" ? "Added" : "Removed"}
                   </Badge>
-                  <Anchor component="button" inherit onClick={() => setUrl({ show: `${side} ${key}` })}>
+                  <Anchor component="button" inherit onClick={() => list(`${side} ${key}`)}>
                     {shift.part.name}
                   </Anchor>
                 </Table.Td>
@@ -201,7 +207,9 @@ function Findings({ run }: { run: Backtest }) {
         <Totals report={run.report} />
       </SimpleGrid>
       <Paths run={run} />
-      <Cases run={run} variable={variable} />
+      <div id={CASES}>
+        <Cases run={run} variable={variable} />
+      </div>
     </Page>
   );
 }
