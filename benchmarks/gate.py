@@ -1,8 +1,8 @@
 """Gate beside LiteLLM and a bare ASGI pass-through: each is one process in front of the same provider.
 
-Gate checks a key, evaluates ten rules, reserves and settles a budget, and commits two signed records
-for each call. LiteLLM checks its master key and keeps no record. Every reply is checked, and at the end
-so is Gate's count of records.
+Gate checks a key and ten rules (whose ruling for one caller and model it remembers), reserves and settles
+a budget, and commits two signed records for each call, on SQLite with fsync. LiteLLM checks its master key
+and keeps no record. Every reply is checked, and at the end so is Gate's count of records.
 """
 
 import asyncio

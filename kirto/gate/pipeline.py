@@ -60,10 +60,12 @@ async def _decide(passage: Passage) -> None:
     station, policy, request = door.station, door.policy, door.request
 
     # The body is read first, so that the trail says what a refused caller was after; but a stranger
-    # learns only that it is one.
+    # learns only that it is one, and cannot make Gate parse much.
     unreadable = None
     try:
         await request.read(policy.config.limits.request_bytes)
+        if len(request.body) > LARGE_BYTES:
+            await station.callers.identify(request.headers, policy)
         request.refuse_ambiguity()
         door.read()
     except Refusal as refusal:

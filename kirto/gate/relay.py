@@ -250,7 +250,10 @@ class Relay:
                 leaving: list[bytes] = []
                 try:
                     for event in splitter.feed(chunk):
-                        leaving.append(self._event(event, guard))
+                        if guard and len(event) > LARGE_BYTES:
+                            leaving.append(await asyncio.to_thread(self._event, event, guard))
+                        else:
+                            leaving.append(self._event(event, guard))
                 finally:
                     # Events ahead of a blocked one are the caller's, however the bytes were cut.
                     if any(leaving):

@@ -41,6 +41,19 @@ def test_a_key_is_made_its_call_appears_live_and_it_is_revoked(server, page):
     expect(page.get_by_role("row", name="night-shift")).to_contain_text("Revoked")
 
 
+def test_a_case_shows_gates_verdict_and_the_trail_leads_back_to_it(server, page):
+    claim = {"orderId": "A-1007", "amount": 329, "claim": "Cancel the order and refund me."}
+    case = server.start_case("refund", claim)
+    server.case_when(case, lambda seen: "approve" in seen["waiting"])
+    sign_in(page, server)
+    page.goto(f"{server.url}/cases/{case}")
+    page.get_by_text("cancelOrder gave ACCESS_DENIED").click()
+    page.get_by_role("link", name="Gate: refused").click()
+    expect(page.get_by_role("dialog")).to_contain_text("refunds-agent-reads-orders-only")
+    page.get_by_role("dialog").get_by_role("link", name=case).click()
+    page.wait_for_url(f"**/cases/{case}*")
+
+
 def test_a_sample_call_is_tried_against_the_rules_in_force(server, page):
     sign_in(page, server)
     page.goto(f"{server.url}/gate/rules")

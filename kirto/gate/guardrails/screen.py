@@ -50,7 +50,8 @@ class Screen:
         return bool(self.checks["reply"] or self.originals)
 
     def findings_in(self, direction: Direction) -> tuple[Finding, ...]:
-        return tuple(finding for finding in self.findings if finding.direction == direction)
+        # A copy, because a thread may still be reading the large reply of a client that has left.
+        return tuple(finding for finding in list(self.findings) if finding.direction == direction)
 
     def document(self, document: Any, direction: Direction) -> bool:
         """Screens a parsed body in place and says whether that changed it. Raises Refusal to block."""

@@ -136,7 +136,7 @@ class TrailWriter:
         signer, now = chains.keyring().signer(), datetime.now(UTC)
         tip = self._tip
         links: list[Link] = []
-        rows: list[object] = []
+        rows: list[str | int | None] = []
         with transaction.atomic(), connection.cursor() as cursor:
             answers = _draw(cursor, batch)
             refusals = iter(answers)

@@ -236,6 +236,18 @@ def test_identifiers_are_hidden_from_the_provider_and_the_trail_and_restored(
     assert not re.search(f"ada@|7946 0958|Bluebird|{guarded}|upstream-openai", json.dumps([decided, settled]))
 
 
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_long_text_is_screened_like_a_short_one(gate, upstream, guarded, streamed):
+    def echo(seen):
+        text = seen.json["messages"][0]["content"]
+        return stream(chunk(content=text), DONE) if streamed else completion(text)
+
+    upstream.script = echo
+    text = "Some words. " * 8000 + "ada@example.com"
+    assert text in gate.chat(guarded, text).text and b"ada@" not in upstream.seen[0].body
+    assert gate.chat("kg_wrong", text).status_code == 401
+
+
 def test_a_placeholder_is_the_same_in_every_process_and_differs_by_key(
     gate, second_gate, deployment, upstream, guarded
 ):
