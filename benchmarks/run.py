@@ -10,7 +10,18 @@ from importlib import import_module
 from benchmarks.harness import ROOT
 
 # Each is a module here whose `figures()` yields `Figure`s.
-BENCHMARKS = ("engine", "decision", "durable", "gate", "growth", "latency", "lists", "backtest")
+BENCHMARKS = (
+    "engine",
+    "decision",
+    "durable",
+    "gate",
+    "growth",
+    "latency",
+    "lists",
+    "case_page",
+    "plans",
+    "backtest",
+)
 RESULTS = ROOT / "benchmarks/results.json"
 
 
