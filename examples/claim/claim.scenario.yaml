@@ -23,6 +23,6 @@ variables: {policyNumber: H-2001, amount: 4200, description: A pipe burst.}
 steps:
   - set: {photos: [floor.jpg, pipe.jpg]}
   - advance: P5D
-  - expect: {waiting: [investigate, reviewPhoto, reviewPhoto, updateClaimant]}
+  - expect: {waiting: [investigate, reviewPhoto, reviewPhoto, explainDelay]}
   - occur: Claim withdrawn
   - expect: {waiting: [], status: terminated}

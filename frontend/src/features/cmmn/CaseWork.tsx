@@ -1,13 +1,13 @@
-import { Stack, Text, Title } from "@mantine/core";
+import { Anchor, Group, Stack, Text } from "@mantine/core";
 import { IconListCheck } from "@tabler/icons-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 
 import { Empty, Loaded } from "../../ui";
 import classes from "./work/CaseWork.module.css";
 import { DiscretionaryRow } from "./work/DiscretionaryRow";
 import { FileRow } from "./work/FileRow";
 import { InstanceRow } from "./work/InstanceRow";
-import { outline, usePlan } from "./work/plan";
+import { type Instance, outline, usePlan } from "./work/plan";
 
 /** The open plan items of a case, what can be planned, and the case file, with what the user may do to each. */
 export default function CaseWork({ caseId }: { caseId: string }) {
@@ -20,11 +20,7 @@ export default function CaseWork({ caseId }: { caseId: string }) {
           </Empty>
         ) : (
           <Stack gap="lg">
-            <Rows title="Open items">
-              {outline(items).map(([item, depth]) => (
-                <InstanceRow key={item.node} caseId={caseId} item={item} depth={depth} />
-              ))}
-            </Rows>
+            <OpenItems caseId={caseId} items={items} />
             <Rows title="Can be planned now">
               {discretionary.map((item) => (
                 <DiscretionaryRow key={`${item.node}/${item.element}`} caseId={caseId} item={item} />
@@ -42,15 +38,40 @@ export default function CaseWork({ caseId }: { caseId: string }) {
   );
 }
 
-function Rows({ title, children }: { title: string; children: ReactNode[] }) {
+/** Items that only wait for their criteria are folded away, which keeps what can be done in view. */
+function OpenItems({ caseId, items }: { caseId: string; items: Instance[] }) {
+  const [all, setAll] = useState(false);
+  const idle = items.filter(
+    (item) =>
+      item.state === "available" &&
+      !item.planner &&
+      !item.transitions.includes("occur") &&
+      !items.some((inner) => inner.stage === item.node),
+  );
+  const toggle = idle.length > 0 && (
+    <Anchor component="button" size="xs" aria-expanded={all} onClick={() => setAll(!all)}>
+      {all ? "Hide" : "Show"} {idle.length} not yet due
+    </Anchor>
+  );
+  return (
+    <Rows title="Open items" action={toggle}>
+      {outline(all ? items : items.filter((item) => !idle.includes(item))).map(([item, depth]) => (
+        <InstanceRow key={item.node} caseId={caseId} item={item} depth={depth} />
+      ))}
+    </Rows>
+  );
+}
+
+function Rows({ title, action, children }: { title: string; action?: ReactNode; children: ReactNode[] }) {
   if (children.length === 0) return null;
   return (
     <section aria-label={title}>
-      <Title order={3} mb={6}>
-        <Text span size="xs" fw={600} c="dimmed" display="block">
+      <Group justify="space-between" mb={6}>
+        <Text component="h3" size="xs" fw={600} c="dimmed">
           {title}
         </Text>
-      </Title>
+        {action}
+      </Group>
       <ul className={classes.list}>{children}</ul>
     </section>
   );

@@ -112,7 +112,12 @@ def _case_file(index: Index, case: Element) -> dict[str, FileItem]:
     file: dict[str, FileItem] = {}
     paths: set[tuple[str, ...]] = set()
     for element in elements:
-        id, name = element.get("id", ""), name_of(element) or element.get("id", "")
+        id, definition = (
+            element.get("id", ""),
+            index.find(element.get("definitionRef"), "caseFileItemDefinition"),
+        )
+        # cmmn-js keeps the name that is typed on the shape in the item's definition.
+        name = name_of(element) or (definition is not None and name_of(definition)) or id
         above = next(element.iterancestors("{*}caseFileItem"), None)
         parent = None if above is None else file.get(above.get("id", ""))
         path = (*parent.path, name) if parent else (name,)

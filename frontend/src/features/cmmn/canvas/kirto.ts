@@ -1,6 +1,7 @@
-/** Kirto's additions to cmmn-js: a palette of its tasks, and their icons. */
+/** Kirto's additions to cmmn-js: a palette of its tasks, their icons, and a repair of appending. */
 import type { Shape } from "bpmn-js/lib/model/Types";
 import type EventBus from "diagram-js/lib/core/EventBus";
+import type Rules from "diagram-js/lib/features/rules/Rules";
 
 import { drawIcon } from "../../bpmn/icons";
 import { extensionOf } from "../../bpmn/moddle";
@@ -74,6 +75,30 @@ function offerItems(provider: Provider, create: Create, shapes: Shapes, nodes: M
 }
 offerItems.$inject = ["paletteProvider", "create", "elementFactory", "cmmnFactory"];
 
+type Creation = { context: { shape: Shape; source?: Shape; canExecute?: { connect?: unknown } } };
+
+/** cmmn-js refuses to connect a criterion while it is being attached, so an appended one is connected after. */
+function connectAppended(
+  eventBus: EventBus,
+  rules: Rules,
+  modeling: { connect(source: Shape, target: Shape): void },
+): void {
+  let source: Shape | undefined;
+  eventBus.on(
+    "create.end",
+    1500,
+    ({ context }: Creation) => void (source = context.canExecute?.connect ? undefined : context.source),
+  );
+  eventBus.on("create.cleanup", () => void (source = undefined));
+  // Last, by when the criterion has its place in the case, or has been replaced by one of the other kind.
+  eventBus.on("commandStack.shape.create.postExecuted", 100, ({ context: { shape } }: Creation) => {
+    const from = source;
+    source = undefined;
+    if (from && rules.allowed("connection.create", { source: from, target: shape })) modeling.connect(from, shape);
+  });
+}
+connectAppended.$inject = ["eventBus", "rules", "modeling"];
+
 type Renderer = { drawShape(parent: SVGElement, element: Shape): SVGElement };
 
 function drawIcons(eventBus: EventBus, renderer: Renderer): void {
@@ -88,5 +113,5 @@ function drawIcons(eventBus: EventBus, renderer: Renderer): void {
 }
 drawIcons.$inject = ["eventBus", "cmmnRenderer"];
 
-export const paletteModule = { __init__: [offerItems] };
+export const paletteModule = { __init__: [offerItems, connectAppended] };
 export const iconsModule = { __init__: [drawIcons] };

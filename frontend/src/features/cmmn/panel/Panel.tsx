@@ -26,13 +26,13 @@ function General({ edit }: { edit: CaseEdit }) {
   const caseNode = is(node.$parent, "Case") ? node.$parent : undefined;
   const rename = (name: string) =>
     edit.together(() => {
-      edit.set(shown.name ? shown : node, { name });
+      edit.set(shown.name ? shown : (shown.definitionRef ?? shown), { name });
       if (caseNode) edit.set(caseNode, { name });
     });
   return (
     <Fields title="General">
       {!is(node, "Artifact", "Criterion") && (
-        <Plain label="Name" value={shown.name ?? node.name ?? ""} onChange={rename} />
+        <Plain label="Name" value={shown.name || shown.definitionRef?.name || ""} onChange={rename} />
       )}
       {!is(node, "OnPart") && <Identifier edit={edit} node={caseNode ?? shown} label="Id" />}
       <Description
@@ -49,12 +49,11 @@ export function Panel({ edit, problems }: { edit: CaseEdit; problems: Problem[] 
   const isItem = node !== shown;
   const plain = node.$type === "cmmn:Task";
   const works = !!extensionOf(node, "TaskDefinition");
-  const hint =
-    node.$type === "cmmndi:CMMNDiagram"
-      ? "Select an element to set what it does, or the folder for the case itself."
-      : plain && !works
-        ? "Until it is given work, a plain task waits for a person."
-        : undefined;
+  const hint = is(node.$parent, "Case")
+    ? "Select an element to set what it does."
+    : plain && !works
+      ? "Until it is given work, a plain task waits for a person."
+      : undefined;
   return (
     <Names value={[...new Set([...variablesIn(edit), ...fileItems(edit.case?.caseFileModel).map(nameOf)])]}>
       <Heading title={titleOf(edit)} hint={hint} problems={problems} />

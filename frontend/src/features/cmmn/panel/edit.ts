@@ -23,7 +23,12 @@ export class CaseEdit extends Edit {
   /** What the selected shape or connection stands for. */
   readonly shown: Node;
 
-  constructor(viewer: BaseViewer, element: Element) {
+  /** With nothing selected, the panel is that of the first case. */
+  constructor(viewer: BaseViewer, selected: Element) {
+    const planModel = (selected.children as Element[] | undefined)?.find((each) =>
+      is(each.businessObject.$parent, "Case"),
+    );
+    const element = planModel ?? selected;
     super(viewer, element);
     const own: Node = element.businessObject;
     this.shown = own.cmmnElementRef ?? own;
