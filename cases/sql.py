@@ -7,7 +7,6 @@ from uuid import UUID
 
 from django.db import connections
 from psycopg import Cursor
-from psycopg.errors import DivisionByZero
 
 from cases.models.text import escape
 
@@ -20,7 +19,7 @@ def column(value: object) -> object:
     if isinstance(value, str):
         return escape(value)
     if isinstance(value, datetime):
-        return str(value.astimezone(UTC).replace(tzinfo=None))
+        return value.astimezone(UTC).isoformat(" ").removesuffix("+00:00")
     return value.hex if isinstance(value, UUID) else value
 
 
@@ -105,31 +104,3 @@ class Session:
         with self.db.wrap_database_errors, cursor:
             cursor.execute(statement, parameters)
             return cursor.fetchall() if fetch else []
-
-
-class NeedsLock(Exception):
-    """What was tried in one statement must be done in a transaction that locks first."""
-
-
-class OneStatement(Session):
-    """PostgreSQL only: every write goes in a single statement, which is its own transaction."""
-
-    def query(self, statement: str, *parameters: object) -> list[tuple[Any, ...]]:
-        raise NeedsLock
-
-    def flush(self) -> None:
-        raise NeedsLock
-
-    def commit_if(self, guard: str, *parameters: object) -> None:
-        """PostgreSQL runs the main query before the writes, so a guard that finds no row stops them all."""
-        parts = [f"guard AS ({guard})", *(f"w{n} AS ({text})" for n, text in enumerate(self._statements))]
-        values = [*parameters, *(value for each in self._parameters for value in each)]
-        pool = self.db.pool  # type: ignore[attr-defined]
-        with self.db.wrap_database_errors:
-            connection = pool.getconn()
-            try:
-                Cursor(connection).execute(f"WITH {', '.join(parts)} SELECT 1 / count(*) FROM guard", values)
-            except DivisionByZero:
-                raise NeedsLock from None
-            finally:
-                pool.putconn(connection)

@@ -17,9 +17,10 @@ from cases.clock import now
 from cases.errors import Erased, KeyReused, UnknownCase, WrongStart
 from cases.holds import hold_on, look_again
 from cases.models import digest, row_id
+from cases.one_statement import NeedsLock, OneStatement
 from cases.orders import pack
 from cases.rows import WAIT, Effects, Projection, rename_elements
-from cases.sql import NeedsLock, OneStatement, Session, indexed
+from cases.sql import Session, indexed
 from cases.states import Slot, cache
 from cases.waking import PATIENCE, wake
 from kirto.accounts.notices import announce_now
@@ -37,9 +38,10 @@ from modeler.pinning import pins_for, source
 # The most outside calls that one case has under way, so that a large one cannot crowd out the rest.
 SHARE = 32
 
+NO_HOLD = "SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM cases_hold)"
 UNCHANGED = (
     "SELECT 1 FROM ledger_chain WHERE id = %s AND hash = %s"
-    " AND NOT EXISTS (SELECT 1 FROM cases_hold) FOR UPDATE"
+    " AND NOT EXISTS (SELECT 1 FROM cases_hold) FOR UPDATE SKIP LOCKED"
 )
 
 T = TypeVar("T")
@@ -102,9 +104,9 @@ class Locked:
         state = self.state
         for statement in append_statements([link], keyring().signer().sign_head(CASE, slot.chain, link)):
             self.session.write_raw(*statement)
-        if isinstance(input, StartCase):
-            self.effects.topics.add("cases")
-        elif _summary(state) != before:
+        starting = isinstance(input, StartCase)
+        self.effects.topics.add("cases" if starting else f"case.{slot.chain}")
+        if not starting and _summary(state) != before:
             self._update_row(input)
         Projection(self.session, self.effects, self.id, state, input, link.seq).write(entries, answered)
         if pins and pins != state.pins:
@@ -113,7 +115,6 @@ class Locked:
         for entry in entries if state.incidents else ():
             if isinstance(entry, IncidentRaised):
                 log.warning("Incident %s at %s", entry.code, entry.element)
-        self.effects.topics.add(f"case.{slot.chain}")
         return entries
 
     @property
@@ -236,32 +237,33 @@ def locked(id: UUID, new: bool = False) -> Iterator[Locked]:
     transaction.on_commit(held.tell_others, robust=True)
 
 
-def at_once(id: UUID, work: Callable[[Locked], T]) -> T:
-    """As `locked`, but quicker for a worker that took the case's last step and writes only by its session.
+def at_once(id: UUID, work: Callable[[Locked], T], new: bool = False) -> T:
+    """As `locked`, but quicker for a new case, or for the worker that took the case's last step.
 
     The step is decided on the cached state. One statement then locks the case and writes, provided that the
-    head is still the cached one and no hold exists. Otherwise `work` runs again, under the lock.
+    head is still the cached one and no hold exists. Otherwise `work` runs again, under the lock; so it may
+    write only through its session.
     """
     session = OneStatement()
-    if session.postgres and session.db.connection is None:
+    if session.postgres and not session.db.in_atomic_block:
         with suppress(NeedsLock):
             with logs.about(id), cache.slot(id, wait=True) as slot:
                 held, tip = Locked(slot, session, any_holds=False), slot.tip
-                if tip.seq == 0 or slot.contended or held.crowded:
+                if (tip.seq == 0) != new or slot.contended or held.crowded:
                     raise NeedsLock
                 try:
                     result = work(held)
                     held.gather()
                     if held.crowded:
                         raise NeedsLock
-                    session.commit_if(UNCHANGED, slot.chain, tip.hash)
+                    session.commit_if(*([NO_HOLD] if new else [UNCHANGED, slot.chain, tip.hash]), alone=new)
                 except BaseException:
                     slot.clear()
                     slot.contended = True
                     raise
             held.tell_others()
             return result
-    with locked(id) as held:
+    with locked(id, new) as held:
         return work(held)
 
 
@@ -288,9 +290,10 @@ def submit(id: UUID, input: Input) -> list[Entry]:
 def begin(start: StartCase, parent: UUID | None = None, request: tuple[str, str] | None = None) -> UUID:
     """Store a new case. A second one with the same id, or the same request key, is an `IntegrityError`."""
     id = UUID(start.case)
-    if reason := hold_on(("definition", start.definition.key)):
-        raise Refused(f"no case can start while {reason}")
-    with locked(id, new=True) as held:
+
+    def store(held: Locked) -> None:
+        if held.any_holds and (reason := hold_on(("definition", start.definition.key))):
+            raise Refused(f"no case can start while {reason}")
         held.decide(start)
         state, pin = held.state, _own_pin(held.state)
         name = held.case.models.definition(pin.kind, pin.key).name or pin.key
@@ -315,6 +318,8 @@ def begin(start: StartCase, parent: UUID | None = None, request: tuple[str, str]
                 )
             ],
         )
+
+    at_once(id, store, new=True)
     return id
 
 
