@@ -61,9 +61,11 @@ def read(content: bytes) -> Document:
         Use(Reference("namespace", each.get("namespace", "")), each.get("id"), each.sourceline)
         for each in imports_of(file.root)
     )
+    # What nothing else requires comes first, since a file goes by the name of its first definition.
+    required = {each for element in file.alone.elements.values() for _, each in element.requires}
     definitions = [
         Definition(Reference("decision", element.id), element.name, Published(file, element.id), uses)
-        for element in file.alone.elements.values()
+        for element in sorted(file.alone.elements.values(), key=required.__contains__)
         if not isinstance(element, InputData)
     ]
     if file.namespace and not file.namespace.startswith(_TOOLS):

@@ -52,7 +52,7 @@ function rulesIn(matched: number[] | null | undefined): string {
 function Outcome({ tried }: { tried: Tried }) {
   const before = tried.decisions.slice(0, -1);
   return (
-    <Stack gap="xs" role="status" aria-label="Result">
+    <Stack gap="xs" role="status" aria-label="Result" className={classes.outcome} tabIndex={0}>
       {tried.failures.map(({ message }) => (
         <Alert key={message} color="red" p="xs" title="In a case, this is an incident">
           {message[0].toUpperCase() + message.slice(1)}.

@@ -22,8 +22,8 @@ const searchOf = (cause: Cause) => new URLSearchParams(filterOf(cause)).toString
 const reference = (incident: Incident) => incident.business_key || incident.case.slice(0, 8);
 const inWords = (code: string) => humanize(/\p{Ll}/u.test(code) ? code : code.toLowerCase()).replace(/^Http/, "HTTP");
 
-function useStep(cause: Cause): string {
-  return useElementNames(cause.definition).get(cause.element) ?? (cause.element || "The whole case");
+function useStep(cause: Cause, version?: number): string {
+  return useElementNames(cause.definition, version).get(cause.element) ?? (cause.element || "The whole case");
 }
 
 function CauseLink({ cause, current }: { cause: Cause; current: boolean }) {
@@ -48,7 +48,7 @@ function OfCause({ cause }: { cause: Cause }) {
   const incidents = useList<Incident>("incidents", "/incidents", filterOf(cause));
   const [ticked, setTicked] = useState<string[]>([]);
   const operates = useUser().can("operator");
-  const step = useStep(cause);
+  const step = useStep(cause, incidents.rows[0]?.version);
   const chosen = incidents.rows.filter(({ id }) => ticked.includes(id));
   const only = chosen.length === 1 ? chosen[0] : cause.count === 1 ? incidents.rows[0] : undefined;
   const total = chosen.length || cause.count;

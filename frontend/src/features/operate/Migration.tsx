@@ -55,7 +55,9 @@ function Steps({
 
 function Verdicts({ verdicts }: { verdicts: Verdict[] }) {
   const [shown, setShown] = useState(SHOWN);
-  const ordered = verdicts.toSorted((a, b) => Number(a.can_move) - Number(b.can_move));
+  const ordered = verdicts.toSorted(
+    (a, b) => Number(a.can_move) - Number(b.can_move) || (a.business_key ?? "").localeCompare(b.business_key ?? ""),
+  );
   return (
     <>
       <Table aria-label="Verdicts">

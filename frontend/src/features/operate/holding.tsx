@@ -18,14 +18,15 @@ export const WORDS = {
     place: "Suspend",
     release: "Resume",
     state: "Suspended",
-    placed: "Its cases stand still: no call leaves and no timer fires. Messages that arrive are kept.",
+    placed:
+      "Its cases stand still and no new one starts: no call leaves and no timer fires. Messages that arrive are kept.",
     released: "Its cases go on. Each timer that fell due and each message that was kept is handled once.",
   },
   agent: {
     place: "Stop",
     release: "Release",
     state: "Stopped",
-    placed: "The agent takes no further turn in any case. A turn that is under way ends as usual.",
+    placed: "The agent makes no further model or tool call, in any case. Its deadline still runs.",
     released: "Every case that waits for this agent goes on.",
   },
   connection: {
@@ -67,14 +68,14 @@ export function CallsHeld() {
   const operates = useUser().can("operator");
   if (!hold) return null;
   return (
-    <Alert color="yellow" icon={<IconHandStop size={18} />} title="All outside calls are held">
-      <Group justify="space-between" wrap="nowrap" align="flex-end">
+    <Alert color="yellow" icon={<IconHandStop size={18} />} py="sm" aria-label="All outside calls are held">
+      <Group justify="space-between" wrap="nowrap">
         <Text size="sm">
-          {hold.why} ({hold.by && `${hold.by}, `}
+          <b>All outside calls are held.</b> {hold.why} ({hold.by && `${hold.by}, `}
           <Time value={hold.since} />)
         </Text>
         {operates && (
-          <Button size="xs" variant="default" flex="none" onClick={() => toggleHold(ALL_CALLS, true)}>
+          <Button size="xs" my={-4} variant="default" flex="none" onClick={() => toggleHold(ALL_CALLS, true)}>
             Release the calls
           </Button>
         )}

@@ -183,5 +183,12 @@ def test_what_cannot_run_is_a_problem_when_read_and_an_error_when_run(parts, mes
         load(definitions(*parts)).find("d").evaluate({"x": None})
 
 
+def test_a_files_first_definition_is_its_top_decision():
+    content = definitions(
+        knowledge("tax", [], literal("1")), decision("net", literal("1"), knowledge=["tax"])
+    )
+    assert [each.reference.key for each in read_document("x.dmn", content).definitions][:2] == ["net", "tax"]
+
+
 def test_other_xml_is_not_dmn():
     assert "expected DMN" in read_document("x.dmn", b"<definitions/>").problems[0].message
