@@ -77,5 +77,5 @@ def test_an_admin_adds_an_auditor_who_sets_a_password_and_reads_the_record(page,
     expect(page.get_by_text("Allowed ledger-key to be sent to https://ledger.example")).to_be_visible()
     assert serious_findings(page) == []
     section(page, "Users")
-    expect(page.get_by_role("row", name="audra")).to_be_visible()
+    expect(page.get_by_role("region", name="Users").get_by_role("row", name="audra")).to_be_visible()
     expect(page.get_by_role("main").get_by_role("button")).to_have_count(0)

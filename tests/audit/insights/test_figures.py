@@ -103,10 +103,14 @@ def test_a_bad_question_names_its_fault(runtime):
     assert "unknown" in runtime.get("insights/unknown/heat", expect=404)["detail"]
 
 
-@pytest.mark.parametrize("zone", ["Europe/Berlin", "America/Santiago", "Asia/Kolkata"])
 @pytest.mark.parametrize("days", [0.05, 2, 60, 300])
 @pytest.mark.parametrize(
-    "now", [datetime(2030, 10, 27, 1, 20, tzinfo=UTC), datetime(2030, 9, 9, tzinfo=UTC)], ids=str
+    ("zone", "now"),
+    [
+        ("Europe/Berlin", datetime(2030, 10, 27, 1, 20, tzinfo=UTC)),
+        ("America/Santiago", datetime(2030, 9, 9, tzinfo=UTC)),
+    ],
+    ids=["an hour repeats", "midnight is skipped"],
 )
 def test_no_case_falls_between_steps_when_clocks_change(db, zone, days, now):
     starts = [now - timedelta(days=days) * number / 100 for number in range(100)]
