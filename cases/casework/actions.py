@@ -6,7 +6,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from cases import stepping
-from cases.casework.permissions import bar_to_planning, bar_to_transition
+from cases.casework.permissions import bar_to_planning, bar_to_setting, bar_to_transition
 from kirto.accounts.models import User
 from kirto.engine import Refused
 from kirto.engine.cmmn.inputs import ChangeCaseFile, PlanItem, TransitionPlanItem, open_instance
@@ -32,7 +32,9 @@ def make_transition(
 ) -> None:
     with stepping.locked(id) as held:
         step = _view(held)
-        if bar := bar_to_transition(user, item_of(step, open_instance(step, node)), transition):
+        instance = open_instance(step, node)
+        bar = bar_to_transition(user, item_of(step, instance), transition)
+        if bar := bar or bar_to_setting(user, variables, step.variables(instance)):
             raise Barred(bar)
         held.take(TransitionPlanItem(node, transition, variables, at=step.now, by=user.username, why=reason))
 

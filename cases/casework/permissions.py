@@ -1,5 +1,7 @@
 """Who may do what to a plan. A role in a case model is the group of users that has its name."""
 
+from collections.abc import Container, Iterable
+
 from kirto.accounts.api import ADMIN, OPERATOR, PARTICIPANT
 from kirto.accounts.models import User
 from kirto.engine.cmmn import planning
@@ -18,6 +20,14 @@ def bar_to_transition(user: User, item: Item, transition: str) -> str | None:
         and not (user.has_role(ADMIN) or {*item.roles} & {*user.group_names})
     ):
         return f"Raising '{item.name}' takes the role {' or '.join(item.roles)}."
+    return None
+
+
+def bar_to_setting(user: User, given: Iterable[str], existing: Container[str]) -> str | None:
+    """As in a task with no form, a participant may add variables but not overwrite any."""
+    taken = [name for name in given if name in existing]
+    if taken and not user.has_role(OPERATOR):
+        return f"Only an operator may overwrite the variable '{taken[0]}'."
     return None
 
 

@@ -52,14 +52,15 @@ def plan(
     arguments: dict[str, Value],
     call: ToolCall | None = None,
 ) -> list[Node]:
-    """Add the instances to the owner, or to a human task's stage. Each has the variable `arguments`."""
+    """Add the instances to the owner, or to a human task's stage. Any `arguments` become its variable."""
     stage = step.state.nodes[owner.parent] if item_of(step, owner).kind == "task" else owner
     for rule in choice.rules:
         step.emit(ConditionEvaluated(owner.id, choice.id, rule.text, True))
     nodes = [instances.create(step, stage, model_of(step, stage).items[id]) for id in choice.items]
     for node in nodes:
         step.emit(ItemPlanned(node.id, node.element, planner, arguments, call))
-        step.declare(node, {"arguments": arguments})
+        if arguments or call:
+            step.declare(node, {"arguments": arguments})
         if has_started(stage):
             instances.arrive(step, node)
     return nodes

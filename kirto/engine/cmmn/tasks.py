@@ -69,7 +69,9 @@ def _ask(step: Step, node: Node, human: work.HumanWork) -> None:
 def _send_planned(step: Step, node: Node, job: work.JobWork) -> None:
     """The diagram's `arguments` win over the planner's, but a proposal is sent as it was approved."""
     instance, inputs = node.read(Instance), job.evaluate_inputs(step, node)
-    if (instance.by_hand and instance.call) or (node.variables["arguments"] and "arguments" not in inputs):
+    if (instance.by_hand and instance.call) or (
+        node.variables.get("arguments") and "arguments" not in inputs
+    ):
         inputs["arguments"] = node.variables["arguments"]
     step.emit(
         JobCreated(step.next_id(), node.id, node.element, "case.sent", "", job.type, inputs, job.retries)

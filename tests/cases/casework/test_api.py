@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+
 from modeler.publishing import publish
 
 MODEL = Path(__file__).with_name("worked.cmmn")
@@ -110,3 +111,15 @@ def test_each_change_to_the_case_file_raises_its_own_event(case):
     assert case.items()["recheck"]["state"] == "active"
     assert case.change("claim", "delete").json()["file"][0]["value"] is None
     assert case.client.post(f"{case.url}/replay").json()["matches"] is True
+
+
+def test_a_participant_adds_variables_with_a_transition_but_overwrites_none(case, client_of):
+    ana = client_of("ana", "participant")
+    case.change("claim", "create", {"amount": 10})
+
+    def start(**variables):
+        return case.post("optional", "transition", ana, transition="manualStart", variables=variables)
+
+    assert start(claim={"amount": 9000}).status_code == 403
+    assert start(note="Urgent").status_code == 200
+    assert case.client.get(case.url).json()["variables"] == {"claim": {"amount": 10}, "note": "Urgent"}

@@ -53,7 +53,7 @@ export function completeDiagram(definitions: Node, moddle: Moddle, taken: Set<st
           const usual = ["complete", "occur"].includes(part.standardEvent);
           if (edge) edge.cmmnElementRef = part;
           else if (source) {
-            const waypoints = route(source, boxes.get(criterion)!, is(criterion, "ExitCriterion"));
+            const waypoints = route(source, boxes.get(criterion)!, is(criterion, "ExitCriterion"), [...boxes.values()]);
             addEdge(waypoints, {
               cmmnElementRef: part,
               targetCMMNElementRef: criterion,
@@ -65,7 +65,7 @@ export function completeDiagram(definitions: Node, moddle: Moddle, taken: Set<st
       const offered =
         isNew && is(host.definitionRef, "HumanTask") ? discretionaryItems(host.definitionRef.planningTable) : [];
       for (const item of offered.filter((each) => boxes.has(each))) {
-        const waypoints = route(boxes.get(host)!, boxes.get(item)!, true);
+        const waypoints = route(boxes.get(host)!, boxes.get(item)!, true, [...boxes.values()]);
         addEdge(waypoints, { sourceCMMNElementRef: host, targetCMMNElementRef: item });
       }
     }

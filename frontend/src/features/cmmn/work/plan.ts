@@ -1,12 +1,24 @@
+import { useEffect } from "react";
+
 import { api, type Schemas } from "../../../api/client";
-import { useAction, useGet } from "../../../api/queries";
+import { queryClient, refresh, useAction, useGet } from "../../../api/queries";
 
 export type Plan = Schemas["CasePlan"];
 export type Instance = Schemas["PlanItemInstance"];
 export type Discretionary = Schemas["DiscretionaryItem"];
 export type FileItem = Schemas["CaseFileItem"];
 
+/** The case page reads the case again after each step, and the plan follows it. */
 export function usePlan(caseId: string) {
+  useEffect(
+    () =>
+      queryClient.getQueryCache().subscribe((event) => {
+        const [topic, id] = event.query.queryKey;
+        if (topic === "cases" && id === caseId && event.type === "updated" && event.action.type === "success")
+          void refresh(`case.${caseId}`);
+      }),
+    [caseId],
+  );
   return useGet<Plan>(`case.${caseId}`, `/cases/${caseId}/plan`);
 }
 
