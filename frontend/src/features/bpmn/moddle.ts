@@ -1,13 +1,15 @@
 /** Kirto's extension elements and attributes, as bpmn-moddle needs them described. */
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- properties are defined by the schema, at run time
+type Property = any;
+
 export type Node = {
   $type: string;
   $parent?: Node;
   id: string;
   $instanceOf(type: string): boolean;
-  get(name: string): any;
-} & Record<string, any>;
+  get(name: string): Property;
+} & Record<string, Property>;
 
 const attributes = (names: string) => names.split(" ").map((name) => ({ name, type: "String", isAttr: true }));
 const element = (name: string, properties: object[]) => ({ name, superClass: ["Element"], properties });
