@@ -3529,7 +3529,7 @@ export interface components {
             /** @description 1 if there is no agent to revise the plan. */
             rounds: number;
             /** @description The hash of the compiled process. */
-            source: string | null;
+            process: string | null;
             /**
              * Format: uuid
              * @description The open confirm task.
