@@ -1,4 +1,4 @@
-"""How the time of a plan grows from 100 steps to 1,000: all that `kirto plan run --outputs` does once loaded."""
+"""How the time of a plan grows from 100 steps to 1,000, from checking it to its exports and its record."""
 
 import time
 from collections.abc import Callable, Iterator

@@ -6,11 +6,15 @@ from collections.abc import Mapping
 from lxml import etree
 
 from cases.plans.bindings import People
+from cases.plans.layout import Layout
 from kirto.engine.values import Value, dumps
-from kirto.engine.xml import KIRTO, Element
+from kirto.engine.xml import KIRTO, Element, local_name
 
 BPMN = "http://www.omg.org/spec/BPMN/20100524/MODEL"
 XSI = "http://www.w3.org/2001/XMLSchema-instance"
+DI, DC, EDGE = (
+    f"http://www.omg.org/spec/{name}" for name in ("BPMN/20100524/DI", "DD/20100524/DC", "DD/20100524/DI")
+)
 MAX_NAME = 80
 
 _NOT_XML = "\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff"
@@ -43,7 +47,7 @@ class Writer:
         self.root = etree.Element(
             f"{{{BPMN}}}definitions",
             {"id": f"{key}-definitions", "targetNamespace": KIRTO},
-            nsmap={"bpmn": BPMN, "kirto": KIRTO, "xsi": XSI},
+            nsmap={"bpmn": BPMN, "kirto": KIRTO, "xsi": XSI, "bpmndi": DI, "dc": DC, "di": EDGE},
         )
         self.process = _child(self.root, "process", id=key, name=shortened(name), isExecutable="true")
         self.process.attrib.update({f"{{{KIRTO}}}{name}": value for name, value in settings.items()})
@@ -61,6 +65,25 @@ class Writer:
     def flow(self, source: str, target: str, name: str = "", condition: str = "") -> None:
         """A gateway's flow that has a name and no condition is its default."""
         self.flows.append((source, target, name, condition))
+
+    def draw(self) -> None:
+        """For a process with no cycle, once all of its nodes and flows are written."""
+        layout = Layout(
+            {id: local_name(node) for id, node in self.nodes.items()}, [flow[:2] for flow in self.flows]
+        )
+        diagram = etree.SubElement(self.root, f"{{{DI}}}BPMNDiagram", id="diagram")
+        plane = etree.SubElement(
+            diagram, f"{{{DI}}}BPMNPlane", id="plane", bpmnElement=self.process.get("id", "")
+        )
+        for id, box in layout.boxes.items():
+            shape = etree.SubElement(plane, f"{{{DI}}}BPMNShape", id=f"{id}_di", bpmnElement=id)
+            etree.SubElement(shape, f"{{{DC}}}Bounds", dict(zip(box._fields, map(str, box), strict=True)))
+        for number, (source, target, *_) in enumerate(self.flows, 1):
+            edge = etree.SubElement(
+                plane, f"{{{DI}}}BPMNEdge", id=f"flow_{number}_di", bpmnElement=f"flow_{number}"
+            )
+            for x, y in layout.route(source, target):
+                etree.SubElement(edge, f"{{{EDGE}}}waypoint", x=str(x), y=str(y))
 
     def finish(self) -> bytes:
         """Layout libraries follow `incoming` and `outgoing`, which the schema wants in that order."""

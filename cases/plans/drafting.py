@@ -18,7 +18,7 @@ def open_as_draft(story: PlanTracer, by: str) -> Draft:
     """The agents and the form that were made for the plan become drafts too, unless they exist."""
     plan = shaped("plan", story.rounds[-1].plan, Plan)
     defined = {(kind, key) for each in Draft.objects.values_list("defines", flat=True) for kind, key in each}
-    taken = {key for _, key in defined} | {ROUNDS, STEPS}
+    taken = {key for _, key in defined} | {ROUNDS, STEPS, "start", "end", "diagram", "plane"}
     key = stem = slug(plan.title, 60, "-").lstrip("0123456789-") or "plan"
     number = 1
     while key in taken:

@@ -24,7 +24,7 @@ from cases.plans.steps import ARGUMENTS, TASK, element_of, variables_of
 from cases.plans.tracing import Segment, Steps, Tracer
 from kirto.engine import Models, Pin
 from kirto.engine import entries as e
-from kirto.engine.inputs import CompleteJob, CompleteTask, Input, StartCase
+from kirto.engine.inputs import CancelCase, CompleteJob, CompleteTask, Input, StartCase
 from kirto.engine.models import Sources
 from kirto.engine.state import Node
 from kirto.engine.values import Value, dumps
@@ -76,7 +76,9 @@ class PlanTracer(Tracer):
     # Reading
 
     def note(self, entry: e.Entry) -> None:  # type: ignore[override]
-        if isinstance(entry, e.CaseEnded):
+        if isinstance(entry, e.IncidentResolved) and isinstance(self.input, CancelCase):
+            self.outcome = "failed"
+        elif isinstance(entry, e.CaseEnded):
             self._close()
         elif isinstance(entry, e.VariablesSet) and entry.node == 0:
             self._follow(entry.values)

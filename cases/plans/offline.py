@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from datetime import UTC, datetime
+from heapq import heappop, heappush
 
 from cases.plans import compiling
 from cases.plans.documents import Plan, shaped
@@ -56,7 +57,7 @@ class Runner:
         self._by = start.by
         self._jobs: deque[JobCreated] = deque()
         self._tasks: deque[TaskOpened] = deque()
-        self._timers: list[TimerSet] = []
+        self._timers: list[tuple[datetime, int]] = []
         self._take(start)
 
     @property
@@ -121,7 +122,7 @@ class Runner:
             elif isinstance(entry, TaskOpened):
                 self._tasks.append(entry)
             elif isinstance(entry, TimerSet):
-                self._timers.append(entry)
+                heappush(self._timers, (entry.due, entry.id))
 
     def _open(self, waiting: Wait) -> bool:
         return waiting.id in self.state.waits
@@ -136,13 +137,13 @@ class Runner:
             self._take(input)
 
     def _until_timer(self) -> float | None:
-        self._timers = [timer for timer in self._timers if self._open(timer)]
-        return min((max((timer.due - now()).total_seconds(), 0) for timer in self._timers), default=None)
+        return max((self._timers[0][0] - now()).total_seconds(), 0) if self._timers else None
 
     def _fire_timers(self) -> None:
-        for timer in self._timers[:]:
-            if self._open(timer) and timer.due <= (at := now()):
-                self._take(FireTimer(timer.id, at=at))
+        while self._timers and self._timers[0][0] <= (at := now()):
+            _, timer = heappop(self._timers)
+            if timer in self.state.waits:
+                self._take(FireTimer(timer, at=at))
 
     def _settle(self, job: JobCreated, outcome: Outcome) -> None:
         if not self._open(job):

@@ -29,7 +29,7 @@ def overview(story: PlanTracer, task: UUID | None) -> dict[str, Any]:
         "objective": round.plan["objective"] if round else goal,
         "round": round.number if round else 0,
         "rounds": setup.rounds if setup.planner else 1,
-        "source": round.pin.hash if round else None,
+        "process": round.pin.hash if round else None,
         "task": waiting and row_id(case, waiting),
         "steps": _steps(story, round, earlier) if round else [],
         "removed": [step["description"] for step in earlier if step["step_id"] not in kept],

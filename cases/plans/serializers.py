@@ -84,7 +84,7 @@ class PlanSerializer(serializers.Serializer[Any]):
     objective = serializers.CharField()
     round = serializers.IntegerField(help_text="0 until a plan is valid.")
     rounds = serializers.IntegerField(help_text="1 if there is no agent to revise the plan.")
-    source = serializers.CharField(allow_null=True, help_text="The hash of the compiled process.")
+    process = serializers.CharField(allow_null=True, help_text="The hash of the compiled process.")
     task = serializers.UUIDField(allow_null=True, help_text="The open confirm task.")
     steps = PlanStepSerializer(many=True)
     removed = names(help_text="The steps of the round before that are gone.")

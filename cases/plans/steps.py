@@ -56,6 +56,7 @@ def compile_steps(plan: Plan, setup: Setup, key: str = STEPS) -> bytes:
     end = _gateway(writer, "join_end", ["end"]) if len(last) > 1 else "end"
     for element, after in followers.items():
         writer.flow(element, _gateway(writer, f"fork_{element}", after) if after[1:] else (after or [end])[0])
+    writer.draw()
     return writer.finish()
 
 
@@ -71,7 +72,7 @@ def _step(writer: Writer, step: PlanStep, setup: Setup, result: str, given: list
     performer, id = setup.performers[step.agent_role], element_of(step.step_id)
     type = "userTask" if performer.type == PERSON else "serviceTask"
     task = writer.node(type, id, step.description, f"{step.description}\n\nRole: {step.agent_role}")
-    inputs = {f"inputs.{name}": Copy(name) for name in given}
+    inputs: dict[str, str] = {f"inputs.{name}": Copy(name) for name in given}
     brief = f"task: {literal(step.description)}, objective: objective, context: context"
     if performer.type == PERSON:
         bpmn.assign(task, performer.role, form=STEP_FORM)
@@ -98,7 +99,7 @@ def _step(writer: Writer, step: PlanStep, setup: Setup, result: str, given: list
         return id
 
     written, first = f"{result}_arguments", element_of(step.step_id, ARGUMENTS)
-    writing = writer.node("serviceTask", first, f"Prepare: {step.description}")
+    writing = writer.node("serviceTask", first, f"Prepare step {result.rpartition('_')[2]}", step.description)
     asked = {"agentRef": performer.writer or "", "prompt": f"={{{brief}, input: input}}"}
     bpmn.job(writing, AGENT, asked, {written: "output"})
     bpmn.mappings(writing, input)
@@ -128,7 +129,8 @@ def _bound_arguments(performer: Performer, arguments: Arguments) -> tuple[dict[s
     """The task's inputs, and the mappings that build those of them which are contexts."""
     if performer.role.tool:
         return {"arguments": "=arguments"}, dict(_leaves("arguments", arguments))
-    direct, mapped = {}, {}
+    direct: dict[str, str] = {}
+    mapped: dict[str, str] = {}
     for name, value in arguments.items():
         if (performer.type, name) in ((JQ, "program"), (HTTP, "path")) and isinstance(value, str):
             direct[name] = value

@@ -19,7 +19,7 @@ from cases.plans.drafting import open_as_draft
 from cases.plans.exporting import PlanTracer, as_file, documents_of
 from cases.plans.overview import overview
 from cases.plans.tracing import Tracer
-from kirto.accounts.api import EVERYONE, MODELER, OPERATOR, Problem, caller, validated
+from kirto.accounts.api import AUDITOR, EVERYONE, MODELER, OPERATOR, Problem, caller, validated
 from kirto.engine.values import plain
 
 
@@ -61,7 +61,7 @@ class Plans(APIView):
 
 
 class ServerBindings(APIView):
-    roles = {"GET": {MODELER, OPERATOR}, "PUT": {MODELER}}
+    roles = {"GET": {MODELER, OPERATOR, AUDITOR}, "PUT": {MODELER}}
 
     @extend_schema(responses=s.PlanBindingsSerializer)
     def get(self, request: Request) -> Response:

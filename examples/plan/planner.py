@@ -22,6 +22,7 @@ def answer(talk: Conversation) -> Reply:
 
 def _plan(revised: bool) -> dict[str, Any]:
     """Its one revision is to look at what is on its way."""
+    extra: list[tuple[str, str, str, list[str]]]
     extra = [("deliveries", "Fetch the deliveries on their way", "curl_executor", [])] * revised
     steps = [
         ("stock", "Fetch the stock levels", "curl_executor", []),

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from kirto.engine.values import Value
 
 BY = "(command line)"
-PROVIDER_HINT = (
+DEFINITIONS_HINT = (
     "The default agents need OPENAI_API_KEY or ANTHROPIC_API_KEY. Other agents and connections are read from "
     "the folder of the bindings file."
 )
@@ -56,10 +56,8 @@ def run(
         )
     except Invalid as invalid:
         lines = [f"{files[f.document] or f.document}: {f.path}: {f.message}" for f in invalid.findings]
-        _refuse(
-            "\n".join(lines + [PROVIDER_HINT] * ("there is no " in str(invalid) and "agent" in str(invalid))),
-            1,
-        )
+        lacking = "there is no agent" in str(invalid) or "there is no connection" in str(invalid)
+        _refuse("\n".join(map(_line, [*lines, DEFINITIONS_HINT] if lacking else lines)), 1)
     try:
         out.mkdir(parents=True, exist_ok=True)
         (out / "record.jsonl").touch()

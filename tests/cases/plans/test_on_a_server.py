@@ -48,7 +48,7 @@ def test_a_goal_is_planned_rejected_revised_approved_and_run(kirto, model, corpo
     kirto.work()
     second = kirto.get(f"plans/{case}")
     assert [step["changed"] for step in second["steps"]] == [False, True] and second["removed"] == ["Step b"]
-    assert kirto.get(f"plans/{case}?task={first['task']}")["source"] == first["source"] != second["source"]
+    assert kirto.get(f"plans/{case}?task={first['task']}")["process"] == first["process"] != second["process"]
     assert len(model.received) == 2
 
     kirto.complete(case, approved=True)
@@ -181,7 +181,7 @@ def test_erasing_a_plans_case_removes_the_processes_made_for_it(kirto):
     ("example", "number", "status", "endings"),
     [
         ("refund", 0, "completed", {"completed"}),
-        ("claim", 0, "completed", {"completed", "skipped", "cancelled"}),
+        ("claim", 0, "completed", {"completed", "skipped"}),
         ("claim", 1, "cancelled", {"cancelled", "skipped"}),
     ],
 )

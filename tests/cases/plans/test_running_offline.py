@@ -189,3 +189,28 @@ def test_the_example_runs_from_the_real_command_without_django(tmp_path):
 
     written = sorted(path.name for path in tmp_path.iterdir())
     assert written == ["confirm.json", "context.json", "plan.json", "record.jsonl", "trace.json"]
+
+
+def test_an_agents_deadline_fails_its_step(run, model, tmp_path):
+    agent = {
+        "name": "plan-agent",
+        "provider": "openai",
+        "model": "m",
+        "baseURL": model.url,
+        "maxIterations": 1,
+    }
+    (tmp_path / "slow.agent.json").write_text(json.dumps(agent | {"deadlineSeconds": 0.05}))
+    model.will(Reply(hang=True))
+
+    ran = run(plan_of(a="agent"))
+
+    assert events(ran.documents, "step.failed")[0]["code"] == "AGENT_DEADLINE_EXCEEDED"
+
+
+def test_a_planner_that_cannot_be_reached_fails_the_run(run, model):
+    model.will(Reply({"error": {"message": "bad key"}}, 401))
+
+    ran = run()
+
+    assert (ran.status, ran.documents["trace"]["status"]) == (1, "failed")
+    assert "HTTP_401" in ran.said

@@ -2,6 +2,7 @@ import { Alert, Badge, Button, Group, Menu, Modal, Stack, Text } from "@mantine/
 import { useDebouncedValue, useDisclosure } from "@mantine/hooks";
 import { IconChevronDown, IconDownload, IconRefresh, IconShieldCheck, IconShieldX } from "@tabler/icons-react";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
 
 import { api, apiUrl, type Schemas } from "../../api/client";
 import { Json, Loaded, plural } from "../../ui";
@@ -50,7 +51,7 @@ function Report({ verdict }: { verdict: Verdict }) {
 }
 
 /** Whether the record verifies and replays, and the ways to take it away. */
-export function Proof({ caseId, links }: { caseId: string; links: number }) {
+export function Proof({ caseId, links, exports }: { caseId: string; links: number; exports?: ReactNode }) {
   const [checked] = useDebouncedValue(links, STILL_MS);
   const [opened, { open, close }] = useDisclosure();
   const replay = useQuery({
@@ -97,6 +98,7 @@ export function Proof({ caseId, links }: { caseId: string; links: number }) {
           <Menu.Item component="a" href={apiUrl(`/cases/${caseId}/evidence/page`)} target="_blank">
             Evidence as a printable page
           </Menu.Item>
+          {exports}
         </Menu.Dropdown>
       </Menu>
       <Modal opened={opened} onClose={close} title="Replay" size="lg">

@@ -19,8 +19,8 @@ type Props = { caseId: string; plan: Plan; selected?: string; onSelect: (element
 /** The very process that the case has pinned for this round. */
 export function PlanDiagram({ caseId, plan, selected, onSelect }: Props) {
   const source = useQuery({
-    queryKey: ["source", plan.source],
-    queryFn: () => api.text(`/cases/${caseId}/sources/${plan.source}`),
+    queryKey: ["source", plan.process],
+    queryFn: () => api.text(`/cases/${caseId}/sources/${plan.process}`),
     staleTime: Infinity,
   });
   const markers = useMemo(

@@ -1,11 +1,19 @@
 import { Button, Menu } from "@mantine/core";
-import { IconChevronDown, IconDownload, IconListCheck, IconPencil } from "@tabler/icons-react";
+import { IconChevronDown, IconListCheck, IconPencil } from "@tabler/icons-react";
 import { Link } from "react-router";
 
 import { apiUrl } from "../../api/client";
 import { useUser } from "../../app/session";
 import { humanize } from "../../ui";
 import { isPlan, useOpenAsDraft, usePlan } from "./plan";
+
+function Documents({ id, planned }: { id: string; planned: boolean }) {
+  return (planned ? ["context", "plan", "confirm", "trace"] : ["context", "trace"]).map((name) => (
+    <Menu.Item key={name} component="a" href={apiUrl(`/cases/${id}/mplp/${name}`)} download>
+      {humanize(name)}
+    </Menu.Item>
+  ));
+}
 
 export function ExportMenu({ id, planned }: { id: string; planned: boolean }) {
   return (
@@ -16,17 +24,7 @@ export function ExportMenu({ id, planned }: { id: string; planned: boolean }) {
         </Button>
       </Menu.Target>
       <Menu.Dropdown>
-        {(planned ? ["context", "plan", "confirm", "trace"] : ["context", "trace"]).map((name) => (
-          <Menu.Item
-            key={name}
-            component="a"
-            href={apiUrl(`/cases/${id}/mplp/${name}`)}
-            download
-            leftSection={<IconDownload size={15} aria-hidden />}
-          >
-            {humanize(name)}
-          </Menu.Item>
-        ))}
+        <Documents id={id} planned={planned} />
       </Menu.Dropdown>
     </Menu>
   );
@@ -48,24 +46,34 @@ export function DraftButton({ id }: { id: string }) {
   );
 }
 
-function ForPlan({ id }: { id: string }) {
+type Case = { id: string; definition: string; erased_at?: string | null };
+
+/** For the header of a case. */
+export function PlanLink({ of }: { of: Case }) {
+  if (!isPlan(of) || of.erased_at) return null;
   return (
-    <>
-      <Button
-        component={Link}
-        to={`/plans/${id}`}
-        variant="default"
-        leftSection={<IconListCheck size={16} aria-hidden />}
-      >
-        Show the plan
-      </Button>
-      <ExportMenu id={id} planned={!!usePlan(id).data?.round} />
-    </>
+    <Button
+      component={Link}
+      to={`/plans/${of.id}`}
+      variant="default"
+      leftSection={<IconListCheck size={16} aria-hidden />}
+    >
+      Show the plan
+    </Button>
   );
 }
 
-/** For the header of any case. */
-export function PlanMenu({ of }: { of: { id: string; definition: string; erased_at?: string | null } }) {
+function PlanDocuments({ id }: { id: string }) {
+  return <Documents id={id} planned={!!usePlan(id).data?.round} />;
+}
+
+/** For the export menu of any case. */
+export function MplpItems({ of }: { of: Case }) {
   if (of.erased_at) return null;
-  return isPlan(of) ? <ForPlan id={of.id} /> : <ExportMenu id={of.id} planned={false} />;
+  return (
+    <>
+      <Menu.Label>As MPLP</Menu.Label>
+      {isPlan(of) ? <PlanDocuments id={of.id} /> : <Documents id={of.id} planned={false} />}
+    </>
+  );
 }

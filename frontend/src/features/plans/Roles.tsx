@@ -69,7 +69,7 @@ function Editor({ server }: { server: ServerBindings }) {
                 <Table.Th scope="row" fz="sm" c="inherit" tt="none">
                   {name}
                 </Table.Th>
-                <Table.Td>
+                <Table.Td w={130}>
                   <Badge color={type ? colorOf(type) : "gray"} miw="fit-content">
                     {type ? kindOf(type) : "Not bound"}
                   </Badge>

@@ -2,6 +2,6 @@ import { page } from "../../app/page";
 
 export const routes = [
   page("/plans/new", () => import("./NewPlan"), ["modeler", "operator"]),
-  page("/plans/roles", () => import("./Roles"), ["modeler", "operator"]),
+  page("/plans/roles", () => import("./Roles"), ["modeler", "operator", "auditor"]),
   page("/plans/:id", () => import("./PlanPage")),
 ];
