@@ -77,7 +77,8 @@ def _read_csv(content: bytes) -> Grid:
         if declared := re.match(r'"?sep=(.)"?\r?\n', text):
             delimiter, text = declared[1], text[declared.end() :]
         else:
-            heading = text.lstrip().partition("\n")[0]
+            # A title above the headings may have no delimiter in it.
+            heading = next((line for line in text.splitlines() if re.search("[\t;,]", line)), "")
             delimiter = max("\t;,", key=re.sub(r'"[^"]*"', "", heading).count)
         rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
         return Grid(_kept([_unguarded(cell.strip()) for cell in row] for row in rows), delimiter != ",")

@@ -179,6 +179,8 @@ def _columns(table: Element, row: int, headings: dict[int, str], numbered: bool)
             column.role = "note"
         columns.append(column)
     plain = [column for column in columns if column.role is None]
+    if plain and len(columns) == 1:
+        raise refuse(first, f"expected the headings of a table, found only '{plain[0].name}'")
     if plain and not any(column.role == "output" for column in columns):
         plain.pop().role = "output"
     outputs = [column.index for column in columns if column.role == "output"]

@@ -36,6 +36,9 @@ class Step:
 def read_steps(rows: dict[int, list[str]]) -> dict[str, Step]:
     """By order, renumbered without gaps, as bpmn-python needs them."""
     filled = [(number, [" ".join(cell.split()) for cell in row]) for number, row in rows.items()]
+    # Above the headings there may be a title or an exporter's notes.
+    top = next((index for index, (_, row) in enumerate(filled) if "order" in map(str.lower, row)), 0)
+    filled = filled[top:]
     headings = [cell.lower() for cell in filled[0][1]] if filled else []
     if missing := [name for name in ("order", "activity") if name not in headings]:
         raise SheetError(
@@ -58,6 +61,8 @@ def _step(row: int, cells: dict[str, str]) -> Step:
         raise SheetError(
             f"Row {row}: expected an order such as 1, 2a or 2a1; found '{cells.get('order', '')}'."
         )
+    if any(re.search(r"[\x00-\x1f]", cell) for cell in cells.values()):
+        raise SheetError(f"Row {row} holds a control character.")
     activity = cells.get("activity", "")
     if not activity:
         raise SheetError(f"Row {row} has no activity.")

@@ -49,11 +49,17 @@ def test_a_sheet_as_a_spreadsheet_program_saves_it_reads_like_a_clean_one():
     assert steps_in(saved, "utf-8-sig") == steps_in(TEMPLATE)
 
 
+def test_a_title_above_the_headings_is_passed_over():
+    steps = steps_in(f"Invoice steps\n\n{TEMPLATE.replace(',', ';')}")
+    assert [(step.order, step.row) for step in steps.values()] == [("1", 4), ("2a", 5), ("2b", 6), ("3", 7)]
+
+
 @pytest.mark.parametrize(
     ("sheet", "cause"),
     [
         ("Step,Name\n1,A\n", "it has no Order"),
         ("Order,Activity\n1,A\n1,B\n", "Rows 2 and 3 both"),
+        ("Order,Activity\n1,A\x1b\n", "Row 2 holds a control character"),
         ("Order,Activity\nfirst,A\n", "Row 2: expected an order"),
         ("Order,Activity\n1,A\n2,goto 9\n", "goes to step 9"),
         ("Order,Activity,Condition\n1,A,x > 1\n", "only a branch's first step"),

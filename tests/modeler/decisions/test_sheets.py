@@ -79,6 +79,7 @@ CLEAN = [['"gold"', "< 100", "true", "0.15"], ['"Crème"', ">= 1000.5", "-", "12
         "\ufeffTier,Amount,Member,Rate,,\r\n gold ,< 100,TRUE,15%,,\r\n"
         ',,,\r\n“Crème”,"≥\xa01,000.5",,"$1,200.5"',
         "Tier;Amount;Member;Rate\rgold;< 100;True;0,15\rCrème;>= 1.000,5;–;1.200,5 €\r",
+        "Our rates\nTier;Amount;Member;Rate\ngold;< 100;true;0,15\nCrème;>= 1000,5;;1200,5\n",
         "sep=;\n#;Tier;Amount;Member;Rate;Notes\n1;gold;< 100;true;0.15;why\n2;Crème;>= 1000.5;;1200.5\n",
         "Tier\tAmount\tMember\tRate\ngold\t< 100\ttrue\t0.15\nCrème\t>= 1000.5\t\t1 200.5\n",
     ],
@@ -130,6 +131,7 @@ def test_headings_find_the_tables_own_columns():
         ("a,b (string)\n1,a", "B2: 'a' may be text or use a variable"),
         ("a,b\n1,#N/A", "B2: the spreadsheet shows the error"),
         ("a,b\n[1..,1", "A2: '[1..' cannot be read"),
+        ("Exported by the shop\nSee the next sheet", "A1: expected the headings of a table"),
         ("a,b\n1,2,3", "C1: the column has cells but no heading"),
         ("a,Output: b,c\n1,2,3", "C1: start 'c' with"),
     ],

@@ -14,6 +14,12 @@ const DRAWING = /^(BPMNDiagram|CMMNDI|DMNDI|incoming|outgoing)$/;
 /** These have ids of their own, but people think of them as settings of what holds them. */
 const SETTINGS = /EventDefinition$|Expression$|Characteristics$|Entry$|^documentation$|^time/;
 
+/** People know a table's rule by its number, and anything else that has no name by its id. */
+function labelOf(element: Element): string | number {
+  if (element.localName !== "rule") return element.id;
+  return [...element.parentElement!.children].filter((each) => each.localName === "rule").indexOf(element) + 1;
+}
+
 function elementParts(xml: string): Parts {
   const parts: Parts = new Map();
   function visit(element: Element, settings: Map<string, string>, path: string) {
@@ -21,7 +27,7 @@ function elementParts(xml: string): Parts {
     const name = element.getAttribute("name");
     if (element.id && !SETTINGS.test(element.localName)) {
       [settings, path] = [new Map([["type", element.localName]]), ""];
-      parts.set(element.id, { name: name || `${humanize(element.localName)} ${element.id}`, settings });
+      parts.set(element.id, { name: name || `${humanize(element.localName)} ${labelOf(element)}`, settings });
     } else if (/^(extensionElements|taskDefinition|userTask|text)$/.test(element.localName)) {
       // They only hold settings, so their own names would say nothing.
     } else {
