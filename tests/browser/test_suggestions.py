@@ -4,7 +4,8 @@ from playwright.sync_api import expect
 
 from tests.support.browser import sign_in
 
-PROCESS = """<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:kirto="urn:kirto:flow:1" id="d">
+PROCESS = """<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"
+ xmlns:kirto="urn:kirto:flow:1" id="d">
 <process id="suggested"><startEvent id="start"/><sequenceFlow id="a" sourceRef="start" targetRef="check"/>
 <serviceTask id="check" name="Check"><extensionElements><kirto:taskDefinition type="agent:run">
 <kirto:input name="agentRef" value="rater"/><kirto:input name="prompt" value="Rate it."/>

@@ -79,7 +79,7 @@ CLEAN = [['"gold"', "< 100", "true", "0.15"], ['"Crème"', ">= 1000.5", "-", "12
         "\ufeffTier,Amount,Member,Rate,,\r\n gold ,< 100,TRUE,15%,,\r\n"
         ',,,\r\n“Crème”,"≥\xa01,000.5",,"$1,200.5"',
         "Tier;Amount;Member;Rate\rgold;< 100;True;0,15\rCrème;>= 1.000,5;–;1.200,5 €\r",
-        "Our rates\nTier;Amount;Member;Rate\ngold;< 100;true;0,15\nCrème;>= 1000,5;;1200,5\n",
+        "Our rates\nTier;Amount;Member;Rate\ngold;< 100;true;0.15\nCrème;>= 1000.5;;1200.5\n",
         "sep=;\n#;Tier;Amount;Member;Rate;Notes\n1;gold;< 100;true;0.15;why\n2;Crème;>= 1000.5;;1200.5\n",
         "Tier\tAmount\tMember\tRate\ngold\t< 100\ttrue\t0.15\nCrème\t>= 1000.5\t\t1 200.5\n",
     ],

@@ -71,7 +71,13 @@ function WaysOut({ edit }: { edit: Edit }) {
   if (flows.length < 2) return null;
   return flows.map((flow) => {
     const target: Node = flow.businessObject.targetRef;
-    return <Flow key={flow.id} edit={new Edit(edit.viewer, flow)} title={`To ${target.name || target.id}`} />;
+    return (
+      <Flow
+        key={flow.id}
+        edit={new Edit(edit.viewer, flow as Edit["element"])}
+        title={`To ${target.name || target.id}`}
+      />
+    );
   });
 }
 

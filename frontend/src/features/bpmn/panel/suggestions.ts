@@ -17,7 +17,7 @@ function useFiles(kind: "agent" | "form", keys: string[]): Fields[] {
     queryFn: async () => parseFile((await api.get<{ content: string }>(`/models/${id}`)).content) ?? {},
     staleTime: Infinity,
   }));
-  return useQueries({ queries }).flatMap((query) => query.data ?? []);
+  return useQueries({ queries }).flatMap((query) => (query.data ? [fieldsOf(query.data)] : []));
 }
 
 /** The parts of an agent's typed answer, such as `output.risk`. */
