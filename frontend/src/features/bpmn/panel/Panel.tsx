@@ -71,13 +71,7 @@ function WaysOut({ edit }: { edit: Edit }) {
   if (flows.length < 2) return null;
   return flows.map((flow) => {
     const target: Node = flow.businessObject.targetRef;
-    return (
-      <Flow
-        key={flow.id}
-        edit={new Edit(edit.viewer, flow as Edit["element"])}
-        title={`To ${target.name || target.id}`}
-      />
-    );
+    return <Flow key={flow.id} edit={new Edit(edit.viewer, flow as never)} title={`To ${target.name || target.id}`} />;
   });
 }
 
