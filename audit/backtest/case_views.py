@@ -20,7 +20,7 @@ from audit.backtest.what_if import recorded_values, what_if
 from audit.records import export_of
 from cases.access import visible_case
 from kirto.accounts import notices
-from kirto.accounts.api import MODELER, OPERATOR, Problem, ValueField, caller, validated
+from kirto.accounts.api import AUDITOR, MODELER, OPERATOR, Problem, ValueField, caller, validated
 from kirto.engine import Refused
 from kirto.engine.migration import elements_of
 from kirto.engine.models import definition_of
@@ -53,7 +53,7 @@ class WhatIfSerializer(serializers.Serializer[Any]):
 
 
 class WhatIfView(APIView):
-    roles = {"GET": {MODELER, OPERATOR}, "POST": {MODELER, OPERATOR}}
+    roles = {"GET": {AUDITOR, MODELER, OPERATOR}, "POST": {MODELER, OPERATOR}}
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, id: UUID) -> Response:
