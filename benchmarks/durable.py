@@ -16,6 +16,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from benchmarks import durable_noop
 from benchmarks.harness import PEER_ENVIRONMENT, ROOT, Figure, compare, interleave, peer_python, spread
 
 STEPS, CASES, ROUNDS, PROCESSES = 10, 200, 5, 2
@@ -49,22 +50,12 @@ def _peer(stack: ExitStack, name: str, url: str) -> Callable[[], float]:
     return run
 
 
-def _install_connector(folder: Path) -> None:
-    distribution = folder / "noop-1.dist-info"
-    distribution.mkdir()
-    (distribution / "METADATA").write_text("Metadata-Version: 2.1\nName: noop\nVersion: 1\n")
-    (distribution / "entry_points.txt").write_text(
-        "[kirto.connectors]\nnoop = benchmarks.durable_noop:CONNECTOR\n"
-    )
-    os.environ["PYTHONPATH"] = os.pathsep.join([str(folder), str(ROOT)])
-    sys.path.append(str(folder))
-
-
 def _kirto(stack: ExitStack, folder: Path, url: str) -> tuple[Callable[[], float], list[Any]]:
     redis = servers.Redis(folder).start()
     stack.callback(redis.kill)
     os.environ.update(DATABASE_URL=url, REDIS_URL=redis.url, KIRTO_DATA_DIR=str(folder / "data"))
-    _install_connector(folder)
+    os.environ["PYTHONPATH"] = durable_noop.install(folder)
+    sys.path.append(str(folder))
     from kirto_web import boot
 
     boot.prepare()

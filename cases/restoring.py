@@ -4,14 +4,18 @@ The system may have gone on after the backup was taken, so a call that the backu
 been made since.
 """
 
+from contextlib import suppress
+
 from cases import holds
 from cases.clock import now
 from cases.models import Job
 from cases.stepping import locked
 from kirto.accounts.administration import SYSTEM
 from kirto.connectors import prepare
+from kirto.engine.codec import UnknownKind
 from kirto.engine.entries import JobCreated
 from kirto.engine.inputs import OUTCOME_UNKNOWN, FailJob
+from kirto.ledger.links import Broken
 
 WHY = "The system was restored from a backup."
 
@@ -21,7 +25,8 @@ def hold_after_restore() -> int:
     holds.place(*holds.ALL_CALLS, SYSTEM, WHY)
     doubtful = 0
     for case, wait in list(Job.objects.exclude(state="stuck").values_list("case", "wait")):
-        with locked(case) as held:
+        # No worker runs a case whose record cannot be read, so it need not stop the restore.
+        with suppress(Broken, UnknownKind), locked(case) as held:
             job = held.state.waits.get(wait)
             if not isinstance(job, JobCreated):
                 continue

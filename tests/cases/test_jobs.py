@@ -7,6 +7,7 @@ from cases import jobs, stepping, tasks
 from cases.models import Job, Usage
 from kirto.accounts import secrets
 from kirto.connectors import Failed, Succeeded
+from kirto.engine.codec import UnknownKind
 from kirto.ledger.store import chains
 from tests.support.diagrams import agent, catch, connection, process, request, service, timer, user_task
 from tests.support.far_ends import Reply, says
@@ -254,6 +255,7 @@ class TestOutsideWorkers:
 def test_a_worker_leaves_alone_a_case_with_an_entry_that_it_does_not_know(runtime, bank):
     case = paying(runtime, bank)
     chains.extend("case", case, ["FromTheFuture"], b'{"input":{"kind":"FromTheFuture"},"entries":[]}')
-    runtime.work()
+    with pytest.raises(UnknownKind):
+        runtime.work()
     assert not bank.received and Job.objects.get().state == "ready"
     assert "newer version" in runtime.post(f"cases/{case}/cancel", {"why": "Stuck"}, expect=409)["detail"]

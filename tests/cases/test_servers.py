@@ -9,6 +9,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from pathlib import Path
+from queue import Queue
 
 import httpx2
 import pytest
@@ -158,6 +159,41 @@ def test_messages_that_race_their_cases_and_their_own_repeats_correlate_once_eac
     cases = at_once(18, act)[:6]
     assert sorted(ended(kirto, case)["variables"]["got"] for case in cases) == list(range(6))
     assert "kirto_waiting_messages 0" in httpx2.get(f"{kirto.url}/metrics", trust_env=False).text
+
+
+def test_what_an_operator_does_during_a_call_holds_for_the_next(kirto, bank):
+    steps = [request(id, connection="busy", body="={note: note}") for id in ("first", "second", "third")]
+    kirto.deploy(process("busy", *steps), connection("busy", bank.url))
+    started, hold = Queue(), {"kind": "connection", "key": "busy", "why": "A test"}
+    bank.will(
+        lambda _: kirto.api.post(
+            f"/cases/{started.get()}/variables", json={"variables": {"note": "new"}, "why": "A test"}
+        ).json(),
+        lambda _: kirto.api.post("/holds", json=hold).json(),
+    )
+    started.put(case := kirto.start_case("busy", {"note": "old"}))
+
+    kirto.case_when(
+        case, lambda seen: seen["status"] != "running" or "is stopped" in seen["waits"][0]["text"]
+    )
+    assert [each.json["note"] for each in bank.received] == ["old", "new"]
+    kirto.api.post("/holds/release", json=hold).raise_for_status()
+    assert ended(kirto, case)["status"] == "completed"
+    assert kirto.api.post(f"/cases/{case}/replay").json()["matches"]
+
+
+def test_a_hold_placed_during_a_call_stops_the_next(deployed, bank):
+    steps = [request(id, connection="quiet") for id in ("first", "second")]
+    deployed.deploy(process("quiet", *steps), connection("quiet", bank.url))
+    hold = {"kind": "definition", "key": "quiet", "why": "A test"}
+    bank.will(lambda _: deployed.api.post("/holds", json=hold).json())
+
+    deployed.case_when(deployed.start_case("quiet"), lambda seen: seen["waiting"] != ["first"])
+
+    assert deployed.api.post("/cases", json={"definition": "quiet"}).status_code == 409
+    assert len(bank.received) == 1
+    deployed.api.post("/holds/release", json=hold).raise_for_status()
+    until(lambda: len(bank.received) == 2, "the second call")
 
 
 def test_a_server_killed_in_an_agents_loop_goes_on_from_its_record_and_its_pins(embedded, bank):

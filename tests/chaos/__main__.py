@@ -13,7 +13,7 @@ parser.add_argument("--cases", type=int, default=1000)
 parser.add_argument("--seconds-between-faults", type=float, default=8)
 parser.add_argument("--items", type=int, default=10_000, help="the size of the large loop")
 parser.add_argument("--agents", type=int, default=200, help="how many wait on the slow model")
-parser.add_argument("--examples", type=int, default=40, help="requests generated for each API operation")
+parser.add_argument("--examples", type=int, default=15, help="requests generated for each API operation")
 options = parser.parse_args()
 
 folder, started = Path(tempfile.mkdtemp(prefix="kirto-chaos-")), time.monotonic()

@@ -9,8 +9,8 @@ from tests.support.far_ends import FarEnd, says
 from tests.support.servers import until
 
 
-def _script(id, **more):
-    return service(id, "script:run", code="1 + 1", **more)
+def _call(id, **more):
+    return service(id, "noop:call", **more)
 
 
 def _status(system, case):
@@ -32,8 +32,8 @@ def _summary(seconds):
 
 def run(system, items, agents):
     system.web.deploy(
-        process("small", _script("first"), catch("wait", timer("PT0S")), _script("second")),
-        process("large", _script("each", times=items)),
+        process("small", _call("first"), catch("wait", timer("PT0S")), _call("second")),
+        process("large", _call("each", times=items)),
     )
     _small_case(system)
     return {

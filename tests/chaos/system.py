@@ -8,7 +8,10 @@ import httpx2
 import psycopg
 from celery import Celery
 
+from benchmarks import durable_noop
 from tests.support.servers import Kirto, Postgres, Redis
+
+RUNNING = "The worker is running"
 
 # A timer cannot be waited for, so its case is started in the past, with the last seconds still to run.
 BACKDATED_START = """
@@ -31,12 +34,14 @@ class System:
         stack.callback(self.redis.kill)
         self.database = self.postgres.new_database()
         env = {"DATABASE_URL": self.database, "REDIS_URL": self.redis.url, "KIRTO_LEASE_SECONDS": "8"}
-        env["KIRTO_REQUESTS_PER_SECOND"] = "0"
+        env |= {"KIRTO_REQUESTS_PER_SECOND": "0", "PYTHONPATH": durable_noop.install(folder)}
         self.web = Kirto(folder, env=env)
         stack.callback(self.web.close)
         self.workers = [self.web.add_worker() for _ in range(2)]
         self.web.start()
         self.api = self.web.api
+        for worker in self.workers:
+            self._await(worker)
         self.broker = Celery(broker=self.redis.url, set_as_current=False)
         stack.callback(self.broker.close)
 
@@ -68,7 +73,15 @@ class System:
         return subprocess.check_output(command, env=self.web.env, text=True).strip()
 
     def kill_a_worker(self, random):
-        self._restart(random.choice(self.workers))
+        worker = random.choice(self.workers)
+        starts = worker.output().count(RUNNING)
+        self._restart(worker)
+        self._await(worker, starts)
+
+    @staticmethod
+    def _await(worker, earlier_starts=0):
+        """A worker that finds no database as it starts exits, and nothing here would start it again."""
+        worker.wait_for(lambda: worker.output().count(RUNNING) > earlier_starts, "a worker")
 
     def kill_the_web_process(self, random):
         self._restart(self.web)

@@ -29,6 +29,7 @@ class Runtime:
         monkeypatch.setattr(connection, "close", lambda: None)
         monkeypatch.setattr(sweeper, "_woken", {})
         cache.clear()
+        self.client = APIClient()
         self.admin = add_user("ada", ["admin"])
 
     def send_task(self, name, arguments, **options):
@@ -66,7 +67,7 @@ class Runtime:
         publish(list(files), by=self.admin)
 
     def request(self, method, path, body=None, expect=None, user=None, headers=None):
-        client = APIClient()
+        client = self.client
         client.force_authenticate(user or self.admin)
         content = b"" if body is None else body if isinstance(body, bytes) else dumps(body)
         response = client.generic(method, f"/api/v1/{path}", content, "application/json", headers=headers)

@@ -1,0 +1,44 @@
+import psycopg
+import pytest
+
+from cases.group_commit import Statement, _commit, send_alone
+
+
+@pytest.fixture
+def link(postgres):
+    with psycopg.connect(postgres.new_database(), autocommit=True) as connection:
+        connection.execute("CREATE TABLE kept (number int PRIMARY KEY, data bytea)")
+        yield connection
+
+
+def insert(number, data=b"\0"):
+    return Statement(b"insert", b"INSERT INTO kept VALUES ($1, $2)", [b"%d" % number, data], [0, 1])
+
+
+def test_a_group_is_one_transaction_and_a_statement_that_fails_takes_no_other_with_it(link):
+    large = bytes(range(256)) * 20_000
+    group = [insert(1), insert(2, large), insert(1), insert(3)]
+    _commit(link, group)
+
+    assert [type(each.error).__name__ for each in group] == [
+        "NoneType",
+        "NoneType",
+        "UniqueViolation",
+        "NoneType",
+    ]
+    assert link.execute("SELECT * FROM kept ORDER BY 1").fetchall() == [(1, b"\0"), (2, large), (3, b"\0")]
+    assert link.execute("SELECT count(DISTINCT xmin::text) FROM kept").fetchone() == (1,)
+
+
+def test_a_statement_is_prepared_again_after_the_connection_forgot_it(link):
+    send_alone(link, insert(1))
+    link.execute("DEALLOCATE ALL")
+    send_alone(link, insert(2))
+    assert link.execute("SELECT count(*) FROM kept").fetchone() == (2,)
+
+
+def test_a_connection_that_breaks_in_a_group_is_an_outage(link):
+    dying = Statement(b"die", b"SELECT pg_terminate_backend(pg_backend_pid())", [], [])
+    with pytest.raises(psycopg.OperationalError):
+        _commit(link, [insert(1), dying, insert(2)])
+    assert link.closed
