@@ -1,10 +1,14 @@
 """The problems of a set of files, read together and against what is published."""
 
+from typing import Any
+
 from msgspec import Struct
 
 from kirto.engine import Document, Problem, Reference, read_document
 from modeler.models import Version
+from modeler.near_misses import idle_namespaces, unread_inputs
 from modeler.trials.installed import missing_connectors
+from modeler.trials.published import connections
 
 MAX_KEY = 400
 
@@ -27,7 +31,11 @@ def check(files: list[tuple[str, bytes]]) -> tuple[list[Document], list[FileProb
         problems.append(FileProblem(file, problem.severity, problem.element, problem.line, problem.message))
 
     for (name, content), document in zip(files, documents, strict=True):
-        for problem in (*document.problems, *missing_connectors(content, document)):
+        for problem in (
+            *document.problems,
+            *missing_connectors(content, document),
+            *unread_inputs(content, document),
+        ):
             note(name, problem)
         if not document.definitions and not document.errors:
             note(name, Problem("error", None, None, "the file defines nothing that can be published"))
@@ -48,4 +56,15 @@ def check(files: list[tuple[str, bytes]]) -> tuple[list[Document], list[FileProb
             if use.target not in defined and (use.target.kind, use.target.key) not in published:
                 message = f"{use.target} is neither published nor among these files"
                 note(name, Problem("error", use.element, use.line, message))
+    if any(reference.kind == "agent" for reference in defined):
+        among = [each for document in documents for each in _models(document, "connection")]
+        latest = {connection.name: connection for connection in (*connections(), *among)}
+        for (name, _), document in zip(files, documents, strict=True):
+            for agent in _models(document, "agent"):
+                for problem in idle_namespaces(agent, latest.values()):
+                    note(name, problem)
     return documents, problems
+
+
+def _models(document: Document, kind: str) -> list[Any]:
+    return [each.model for each in document.definitions if each.reference.kind == kind]

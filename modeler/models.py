@@ -14,6 +14,8 @@ class Deployment(models.Model):
     by = models.CharField(max_length=150)
     note = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    # The warnings found while publishing, for the publisher. They are not stored.
+    problems: tuple[object, ...] = ()
 
 
 class Draft(models.Model):

@@ -13,7 +13,7 @@ from kirto.engine.timers import TimerError, first_due
 from modeler import drafting
 from modeler.checking import FileProblem, check
 from modeler.models import Deployment, Draft, Source, StartSubscription, Version
-from modeler.trials.pinning import pin_connections
+from modeler.trials.pinning import pin_connections, undescribed
 
 
 class NotPublished(Exception):
@@ -51,6 +51,9 @@ def publish(
                 except (secrets.SecretError, TimerError) as error:
                     raise NotPublished([FileProblem(name, "error", None, None, str(error))]) from error
         notices.announce("models")
+    for (name, _), document in zip(files, documents, strict=True):
+        problems += (FileProblem(name, "warning", "tools", None, each) for each in undescribed(document))
+    deployment.problems = tuple(problems)
     return deployment
 
 

@@ -36,12 +36,21 @@ class VersionSerializer(serializers.ModelSerializer[Version]):
         ]
 
 
+class ModelProblemSerializer(serializers.Serializer[Any]):
+    file = serializers.CharField()
+    severity = serializers.ChoiceField(["error", "warning"])
+    element = serializers.CharField(allow_null=True)
+    line = serializers.IntegerField(allow_null=True)
+    message = serializers.CharField()
+
+
 class DeploymentSerializer(serializers.ModelSerializer[Deployment]):
     definitions = VersionSerializer(many=True, source="versions", help_text="Those that got a new version.")
+    problems = ModelProblemSerializer(many=True, help_text="Warnings, which did not stop it.")
 
     class Meta:
         model = Deployment
-        fields = ["id", "by", "note", "created_at", "definitions"]
+        fields = ["id", "by", "note", "created_at", "definitions", "problems"]
 
 
 class UploadSerializer(serializers.Serializer[Any]):

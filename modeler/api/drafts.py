@@ -17,7 +17,12 @@ from kirto.accounts.api import AUDITOR, MODELER, OPERATOR, Problem, caller, list
 from kirto.engine import read_document
 from kirto.engine.documents import MAX_FILE_BYTES, Unreadable
 from modeler import drafting
-from modeler.api.deployments import DeploymentSerializer, UploadSerializer, VersionSerializer
+from modeler.api.deployments import (
+    DeploymentSerializer,
+    ModelProblemSerializer,
+    UploadSerializer,
+    VersionSerializer,
+)
 from modeler.checking import FileProblem, check
 from modeler.decisions.grid import SheetError, read_grid
 from modeler.files import SUFFIXES, as_utf8
@@ -67,14 +72,6 @@ class ModelSummarySerializer(serializers.ModelSerializer[Draft]):
 
     def get_changed(self, draft: Draft) -> bool:
         return draft.digest != draft.published_digest
-
-
-class ModelProblemSerializer(serializers.Serializer[Any]):
-    file = serializers.CharField()
-    severity = serializers.ChoiceField(["error", "warning"])
-    element = serializers.CharField(allow_null=True)
-    line = serializers.IntegerField(allow_null=True)
-    message = serializers.CharField()
 
 
 class CheckedModelSerializer(ModelSummarySerializer):

@@ -15,7 +15,7 @@ from kirto.accounts import secrets
 from kirto.accounts.models import User
 from kirto.accounts.roles import ADMIN
 from kirto.connectors import Succeeded, probe
-from kirto.engine import read_document
+from kirto.engine import Document, read_document
 from kirto.engine.agent import Connection
 from kirto.engine.agent.schemas import schema_fault
 from kirto.engine.values import dumps
@@ -28,6 +28,17 @@ def pin_connections(files: list[tuple[str, bytes]], by: User | None) -> list[tup
     return [
         (name, _pinned(name, content, by) if name.lower().endswith(".connection.json") else content)
         for name, content in files
+    ]
+
+
+def undescribed(document: Document) -> list[str]:
+    """A warning for each tool of an MCP connection that is published without its definition."""
+    return [
+        f"'{name}' is not pinned: the server could not be asked, or has no such tool"
+        for each in document.definitions
+        if each.reference.kind == "connection" and each.model.type == "mcp"
+        for name in each.model.tool_names
+        if each.model.spec(name) is None
     ]
 
 

@@ -2653,6 +2653,8 @@ export interface components {
             readonly created_at: string;
             /** @description Those that got a new version. */
             definitions: components["schemas"]["Version"][];
+            /** @description Warnings, which did not stop it. */
+            problems: components["schemas"]["ModelProblem"][];
         };
         Difference: {
             link: number;

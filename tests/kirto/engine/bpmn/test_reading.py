@@ -66,6 +66,11 @@ def job(type, **inputs):
         (after_start(tag("eventBasedGateway", "x"), users("y"), flows("x > y")), "x", "only to catch events"),
         (after_start(tag("userTask", "x", tag("multiInstanceLoopCharacteristics"))), "x", "cardinality"),
         (after_start(tag("userTask", "x", extend(tag("kirto:userTask", notBy="gone")))), "x", "notBy"),
+        (
+            after_start(tag("userTask", "x", extend(tag("kirto:userTask", notby="starter")))),
+            "x",
+            "mean 'notBy'",
+        ),
         (after_start(users("x"), boundary("b", "x", timer("PT1H")), flows("start > b")), "b", "no flow may"),
         (after_start(users("x x")), "x", "already used"),
     ],
