@@ -7,11 +7,14 @@ import io
 import os
 import re
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, BinaryIO, NoReturn
 
 import typer
+
+from kirto_web.listening import listen
 
 if TYPE_CHECKING:
     from kirto.gate.config.policy import Policy
@@ -65,7 +68,9 @@ def _prepare() -> None:
 
 
 @app.command()
-def serve(config: Config, host: str = "127.0.0.1", port: int = 8100) -> None:
+def serve(
+    config: Config, host: str = "127.0.0.1", port: Annotated[int, typer.Option(min=0, max=65535)] = 8100
+) -> None:
     """Serve the doors. The configuration is read again whenever it changes."""
     _policy(config)
     os.environ["KIRTO_GATE_CONFIG"] = str(config)
@@ -78,17 +83,16 @@ def serve(config: Config, host: str = "127.0.0.1", port: int = 8100) -> None:
 
     from kirto.gate.app import GateApp, alone
 
+    listener = listen(host, port)
     connections.close_all()
     # Service managers send this to ask for a reload, which Gate does unasked.
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     # What is loaded by now stays for good, and the collector need not look at it again.
     gc.freeze()
     gc.set_threshold(10_000)
-    typer.echo(f"Gate is at http://{host}:{port}")
-    uvicorn.run(
+    typer.echo(f"Gate is at http://{host}:{listener.getsockname()[1]}")
+    serving = uvicorn.Config(
         GateApp(alone),
-        host=host,
-        port=port,
         lifespan="on",
         ws="none",
         log_level="warning",
@@ -96,6 +100,12 @@ def serve(config: Config, host: str = "127.0.0.1", port: int = 8100) -> None:
         server_header=False,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
+    server = uvicorn.Server(serving)
+    # uvicorn raises an interrupt again once it has stopped.
+    with suppress(KeyboardInterrupt):
+        server.run([listener])
+    if not server.started:
+        raise typer.Exit(2)
 
 
 @app.command()

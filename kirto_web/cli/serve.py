@@ -2,13 +2,13 @@
 
 import os
 import signal
-import socket
 import sys
 from typing import Annotated
 
 import typer
 
 from kirto_web import boot
+from kirto_web.listening import listen
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 EVERY_ADDRESS = ("0.0.0.0", "::")
@@ -23,13 +23,7 @@ def serve(
     """Serve the web app, the API and Gate. Without REDIS_URL, run the workers in this process too."""
     import uvicorn
 
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=2048)
-    except OSError as error:
-        typer.echo(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another with --port.", err=True)
-        raise typer.Exit(2) from error
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    listener = listen(host, port)
     own_host = "127.0.0.1" if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
     url = f"http://{own_host}:{listener.getsockname()[1]}"
     if host not in LOOPBACK and "KIRTO_PUBLIC_URL" not in os.environ:

@@ -1,3 +1,4 @@
+import socket
 from pathlib import Path
 
 import pytest
@@ -71,6 +72,17 @@ def test_check_passes_the_example_and_tells_a_finding_from_a_missing_file(tmp_pa
     (tmp_path / "bad.yaml").write_text(rule("model"))
     example = Path(__file__).parents[3] / "examples/refund/gate.yaml"
     assert [check(example), check(tmp_path / "bad.yaml"), check(tmp_path / "none.yaml")] == [0, 1, 2]
+
+
+def test_serving_on_a_port_that_is_taken_is_a_wrong_call(tmp_path, monkeypatch):
+    monkeypatch.setattr("kirto_web.gate_cli._prepare", lambda: None)
+    (tmp_path / "gate.yaml").write_text(rule("true"))
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        settings = {"KIRTO_GATE_CONFIG": str(tmp_path / "gate.yaml")}
+        result = CliRunner().invoke(app, ["serve", "--port", str(taken.getsockname()[1])], env=settings)
+    assert result.exit_code == 2
+    assert "Cannot listen" in result.output
+    assert "Gate is at" not in result.output
 
 
 def test_a_file_that_is_emptied_or_removed_leaves_the_rules_in_force(tmp_path):
