@@ -1,8 +1,12 @@
 from django.urls import include, path, re_path
+from drf_spectacular.renderers import OpenApiJsonRenderer2
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from kirto_web import pages
 from kirto_web.metrics import metrics
+
+# JSON, like every other route, unless the Accept header asks for another.
+SCHEMA_FORMATS = [OpenApiJsonRenderer2, *SpectacularAPIView.renderer_classes]
 
 API = [
     "kirto.accounts",
@@ -22,7 +26,7 @@ API = [
 
 urlpatterns = [
     *(path("api/v1/", include(f"{package}.urls")) for package in API),
-    path("api/schema", SpectacularAPIView.as_view(), name="schema"),
+    path("api/schema", SpectacularAPIView.as_view(renderer_classes=SCHEMA_FORMATS), name="schema"),
     path("api/docs", SpectacularSwaggerSplitView.as_view(url_name="schema")),
     path("healthz", pages.health),
     path("readyz", pages.readiness),
