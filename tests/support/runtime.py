@@ -1,7 +1,7 @@
 """The runtime in the test's own thread: a queue in place of the broker, and a clock that the test moves."""
 
 from collections import deque
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.db import connection
 from rest_framework.test import APIClient
@@ -16,12 +16,14 @@ from modeler.publishing import publish
 class Runtime:
     def __init__(self, monkeypatch):
         self.queue, self.ahead = deque(), timedelta()
-        runtime = self
+        runtime, began = self, datetime.now(UTC)
 
         class Moved(datetime):
             @classmethod
             def now(cls, zone=None):
-                return datetime.now(zone) + runtime.ahead
+                # It moves only when it is read or told to, so a slow machine ends no back-off or lease.
+                runtime.ahead += timedelta(milliseconds=1)
+                return began + runtime.ahead
 
         monkeypatch.setattr(clock, "datetime", Moved)
         monkeypatch.setattr(waking, "current_app", self)
