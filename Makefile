@@ -21,7 +21,7 @@ run: install
 	$(BIN)/kirto serve --demo $(ARGS)
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 	$(NPM) test
 
 lint: install

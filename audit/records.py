@@ -4,7 +4,6 @@ from contextlib import suppress
 from uuid import UUID
 
 import msgspec
-from modeler.pinning import source
 from msgspec import Struct
 
 from audit.replay import Verdict, altered, replay
@@ -12,6 +11,7 @@ from kirto.engine import Pin
 from kirto.ledger.export import Export, signing_key
 from kirto.ledger.links import Broken, Link
 from kirto.ledger.store import chains
+from modeler.pinning import source
 
 
 class _Pinning(Struct):

@@ -8,7 +8,7 @@ from decimal import ROUND_HALF_EVEN, Context, localcontext
 from kirto.engine.entries import Entry
 from kirto.engine.errors import Overrun, Refused
 from kirto.engine.inputs import Input
-from kirto.engine.models import Models, Sources
+from kirto.engine.models import Models, Sources, came_from_sources
 from kirto.engine.state import State
 from kirto.engine.step import Step
 
@@ -44,6 +44,9 @@ class Case:
             except Overrun as overrun:
                 step = self._discard(input, overrun.code, overrun.message)
             except Exception as error:
+                if came_from_sources(error):
+                    self._restore()
+                    raise
                 log.exception("A step of case %s failed in the engine", self.state.id)
                 step = self._discard(input, "ENGINE_ERROR", f"the engine failed with {type(error).__name__}")
         self._keep(step.entries)

@@ -12,6 +12,7 @@ from kirto.engine.errors import Trouble
 # Gives the bytes of a source file from their hash.
 Sources = Callable[[str], bytes]
 
+FETCHING = "This happened while a pinned file was being fetched."
 MAX_COMPILED = 512
 _compiled: dict[tuple[str, str | None], Document] = {}
 
@@ -44,8 +45,18 @@ def compiled(filename: str, hash: str, sources: Sources) -> Document:
     if document is None:
         if len(_compiled) >= MAX_COMPILED:
             _compiled.clear()
-        document = _compiled[key] = read_document(filename, sources(hash))
+        try:
+            content = sources(hash)
+        except Exception as error:
+            error.add_note(FETCHING)
+            raise
+        document = _compiled[key] = read_document(filename, content)
     return document
+
+
+def came_from_sources(error: Exception) -> bool:
+    """Such a failure, a lost database for one, is the caller's. Recorded, it would not replay."""
+    return FETCHING in getattr(error, "__notes__", ())
 
 
 def definition_of(pin: Pin, sources: Sources) -> Definition:

@@ -149,7 +149,8 @@ class Run:
 
         exports = {id: self.system.ask("GET", f"/cases/{id}/export").content for id in cases}
         for id, export in exports.items():
-            assert replay_file(export).matches, f"case {id} does not replay"
+            verdict = replay_file(export)
+            assert verdict.matches, f"case {id}: {verdict.message}"
         assert exports[self.fortnight].count(b'"kind":"TimerFired"') == 1
         assert self.seen == list(range(1, exports[self.ticker].count(b'{"type":"link"') + 1))
         assert self.connections > 1

@@ -22,10 +22,12 @@ def run(system, folder, seed, examples):
         settings.append(
             f'[[operations]]\ninclude-path-regex = "/{kind}/"\nparameters = {{"path.id" = "{id}"}}\n'
         )
+    # Ids are taken from earlier answers, so the requests would otherwise revoke their own token or user.
+    system.web.user("spare", "participant")
+    for route, parameter in (("/users/", '"path.username" = "spare"'), ("/tokens/", '"path.id" = 999999')):
+        settings.append(f'[[operations]]\ninclude-path-regex = "{route}"\nparameters = {{{parameter}}}\n')
     (folder / "schemathesis.toml").write_text("\n".join(settings))
 
-    # Out of the way of generated ids, or the requests would revoke their own token.
-    system.query("SELECT setval('accounts_apitoken_id_seq', 738291046)")
     authorization = system.web.user("generator", "admin").headers["Authorization"]
     command = [
         *(BIN / "schemathesis", "run", f"{system.web.url}/api/schema", f"--url={system.web.url}"),

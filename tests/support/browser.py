@@ -31,7 +31,7 @@ def chromium():
 
 
 def new_page(browser, **options):
-    """A page at 1440×900 whose `errors` lists console errors and uncaught exceptions."""
+    """A page at 1440 by 900 whose `errors` lists console errors and uncaught exceptions."""
     page = browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **options}).new_page()
     page.set_default_timeout(PATIENCE_MS)
     page.errors = []

@@ -65,7 +65,8 @@ def append_statements(links: Sequence[Link], head: Head) -> list[tuple[str, list
         statements.append((insert, [column for link in page for column in (head.chain, *astuple(link))]))
     upsert = (
         "INSERT INTO ledger_chain (purpose, id, seq, hash, signature) VALUES (%s, %s, %s, %s, %s)"
-        " ON CONFLICT (id) DO UPDATE SET seq = excluded.seq, hash = excluded.hash, signature = excluded.signature"
+        " ON CONFLICT (id) DO UPDATE SET seq = excluded.seq, hash = excluded.hash,"
+        " signature = excluded.signature"
     )
     return [*statements, (upsert, list(astuple(head)))]
 
