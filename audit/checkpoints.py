@@ -1,7 +1,7 @@
 """Checking every stored chain, and checkpoints: signed lists of all heads, to be kept elsewhere.
 
-A chain that was deleted whole, or rolled back to an earlier signed head, verifies by itself. Only a checkpoint
-shows it.
+A chain that was deleted whole, or rolled back to an earlier signed head, verifies by itself. Only a
+checkpoint shows it.
 """
 
 from collections.abc import Iterator
@@ -86,7 +86,7 @@ def read_checkpoint(content: bytes) -> list[Mark]:
     chains.keyring().verifier().check(seal.payload(), seal.signature, "the checkpoint")
     if sha256(b"".join(map(msgspec.json.encode, lines))).hexdigest() != seal.digest:
         raise Broken("the checkpoint was altered: its heads are not those that were signed")
-    return lines
+    return [line for line in lines if isinstance(line, Mark)]
 
 
 def check_against(mark: Mark) -> str | None:

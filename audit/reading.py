@@ -12,7 +12,7 @@ class _Body(Struct):
 
 
 def link_view(link: Link) -> dict[str, object]:
-    """The input and entries are the record's own JSON, in which times are tagged. Erasure leaves `outline`."""
+    """The input and entries are the record's own JSON, with tagged times. Erasure leaves `outline`."""
     outline = link.read_outline()
     try:
         body = msgspec.json.decode(link.body or b"{}", type=_Body)

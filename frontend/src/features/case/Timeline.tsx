@@ -35,7 +35,6 @@ type Props = { rows: Row[]; selected: number | null; onSelect: (position: number
 /** `selected` is a position among the rows. With none, the list follows the newest. */
 export function Timeline({ rows, selected, onSelect }: Props) {
   const scroller = useRef<HTMLDivElement>(null);
-  // eslint-disable-next-line react-hooks/incompatible-library -- its functions are used here only, never passed on
   const list = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
