@@ -71,7 +71,10 @@ const PLAN_ITEM: Record<string, string> = {
 };
 
 const WORDINGS: Record<string, Wording> = {
-  CaseStarted: (e, c) => ["case", `${c.by || "An event"} started the case on version ${(e.pins as Pin[])[0]?.version}`],
+  CaseStarted: (e, c) => [
+    "case",
+    `${c.by ? `${c.by} started the case` : "The case began"} on version ${(e.pins as Pin[])[0]?.version}`,
+  ],
   CaseEnded: (e, c) => [
     "case",
     e.status === "cancelled"
@@ -107,9 +110,7 @@ const WORDINGS: Record<string, Wording> = {
     if (flow?.target)
       return [
         "decision",
-        e.result
-          ? `${condition(e)} holds: on to ${c.nameOf(flow.target)}`
-          : `${condition(e)} does not hold`,
+        e.result ? `${condition(e)} holds: on to ${c.nameOf(flow.target)}` : `${condition(e)} does not hold`,
       ];
     return !!e.result && ["decision", `${c.name}: ${condition(e)} holds`];
   },
@@ -153,7 +154,7 @@ const WORDINGS: Record<string, Wording> = {
     !isAgents(e) &&
     Date.parse(String(e.due)) > Date.parse(c.link.time) && [
       "time",
-      `${c.name} is due ${when.format(new Date(String(e.due)))}`,
+      `The timer “${c.name}” is set for ${when.format(new Date(String(e.due)))}`,
     ],
   TimerFired: (_, c) =>
     (isAgents(c.opened) || /Event|Listener/.test(c.type)) && ["time", `${c.name}: the time ran out`],
