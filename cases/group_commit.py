@@ -1,13 +1,16 @@
 """Sends this process's one-statement steps to PostgreSQL, those that are ready together in one transaction.
 
 A step is committed before `send` returns. If one of a group fails, none took effect, and the others go again.
+One thread takes the whole group through each stage in turn (decide, sign, encode), because code that runs
+many times in a row runs from the processor's cache, at a third of the cost.
 Statements are prepared and pipelined through libpq: a cursor would cost more than the server's work.
 """
 
 import select
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextvars import Context, copy_context
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 from typing import Any
@@ -16,10 +19,12 @@ from weakref import WeakKeyDictionary
 from psycopg import Connection, OperationalError, errors, pq
 from psycopg_pool import ConnectionPool
 
-MAX_GROUP = 64
+from cases.sql import give_back_connection
+
+MAX_GROUP = 128
 MAX_PREPARED = 100
 # While steps arrive together, the next group waits this long to fill.
-GATHER_SECONDS = 0.003
+GATHER_SECONDS = 0.005
 
 
 @dataclass(eq=False)
@@ -31,22 +36,36 @@ class Statement:
     values: Sequence[bytes | None]
     formats: Sequence[int]
     error: Exception | None = None
+
+
+# Work that yields None between its stages, and its statement last.
+Stages = Iterator[Statement | None]
+
+
+@dataclass(eq=False)
+class _Request:
+    stages: Stages
+    context: Context
+    statement: Statement | None = None
+    error: Exception | None = None
     done: threading.Lock = field(default_factory=threading.Lock)
 
 
-_queue: SimpleQueue[Statement] = SimpleQueue()
+_queue: SimpleQueue[_Request] = SimpleQueue()
 _prepared: WeakKeyDictionary[Connection[Any], set[bytes]] = WeakKeyDictionary()
 _started = threading.Lock()
 
 
-def send(pool: ConnectionPool[Any], statement: Statement) -> None:
+def send(pool: ConnectionPool[Any], stages: Stages) -> None:
+    """The stages run on the sending thread, in the caller's context. What they raise is raised here."""
     if _started.acquire(blocking=False):
         threading.Thread(target=_send_forever, args=(pool,), name="group-commit", daemon=True).start()
-    statement.done.acquire()
-    _queue.put(statement)
-    statement.done.acquire()
-    if statement.error:
-        raise statement.error
+    request = _Request(stages, copy_context())
+    request.done.acquire()
+    _queue.put(request)
+    request.done.acquire()
+    if request.error:
+        raise request.error
 
 
 def send_alone(connection: Connection[Any], statement: Statement) -> None:
@@ -56,21 +75,36 @@ def send_alone(connection: Connection[Any], statement: Statement) -> None:
 
 
 def _send_forever(pool: ConnectionPool[Any]) -> None:
-    group: list[Statement] = []
+    group: list[_Request] = []
     while True:
         busy, group = len(group) > 1, [_queue.get()]
         if busy:
             time.sleep(GATHER_SECONDS)
         while len(group) < MAX_GROUP and not _queue.empty():
             group.append(_queue.get())
-        try:
-            with pool.connection() as connection:
-                _commit(connection, group)
-        except Exception as error:
-            for statement in group:
-                statement.error = OperationalError(str(error))
-        for statement in group:
-            statement.done.release()
+        _serve(pool, group)
+        for request in group:
+            request.done.release()
+
+
+def _serve(pool: ConnectionPool[Any], group: list[_Request]) -> None:
+    unfinished = group
+    while unfinished := [each for each in unfinished if not (each.statement or each.error)]:
+        for request in unfinished:
+            try:
+                request.statement = request.context.run(next, request.stages)
+            except Exception as error:
+                request.error = error
+    built = {request: request.statement for request in group if request.statement}
+    try:
+        give_back_connection()
+        with pool.connection() as connection:
+            _commit(connection, list(built.values()))
+    except Exception as error:
+        for statement in built.values():
+            statement.error = OperationalError(str(error))
+    for request, statement in built.items():
+        request.error = statement.error
 
 
 def _commit(connection: Connection[Any], group: list[Statement]) -> None:

@@ -12,7 +12,7 @@ import random
 from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from django.conf import settings
 
@@ -36,7 +36,7 @@ MAX_RETRY_AFTER_SECONDS = 3600
 MAX_LOSSES = 10
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Attempt:
     case: UUID
     job: JobCreated
@@ -54,13 +54,18 @@ def lease_length() -> timedelta:
 
 def claim(case: UUID, wait: int) -> Attempt | None:
     """None if the job is settled, taken, not yet due or held."""
-    with locked(case) as held:
+    ready = "SELECT failures + losses FROM cases_job WHERE id = %s AND state = 'ready' AND due <= %s"
+
+    def take(held: Locked) -> Attempt | None:
         job = held.state.waits.get(wait)
         if not isinstance(job, JobCreated):
             return None
-        ready = "SELECT failures + losses FROM cases_job WHERE id = %s AND state = 'ready' AND due <= %s"
+        if held.session.finds(f"{ready} AND failures + losses = 0", row_id(case, wait), now()):
+            return _lease(held, job)
         rows = held.session.query(ready, row_id(case, wait), now())
         return _lease(held, job, rows[0][0] + 1) if rows else None
+
+    return at_once(case, take, stale=True)
 
 
 def _lease(held: Locked, job: JobCreated, number: int = 1) -> Attempt | None:
@@ -72,9 +77,8 @@ def _lease(held: Locked, job: JobCreated, number: int = 1) -> Attempt | None:
     if run := node.facets.get(Run):
         targets += [("agent", run.start.agent)] if run.start else []
     at, reason = now(), held.hold(*targets, node=node)
-    state, wake_at, holder = (
-        ("ready", at + RECHECK, "") if reason else ("leased", at + lease_length(), uuid4().hex)
-    )
+    state, wake_at = ("ready", at + RECHECK) if reason else ("leased", at + lease_length())
+    holder = "" if reason else random.randbytes(16).hex()
     held.session.write(
         f"INSERT INTO cases_job ({WAIT}, type, due, state, wake_at, holder, writes, repeatable, held_by)"
         " VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s) ON CONFLICT (id) DO UPDATE"

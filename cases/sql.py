@@ -62,6 +62,10 @@ class Session:
     def query(self, statement: str, *parameters: object) -> list[tuple[Any, ...]]:
         return self._run(statement, [column(value) for value in parameters], fetch=True)
 
+    def finds(self, query: str, *parameters: object) -> bool:
+        """Whether a query has a row. Ask this, and not `query`, when it nearly always has."""
+        return bool(self.query(query, *parameters))
+
     def write(self, statement: str, *parameters: object) -> None:
         self.write_raw(statement, [column(value) for value in parameters])
 

@@ -20,7 +20,7 @@ from cases.sql import Session
 from kirto import __version__
 from kirto.engine import Case
 from kirto.engine.codec import decode_step
-from kirto.ledger.links import Broken, Tip, check_link, origin
+from kirto.ledger.links import Broken, Link, Tip, check_link, origin
 from kirto.ledger.signing import Head
 from kirto.ledger.steps import CASE
 from kirto.ledger.store.chains import keyring, links_of
@@ -49,13 +49,13 @@ class Slot:
         self.tip = origin(CASE, self.chain)
         self.snapshot_bytes = self.tail_bytes = 0
 
-    def advance(self, head: Head) -> None:
-        """Bring the state to this head, or raise `Broken` or `UnknownKind`."""
+    def advance(self, head: Head, last: Link | None) -> None:
+        """Bring the state to this head, or raise `Broken` or `UnknownKind`. `last` saves reading one link."""
         if head.hash == self.tip.hash and head.seq == self.tip.seq:
             return
         keyring().verifier().check_head(head)
         # What is cached may come from a transaction that was rolled back, or from before a restore.
-        if 0 < self.tip.seq < head.seq and self._try_to_follow(head):
+        if (last or 0 < self.tip.seq < head.seq) and self._try_to_follow(head, last):
             return
         self.clear()
         if head.seq > 1 and self._read_snapshot(head) and self._try_to_follow(head):
@@ -93,16 +93,16 @@ class Slot:
         self.tip, self.snapshot_bytes = tip, len(state)
         return True
 
-    def _try_to_follow(self, head: Head) -> bool:
+    def _try_to_follow(self, head: Head, last: Link | None = None) -> bool:
         try:
-            self._follow(head)
+            self._follow(head, last)
         except Broken:
             return False
         return True
 
-    def _follow(self, head: Head) -> None:
+    def _follow(self, head: Head, last: Link | None = None) -> None:
         try:
-            for link in links_of(self.chain, self.tip.seq, head.seq):
+            for link in [last] if last else links_of(self.chain, self.tip.seq, head.seq):
                 check_link(self.tip, link)
                 if link.body is None:
                     raise Broken(f"link {link.seq} was altered: its body is missing")

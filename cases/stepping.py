@@ -5,6 +5,7 @@ Locks are taken in one order: this process's slot for the case, SQLite's turn, t
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import TypeVar
@@ -37,11 +38,16 @@ from modeler.pinning import pins_for, source
 
 # The most outside calls that one case has under way, so that a large one cannot crowd out the rest.
 SHARE = 32
+# A case with a slower step takes its next ones on its own thread, where they hold up no group.
+SLOW_STEP_SECONDS = 0.1
 
-NO_HOLD = "SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM cases_hold)"
-UNCHANGED = (
-    "SELECT 1 FROM ledger_chain WHERE id = %s AND hash = %s"
-    " AND NOT EXISTS (SELECT 1 FROM cases_hold) FOR UPDATE SKIP LOCKED"
+UNCHANGED = "SELECT 1 FROM ledger_chain WHERE id = %s AND hash = %s"
+# A cache is most often one link behind, so the last link comes with the head, unless it is in hand.
+HEAD = (
+    "SELECT head.seq, head.hash, signature, erased, EXISTS (SELECT 1 FROM cases_hold),"
+    " outline, digest, salt, body FROM ledger_chain head"
+    " LEFT JOIN ledger_link ON chain = id AND ledger_link.seq = head.seq AND head.seq = %s"
+    f" WHERE id = %s AND purpose = '{CASE}'"
 )
 
 T = TypeVar("T")
@@ -102,8 +108,6 @@ class Locked:
         slot.tip = Tip(link.seq, link.hash)
         slot.tail_bytes += len(link.body or b"")
         state = self.state
-        for statement in append_statements([link], keyring().signer().sign_head(CASE, slot.chain, link)):
-            self.session.write_raw(*statement)
         starting = isinstance(input, StartCase)
         self.effects.topics.add("cases" if starting else f"case.{slot.chain}")
         if not starting and _summary(state) != before:
@@ -143,7 +147,10 @@ class Locked:
             if not self.crowded:
                 effects.ready_jobs += [job.id for job in effects.new_jobs]
             effects.new_jobs = []
-        if self._link:
+        if link := self._link:
+            head = keyring().signer().sign_head(CASE, self._slot.chain, link)
+            for statement in append_statements([link], head):
+                self.session.write_raw(*statement)
             self._slot.keep_snapshot(self.session)
 
     def _top_up(self) -> None:
@@ -198,18 +205,16 @@ def _own_pin(state: State) -> Pin:
 
 def _catch_up(slot: Slot, session: Session, lock: bool) -> bool:
     """Bring the slot to the stored head, and say whether any hold exists."""
-    rows = session.query(
-        "SELECT seq, hash, signature, erased, EXISTS (SELECT 1 FROM cases_hold) FROM ledger_chain"
-        f" WHERE id = %s AND purpose = '{CASE}'{' FOR UPDATE' if lock and session.postgres else ''}",
-        slot.chain,
-    )
+    locking = " FOR UPDATE OF head" if lock and session.postgres else ""
+    rows = session.query(HEAD + locking, slot.tip.seq + 1, slot.chain)
     if not rows:
         raise UnknownCase(slot.id)
-    seq, hash, signature, erased, any_holds = rows[0]
+    seq, hash, signature, erased, any_holds, outline, body_digest, salt, body = rows[0]
     if erased:
         slot.clear()
         raise Erased(slot.id)
-    slot.advance(Head(CASE, slot.chain, seq, hash, signature))
+    last = Link(seq, outline, body_digest, hash, salt, body) if outline else None
+    slot.advance(Head(CASE, slot.chain, seq, hash, signature), last)
     slot.contended |= bool(any_holds)
     return bool(any_holds)
 
@@ -237,34 +242,53 @@ def locked(id: UUID, new: bool = False) -> Iterator[Locked]:
     transaction.on_commit(held.tell_others, robust=True)
 
 
-def at_once(id: UUID, work: Callable[[Locked], T], new: bool = False) -> T:
+def at_once(id: UUID, work: Callable[[Locked], T], new: bool = False, stale: bool = False) -> T:
     """As `locked`, but quicker for a new case, or for the worker that took the case's last step.
 
     The step is decided on the cached state. One statement then locks the case and writes, provided that the
     head is still the cached one and no hold exists. Otherwise `work` runs again, under the lock; so it may
-    write only through its session.
+    write only through its session. With `stale`, the cache is first brought up to date, without a lock.
     """
     session = OneStatement()
     if session.postgres and not session.db.in_atomic_block:
         with suppress(NeedsLock):
             with logs.about(id), cache.slot(id, wait=True) as slot:
-                held, tip = Locked(slot, session, any_holds=False), slot.tip
-                if (tip.seq == 0) != new or slot.contended or held.crowded:
+                if stale and not slot.contended:
+                    _catch_up(slot, Session(), lock=False)
+                held = Locked(slot, session, any_holds=False)
+                if (slot.tip.seq == 0) != new or slot.contended or held.crowded:
                     raise NeedsLock
-                try:
-                    result = work(held)
-                    held.gather()
-                    if held.crowded:
-                        raise NeedsLock
-                    session.commit_if(*([NO_HOLD] if new else [UNCHANGED, slot.chain, tip.hash]), alone=new)
-                except BaseException:
-                    slot.clear()
-                    slot.contended = True
-                    raise
+                result = _in_one_statement(slot, session, held, work)
             held.tell_others()
             return result
     with locked(id, new) as held:
         return work(held)
+
+
+def _in_one_statement(slot: Slot, session: OneStatement, held: Locked, work: Callable[[Locked], T]) -> T:
+    tip = slot.tip
+    results: list[T] = []
+
+    def step() -> Iterator[None]:
+        began = time.perf_counter()
+        if tip.seq:
+            session.finds(UNCHANGED, slot.chain, tip.hash)
+        results.append(work(held))
+        slot.contended = time.perf_counter() - began > SLOW_STEP_SECONDS
+        if held.crowded:
+            raise NeedsLock
+        yield
+        held.gather()
+        yield
+
+    try:
+        session.commit(step(), alone=tip.seq == 0)
+        return results[0]
+    except BaseException:
+        if slot.tip is not tip:
+            slot.clear()
+        slot.contended = True
+        raise
 
 
 @contextmanager

@@ -54,11 +54,12 @@ def _tend() -> None:
     while True:
         with _changed:
             _changed.wait_for(lambda: _watches)
+        began = time.monotonic()
         time.sleep(TICK_SECONDS)
         with _changed:
             watches = list(_watches)
         for watch in watches:
-            if watch.announce:
+            if watch.announce and watch.renewed < began:
                 watch.announce = False
                 announce_now(f"case.{watch.attempt.case}")
         stale = time.monotonic() - lease_length().total_seconds() / 4

@@ -1,6 +1,7 @@
 """Getting a process ready: Django set up, the database migrated, the keys known to be the right ones."""
 
 import fcntl
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -35,6 +36,12 @@ def prepare() -> None:
     except OperationalError as error:
         _refuse(f"The database cannot be reached: {error}")
     connection.close()
+
+
+def settle_in() -> None:
+    """For a server that is about to serve: what is loaded stays for good, and the collector can skip it."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 def _refuse(message: str) -> NoReturn:

@@ -75,21 +75,19 @@ def serve(
     _policy(config)
     os.environ["KIRTO_GATE_CONFIG"] = str(config)
     _prepare()
-    import gc
     import signal
 
     import uvicorn
     from django.db import connections
 
     from kirto.gate.app import GateApp, alone
+    from kirto_web.boot import settle_in
 
     listener = listen(host, port)
     connections.close_all()
     # Service managers send this to ask for a reload, which Gate does unasked.
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    # What is loaded by now stays for good, and the collector need not look at it again.
-    gc.freeze()
-    gc.set_threshold(10_000)
+    settle_in()
     typer.echo(f"Gate is at http://{host}:{listener.getsockname()[1]}")
     serving = uvicorn.Config(
         GateApp(alone),

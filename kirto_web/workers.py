@@ -3,10 +3,10 @@
 import threading
 from typing import Any
 
-from celery import Celery
 from celery.worker import WorkController, state
 
 from cases import calling
+from kirto_web.celery import new_app
 
 OPTIONS: dict[str, Any] = {
     "pool": "threads",
@@ -27,9 +27,7 @@ class Workers:
     @staticmethod
     def _start(queue: str, threads: int) -> threading.Thread:
         # An app holds one choice of queues, and its worker reads that again whenever it reconnects.
-        app = Celery("kirto", set_as_current=False)
-        app.config_from_object("django.conf:settings", namespace="CELERY")
-        app.autodiscover_tasks()
+        app = new_app()
         ready = threading.Event()
         worker = WorkController(
             app=app,

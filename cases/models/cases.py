@@ -1,3 +1,4 @@
+from functools import lru_cache
 from hashlib import sha256
 from uuid import UUID, uuid5
 
@@ -7,6 +8,7 @@ from django.db import models
 from cases.models.text import AnyText
 
 
+@lru_cache(maxsize=4096)
 def row_id(case: UUID, number: int | str) -> UUID:
     """The id of the row for a case's wait or incident, which a step therefore never has to look up."""
     return uuid5(case, str(number))

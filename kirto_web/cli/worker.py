@@ -62,6 +62,7 @@ def worker(
         Queue.calls: ("calls", threads or settings.KIRTO_CALL_THREADS),
     }
     workers = Workers(dict(pool for queue, pool in pools.items() if only in (None, queue)))
+    boot.settle_in()
     print("The worker is running.", flush=True)
     while (alive := workers.alive()) and not stop.is_set():
         if heartbeat:

@@ -1,7 +1,11 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
+
 import psycopg
 import pytest
+from psycopg_pool import ConnectionPool
 
-from cases.group_commit import Statement, _commit, send_alone
+from cases.group_commit import Statement, _commit, send, send_alone
 
 
 @pytest.fixture
@@ -28,6 +32,31 @@ def test_a_group_is_one_transaction_and_a_statement_that_fails_takes_no_other_wi
     ]
     assert link.execute("SELECT * FROM kept ORDER BY 1").fetchall() == [(1, b"\0"), (2, large), (3, b"\0")]
     assert link.execute("SELECT count(DISTINCT xmin::text) FROM kept").fetchone() == (1,)
+
+
+def test_each_sender_gets_its_own_outcome_and_its_stages_run_in_its_own_context(link):
+    sender = ContextVar("sender")
+
+    def stages():
+        yield
+        if sender.get() % 3 == 0:
+            raise LookupError(sender.get())
+        yield
+        yield insert(sender.get())
+
+    def outcome(number):
+        sender.set(number)
+        try:
+            return send(pool, stages())
+        except LookupError as error:
+            return error.args[0]
+
+    with (
+        ConnectionPool(link.info.dsn, kwargs={"autocommit": True}, open=True) as pool,
+        ThreadPoolExecutor(30) as senders,
+    ):
+        assert list(senders.map(outcome, range(30))) == [None if n % 3 else n for n in range(30)]
+    assert link.execute("SELECT number FROM kept ORDER BY 1").fetchall() == [(n,) for n in range(30) if n % 3]
 
 
 def test_a_statement_is_prepared_again_after_the_connection_forgot_it(link):

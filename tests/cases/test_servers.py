@@ -13,6 +13,7 @@ from queue import Queue
 
 import httpx2
 import pytest
+import redis
 import yaml
 
 from kirto.engine.values import dumps, loads
@@ -58,10 +59,10 @@ def embedded(tmp_path_factory):
 @pytest.fixture(scope="module")
 def deployed(tmp_path_factory, postgres):
     folder = tmp_path_factory.mktemp("deployed")
-    redis = Redis(folder).start()
+    broker = Redis(folder).start()
     kirto = Kirto(
         folder,
-        env={"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url, "KIRTO_LEASE_SECONDS": "3"},
+        env={"DATABASE_URL": postgres.new_database(), "REDIS_URL": broker.url, "KIRTO_LEASE_SECONDS": "3"},
     )
     try:
         migration = run_service(kirto, "migrate").start()
@@ -71,7 +72,7 @@ def deployed(tmp_path_factory, postgres):
         yield kirto.start()
     finally:
         kirto.close()
-        redis.kill()
+        broker.kill()
 
 
 @pytest.fixture(params=["embedded", "deployed"])
@@ -242,6 +243,21 @@ def test_a_worker_killed_after_sending_payments_pays_none_twice(deployed, bank):
     assert ended(deployed, keyed)["status"] == "completed"
     assert sorted(each.target for each in bank.received) == ["/careful", "/keyed", "/keyed"]
     assert len({each.headers["idempotency-key"] for each in bank.received}) == 2
+
+
+def test_a_job_whose_message_arrives_thirty_times_is_called_once(deployed, bank):
+    worker, broker = deployed.workers[0], redis.Redis.from_url(deployed.env["REDIS_URL"])
+    deployed.deploy(process("once", request("send", connection="once")), connection("once", bank.url))
+    worker.kill()
+    case = deployed.start_case("once")
+    delivery = until(lambda: broker.lindex("calls", 0), "the job's message")
+    broker.lpush("calls", *[delivery] * 29)
+
+    worker.start()
+
+    assert ended(deployed, case)["status"] == "completed"
+    until(lambda: not broker.llen("calls"), "the queue to empty")
+    assert len(bank.received) == 1
 
 
 def test_a_call_outlasts_its_lease_and_is_finished_after_sigterm(deployed, bank):
