@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from kirto.gate.config.schema import Budget, Period, Price, Scope, Unit
@@ -103,7 +104,7 @@ def holds(
     return [
         Hold(
             allowance,
-            Counter(allowance.name, allowance.subject(caller), window_end(allowance.per, now)),
+            Counter(allowance.name, allowance.subject(caller), window_end(allowance.per, int(now))),
             getattr(needed, allowance.unit),
             getattr(reserved, allowance.unit),
         )
@@ -112,6 +113,7 @@ def holds(
     ]
 
 
+@lru_cache(maxsize=8)
 def window_end(per: Period, now: float) -> int:
     """Windows are calendar minutes, days and months in UTC."""
     if per == "month":

@@ -23,14 +23,14 @@ from kirto.accounts.notices import announce_now
 from kirto.gate.budgets import Counter, Hold
 from kirto.gate.refusals import Reason, Refusal
 from kirto.gate.trail import records
+from kirto.gate.trail.pacing import Pacer
 from kirto.gate.trail.records import PURPOSE, CallDecided, CallSettled
 from kirto.ledger.links import Link, Tip, origin, seal
-from kirto.ledger.signing import Head
 from kirto.ledger.store import chains
 
 BATCH = 200
 # Nobody waits for a closing record, so it waits this long for a commit to share.
-LINGER_SECONDS = 0.01
+LINGER_SECONDS = 0.02
 RETRY_SECONDS = 1
 CLOSING_SECONDS = 30
 
@@ -63,7 +63,7 @@ class TrailWriter:
         self._loop = asyncio.get_running_loop()
         self._queue: deque[Admission | Settlement] = deque()
         self._wake = threading.Event()
-        self._waking: dict[float, asyncio.Handle] = {}
+        self._pacer = Pacer(self._queue.__len__, self._wake.set)
         self._stopping = False
         self._begin_chain()
         self._thread = threading.Thread(target=self._run, name="gate-trail", daemon=True)
@@ -73,22 +73,12 @@ class TrailWriter:
         """Returns once the decision is committed: None if the call may leave."""
         answer: asyncio.Future[Refusal | None] = self._loop.create_future()
         self._queue.append(Admission(record, holds, refusal, answer))
-        self._wake_in(0)
+        self._pacer.call_waits()
         return await answer
 
     def settle(self, settlement: Settlement) -> None:
         self._queue.append(settlement)
-        self._wake_in(LINGER_SECONDS)
-
-    def _wake_in(self, seconds: float) -> None:
-        """Even 0 waits for the loop's next turn, so that calls which came together commit together."""
-        if seconds not in self._waking:
-            self._waking[seconds] = self._loop.call_later(seconds, self._wake_now)
-
-    def _wake_now(self) -> None:
-        while self._waking:
-            self._waking.popitem()[1].cancel()
-        self._wake.set()
+        self._pacer.within(LINGER_SECONDS)
 
     def close(self) -> None:
         """Blocks until what is queued is written."""
@@ -127,7 +117,7 @@ class TrailWriter:
             answers = [failure] * len(admissions)
             if not self._stopping:
                 self._queue.extend(item for item in batch if isinstance(item, Settlement))
-                self._loop.call_soon_threadsafe(self._wake_in, RETRY_SECONDS)
+                self._loop.call_soon_threadsafe(self._pacer.within, RETRY_SECONDS)
         if admissions and not self._loop.is_closed():
             self._loop.call_soon_threadsafe(_answer, admissions, answers)
         announce_now("gate")
@@ -136,7 +126,7 @@ class TrailWriter:
         signer, now = chains.keyring().signer(), datetime.now(UTC)
         tip = self._tip
         links: list[Link] = []
-        rows: list[str | int | None] = []
+        entries: list[tuple[str | bool | None, ...]] = []
         with transaction.atomic(), connection.cursor() as cursor:
             answers = _draw(cursor, batch)
             refusals = iter(answers)
@@ -148,16 +138,18 @@ class TrailWriter:
                 else:
                     decided, state = item.decided, item.record.outcome
                 tip = seal(tip, now, [type(record).__name__], records.encode(record))
-                head: Head = signer.sign_head(PURPOSE, self._chain, tip)
                 links.append(tip)
-                rows += (self._chain, tip.seq, head.signature, record.id, state, decided.hop, decided.key)
-                rows += (decided.claim.case or None, decided.routine, bool(record.findings))
-            chains.append(links, head)
-            cursor.execute(
-                "INSERT INTO gate_trailentry"
-                " (chain, seq, signature, call, state, hop, key, case_id, routine, findings) VALUES "
-                + ", ".join(["(%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)"] * len(batch)),
-                rows,
+                case, findings = decided.claim.case or None, bool(record.findings)
+                entries.append((record.id, state, decided.hop, decided.key, case, decided.routine, findings))
+            heads = [signer.sign_head(PURPOSE, self._chain, link) for link in links]
+            chains.append(links, heads[-1])
+            cursor.executemany(
+                "INSERT INTO gate_trailentry (chain, seq, signature, call, state, hop, key, case_id, routine,"
+                " findings) VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)",
+                [
+                    (head.chain, head.seq, head.signature, *entry)
+                    for head, entry in zip(heads, entries, strict=True)
+                ],
             )
         self._tip = tip
         return answers
