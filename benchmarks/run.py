@@ -1,5 +1,6 @@
 """`python -m benchmarks.run [NAME…]`: run the benchmarks, print their figures and write results.json."""
 
+import compileall
 import json
 import os
 import platform
@@ -41,6 +42,9 @@ def main(names: list[str]) -> int:
             file=sys.stderr,
         )
         return 2
+    # An installed Kirto has bytecode, as the peers have. A checkout may have none, which slows every start.
+    for package in ("audit", "cases", "kirto", "kirto_web", "modeler"):
+        compileall.compile_dir(ROOT / package, quiet=1)
     if len(names) == 1:
         run_one(names[0])
         return 0
