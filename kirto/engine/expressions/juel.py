@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from kirto.engine.feel import tree
+from kirto.engine.feel.comparison import COMPARISONS
 from kirto.engine.feel.functions import FUNCTIONS
 from kirto.engine.feel.parser import BUILT_IN_NAMES
 from kirto.engine.feel.scanner import CONSTANTS, Scanner
@@ -84,7 +85,8 @@ class _Parser(Scanner):
             if _LEVELS[operator] < level:
                 break
             self.move(found.end())
-            left = tree.Operation(operator, left, self.operation(_LEVELS[operator] + 1))
+            right = self.operation(_LEVELS[operator] + 1)
+            left = tree.Operation(f"${operator}" if operator in COMPARISONS else operator, left, right)
         self.nesting -= 1
         return left
 

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable, Hashable, Iterable
 from decimal import Decimal
 from typing import Any
 
+from kirto.engine.feel.errors import EvaluationError
 from kirto.engine.feel.run import null, spend
 from kirto.engine.feel.types import type_name
 from kirto.engine.values import DateTime, Range, Temporal, Time, Value
 from kirto.engine.values.temporal import SECOND
+
+_NUMBER = re.compile(r"[-+]?[0-9]{1,100}(?:\.[0-9]{1,100})?")
 
 
 def rank(value: Value) -> tuple[Any, Any] | None:
@@ -120,6 +124,21 @@ COMPARISONS: dict[str, Callable[[Value, Value], bool | None]] = {
     ">": greater,
     ">=": at_least,
 }
+
+
+def _reading_numbers(compare: Callable[[Value, Value], bool | None]) -> Callable[[Value, Value], bool | None]:
+    def beside(value: Value, other: Value) -> Value:
+        if type(value) is not str or type(other) is not Decimal:
+            return value
+        if not _NUMBER.fullmatch(value):
+            raise EvaluationError("a number is compared with text that is not a number")
+        return Decimal(value)
+
+    return lambda left, right: compare(beside(left, right), beside(right, left))
+
+
+# In `${…}`, as in Camunda 7 and Flowable, text that is compared with a number is read as a number.
+TEMPLATE_COMPARISONS = {f"${symbol}": _reading_numbers(compare) for symbol, compare in COMPARISONS.items()}
 
 
 def interval(start: Value, end: Value, start_included: bool, end_included: bool) -> Value:

@@ -8,7 +8,15 @@ from typing import Any, NoReturn, TypeVar
 from kirto.engine.feel import tree
 from kirto.engine.feel.access import member, subscript
 from kirto.engine.feel.arithmetic import ARITHMETIC, negate
-from kirto.engine.feel.comparison import COMPARISONS, at_least, at_most, interval, negation, satisfies
+from kirto.engine.feel.comparison import (
+    COMPARISONS,
+    TEMPLATE_COMPARISONS,
+    at_least,
+    at_most,
+    interval,
+    negation,
+    satisfies,
+)
 from kirto.engine.feel.errors import EvaluationError, UnsetVariable
 from kirto.engine.feel.functions import FUNCTIONS
 from kirto.engine.feel.run import MISSING, Closure, Scope, current, null, spend
@@ -20,7 +28,7 @@ N = TypeVar("N", bound=tree.Node)
 Test = Callable[[Value, Scope], bool | None]
 
 _COMPILERS: dict[type, Callable[[Any], Closure]] = {}
-_OPERATORS = {**ARITHMETIC, **COMPARISONS, "[]": subscript}
+_OPERATORS = {**ARITHMETIC, **COMPARISONS, **TEMPLATE_COMPARISONS, "[]": subscript}
 
 
 def compiles(kind: type[N]) -> Callable[[Callable[[N], Closure]], Callable[[N], Closure]]:

@@ -46,6 +46,8 @@ VARIABLES = normalize(
         ("${empty absent and empty nothing and not empty order.lines and not empty 0}", True),
         ("${upper case(name)}", "ADA"),
         ("${}", ""),
+        ("${'250' > 100 && 3.0 == '3' && !('9' < '10')}", True),
+        ('="250" > 100', None),
     ],
 )
 def test_both_spellings(text, expected):
@@ -64,6 +66,11 @@ def test_an_unset_variable_is_named(text):
     with pytest.raises(UnsetVariable) as raised:
         value_expression(text).evaluate(VARIABLES, NOW)
     assert raised.value.name == "limit"
+
+
+def test_a_template_does_not_pass_over_words_compared_with_a_number():
+    with pytest.raises(EvaluationError, match="text that is not a number"):
+        condition_expression("${name > 100}").evaluate(VARIABLES, NOW)
 
 
 def test_an_expression_knows_its_variables_and_whether_it_is_text():
