@@ -175,8 +175,15 @@ def _digits(written: str, place: Place) -> str:
     if not readings:
         raise Unclear(f"expected a number, found '{written}'")
     if len(readings) > 1 or "list" in readings:
-        raise Unclear(f"'{written}' is not clear; write {' or '.join(readings.values())}")
+        raise Unclear(f"'{written}' is not clear; write {' or '.join(map(_unmistakable, readings.values()))}")
     return readings.popitem()[1]
+
+
+def _unmistakable(number: str) -> str:
+    """Without exactly three decimals, which look like thousands."""
+    if not re.fullmatch(r"[0-9]+\.[0-9]{3}", number):
+        return number
+    return number.rstrip("0").rstrip(".") if number.endswith("0") else f"{number}0"
 
 
 def write_cell(entry: str, place: Place) -> str:

@@ -19,6 +19,8 @@ MAX_RULES = 10_000
 MAX_COLUMNS = 100
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
+# No numeric cell reads like this, so someone typed it, and may have meant thousands.
+_THOUSANDS = re.compile(r"[^0-9a-z\"]*[1-9][0-9]{0,2}\.[0-9]{2}0[^0-9a-z]*")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _MERGED = re.compile(rb'mergeCell\s+ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
 
@@ -133,7 +135,7 @@ def _read_xlsx(content: bytes) -> Grid:
             if row := rows.get(number):
                 row += [""] * (min(right, MAX_COLUMNS) - len(row))
                 row[left - 1 : right] = [value] * len(row[left - 1 : right])
-    return Grid(rows)
+    return Grid(rows, any(_THOUSANDS.fullmatch(cell) for row in rows.values() for cell in row))
 
 
 def _refuse_uncalculated(results: Any, formulas: Any) -> None:

@@ -106,6 +106,13 @@ def test_a_workbook_as_people_make_it():
     ]
 
 
+def test_in_a_workbook_only_typed_text_may_have_a_point_for_thousands():
+    assert entries(imported("t.xlsx", workbook([["a", "b"], ["> 1.125", 1.125]]))) == [["> 1.125", "1.125"]]
+    with pytest.raises(SheetError) as raised:
+        imported("t.xlsx", workbook([["a", "b"], [">= 1.200", 1]]))
+    assert raised.value.cells == ["A2: '1.200' is not clear; write 1.2 or 1200."]
+
+
 def test_a_letter_is_a_hit_policy_only_above_rule_numbers():
     assert imported("t.csv", b"F,x,y\n1,5,6\n2,7,8\n").alone.find("d").table.policy == "FIRST"
     assert entries(imported("t.csv", b"F,x,y\n9,5,6\n")) == [["9", "5", "6"]]
@@ -122,8 +129,9 @@ def test_headings_find_the_tables_own_columns():
     ("text", "message"),
     [
         ("a;b\n1,5;1", "A2: '1,5' is not clear; write 1.5 or 1, 5"),
-        ('a,b\n1,"1,000"', "B2: '1,000' is not clear; write 1000 or 1.000"),
+        ('a,b\n1,"1,000"', "B2: '1,000' is not clear; write 1000 or 1"),
         ("a;b\n1;1.000", "B2: '1.000' is not clear"),
+        ("a;b\n1;1.125", "B2: '1.125' is not clear; write 1.1250 or 1125"),
         ("a,b\n\n01/02/2030,1", "A3: '01/02/2030' may have its day or its month first"),
         ("a,b\n100-200,1", "A2: '100-200' may be a range or a subtraction"),
         ('a,b\n"gold, silver",1', "A2: 'gold, silver' may be one text or several"),
