@@ -1,7 +1,7 @@
 """Cases of ten no-op connector steps, each committed, on PostgreSQL with fsync.
 
-Every side has the same cluster and cores, and two processes. The peers run their steps in the process that
-starts the case. Kirto's cases are started here and run by Celery workers over Redis.
+Every side has the same cluster and cores, two processes, and eight threads that start cases. The peers run
+their steps on those threads. Kirto's cases are started here and run by Celery workers over Redis.
 """
 
 import os
@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
@@ -19,7 +20,8 @@ from typing import Any
 from benchmarks import durable_noop
 from benchmarks.harness import PEER_ENVIRONMENT, ROOT, Figure, compare, interleave, peer_python, spread
 
-STEPS, CASES, ROUNDS, PROCESSES = 10, 200, 5, 2
+STEPS, CASES, ROUNDS, PROCESSES = 10, 240, 9, 2
+STARTERS = 8
 PEERS = ("dbos", "langgraph", "langgraph-checkpoint-postgres", "psycopg[binary,pool]")
 
 servers: Any = import_module("tests.support.servers")
@@ -74,10 +76,11 @@ def _kirto(stack: ExitStack, folder: Path, url: str) -> tuple[Callable[[], float
         stack.callback(process.kill)
     for process in processes:
         process.wait_for(lambda process=process: "is running" in process.output(), "a worker")
+    starters = stack.enter_context(ThreadPoolExecutor(STARTERS))
 
     def run() -> float:
         started = time.perf_counter()
-        ids = [str(start_case("ten", {}, "benchmark")) for _ in range(CASES)]
+        ids = list(starters.map(lambda _: str(start_case("ten", {}, "benchmark")), range(CASES)))
         servers.until(lambda: not Case.objects.filter(status="running").exists(), "the cases to end")
         seconds = time.perf_counter() - started
         assert Chain.objects.filter(id__in=ids, seq=1 + STEPS).count() == CASES
