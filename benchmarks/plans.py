@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from statistics import median
+from statistics import fmean, median
 from uuid import uuid4
 
 from benchmarks.harness import Figure, interleave, spread
@@ -61,11 +61,16 @@ def milliseconds(shape: Shape, size: int) -> float:
     return spent * 1000
 
 
+def mean_of_ten(shape: Shape, size: int) -> float:
+    """One small plan is over before the garbage collector's dearest pass, which a large one always meets."""
+    return fmean(milliseconds(shape, size) for _ in range(10))
+
+
 def figures() -> Iterator[Figure]:
     for name, shape in SHAPES.items():
         milliseconds(shape, 10)
         times = interleave(
-            ROUNDS, small=partial(milliseconds, shape, 100), large=partial(milliseconds, shape, 1000)
+            ROUNDS, small=partial(mean_of_ten, shape, 100), large=partial(milliseconds, shape, 1000)
         )
         growth = median(times["large"]) / median(times["small"])
         text = f"100 steps {spread(times['small'], 'ms')}, 1,000 steps {spread(times['large'], 'ms')}"
