@@ -109,6 +109,12 @@ class TaskCountsSerializer(serializers.Serializer[Any]):
 class CompletionSerializer(serializers.Serializer[Any]):
     variables = VariablesField(default=dict)
 
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        # A task is completed once, so an answer that is put beside `variables` must not be dropped.
+        if strays := sorted(self.initial_data.keys() - {"variables"}):
+            raise serializers.ValidationError(dict.fromkeys(strays, 'Put this inside "variables".'))
+        return attrs
+
 
 class AssigneeSerializer(serializers.Serializer[Any]):
     assignee = serializers.CharField(max_length=150)

@@ -62,6 +62,16 @@ def test_a_goal_is_planned_rejected_revised_approved_and_run(kirto, model, corpo
     assert documents == exported(kirto, case) and kirto.replays(case)
 
 
+def test_an_approval_outside_variables_is_refused_and_does_not_reject_the_plan(kirto):
+    case = start(kirto, context=CONTEXT, plan=plan_of(a="agent"))
+    task = kirto.get(f"plans/{case}")["task"]
+
+    refusal = kirto.post(f"tasks/{task}/complete", {"approved": True}, expect=400)
+
+    assert refusal["errors"] == [{"field": "approved", "message": 'Put this inside "variables".'}]
+    assert kirto.get(f"plans/{case}")["stage"] == "confirming"
+
+
 def test_a_rejection_with_no_reason_ends_the_plan(kirto, model):
     case = start(kirto, context=CONTEXT, plan=plan_of(a="agent"))
 
