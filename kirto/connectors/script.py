@@ -51,7 +51,7 @@ def _execute(code: str, variables: dict[str, Any], seconds: float) -> Value:
     )
     try:
         with _pool().checkout(script_name="script", limits=limits) as session:
-            result = session.feed_run(code, inputs=variables, print_callback=printed)
+            result = session.feed_run(code, inputs={"Decimal": Decimal, **variables}, print_callback=printed)
     except (MontyRuntimeError, MontySyntaxError) as error:
         if isinstance(error.exception(), TimeoutError | MemoryError):
             raise CallError("LIMIT_EXCEEDED", f"The script was stopped: {error.display('msg')}") from None

@@ -20,6 +20,13 @@ def test_a_script_computes_with_exact_numbers():
     assert case.run().result == {"result": {"total": Decimal("0.3")}, "printed": "hi\n"}
 
 
+@pytest.mark.parametrize("first_line", ["", "from decimal import Decimal"])
+def test_a_script_has_decimal_with_or_without_importing_it(first_line):
+    code = f"{first_line}\n[price * Decimal('1.2'), isinstance(price, Decimal)]"
+    case = OneTask("script:run", {"code": code, "arguments": "={price: 19.99}"})
+    assert case.run().result["result"] == [Decimal("23.988"), True]
+
+
 @pytest.mark.parametrize(
     ("code", "failure", "words"),
     [
