@@ -17,11 +17,11 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="kirto-flow-replay",
         description="Verify a case's record and derive it again from its inputs. Nothing is called.",
-        epilog="Exit status: 0 if it matches, 1 if not, 2 for a wrong call or an unreadable file.",
+        epilog="Exit status: 0 if all match, 1 if not, 2 for a wrong call or an unreadable file.",
     )
     record = parser.add_mutually_exclusive_group(required=True)
     record.add_argument(
-        "file", nargs="?", type=Path, metavar="FILE", help="an exported record, or an evidence file"
+        "files", nargs="*", default=[], type=Path, metavar="FILE", help="exported records, or evidence files"
     )
     record.add_argument("--case", type=UUID, metavar="ID", help="a case in this installation's database")
     parser.add_argument("--keys", type=Path, metavar="JWKS", help="the public keys to trust")
@@ -30,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
         action="store_true",
         help="replay a record of another major or minor version",
     )
-    parser.add_argument("--json", action="store_true", help="print the verdict as JSON")
+    parser.add_argument("--json", action="store_true", help="print each verdict as a line of JSON")
     return parser
 
 
@@ -75,18 +75,22 @@ def main() -> int:
         trusted = Verifier.from_jwks(options.keys.read_bytes()) if options.keys else None
     except (OSError, ValueError) as error:
         return _cannot(options.keys, error)
+    return max(_check(record, trusted, options) for record in options.files or [options.case])
+
+
+def _check(record: Path | UUID, trusted: Verifier | None, options: argparse.Namespace) -> int:
     try:
-        if options.case:
-            verdict = _replay_case(options.case, trusted, options.allow_build_mismatch)
+        if isinstance(record, UUID):
+            verdict = _replay_case(record, trusted, options.allow_build_mismatch)
         else:
-            verdict = _replay_file(options.file.read_bytes(), trusted, options.allow_build_mismatch)
+            verdict = _replay_file(record.read_bytes(), trusted, options.allow_build_mismatch)
     except (OSError, LookupError, NotAnExport) as error:
-        return _cannot(options.file or "--case", error)
+        return _cannot("--case" if options.case else record, error)
 
     if options.json:
         print(msgspec.json.encode(verdict).decode())
     else:
-        print(verdict.message)
+        print(f"{record}: {verdict.message}" if len(options.files) > 1 else verdict.message)
         if verdict.signer_trusted:
             print(f"It is signed by the trusted key {verdict.signer}.")
         elif verdict.signer:

@@ -67,6 +67,16 @@ def test_an_export_matches_and_says_that_its_signer_was_not_checked(run, replay)
     assert "not checked against a trusted key" in said
 
 
+def test_of_several_files_each_is_named_and_the_worst_gives_the_status(run, replay, tmp_path):
+    whole = tmp_path / "whole.jsonl"
+    whole.write_bytes(b"".join(lines_of(run)))
+    assert replay(lines_of(run), whole)[0] == 0
+    status, said = replay(lines_of(run)[:-1], whole)
+    assert status == 1
+    assert "case.jsonl: " in said and "cut short" in said and "whole.jsonl: The record matches" in said
+    assert replay(lines_of(run), tmp_path / "absent.jsonl", whole)[0] == 2
+
+
 def test_only_a_key_in_the_given_set_is_trusted(run, replay, tmp_path):
     for signer, expected, words in (
         (SIGNER, 0, "the trusted key"),
