@@ -111,7 +111,10 @@ def plan_migration(case: Case, version: int | None, mapping: Mapping[str, str]) 
     old, new = (
         models.definition(reference.kind, reference.key) for models in (case.models, Models(pins, sources))
     )
-    whole = {**migration.propose_mapping(old, new), **mapping}
+    proposal = migration.propose_mapping(old, new)
+    whole = {**proposal, **mapping}
+    if reference.kind == "case" and whole != proposal:
+        return Migration(pins, proposal, ["a CMMN case takes no mapping: its plan items are matched by id"])
     if pins == case.state.pins:
         return Migration(pins, whole, ["the case already runs on these versions"])
     return Migration(pins, whole, migration.verdict(case, pins, whole))

@@ -40,7 +40,21 @@ def verdict(case: Case, pins: tuple[Pin, ...], mapping: dict[str, str] | None = 
     """A dry run: the reasons why the case cannot move. With none, `MigrateCase` is accepted."""
     if case.state.status != "running":
         return [f"it has already ended as {case.state.status}"]
-    return misfits(case.state, case.models, Models(pins, case.models.sources), mapping or {})
+    old, new = case.models, Models(pins, case.models.sources)
+    return misfits(case.state, old, new, mapping or {}) or _hazards(case.state, old, new)
+
+
+def _hazards(state: State, old: Models, new: Models) -> list[str]:
+    """`MigrateCase` does not ask this, so that a record of such a move replays."""
+    found = (
+        hazard
+        for node in list(state.nodes.values())[1:]
+        if node.language == "case"
+        for hazard in mending("case").hazards(
+            node, old.model("case", node.model), new.model("case", node.model)
+        )
+    )
+    return list(dict.fromkeys(found))
 
 
 def misfits(state: State, old: Models, new: Models, mapping: dict[str, str]) -> list[str]:

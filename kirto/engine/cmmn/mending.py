@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from kirto.engine.cmmn import instances
 from kirto.engine.cmmn.backlog import backlog_of
-from kirto.engine.cmmn.entries import Contents
+from kirto.engine.cmmn.entries import Contents, Instance
 from kirto.engine.cmmn.model import CaseModel, Item
 from kirto.engine.cmmn.plan import is_instance, item_of, model_of, state_of
 from kirto.engine.state import Node, State
@@ -39,6 +39,26 @@ def misfits(
         yield f"{label} is open, and would change from {before.type} to {after.type}"
     elif node.role != "root" and _stages_with(before, old) != _stages_with(after, new):
         yield f"{label} is open, and would move to another stage"
+
+
+def hazards(node: Node, old: CaseModel, new: CaseModel) -> Iterator[str]:
+    """Changes to sentries that would leave an item waiting for ever, or let it in on the wrong event."""
+    before, after = _item(old, node), _item(new, node)
+    if before is None or after is None or not is_instance(node):
+        return
+    instance = node.read(Instance)
+    if (instance.history or instance.state) == "available" and before.entry and not after.entry:
+        yield f"'{before.name or before.id}' waits for an entry criterion, and would have none to let it in"
+    former = {each.id: each.on_parts for each in (*old.entries, *old.exits)}
+    for criterion in (*new.entries, *new.exits):
+        # What a criterion has heard is kept by position.
+        heard, parts = instance.heard.get(criterion.id, {}), former.get(criterion.id, ())
+        occurred = [part for index, part in enumerate(parts) if index in heard]
+        if any((index in heard) != (part in occurred) for index, part in enumerate(criterion.on_parts)):
+            yield (
+                f"the criterion '{criterion.id}' is partly satisfied,"
+                " and its on-parts that have occurred would change places"
+            )
 
 
 def _stages_with(item: Item, model: CaseModel) -> list[str]:

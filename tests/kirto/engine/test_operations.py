@@ -157,3 +157,28 @@ def test_a_cmmn_case_gains_the_new_plan_items_and_cannot_lose_an_open_one():
     played.do({"complete": "b"})
     assert played.status == "completed"
     assert replays(played)
+
+
+def gated(*sources):
+    """`a` and `b` are open, and `last` waits until each of the sources has completed."""
+    parts = "".join(
+        f'<planItemOnPart sourceRef="{id}"><standardEvent>complete</standardEvent></planItemOnPart>'
+        for id in sources
+    )
+    gate = f'><entryCriterion id="go" sentryRef="s"/></planItem><sentry id="s">{parts}</sentry>'
+    return plan("a", "b", "last").replace(b'Ref="lastTask"/>', b'Ref="lastTask"' + gate.encode())
+
+
+def test_a_cmmn_case_does_not_move_to_sentries_that_would_strand_or_misread_it():
+    played = Play(Library([("c.cmmn", gated("a", "b"))]), "c", checked=True)
+    played.do({"complete": "a"})
+
+    def reasons(content):
+        return verdict(played.runs[0].case, publish(played, content, "c.cmmn"))
+
+    assert "would have none to let it in" in reasons(plan("a", "b", "last"))[0]
+    assert "'go' is partly satisfied" in reasons(gated("b", "a"))[0]
+    assert "'go' is partly satisfied" in reasons(gated("b"))[0]
+    assert reasons(gated("a")) == []
+    played.runs[0].take(MigrateCase(publish(played, gated("a"), "c.cmmn"), at=played.now))
+    assert waiting(played) == ["b", "last"] and replays(played)

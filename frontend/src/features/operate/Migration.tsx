@@ -18,11 +18,13 @@ const SHOWN = 50;
 
 /** Steps that kept their id need no choice; the others get the proposal, which can be changed. */
 function Steps({
+  planned,
   question,
   verdicts,
   mapping,
   onChange,
 }: {
+  planned: boolean;
   question: Question;
   verdicts: Verdict[];
   mapping: Mapping;
@@ -31,7 +33,20 @@ function Steps({
   const before = useElementsOf(question.definition, [...new Set(verdicts.map(({ version }) => version))]);
   const after = useElementsOf(question.definition, [question.version]);
   const gone = [...before].filter(([id]) => after.size > 0 && !after.has(id));
-  const added = [...after].filter(([id]) => !before.has(id)).map(([value, label]) => ({ value, label }));
+  const added = [...after]
+    .filter(([id]) => before.size > 0 && !before.has(id))
+    .map(([value, label]) => ({ value, label }));
+  if (planned && gone.length + added.length > 0) {
+    return (
+      <Section
+        title="Plan items that were added or removed"
+        note="They are matched by id. A case stays behind while a removed one is open. An added one is new work, even if it was done under another id."
+      >
+        {gone.length > 0 && <Text size="sm">Removed: {gone.map(([, name]) => name).join(", ")}</Text>}
+        {added.length > 0 && <Text size="sm">Added: {added.map(({ label }) => label).join(", ")}</Text>}
+      </Section>
+    );
+  }
   if (gone.length === 0) return null;
   return (
     <Section
@@ -106,7 +121,7 @@ function Moving({ batch }: { batch: Batch }) {
   return <Following started={batch} />;
 }
 
-function DryRun(props: Omit<Question, "mapping">) {
+function DryRun({ planned, ...props }: Omit<Question, "mapping"> & { planned: boolean }) {
   const [own, setOwn] = useState<Mapping>({});
   const question = { ...props, mapping: own };
   const run = useDryRun(question);
@@ -146,7 +161,7 @@ function DryRun(props: Omit<Question, "mapping">) {
         );
         return (
           <>
-            <Steps question={question} verdicts={verdicts} mapping={mapping} onChange={setOwn} />
+            <Steps planned={planned} question={question} verdicts={verdicts} mapping={mapping} onChange={setOwn} />
             <Section title="Dry run" note={note} actions={button} flush>
               {run.running && (
                 <Progress
@@ -223,6 +238,7 @@ export default function Migration() {
               {latest ? (
                 <DryRun
                   key={JSON.stringify(url)}
+                  planned={latest.kind === "case"}
                   definition={latest.key}
                   version={version}
                   from_version={Number(url.from) || undefined}
