@@ -30,6 +30,8 @@ export function createViewer(
   // Keys reach the diagram only while it has the focus, as in bpmn-js.
   const viewer = new Viewer({
     container,
+    // A deferred update would still run, and fail, after the viewer is destroyed.
+    canvas: { deferUpdate: false },
     keyboard: { bindTo: container },
     additionalModules: [iconsModule, ...modules],
     moddleExtensions: schemas,
