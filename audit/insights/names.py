@@ -6,29 +6,39 @@ from typing import Any
 from lxml import etree
 
 from cases.api.errors import refusals
+from cases.plans.rounds import general_rounds
+from cases.plans.setup import ROUNDS
 from kirto.engine import Pin
-from kirto.engine.xml import local_name, parse
+from kirto.engine.xml import Element, local_name, parse
 from modeler.pinning import pins_for, source
 
 NEVER_WAITS = ("startEvent", "endEvent", "intermediateThrowEvent", "milestone", "stage")
 CONTAINERS = ("subProcess", "adHocSubProcess", "transaction", "stage")
+# Each plan's case has a process of its own, which is never published. Their general form stands for them all.
+PLANS = Pin(kind="process", key=ROUNDS, version=1, hash="", filename=f"{ROUNDS}.bpmn")
 
 
 def pin_of(key: str, version: int | None) -> Pin:
+    if key == ROUNDS:
+        return PLANS
     with refusals():
         reference, pins = pins_for(key, None, version)
     return next(pin for pin in pins if pin.reference == reference)
 
 
+def _parsed(pin: Pin) -> Element:
+    return parse(general_rounds() if pin == PLANS else source(pin.hash))
+
+
 def diagram_of(pin: Pin) -> str:
     """The file as text, whatever encoding it was saved in."""
-    return etree.tostring(parse(source(pin.hash)), encoding="unicode")
+    return etree.tostring(_parsed(pin), encoding="unicode")
 
 
 @lru_cache(maxsize=128)
-def elements_of(hash: str) -> list[dict[str, Any]]:
+def elements_of(pin: Pin) -> list[dict[str, Any]]:
     """Activities, events, gateways and plan items. A plan item takes its definition's name if it has none."""
-    by_id = {id: node for node in parse(source(hash)).iter("*") if (id := node.get("id"))}
+    by_id = {id: node for node in _parsed(pin).iter("*") if (id := node.get("id"))}
     definitions = {node.get("definitionRef") for node in by_id.values()}
     found = []
     for id, node in by_id.items():
@@ -40,5 +50,13 @@ def elements_of(hash: str) -> list[dict[str, Any]]:
         ):
             name = " ".join((node.get("name") or defined.get("name") or id).split())
             waits = working and kind not in NEVER_WAITS
-            found.append({"id": id, "name": name, "waits": waits, "holds": kind in CONTAINERS})
+            enterable = pin.kind == "process" and not _starts_by_event(node)
+            found.append(
+                {"id": id, "name": name, "waits": waits, "holds": kind in CONTAINERS, "enterable": enterable}
+            )
     return found
+
+
+def _starts_by_event(node: Element) -> bool:
+    flags = node.get("triggeredByEvent"), node.get("isForCompensation")
+    return local_name(node) in ("startEvent", "boundaryEvent") or "true" in flags

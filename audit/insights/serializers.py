@@ -114,3 +114,4 @@ class NamedElementSerializer(Serializer[Any]):
     id = CharField()
     name = CharField()
     waits = BooleanField(help_text="Whether a case can wait here.")
+    enterable = BooleanField(help_text="Whether an operator can move a case here.")

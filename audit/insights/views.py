@@ -50,7 +50,7 @@ class HeatView(InsightView):
     def get(self, request: Request, key: str) -> Response:
         period = self.period(key)
         pin = names.pin_of(key, period.version)
-        heat, drawn = elements.heat(period), {each["id"]: each for each in names.elements_of(pin.hash)}
+        heat, drawn = elements.heat(period), {each["id"]: each for each in names.elements_of(pin)}
         heat["elements"] = [
             row | drawn[row["element"]] for row in heat["elements"] if row["element"] in drawn
         ]
@@ -88,4 +88,4 @@ class NamesView(InsightView):
     @_described("The names of a definition's elements", listing(shapes.NamedElementSerializer))
     def get(self, request: Request, key: str) -> Response:
         pin = names.pin_of(key, self.period(key).version)
-        return _whole(shapes.NamedElementSerializer, names.elements_of(pin.hash))
+        return _whole(shapes.NamedElementSerializer, names.elements_of(pin))

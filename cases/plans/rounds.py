@@ -1,7 +1,7 @@
 """The process of a plan's case: write, check and confirm the plan, round by round, and then call it."""
 
 from cases.plans import bpmn
-from cases.plans.bindings import AGENT
+from cases.plans.bindings import AGENT, Confirmers
 from cases.plans.bpmn import Copy, Writer, literal
 from cases.plans.setup import CONFIRM_FORM, ROUNDS, STEPS, TAG, Setup
 from cases.plans.steps import FAILURES
@@ -58,6 +58,11 @@ def compile_rounds(setup: Setup, given: bool) -> bytes:
     writer.flow("succeeded", _end(writer, "completed", "Plan completed"), "yes", f"{FAILURES} = null")
     writer.flow("succeeded", _end(writer, "failed", "Plan failed"), "no")
     return writer.finish()
+
+
+def general_rounds() -> bytes:
+    """The process as it is for any goal that a person confirms, to show many plans' cases on."""
+    return compile_rounds(Setup("", {}, {}, {}, {}, "planner", Confirmers(), 3, False), given=False)
 
 
 def _confirm(writer: Writer, setup: Setup, revises: bool) -> None:

@@ -3304,6 +3304,8 @@ export interface components {
             name: string;
             /** @description Whether a case can wait here. */
             waits: boolean;
+            /** @description Whether an operator can move a case here. */
+            enterable: boolean;
         };
         NamedElementListing: {
             results: components["schemas"]["NamedElement"][];
