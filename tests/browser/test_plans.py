@@ -5,6 +5,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.support.browser import serious_findings, sign_in
+from tests.support.mplp import CONTEXT, plan_of
 
 EXAMPLE = Path(__file__).parents[2] / "examples/plan"
 
@@ -69,3 +70,22 @@ def test_an_imported_plan_is_refused_until_its_role_is_bound(page, server):
     start()
     expect(page.get_by_text("Waiting for approval")).to_be_visible()
     assert page.errors == []
+
+
+def test_the_case_of_a_failed_plan_says_so_and_its_pages_load(page, server):
+    failing = {"connector": "jq", "arguments": {"program": 'error("no stock")'}}
+    bindings = {"confirm": "agent", "roles": {"jq_processor": failing}}
+    body = {"context": CONTEXT, "plan": plan_of(a="jq_processor"), "bindings": bindings}
+    case = server.api.post("/plans", json=body).json()["id"]
+    server.case_when(case, lambda now: now["status"] == "completed")
+    sign_in(page, server)
+    missing = []
+    page.on("response", lambda response: response.status == 404 and missing.append(response.url))
+
+    page.get_by_role("link", name=CONTEXT["title"]).filter(has_text="Plan failed").click()
+    expect(page.get_by_role("region", name="Details")).to_contain_text("The plan failed")
+    page.get_by_role("link", name="mplp-plan").click()
+    expect(page.get_by_role("row", name=CONTEXT["title"])).to_contain_text("Plan failed")
+    page.goto(f"{server.url}/insights?definition=mplp-plan&element=failed")
+    expect(page.get_by_text("Plan failed: reached by")).to_be_visible()
+    assert missing == []

@@ -51,7 +51,7 @@ function SaveAsScenario({ caseId, title, onClose }: Props & { onClose: () => voi
 }
 
 /** On the case page: what can be tried with its record. */
-export function TryMenu({ caseId, title }: Props) {
+export function TryMenu({ caseId, title, savable }: Props & { savable: boolean }) {
   const user = useUser();
   const [saving, setSaving] = useState(false);
   if (!user.can("modeler", "operator")) return null;
@@ -71,7 +71,7 @@ export function TryMenu({ caseId, title }: Props) {
           <Menu.Item component={Link} to={`/cases/${caseId}/what-if`}>
             What if…
           </Menu.Item>
-          {user.can("modeler") && <Menu.Item onClick={() => setSaving(true)}>Save as scenario…</Menu.Item>}
+          {user.can("modeler") && savable && <Menu.Item onClick={() => setSaving(true)}>Save as scenario…</Menu.Item>}
         </Menu.Dropdown>
       </Menu>
       {saving && <SaveAsScenario caseId={caseId} title={title} onClose={() => setSaving(false)} />}

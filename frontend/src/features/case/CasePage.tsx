@@ -7,6 +7,8 @@ import { useParams } from "react-router";
 import { api } from "../../api/client";
 import { Empty, Loaded, Loading, useUrlState, Variables } from "../../ui";
 import { DIAGRAMS } from "../models/editors";
+import type { Located } from "../operate/CaseActions";
+import { isPlan } from "../plans/plan";
 import classes from "./CasePage.module.css";
 import { Header } from "./Header";
 import { momentsOf, standingAt } from "./history";
@@ -59,6 +61,14 @@ function Story({ of, refetch }: { of: Case; refetch: () => unknown }) {
   const drawing = drawings.find((each) => each.pin.hash === pin?.hash);
   const entered = useMemo(() => [...new Set(moments.map((each) => each.model))], [moments]);
   const Diagram = DIAGRAMS[pin?.kind === "case" ? "cmmn" : "bpmn"]!;
+
+  function locate(element: string): Located {
+    const within = moments.findLast(({ entry }) => entry.element === element)?.model ?? own;
+    const name = [within, ...entered].map((each) => lookup(each, element)?.name).find(Boolean) ?? element;
+    // A plan's steps are in no published model.
+    const pinned = isPlan(of) ? undefined : standing.pins.find((each) => modelOf(each) === within);
+    return { name, place: pinned && { definition: pinned.key, version: pinned.version, element } };
+  }
 
   function selectElement(id: string | null) {
     const at = rows.findLastIndex((each) => each.model === model && each.entry.element === id);
@@ -124,11 +134,7 @@ function Story({ of, refetch }: { of: Case; refetch: () => unknown }) {
         {row ? (
           <StepDetail caseId={of.id} row={row} moments={moments} pins={standing.pins} />
         ) : (
-          <Present
-            of={of}
-            nameOf={(id) => entered.map((each) => lookup(each, id)?.name).find(Boolean) ?? id}
-            planned={entered.some((each) => each.startsWith("case:"))}
-          />
+          <Present of={of} locate={locate} planned={entered.some((each) => each.startsWith("case:"))} />
         )}
       </section>
       <section className={classes.variables} aria-label="Variables" tabIndex={0}>

@@ -3,8 +3,10 @@ import { IconDots } from "@tabler/icons-react";
 import { Link } from "react-router";
 
 import { useUser } from "../../app/session";
-import { StatusBadge, Time, useTitle } from "../../ui";
+import { Time, useTitle } from "../../ui";
 import { TryMenu } from "../backtest/TryMenu";
+import { CaseStatus } from "../cases/CaseStatus";
+import { isPlan } from "../plans/plan";
 import { MplpItems, PlanLink } from "../plans/PlanMenu";
 import { CaseItems } from "../operate/CaseActions";
 import classes from "./CasePage.module.css";
@@ -23,7 +25,7 @@ export function Header({ of, links }: { of: Case; links: number }) {
           <Title order={1} size="h2">
             {title}
           </Title>
-          <StatusBadge status={of.open_incidents ? "incident" : of.suspended ? "suspended" : of.status} />
+          <CaseStatus row={of} />
           {of.legal_hold && <Badge color="yellow">Legal hold</Badge>}
         </Group>
         <Text size="xs" c="dimmed">
@@ -41,7 +43,7 @@ export function Header({ of, links }: { of: Case; links: number }) {
       </div>
       <Group gap="xs">
         <PlanLink of={of} />
-        {!of.erased_at && <TryMenu caseId={of.id} title={title} />}
+        {!of.erased_at && <TryMenu caseId={of.id} title={title} savable={!isPlan(of)} />}
         <Proof caseId={of.id} links={links} exports={<MplpItems of={of} />} />
         {user.can("operator") && !of.erased_at && (
           <Menu position="bottom-end">

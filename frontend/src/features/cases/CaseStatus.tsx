@@ -1,9 +1,12 @@
 import type { Schemas } from "../../api/client";
 import { StatusBadge } from "../../ui";
+import { usePlanEnding } from "../plans/ending";
 
 export type Case = Schemas["Case"];
 
 export function CaseStatus({ row }: { row: Case }) {
+  const ending = usePlanEnding(row);
+  if (ending) return <StatusBadge status={ending.status}>{ending.label}</StatusBadge>;
   const ailment = row.open_incidents ? "incident" : row.suspended ? "suspended" : null;
   return <StatusBadge status={(row.status === "running" && ailment) || row.status} />;
 }

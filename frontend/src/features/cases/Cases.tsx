@@ -6,6 +6,7 @@ import { apiUrl, type Page as Listed } from "../../api/client";
 import { useGet, useList } from "../../api/queries";
 import { useUser } from "../../app/session";
 import { duration, Empty, humanize, ListStates, Page, SearchInput, Section, Time, useUrlState } from "../../ui";
+import { isPlan } from "../plans/plan";
 import { type Case, CaseStatus, reference } from "./CaseStatus";
 import { useElementNames } from "./useElementNames";
 
@@ -94,7 +95,9 @@ function Row({ row }: { row: Case }) {
   const navigate = useNavigate();
   const places = [...new Set([...row.incidents.map(({ element }) => element), ...row.waiting])];
   const names = useElementNames(places.length ? row.definition : undefined, row.version);
-  const waiting = places.map((id) => names.get(id) ?? id);
+  const waiting = [
+    ...new Set(places.map((id) => names.get(id) ?? (isPlan(row) && names.size ? "A step of the plan" : id))),
+  ];
   return (
     <Table.Tr
       style={{ cursor: "pointer" }}

@@ -2,8 +2,8 @@ import { useQuery } from "@tanstack/react-query";
 
 import { api, type Page, type Schemas } from "../../api/client";
 
-/** Names by element id, for one version of a definition or its latest. `waits` keeps those a case can wait at. */
-export function useElementNames(definition: string | undefined, version?: number, waits = false): Map<string, string> {
+/** The elements of one version of a definition, or of its latest. */
+export function useElements(definition: string | undefined, version?: number): Schemas["NamedElement"][] {
   const elements = useQuery({
     queryKey: ["elements", definition, version],
     queryFn: () =>
@@ -11,5 +11,11 @@ export function useElementNames(definition: string | undefined, version?: number
     enabled: definition !== undefined,
     staleTime: version ? Infinity : 0,
   });
-  return new Map(elements.data?.results.filter((element) => element.waits || !waits).map(({ id, name }) => [id, name]));
+  return elements.data?.results ?? [];
+}
+
+/** Names by element id. `waits` keeps those a case can wait at. */
+export function useElementNames(definition: string | undefined, version?: number, waits = false): Map<string, string> {
+  const elements = useElements(definition, version).filter((element) => element.waits || !waits);
+  return new Map(elements.map(({ id, name }) => [id, name]));
 }

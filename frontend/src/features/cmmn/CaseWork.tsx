@@ -3,6 +3,8 @@ import { IconListCheck } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
 
 import { Empty, Loaded } from "../../ui";
+import { type Locate, Waiting } from "../case/Waiting";
+import type { Case } from "../cases/CaseStatus";
 import classes from "./work/CaseWork.module.css";
 import { DiscretionaryRow } from "./work/DiscretionaryRow";
 import { FileRow } from "./work/FileRow";
@@ -10,17 +12,22 @@ import { InstanceRow } from "./work/InstanceRow";
 import { type Instance, outline, usePlan } from "./work/plan";
 
 /** The open plan items of a case, what can be planned, and the case file, with what the user may do to each. */
-export default function CaseWork({ caseId }: { caseId: string }) {
+export default function CaseWork({ of, locate }: { of: Case; locate: Locate }) {
+  const caseId = of.id;
+  // A plan item's row says what it waits for. That leaves the waits of processes around the plan or inside it.
+  const others = (items: Instance[]) =>
+    (of.waits ?? []).filter((wait) => !items.some(({ node }) => node === wait.node));
   return (
     <Loaded query={usePlan(caseId)} rows={5}>
       {({ items, discretionary, file }) =>
-        items.length === 0 ? (
+        items.length === 0 && !of.waits?.length ? (
           <Empty icon={IconListCheck} title="Nothing is open">
             The diagram and the timeline show how each plan item ended.
           </Empty>
         ) : (
           <Stack gap="lg">
-            <OpenItems caseId={caseId} items={items} />
+            <Waiting of={of} waits={others(items)} locate={locate} />
+            <OpenItems of={of} items={items} />
             <Rows title="Can be planned now">
               {discretionary.map((item) => (
                 <DiscretionaryRow key={`${item.node}/${item.element}`} caseId={caseId} item={item} />
@@ -39,12 +46,13 @@ export default function CaseWork({ caseId }: { caseId: string }) {
 }
 
 /** Items that only wait for their criteria are folded away, which keeps what can be done in view. */
-function OpenItems({ caseId, items }: { caseId: string; items: Instance[] }) {
+function OpenItems({ of, items }: { of: Case; items: Instance[] }) {
   const [all, setAll] = useState(false);
   const idle = items.filter(
     (item) =>
       item.state === "available" &&
       !item.planner &&
+      !of.waits?.some((wait) => wait.node === item.node) &&
       !item.transitions.includes("occur") &&
       !items.some((inner) => inner.stage === item.node),
   );
@@ -56,7 +64,7 @@ function OpenItems({ caseId, items }: { caseId: string; items: Instance[] }) {
   return (
     <Rows title="Open items" action={toggle}>
       {outline(all ? items : items.filter((item) => !idle.includes(item))).map(([item, depth]) => (
-        <InstanceRow key={item.node} caseId={caseId} item={item} depth={depth} />
+        <InstanceRow key={item.node} of={of} item={item} depth={depth} />
       ))}
     </Rows>
   );

@@ -1,7 +1,7 @@
 import { ActionIcon, Button, Group, Menu } from "@mantine/core";
 import { IconDots } from "@tabler/icons-react";
 
-import { act, ACTIONS, type Target, type Verb } from "./actions";
+import { act, ACTIONS, type Target, useDestinations, type Verb } from "./actions";
 
 export function ActionItems({ verbs, target }: { verbs: Verb[]; target: Target }) {
   const cancel = "count" in target ? "Cancel the cases" : "Cancel the case";
@@ -13,6 +13,7 @@ export function ActionItems({ verbs, target }: { verbs: Verb[]; target: Target }
 }
 
 export function ActionMenu({ verbs, target }: { verbs: Verb[]; target: Target }) {
+  const movable = useDestinations(target).length > 0;
   return (
     <Menu position="bottom-end">
       <Menu.Target>
@@ -21,7 +22,7 @@ export function ActionMenu({ verbs, target }: { verbs: Verb[]; target: Target })
         </ActionIcon>
       </Menu.Target>
       <Menu.Dropdown>
-        <ActionItems verbs={verbs} target={target} />
+        <ActionItems verbs={verbs.filter((verb) => verb !== "move" || movable)} target={target} />
       </Menu.Dropdown>
     </Menu>
   );

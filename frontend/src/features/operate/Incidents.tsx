@@ -52,12 +52,12 @@ function OfCause({ cause }: { cause: Cause }) {
   const chosen = incidents.rows.filter(({ id }) => ticked.includes(id));
   const only = chosen.length === 1 ? chosen[0] : cause.count === 1 ? incidents.rows[0] : undefined;
   const total = chosen.length || cause.count;
+  const place = { ...cause, version: (chosen[0] ?? incidents.rows[0])?.version };
   const target: Target = only
-    ? { name: reference(only), definition: only.definition, version: only.version, path: `/incidents/${only.id}` }
+    ? { name: reference(only), place, path: `/incidents/${only.id}` }
     : {
         name: step,
-        definition: cause.definition,
-        version: (chosen[0] ?? incidents.rows[0])?.version,
+        place,
         count: total,
         fields: chosen.length ? { incidents: chosen.map(({ id }) => id) } : { incidents_where: filterOf(cause) },
       };

@@ -5,7 +5,8 @@ import { useState } from "react";
 
 import { api, type Schemas } from "../../api/client";
 import { plural } from "../../ui";
-import { useElementNames } from "../cases/useElementNames";
+import { useElements } from "../cases/useElementNames";
+import { isPlan } from "../plans/plan";
 import { BLANK, type Entry, read, variablesOf } from "./entries";
 import { Following } from "./Progress";
 import { openForm, Reason } from "./Reason";
@@ -55,11 +56,18 @@ export type Verb = keyof typeof ACTIONS;
 /** One case or incident at `path`, or `count` of them that `fields` select for a batch. */
 export type Target = {
   name: string;
-  definition: string;
-  version?: number;
+  /** The element, if there is one, and the model to look for it in. */
+  place?: { definition: string; version?: number; element: string };
   variables?: Record<string, unknown>;
   fields?: object;
 } & ({ path: string } | { count: number });
+
+/** Where the case can be moved to from there. A CMMN case has no such step, and a plan runs as it was approved. */
+export function useDestinations({ place }: Target): { value: string; label: string }[] {
+  const elements = useElements(place && !isPlan(place) ? place.definition : undefined, place?.version);
+  if (!elements.some(({ id }) => id === place?.element)) return [];
+  return elements.filter(({ enterable }) => enterable).map(({ id, name }) => ({ value: id, label: name }));
+}
 
 export function act(verb: Verb, target: Target): void {
   const title = verb === "outcome" ? "Did it happen?" : ACTIONS[verb].label;
@@ -71,7 +79,7 @@ function ActionForm({ verb, target }: { verb: Verb; target: Target }) {
   const [result, setResult] = useState<Entry | null>(null);
   const [happened, setHappened] = useState<string | null>(null);
   const [to, setTo] = useState<string | null>(null);
-  const steps = useElementNames(verb === "move" ? target.definition : undefined, target.version);
+  const destinations = useDestinations(target);
 
   const finishes = verb === "skip" || happened === "yes";
   const sets = finishes || verb === "retry" || verb === "variables";
@@ -136,14 +144,7 @@ function ActionForm({ verb, target }: { verb: Verb; target: Target }) {
             </Radio.Group>
           )}
           {verb === "move" && (
-            <Select
-              label="Go on at"
-              required
-              searchable
-              data={[...steps].map(([value, label]) => ({ value, label }))}
-              value={to}
-              onChange={setTo}
-            />
+            <Select label="Go on at" required searchable data={destinations} value={to} onChange={setTo} />
           )}
           {sets && <VariableRows label="Variables" entries={entries} onChange={setEntries} known={target.variables} />}
           {finishes &&

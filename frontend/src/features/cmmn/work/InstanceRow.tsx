@@ -14,7 +14,10 @@ import {
 } from "@tabler/icons-react";
 import { Link } from "react-router";
 
+import { useUser } from "../../../app/session";
 import { confirm, StatusBadge, Time } from "../../../ui";
+import type { Case } from "../../cases/CaseStatus";
+import { isWork, SkipItem } from "../../operate/CaseActions";
 import classes from "./CaseWork.module.css";
 import { type Instance, usePlanAction } from "./plan";
 
@@ -50,11 +53,13 @@ const CONSEQUENCES: Record<string, string> = {
   terminate: "It ends unfinished, with everything in it. This cannot be undone.",
 };
 
-export function InstanceRow({ caseId, item, depth }: { caseId: string; item: Instance; depth: number }) {
-  const action = usePlanAction(caseId, item.node, "transition");
+export function InstanceRow({ of, item, depth }: { of: Case; item: Instance; depth: number }) {
+  const action = usePlanAction(of.id, item.node, "transition");
   const possible = Object.keys(ACTIONS).filter((transition) => item.transitions.includes(transition));
   const main = possible.find((transition) => !QUIET.includes(transition));
   const others = possible.filter((transition) => transition !== main);
+  const waits = of.waits?.filter((wait) => wait.node === item.node) ?? [];
+  const skippable = useUser().can("operator") && item.state === "active" && waits.some(isWork);
   const TypeIcon = ICONS[item.type] ?? IconSquareRounded;
 
   function take(transition: string) {
@@ -89,16 +94,16 @@ export function InstanceRow({ caseId, item, depth }: { caseId: string; item: Ins
         >
           {item.name}
         </Text>
-        {(notes || item.due) && (
+        {notes && (
           <Text size="xs" c="dimmed" truncate>
             {notes}
-            {item.due && (
-              <>
-                {notes && " · "}Due <Time value={item.due} />
-              </>
-            )}
           </Text>
         )}
+        {waits.map((wait) => (
+          <Text key={wait.id} size="xs" c="dimmed">
+            {wait.text} {wait.due && <Time value={wait.due} />}
+          </Text>
+        ))}
       </div>
       <Group gap={4} wrap="nowrap">
         {item.task && item.state !== "suspended" && (
@@ -128,7 +133,7 @@ export function InstanceRow({ caseId, item, depth }: { caseId: string; item: Ins
         <StatusBadge status={item.state} {...(item.state === "enabled" && { color: "teal" })} />
       </div>
       <div className={classes.more}>
-        {others.length > 0 && (
+        {(others.length > 0 || skippable) && (
           <Menu position="bottom-end">
             <Menu.Target>
               <ActionIcon variant="subtle" color="gray" size="sm" aria-label={`More actions for ${item.name}`}>
@@ -136,6 +141,7 @@ export function InstanceRow({ caseId, item, depth }: { caseId: string; item: Ins
               </ActionIcon>
             </Menu.Target>
             <Menu.Dropdown>
+              {skippable && <SkipItem of={of} node={item.node} name={item.name} />}
               {others.map((transition) => (
                 <Menu.Item
                   key={transition}
