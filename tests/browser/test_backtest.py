@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browser import serious_findings
 from tests.support.servers import Kirto, until
 
 
@@ -79,6 +80,7 @@ def test_lowering_the_limit_lists_the_cases_that_would_now_wait_for_approval(pag
     page.get_by_role("button", name="Publish").click()
     page.get_by_role("button", name="Back-test 8 cases").click()
     expect(page.get_by_text("2 cases would now go through “Approve the refund”.")).to_be_visible()
+    assert serious_findings(page) == []
     page.get_by_role("link", name="Open the report").click()
 
     added = page.get_by_role("row").filter(has_text="Approve the refund")
@@ -88,6 +90,7 @@ def test_lowering_the_limit_lists_the_cases_that_would_now_wait_for_approval(pag
     listed = page.get_by_role("region", name="Cases").get_by_role("link")
     expect(listed).to_contain_text(["A-1006", "A-1005"])
     expect(listed).to_have_count(2)
+    assert serious_findings(page) == []
 
     listed.filter(has_text="A-1005").click()
     expect(page.get_by_role("status").filter(has_text="now gives 30 instead of 200")).to_be_visible()
@@ -96,6 +99,7 @@ def test_lowering_the_limit_lists_the_cases_that_would_now_wait_for_approval(pag
     ).to_be_visible()
     on_draft = page.get_by_role("region", name="On the draft")
     expect(on_draft.locator('[data-element-id="approve"].mark-active')).to_be_visible()
+    assert serious_findings(page) == []
 
 
 def test_a_case_is_asked_what_if_and_saved_as_a_scenario(page, demo):
@@ -111,6 +115,7 @@ def test_a_case_is_asked_what_if_and_saved_as_a_scenario(page, demo):
     page.get_by_label("Had it been").select_option("false")
     page.get_by_role("button", name="Show what follows").click()
     expect(page.get_by_text("'Declined' is now reached")).to_be_visible()
+    assert serious_findings(page) == []
 
     page.get_by_role("link", name="Back to the case").click()
     page.get_by_role("button", name="Try").click()

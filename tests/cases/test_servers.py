@@ -29,6 +29,7 @@ from tests.support.diagrams import (
     user_task,
 )
 from tests.support.far_ends import Reply, calls, says
+from tests.support.mplp import proposes
 from tests.support.refunds import example_servers, refund_files
 from tests.support.servers import BIN, Kirto, Process, Redis, free_port, listening, until
 
@@ -195,6 +196,39 @@ def test_a_hold_placed_during_a_call_stops_the_next(deployed, bank):
     assert len(bank.received) == 1
     deployed.api.post("/holds/release", json=hold).raise_for_status()
     until(lambda: len(bank.received) == 2, "the second call")
+
+
+def test_an_agents_plan_is_approved_and_its_parallel_steps_run_in_production(deployed, bank):
+    deployed.deploy(agent("plan-agent", bank.url))
+    bank.will(proposes(a="agent", b="agent", c="agent a b"), says("Half"), says("Half"), says("Whole"))
+    case = deployed.api.post("/plans", json={"goal": "Tidy the catalogue"}).json()["id"]
+    approval = f"/tasks/{only_task(deployed, case)['id']}/complete"
+    deployed.api.post(approval, json={"variables": {"approved": True}}).raise_for_status()
+
+    assert ended(deployed, case)["variables"]["outcome"] == "completed"
+    steps = deployed.api.get(f"/plans/{case}").json()["steps"]
+    assert ([step["result"] for step in steps], len(bank.received)) == (["Half", "Half", "Whole"], 4)
+    assert deployed.api.post(f"/cases/{case}/replay").json()["matches"]
+
+
+def test_a_back_test_runs_on_a_worker_and_calls_nothing(deployed, bank):
+    send = request("send", connection="tried")
+    deployed.deploy(process("tried", send), connection("tried", bank.url))
+    for case in at_once(4, lambda _: deployed.start_case("tried")):
+        ended(deployed, case)
+    models = deployed.api.get("/models").json()["results"]
+    (path,) = [f"/models/{each['id']}" for each in models if each["filename"] == "tried.bpmn"]
+
+    def report():
+        run = f"/backtests/{deployed.api.post(f'{path}/backtests', json={}).json()['id']}"
+        until(lambda: deployed.api.get(run).json()["status"] == "done", "the back-test")
+        return deployed.api.get(run).json()["report"]
+
+    assert report()["same"] == 4
+    content = process("tried", send, user_task("check"))[1].decode()
+    revision = deployed.api.get(path).json()["revision"]
+    deployed.api.put(path, json={"content": content, "revision": revision}).raise_for_status()
+    assert (report()["undetermined"], len(bank.received)) == (4, 4)
 
 
 def test_a_server_killed_in_an_agents_loop_goes_on_from_its_record_and_its_pins(embedded, bank):
