@@ -47,7 +47,7 @@ class _Request:
     stages: Stages
     context: Context
     statement: Statement | None = None
-    error: Exception | None = None
+    error: BaseException | None = None
     done: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -93,7 +93,7 @@ def _serve(pool: ConnectionPool[Any], group: list[_Request]) -> None:
         for request in unfinished:
             try:
                 request.statement = request.context.run(next, request.stages)
-            except Exception as error:
+            except BaseException as error:
                 request.error = error
     built = {request: request.statement for request in group if request.statement}
     try:
