@@ -28,7 +28,17 @@ def server(folder: Path) -> uvicorn.Server:
     return uvicorn.Server(uvicorn.Config(Starlette(lifespan=lifespan), log_config=None, ws="none"))
 
 
-if __name__ == "__main__":
+def main() -> None:
+    try:
+        listener = socket.create_server(("127.0.0.1", PORT))
+    except OSError as error:
+        raise SystemExit(
+            f"Cannot listen on 127.0.0.1:{PORT}: {error.strerror}. A running demo serves the examples there."
+        ) from None
     with tempfile.TemporaryDirectory() as temporary:
         print(f"The examples' servers listen on http://127.0.0.1:{PORT}")
-        server(Path(temporary)).run([socket.create_server(("127.0.0.1", PORT))])
+        server(Path(temporary)).run([listener])
+
+
+if __name__ == "__main__":
+    main()
