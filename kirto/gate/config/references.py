@@ -16,14 +16,16 @@ def check(config: Configuration) -> None:
     for section in ("providers", "mcp_servers", "peer_agents"):
         upstream: Upstream
         for index, upstream in enumerate(getattr(config, section)):
-            _known(upstream.credential, names["credentials"], (section, index, "credential"))
+            _known(upstream.credential, names["credentials"], "`credentials`", (section, index, "credential"))
             _amount(getattr(upstream, "price", None), (section, index, "price"))
     for index, provider in enumerate(config.providers):
         alike = [p.name for p in config.providers if p.api == provider.api and p is not provider]
-        _known(provider.fallback, alike, ("providers", index, "fallback"))
+        _known(provider.fallback, alike, f"other {provider.api} provider", ("providers", index, "fallback"))
     issuers = set()
     for index, issuer in enumerate(config.identity_providers):
-        _known(issuer.profile or None, names["profiles"], ("identity_providers", index, "profile"))
+        _known(
+            issuer.profile or None, names["profiles"], "`profiles`", ("identity_providers", index, "profile")
+        )
         if issuer.issuer in issuers:
             raise Mistake(("identity_providers", index, "issuer"), "this issuer is declared twice")
         issuers.add(issuer.issuer)
@@ -64,7 +66,7 @@ def _credential(credential: Credential, issuers: Collection[str], where: Where) 
         raise Mistake(where, "a token_exchange credential needs `client_id`, Gate's name at the issuer")
     if not (credential.audience or credential.resource):
         raise Mistake(where, "a token_exchange credential needs `audience` or `resource`")
-    _known(credential.identity_provider, issuers, (*where, "identity_provider"))
+    _known(credential.identity_provider, issuers, "`identity_providers`", (*where, "identity_provider"))
     if credential.identity_provider is None and len(issuers) != 1:
         raise Mistake(where, "a token_exchange credential must name one of the `identity_providers`")
 
@@ -78,9 +80,9 @@ def _unique(items: Sequence[Any], where: Where) -> list[str]:
     return names
 
 
-def _known(name: str | None, names: Collection[str], where: Where) -> None:
+def _known(name: str | None, names: Collection[str], kind: str, where: Where) -> None:
     if name is not None and name not in names:
-        expected = f"expected one of {', '.join(names)}" if names else "nothing suitable is declared"
+        expected = f"expected one of {', '.join(names)}" if names else f"the file declares no {kind}"
         raise Mistake(where, f"{expected}, found {name!r}")
 
 

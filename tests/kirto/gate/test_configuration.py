@@ -39,6 +39,11 @@ def rule(condition, at=""):
         ("profiles:\n  - name: p\n    budgets:\n      - {per: day}", 4, "needs calls, tokens or money"),
         ("budgets:\n  - {per: day, calls: -1}", 2, ">= 0"),
         ("mcp_servers:\n  - name: m\n    url: https://a.example\n    credential: c", 4, "found 'c'"),
+        (
+            "identity_providers:\n  - {name: i, issuer: 'https://a.example', audience: a, profile: p}",
+            2,
+            "declares no `profiles`, found 'p'",
+        ),
         ("mcp_servers:\n  - {name: m, url: a.example}", 2, "http or https"),
         ("mcp_servers:\n  - {name: m, url: '${NOT_SET_ANYWHERE}'}", 2, "NOT_SET_ANYWHERE is not set"),
         ("profiles:\n  - name: p\n  - name: p", 3, "used twice"),
