@@ -128,7 +128,8 @@ def _derive(export: Export, any_build: bool) -> Verdict:
         raise Broken(f"its links are those of case '{case.state.id}'")
 
     derived = len(export.links) - verdict.rebuilt_links
-    verdict.message = f"The record matches: {derived} links were derived again, with the same entries."
+    links = "1 link was" if derived == 1 else f"{derived} links were"
+    verdict.message = f"The record matches: {links} derived again, with the same entries."
     if verdict.rebuilt_links:
         verdict.message += (
             f" {verdict.rebuilt_links} links of other semantics were verified and applied only."

@@ -33,7 +33,7 @@ def retell(name: str, steps: Steps, sources: Sources) -> str:
     start = steps[0][0]
     assert isinstance(start, i.StartCase)
     if any(isinstance(input, MigrateCase) for input, _ in steps):
-        raise StepFailed("the case has moved between versions")
+        raise StepFailed("the case has moved between versions, or ran a plan")
     library = Library((pin.filename, sources(pin.hash)) for pin in reversed(start.pins))
     at = start.at.replace(microsecond=0)
     play = Play(library, start.definition.key, plain(start.variables), at, start_event=start.start_event)

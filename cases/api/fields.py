@@ -19,6 +19,17 @@ IDEMPOTENCY_KEY = OpenApiParameter(
 Shape = serializers.Serializer[Any]
 
 
+class Answer(Shape):
+    # A task or a job is completed once, so a value that is put beside `variables` must not be dropped.
+
+    ignored: tuple[str, ...] = ()
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if strays := sorted(self.initial_data.keys() - {*self.fields, *self.ignored}):
+            raise serializers.ValidationError(dict.fromkeys(strays, 'Put this inside "variables".'))
+        return attrs
+
+
 class Text(serializers.CharField):
     """Text exactly as it was sent, NUL and outer spaces included."""
 

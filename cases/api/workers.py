@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 
 from cases import outside
 from cases.api.errors import refusals
-from cases.api.fields import Shape, Text
+from cases.api.fields import Answer, Shape, Text
 from kirto.accounts.api import OPERATOR, ValueField, VariablesField, caller, validated
 from kirto.connectors import Failed
 
@@ -51,7 +51,9 @@ class LeaseExtension(Shape):
     expires_at = serializers.DateTimeField(read_only=True)
 
 
-class JobResult(Shape):
+class JobResult(Answer):
+    ignored = ("lease",)
+
     result = ValueField(allow_null=True, default=None, help_text="Goes through the task's outputs.")
     variables = VariablesField(default=dict, help_text="Set as they are.")
 

@@ -2,6 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from cases.api.fields import Answer
 from cases.inbox.rights import Rights
 from cases.models import Task
 from kirto.accounts.api import ValueField, VariablesField
@@ -106,14 +107,8 @@ class TaskCountsSerializer(serializers.Serializer[Any]):
     overdue = serializers.IntegerField()
 
 
-class CompletionSerializer(serializers.Serializer[Any]):
+class CompletionSerializer(Answer):
     variables = VariablesField(default=dict)
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        # A task is completed once, so an answer that is put beside `variables` must not be dropped.
-        if strays := sorted(self.initial_data.keys() - {"variables"}):
-            raise serializers.ValidationError(dict.fromkeys(strays, 'Put this inside "variables".'))
-        return attrs
 
 
 class AssigneeSerializer(serializers.Serializer[Any]):

@@ -209,7 +209,8 @@ class TestOutsideWorkers:
         assert (job["inputs"], job["case"]) == ({"weight": Decimal("0.2")}, case)
         assert self.lease(runtime) == []
 
-        runtime.post(f"jobs/{job['id']}/complete", {"result": {"id": "X"}})
+        runtime.post(f"jobs/{job['id']}/complete", {"id": "Beside the result"}, expect=400)
+        runtime.post(f"jobs/{job['id']}/complete", {"result": {"id": "X"}, "lease": job["lease"]})
         runtime.post(f"jobs/{job['id']}/complete", {"result": {"id": "Y"}}, expect=409)
         assert runtime.case(case)["variables"]["parcel"] == "X"
 
