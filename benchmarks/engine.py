@@ -24,7 +24,7 @@ from kirto.ledger.steps import CASE, seal_step
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 PROCESS = Reference("process", "p")
-ROUNDS = 5
+ROUNDS, GROWTH_ROUNDS = 5, 15
 
 
 def _file(elements: str, path: list[str]) -> bytes:
@@ -105,7 +105,9 @@ def _beside_spiff(name: str, content: bytes, tasks: int, ours: int, theirs: int)
 
 def _growth(name: str, work: str, model: Callable[[int], bytes]) -> Figure:
     samples = interleave(
-        ROUNDS, small=partial(_rate, model(1_000), 10, 1_000), large=partial(_rate, model(10_000), 1, 10_000)
+        GROWTH_ROUNDS,
+        small=partial(_rate, model(1_000), 10, 1_000),
+        large=partial(_rate, model(10_000), 1, 10_000),
     )
     small, large = (1000 / median(samples[size]) for size in ("small", "large"))
     return Figure(

@@ -27,7 +27,7 @@ import uvloop
 from benchmarks.gate_ends.provider import ANSWER
 from benchmarks.harness import PEER_ENVIRONMENT, ROOT, Figure, compare, interleave, peer_python, spread
 
-CONNECTIONS, ROUNDS, SECONDS = 16, 9, 2
+CONNECTIONS, ROUNDS, SECONDS = 16, 21, 1
 SAMPLES, STREAMS = 2000, 500
 LITELLM_KEY = "sk-benchmark"
 QUESTION = (
