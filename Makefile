@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+INSTALL ?= $(BIN)/python -m pip install --disable-pip-version-check
 # Node comes from a wheel, so that Python and make are all that a clone needs.
 NPM := PATH="$(BIN):$$PATH" npm --prefix frontend
 FRONTEND := $(shell find frontend -name node_modules -prune -o -type f -not -name '*.tsbuildinfo' -print)
@@ -11,7 +12,7 @@ install: .venv/installed kirto_web/bundle/index.html
 # Installing builds the front end; see frontend/hatch_build.py.
 .venv/installed: pyproject.toml constraints.txt frontend/package-lock.json
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev,spreadsheet]'
+	$(INSTALL) --quiet -c constraints.txt -e '.[dev,spreadsheet]'
 	touch $@
 
 kirto_web/bundle/index.html: $(FRONTEND) | .venv/installed
@@ -42,7 +43,7 @@ chaos: install
 
 # Rewrite constraints.txt from what is installed.
 pins:
-	$(BIN)/python -m pip freeze --exclude-editable --exclude kirto > constraints.txt
+	$(BIN)/python -m pip freeze --exclude-editable --exclude kirto --exclude uv > constraints.txt
 
 # Rewrite the front end's types from the API's schema.
 types: install
