@@ -12,6 +12,7 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
 from cases import clock
 from cases.models import Candidate, Case, Task
@@ -66,26 +67,42 @@ def _without_candidates(user: User) -> Q:
 
 def offered_to(user: User, lent: bool = False) -> Q:
     """Of open tasks."""
-    as_candidate = Candidate.objects.filter(_as_candidate(user, lent=lent))
-    return _without_candidates(user) | Q(id__in=as_candidate.values("task"))
+    as_candidate = Candidate.objects.filter(_as_candidate(user, lent=lent), task=OuterRef("pk"))
+    # For an EXISTS, PostgreSQL would first gather the candidates of every task that there ever was.
+    return _without_candidates(user) | Q(IsNull(Subquery(as_candidate.values("task")[:1]), False))
 
 
-def _had_a_part(user: User, task: str, candidate: str) -> tuple[Q, Q]:
-    """The tasks that give the user their case: by their own columns, and by a candidate.
+def _by_own_columns(user: User, away: list[User]) -> Q:
+    """The tasks that give the user their case, whoever their candidates are."""
+    lent = (_without_candidates(absent) & Q(status="open") for absent in away)
+    return Q(_without_candidates(user), Q(completed_by=user.username), *lent, _connector=Q.OR)
 
-    `task` and `candidate` are the paths to those two in the query that the second condition is for.
-    """
-    own, joined = _without_candidates(user) | Q(completed_by=user.username), _joined(user)
+
+def _by_a_candidate(user: User, away: list[User]) -> Q:
+    """The tasks that give the user their case because a candidate stands for them, or did in time."""
+    joined = _joined(user)
     lasting = {**names_of(user), "group": [name for name, at in joined.items() if at is None]}
-    ways = [Q(**{f"{candidate}kind": kind, f"{candidate}name__in": lasting[kind]}) for kind in lasting]
+    ways = [Q(candidates__kind=kind, candidates__name__in=lasting[kind]) for kind in lasting]
     for name, at in joined.items():
         if at is not None:
-            in_time = Q(**{f"{task}status": "open"}) | Q(**{f"{task}closed_at__gte": at})
-            ways.append(Q(in_time, **{f"{candidate}kind": "group", f"{candidate}name": name}))
-    for absent in stood_in_for(user):
-        own |= _without_candidates(absent) & Q(status="open")
-        ways.append(_as_candidate(absent, candidate, lent=True) & Q(**{f"{task}status": "open"}))
-    return own, Q(*ways, _connector=Q.OR)
+            in_time = Q(status="open") | Q(closed_at__gte=at)
+            ways.append(Q(in_time, candidates__kind="group", candidates__name=name))
+    ways += [_as_candidate(absent, "candidates__", lent=True) & Q(status="open") for absent in away]
+    return Q(*ways, _connector=Q.OR)
+
+
+def _near(user: User, away: list[User]) -> set[UUID] | None:
+    """Among these are all the cases in which the user had a part. None if they are more than a few."""
+    named = Q(_as_candidate(user), *(_as_candidate(absent, lent=True) for absent in away), _connector=Q.OR)
+    found: list[UUID] = []
+    for cases in (
+        Candidate.objects.filter(named).values_list("task__case", flat=True),
+        Task.objects.filter(_by_own_columns(user, away)).values_list("case", flat=True),
+    ):
+        found += cases[: FEW + 1]
+        if len(found) > FEW:
+            return None
+    return set(found)
 
 
 def visible_cases(user: User) -> QuerySet[Case]:
@@ -98,17 +115,15 @@ def visible_cases(user: User) -> QuerySet[Case]:
     started = Q(starter=user.username)
     if not may(user, Ability.WORK_ON_TASKS):
         return Case.objects.filter(started)
-    own, as_candidate = _had_a_part(user, task="task__", candidate="")
-    few = [
-        *Task.objects.filter(own).values_list("case", flat=True)[: FEW + 1],
-        *Candidate.objects.filter(as_candidate).values_list("task__case", flat=True)[: FEW + 1],
-    ]
-    if len(few) <= FEW:
-        return Case.objects.filter(started | Q(id__in=few, tasks_only=False))
+    away = stood_in_for(user)
+    near = _near(user, away)
+    if near == set():
+        return Case.objects.filter(started)
+    own = Task.objects.filter(_by_own_columns(user, away) | _by_a_candidate(user, away), case=OuterRef("pk"))
     # For someone with many tasks, looking case by case finds a page sooner than gathering them all.
-    own, as_candidate = _had_a_part(user, task="", candidate="candidates__")
-    first = Subquery(Task.objects.filter(own | as_candidate, case=OuterRef("pk")).values("id")[:1])
-    return Case.objects.alias(task=first).filter(started | Q(task__isnull=False, tasks_only=False))
+    among = Q() if near is None else Q(id__in=near)
+    had_a_part = Q(among, task__isnull=False, tasks_only=False)
+    return Case.objects.alias(task=Subquery(own.values("id")[:1])).filter(started | had_a_part)
 
 
 def sees_inside(user: User, case: Case) -> bool:

@@ -65,7 +65,7 @@ def find(user: User, filters: TaskFilter, inboxes: list[str]) -> tuple[QuerySet[
     """The tasks that pass the filters, and their order."""
     view, now = filters.view, clock.now()
     ordering: tuple[str, ...] = ORDERINGS[filters.sort]
-    is_unread = _in_any(inboxes, _unread, user)
+    is_unread = _in_any(inboxes, _unread, user) if view != "done" or filters.only == "unread" else Q()
     if view == "done":
         tasks = Task.everywhere.filter(workspace__in=inboxes, completed_by=user.username)
         ordering = ("-closed_at",)

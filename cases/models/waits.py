@@ -52,6 +52,11 @@ class Task(Waiting):
             models.Index(fields=["completed_by", "closed_at"]),
             models.Index(fields=["assignee"]),
             models.Index(
+                fields=["created_at"],
+                name="task_for_everyone",
+                condition=models.Q(status="open", assignee=None, has_candidates=False),
+            ),
+            models.Index(
                 fields=["created_at"], name="task_undelivered", condition=models.Q(delivered_at=None)
             ),
             models.Index(

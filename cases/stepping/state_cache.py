@@ -16,7 +16,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
-from cases.models import Snapshot
 from kirto import __version__, workspaces
 from kirto.database.sql import Session
 from kirto.engine import SEMANTICS, Case
@@ -80,11 +79,16 @@ class CachedCase:
         return hmac.digest(keyring().secret("snapshots"), facts + state, "sha256").hex()
 
     def _read_snapshot(self, head: Head) -> bool:
-        row = Snapshot.objects.filter(case=self.id, seq__lte=head.seq).first()
-        if row is None:
+        rows = Session().query(
+            "SELECT seq, hash, state, seal FROM cases_snapshot"
+            " WHERE workspace = %s AND case_id = %s AND seq <= %s",
+            *(self.workspace, self.id, head.seq),
+        )
+        if not rows:
             return False
-        tip, state = Tip(row.seq, row.hash), bytes(row.state)
-        if not hmac.compare_digest(row.seal.encode(), self._seal(tip, state).encode()):
+        [(seq, hash, stored, seal)] = rows
+        tip, state = Tip(seq, hash), bytes(stored)
+        if not hmac.compare_digest(seal.encode(), self._seal(tip, state).encode()):
             return False
         try:
             self.case = Case(source, state)

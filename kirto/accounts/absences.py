@@ -44,5 +44,9 @@ def _announce() -> None:
 
 
 def under_way(at: datetime, **only: User) -> list[Absence]:
-    rows = Absence.objects.filter(starts__lte=at, ends__gt=at, **only).select_related("user", "deputy")
-    return [row for row in rows.order_by("pk") if may_stand_in(row.user) and may_stand_in(row.deputy)]
+    rows = Absence.objects.filter(starts__lte=at, ends__gt=at, **only).order_by("pk")
+    return [
+        row
+        for row in rows.prefetch_related("user", "deputy")
+        if may_stand_in(row.user) and may_stand_in(row.deputy)
+    ]
