@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from kirto.engine import Definition, Problem, Reference
 from kirto.engine.models import definition_of
-from modeler import approvers, guards, ownership, unique_calls
+from modeler import approvers, guards, ownership, retiring, unique_calls
 from modeler.approvals.misspellings import misspelt
 from modeler.approvals.removals import removals
 from modeler.approvals.shortfalls import unapproved_paths
@@ -35,8 +35,10 @@ class FileProblem(Struct):
     path: tuple[str, ...] = ()
 
 
-def check(files: Sequence[ModelFile], replaces: Sequence[str] = ()) -> list[FileProblem]:
-    return [*own_problems(files), *conflicts(files, replaces), *approval_warnings(files)]
+def check(
+    files: Sequence[ModelFile], replaces: Sequence[str] = (), retires: Sequence[Reference] = ()
+) -> list[FileProblem]:
+    return [*own_problems(files), *conflicts(files, replaces, retires), *approval_warnings(files)]
 
 
 def own_problems(files: Sequence[ModelFile]) -> Iterator[FileProblem]:
@@ -56,7 +58,9 @@ def own_problems(files: Sequence[ModelFile]) -> Iterator[FileProblem]:
                 yield _error(file, f"an id may have {MAX_KEY} characters, and no NUL")
 
 
-def conflicts(files: Sequence[ModelFile], replaces: Sequence[str]) -> Iterator[FileProblem]:
+def conflicts(
+    files: Sequence[ModelFile], replaces: Sequence[str], retires: Sequence[Reference]
+) -> Iterator[FileProblem]:
     """What is wrong among the files, or between them and the latest published versions."""
     defined: dict[Reference, ModelFile] = {}
     for file in files:
@@ -75,6 +79,11 @@ def conflicts(files: Sequence[ModelFile], replaces: Sequence[str]) -> Iterator[F
         yield from _weakened_guards(files, defined)
     yield from _idle_namespaces(files)
     yield from _faults_among(files)
+    for name, message in retiring.obstacles(retires, files):
+        yield FileProblem(name, "error", None, None, message)
+    for left in retiring.left_behind(files):
+        if left.reference not in retires:
+            yield FileProblem(left.file.name, "warning", None, None, str(left))
 
 
 def approval_warnings(files: Sequence[ModelFile]) -> Iterator[FileProblem]:

@@ -82,18 +82,17 @@ def follow(file: ModelFile, by: str, replacing: bool) -> Draft:
 def reachable(draft: Draft, unpublished_only: bool) -> list[Draft]:
     """The draft, then the drafts of all that it refers to, directly or not."""
     published = {Reference(*each[:2]): each[2] for each in _latest_versions()}
-    drafted = {
-        Reference(*each): id
-        for id, defines in Draft.objects.order_by("-id").values_list("id", "defines")
-        for each in defines
-    }
+    defines = dict(Draft.objects.order_by("-id").values_list("id", "defines"))
+    drafted = {Reference(*each): id for id, references in defines.items() for each in references}
     found, defined = [draft], set[Reference]()
     for each in found:
         definitions = read_document(*each.file).definitions
         defined |= {definition.reference for definition in definitions}
         for target in (use.target for definition in definitions for use in definition.uses):
             id = published.get(target) or drafted.get(target)
-            skip = target in defined or (unpublished_only and target in published)
+            # A draft whose id has changed no longer stands for what it published.
+            renamed = id and target.kind != "namespace" and [target.kind, target.key] not in defines[id]
+            skip = target in defined or renamed or (unpublished_only and target in published)
             if id and not skip and all(other.id != id for other in found):
                 found.append(Draft.objects.get(id=id))
     return found
@@ -103,6 +102,13 @@ def published_together(*drafts: Draft) -> list[Draft]:
     """These drafts, with those that they need and that have never been published."""
     needed = (each for draft in drafts for each in reachable(draft, unpublished_only=True))
     return list(dict.fromkeys((*drafts, *needed)))
+
+
+def changed_with(*drafts: Draft) -> list[Draft]:
+    """The other published drafts that Play would use with these, and that have unpublished changes."""
+    together = published_together(*drafts)
+    played = dict.fromkeys(each for draft in drafts for each in reachable(draft, unpublished_only=False))
+    return [each for each in played if each not in together and each.digest != each.published_digest]
 
 
 def _latest_versions() -> list[tuple[Any, ...]]:

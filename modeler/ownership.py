@@ -4,12 +4,12 @@ An upload is the same file if it has the same name. A draft is the same file if 
 to that draft, whatever its name: a copy or a second import is another file.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from unicodedata import normalize
 
 from msgspec import Struct
 
-from kirto.engine import Reference
+from kirto.engine import Definition, Reference
 from kirto.engine.models import content_hash
 from modeler.files import ModelFile
 from modeler.models import Version
@@ -40,7 +40,7 @@ class Takeover(Struct, frozen=True):
         version, name = self.version, self.version.filename
         other = f"another model named {name}" if same_name(name, self.file.name) else name
         facts = f"version {version.number}, published by {version.deployment.by}"
-        if users := [str(user) for user in _users_of(self.reference)]:
+        if users := [str(user) for user in users_of(self.reference, live_users())]:
             more = f" and {len(users) - USERS_NAMED} more" if len(users) > USERS_NAMED else ""
             facts += f", used by {', '.join(users[:USERS_NAMED])}{more}"
         id = "namespace" if version.kind == "namespace" else "id"
@@ -87,10 +87,14 @@ def _came_from(version: Version, file: ModelFile) -> bool:
     return version.draft_id == file.draft.id if file.draft else same_name(version.filename, file.name)
 
 
-def _users_of(reference: Reference) -> list[Reference]:
-    kinds = ("decision",) if reference.kind == "namespace" else ("process", "case", "agent")
+def users_of(reference: Reference, live: Mapping[Reference, Definition]) -> list[Reference]:
     return [
         user
-        for user, definition in latest_definitions(*kinds).items()
-        if any(use.target == reference for use in definition.uses)
+        for user, definition in live.items()
+        if user != reference and any(use.target == reference for use in definition.uses)
     ]
+
+
+def live_users() -> dict[Reference, Definition]:
+    """The latest definitions of the kinds that can name another."""
+    return latest_definitions("process", "case", "agent", "decision")

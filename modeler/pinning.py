@@ -63,10 +63,18 @@ def _called(stamp: object) -> frozenset[Reference]:
 
 
 def pins_for(
-    key: str, kind: str | None = None, version: int | None = None
+    key: str, kind: str | None = None, version: int | None = None, retired: bool = False
 ) -> tuple[Reference, tuple[Pin, ...]]:
-    """With no kind, a process or else a case. Raises `MissingDefinition`."""
-    return _pins_for(_stamp(), key, kind, version)
+    """With no kind, a process or else a case. Raises `MissingDefinition`.
+
+    With `retired`, it also finds what has been retired, for the sake of the cases that were started on it.
+    """
+    try:
+        return _pins_for(_stamp(), key, kind, version, False)
+    except MissingDefinition:
+        if not retired:
+            raise
+        return _pins_for(_stamp(), key, kind, version, True)
 
 
 def received() -> QuerySet[Offer]:
@@ -115,9 +123,12 @@ def _usable(stamp: object) -> dict[Reference, Pin]:
 
 @lru_cache(maxsize=512)
 def _pins_for(
-    stamp: object, key: str, kind: str | None, version: int | None
+    stamp: object, key: str, kind: str | None, version: int | None, retired: bool
 ) -> tuple[Reference, tuple[Pin, ...]]:
     latest = _usable(stamp)
+    if retired:
+        earlier = Version.objects.filter(latest=False).order_by("number")
+        latest = {row.pin.reference: row.pin for row in earlier} | latest
     own = [pin for pin in latest.values() if not pin.workspace]
     kinds = (kind,) if kind else STARTABLE
     root = next((pin for each in kinds for pin in own if (pin.kind, pin.key) == (each, key)), None)

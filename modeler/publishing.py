@@ -1,14 +1,18 @@
-"""Publishing files: all of them, or none."""
+"""Changing what is live: all of it, or none.
+
+Every publication, return to an old version and retirement goes through `publish`.
+"""
 
 from collections.abc import Sequence
 
 from django.db import transaction
+from django.db.models import Max
 from django.utils import timezone
 
 from kirto import workspaces
 from kirto.accounts import administration, notices, secrets
 from kirto.accounts.models import User
-from kirto.engine import Definition
+from kirto.engine import Definition, Reference
 from kirto.engine.models import content_hash
 from kirto.engine.timers import TimerError, first_due
 from modeler import drafting
@@ -34,11 +38,12 @@ def publish(
     note: str = "",
     drafts: Sequence[Draft] = (),
     replaces: Sequence[str] = (),
+    retires: Sequence[Reference] = (),
 ) -> Deployment:
     """A definition whose file is unchanged keeps its version. `by` is None for the server's own doing.
 
     `drafts` are those that the files came from, in the same order. `replaces` names the published files whose
-    ids these files may take.
+    ids these files may take. `retires` are the definitions that no new case may use afterwards.
     """
     incoming, problems = [], []
     for index, (name, content) in enumerate(files):
@@ -46,19 +51,24 @@ def publish(
         incoming.append(file)
         problems += unpinned
     problems = [*own_problems(incoming), *problems]
-    _refuse_errors([*problems, *conflicts(incoming, replaces)])
+    _refuse_errors([*problems, *conflicts(incoming, replaces, retires)])
     problems += approval_warnings(incoming)
     with transaction.atomic():
         # The administration record's head is the lock that puts deployments in order.
         hashes = {file.name: content_hash(file.content) for file in incoming}
-        administration.record("deployment.published", by, note=note, files=hashes)
+        if incoming:
+            administration.record("deployment.published", by, note=note, files=hashes)
+        for reference in dict.fromkeys(retires):
+            administration.record("definition.retired", by, definition=str(reference), note=note)
         # Another deployment may have come between.
-        problems += conflicts(incoming, replaces)
+        problems += conflicts(incoming, replaces, retires)
         _refuse_errors(problems)
         taken = [takeover for takeover in takeovers(incoming) if takeover.is_among(replaces)]
         deployment = Deployment.objects.create(by=administration.name_of(by), note=note)
         for file in incoming:
             _publish_file(file, deployment, by, [takeover for takeover in taken if takeover.file is file])
+        for reference in retires:
+            _supersede(reference)
         restamp([workspaces.current(), *Offer.objects.values_list("to", flat=True)])
         notices.announce("models")
     deployment.problems = tuple(problems)
@@ -83,7 +93,7 @@ def _publish_file(file: ModelFile, deployment: Deployment, by: User | None, take
         try:
             _pair(definition, by)
             if previous is None or previous.source_id != hash or taken:
-                _add_version(definition, previous, file.name, source, deployment, draft)
+                _add_version(definition, file.name, source, deployment, draft)
         except (secrets.SecretError, TimerError) as error:
             raise NotPublished([FileProblem(file.name, "error", None, None, str(error))]) from error
 
@@ -98,22 +108,29 @@ def _pair(definition: Definition, by: User | None) -> None:
                 secrets.pair(name, origin, by, oauth2=model.oauth2 is not None)
 
 
+def _supersede(reference: Reference) -> None:
+    """Running cases keep the version. Nothing starts on it any more."""
+    latest = Version.objects.filter(kind=reference.kind, key=reference.key, latest=True)
+    StartSubscription.objects.filter(version__in=latest).delete()
+    latest.update(latest=False)
+
+
 def _add_version(
     definition: Definition,
-    previous: Version | None,
     filename: str,
     source: Source,
     deployment: Deployment,
     draft: Draft,
 ) -> None:
     reference = definition.reference
-    if previous is not None:
-        previous.starts.all().delete()
-        Version.objects.filter(id=previous.id).update(latest=False)
+    _supersede(reference)
+    last = Version.objects.filter(kind=reference.kind, key=reference.key).aggregate(last=Max("number"))[
+        "last"
+    ]
     version = Version.objects.create(
         kind=reference.kind,
         key=reference.key,
-        number=previous.number + 1 if previous else 1,
+        number=(last or 0) + 1,
         name=definition.name.replace("\0", ""),
         filename=filename,
         source=source,

@@ -1,9 +1,10 @@
 from django.urls import path
 
-from modeler.api import conversions, deployments, drafts, offers, play
+from modeler.api import conversions, deployments, drafts, offers, play, publications
 
 urlpatterns = [
     path("deployments", deployments.DeploymentsView.as_view()),
+    path("deployments/retirements", deployments.RetirementsView.as_view()),
     path("definitions", deployments.DefinitionsView.as_view()),
     path("offers", offers.OffersView.as_view()),
     path("offers/<int:id>", offers.OfferView.as_view()),
@@ -12,7 +13,8 @@ urlpatterns = [
     path("models/import", drafts.ImportView.as_view()),
     path("models/steps-template", drafts.StepsTemplateView.as_view()),
     path("models/<int:id>", drafts.ModelView.as_view()),
-    path("models/<int:id>/publish", drafts.PublishView.as_view()),
+    path("models/<int:id>/publish", publications.PublishView.as_view()),
+    path("models/<int:id>/own-ids", drafts.OwnIdsView.as_view()),
     path("models/<int:id>/versions", drafts.VersionsView.as_view()),
     path("models/<int:id>/versions/<str:hash>", drafts.VersionContentView.as_view()),
     path("models/<int:id>/play", play.PlayView.as_view()),

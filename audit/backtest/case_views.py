@@ -97,7 +97,7 @@ class CaseScenarioView(APIView):
         with explained():
             export = export_of(id)
             text = scenario_of(name, recorded_steps(export), export.sources.__getitem__)
-        draft = Version.objects.get(kind=case.kind, key=case.definition, latest=True).draft
+        draft = Version.objects.filter(kind=case.kind, key=case.definition).latest("number").draft
         saved = draft.scenarios.create(name=name, text=text)
         notices.announce("scenarios")
         return Response({"id": saved.id, "model": draft.id, "name": name, "text": text}, 201)

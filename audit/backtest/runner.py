@@ -1,5 +1,6 @@
 """Back-tests on the server: a page of cases at a time, so that one can be cancelled and survives a crash."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import islice
@@ -27,7 +28,7 @@ from kirto.ledger.links import Broken
 from kirto.ledger.store import chains
 from kirto.workspaces.rows import on_commit
 from modeler import models as modeler
-from modeler.drafting import reachable
+from modeler.drafting import published_together
 from modeler.pinning import latest_pins, pins_for, source, usable_pins
 
 PAGE = 200
@@ -73,9 +74,11 @@ def cases_for(
 
 
 @transaction.atomic
-def start(draft: modeler.Draft, cases: QuerySet[Case], token_cap: int, by: str) -> Backtest:
-    """The draft goes with the drafts that it needs and that have never been published."""
-    files = [each.file for each in reversed(reachable(draft, unpublished_only=True))]
+def start(
+    draft: modeler.Draft, cases: QuerySet[Case], token_cap: int, by: str, along: Sequence[modeler.Draft] = ()
+) -> Backtest:
+    """It tries the drafts that would be published together."""
+    files = [each.file for each in reversed(published_together(draft, *along))]
     for name, content in files:
         if errors := read_document(name, content).errors:
             raise Refused(f"{name} has a problem to mend first: {errors[0].message}")

@@ -61,6 +61,7 @@ class NewBacktest(BacktestPeriod):
     token_cap: int = field(
         default=0, min_value=0, max_value=10**9, help_text="Above 0, new model turns are really asked."
     )
+    along: list[int] = field(default_factory=list, max_length=100, help_text="Other drafts to try with it.")
 
 
 def _described(run: Backtest) -> dict[str, Any]:
@@ -86,7 +87,8 @@ class BacktestsView(APIView):
         cases = runner.cases_for(draft, asked.started_after, asked.started_before)
         cases = cases.filter(id__in=asked.cases) if asked.cases is not None else cases
         with explained():
-            run = runner.start(draft, cases[: asked.limit], asked.token_cap, caller(request).username)
+            along = [draft_at(each) for each in asked.along]
+            run = runner.start(draft, cases[: asked.limit], asked.token_cap, caller(request).username, along)
         return Response(_described(run), 202)
 
 

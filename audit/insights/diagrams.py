@@ -22,7 +22,7 @@ def pin_of(key: str, version: int | None) -> Pin:
     if key == ROUNDS:
         return PLANS
     with refusals():
-        reference, pins = pins_for(key, None, version)
+        reference, pins = pins_for(key, None, version, retired=True)
     return next(pin for pin in pins if pin.reference == reference)
 
 

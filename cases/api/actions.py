@@ -92,7 +92,7 @@ class PreviewMigration(APIView):
         """A dry run on the running cases of older versions, or on those that are named."""
         body = validated(MigrationQuestion, request.data)
         with refusals():
-            definition, pins = pins_for(body.definition, None, body.version)
+            definition, pins = pins_for(body.definition, None, body.version, retired=True)
         version = next(pin.version for pin in pins if pin.reference == definition)
         cases = Case.objects.filter(definition=definition.key, kind=definition.kind, status="running")
         if body.cases is not None:

@@ -55,7 +55,7 @@ class Holds(generics.ListAPIView[StopSwitch]):
         if key:
             # A misspelt name must not look like a switch that was thrown.
             with refusals():
-                pins_for(key, None if kind == "definition" else kind)
+                pins_for(key, None if kind == "definition" else kind, retired=True)
         return Response(
             HoldSerializer(stop_switches.place(kind, key, caller(request).username, body.why)).data, 201
         )

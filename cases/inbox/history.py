@@ -12,8 +12,8 @@ from kirto.engine.approvals.entries import ApprovalGiven
 from kirto.engine.codec import decode_step
 from kirto.engine.entries import Entry, TaskCompleted, TaskOpened, VariablesSet
 from kirto.engine.inputs import CompleteTask
+from kirto.engine.rejections import settings_in
 from kirto.engine.values import Value, loads
-from kirto.engine.verdicts import APPROVED
 from kirto.ledger.links import Link
 from kirto.ledger.store import chains
 from kirto.record import AgentRun, Record, steps_in
@@ -98,15 +98,8 @@ def approved_by(task: Task) -> dict[str, Value] | None:
 
 
 def _settings(case: UUID) -> Iterator[tuple[str, Value, str | None, bool]]:
-    """Each setting of a variable: its name and value, the task that gave it, and whether with a verdict."""
     for link in _links(case, VariablesSet):
-        input, entries = decode_step(link.body or b"")
-        task = next((entry.element for entry in entries if isinstance(entry, TaskCompleted)), None)
-        sent = input.variables if isinstance(input, CompleteTask) else {}
-        for entry in reversed(entries):
-            for name, value in entry.values.items() if isinstance(entry, VariablesSet) else ():
-                given = name in sent and sent[name] == value
-                yield name, value, task if given else None, given and APPROVED in sent
+        yield from settings_in(*decode_step(link.body or b""))
 
 
 def last_setters(case: UUID, names: set[str]) -> dict[str, str | None]:

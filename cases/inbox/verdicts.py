@@ -9,16 +9,12 @@ from cases import clock
 from cases.inbox import forms, history
 from cases.inbox.fields import Field
 from cases.models import Task
-from kirto.engine import Case, Reference
-from kirto.engine.bpmn.model import MultiInstance
-from kirto.engine.bpmn.tokens import element_of
+from kirto.engine import Case, rejections
 from kirto.engine.entries import TaskOpened
-from kirto.engine.graphs import Part, graph_of
-from kirto.engine.state import Node, Variables
+from kirto.engine.state import Variables
 from kirto.engine.step import Step
 from kirto.engine.values import Value
 from kirto.engine.verdicts import APPROVED, asks
-from kirto.engine.work import DecisionWork, HumanWork
 
 BOTH = ["approve", "reject"]
 REASON = re.compile(r"reason|comment|remark|justification|feedback|notes?$", re.IGNORECASE)
@@ -79,51 +75,10 @@ def earlier_answer(case: UUID, question: Question, variables: dict[str, Value]) 
 
 def standing_rejection(id: UUID, case: Case, task: TaskOpened) -> str | None:
     """Says so if another task said no and nothing has read that yet, so that a yes here would erase it."""
-    step, node = Step(case.state, case.models, clock.now()), case.state.nodes[task.node]
-    language, model = step.language(node), case.models.model(node.language, node.model)
-    work = language.work_of(step, node)
-    if step.variables(node).get(APPROVED) is not False or not isinstance(work, HumanWork):
-        return None
-    element = history.last_setters(id, {APPROVED}).get(APPROVED)
-    if work.overrules or work.contained or element not in language.tasks_named(model, element or ""):
-        return None
-    said_no = Task.objects.filter(case=id, element=element, approved=False).order_by("closed_at").last()
-    if said_no is None:
-        return None
-    if element == node.element:
-        # Another instance of the same activity. After that, it is a new round.
-        unread = node.role == "instance" and said_no.wait > node.parent and not _loop_reads(step, node)
-    else:
-        unread = not _is_read_between(step, node, said_no.element)
-    return (
-        f"{said_no.completed_by} has rejected “{said_no.name}”, and a yes here would erase that."
-        if unread
-        else None
-    )
 
+    def last() -> rejections.Rejection | None:
+        element = history.last_setters(id, {APPROVED}).get(APPROVED)
+        no = Task.objects.filter(case=id, element=element or "", approved=False).order_by("closed_at").last()
+        return rejections.Rejection(no.wait, no.element, no.name, no.completed_by or "") if no else None
 
-def _loop_reads(step: Step, instance: Node) -> bool:
-    loop = element_of(step, instance).loop
-    read = (
-        (loop.completion, loop.output_element)
-        if isinstance(loop, MultiInstance)
-        else (loop and loop.condition,)
-    )
-    return any(each and APPROVED in each.names for each in read)
-
-
-def _is_read_between(step: Step, node: Node, earlier: str) -> bool:
-    """Whether every way from the earlier task to this one tests the answer, or maps it to another name."""
-    model = Reference(node.language, node.model)
-    if step.language(node).reads_next(step.models.model(model.kind, model.key), earlier, APPROVED):
-        return True
-    graph = graph_of(step.models, model)
-
-    def is_blind(part: Part) -> bool:
-        return not isinstance(part.work, DecisionWork) and all(
-            APPROVED not in test.names for test in part.tests
-        )
-
-    return node.element in graph.following([earlier]) and node.element not in graph.following(
-        [earlier], is_blind
-    )
+    return rejections.standing(Step(case.state, case.models, clock.now()), task, last)

@@ -156,7 +156,7 @@ def plan_migration(case: Case, version: int | None, mapping: Mapping[str, str]) 
     """How the case would move to a version of its definition, by default the latest."""
     reference, sources = case.state.definition, case.models.sources
     assert reference is not None
-    pins = tuple(pins_for(reference.key, reference.kind, version)[1])
+    pins = tuple(pins_for(reference.key, reference.kind, version, retired=True)[1])
     old, new = (
         models.definition(reference.kind, reference.key) for models in (case.models, Models(pins, sources))
     )

@@ -36,6 +36,8 @@ BREAKDOWN = re.compile(
     r"\d+|\dxx|(HTTP|SMTP)_-?\d+|TIMEOUT|CONNECTION_FAILED|INVALID_REPLY|REPLY_TOO_LARGE"
     rf"|(CONNECTOR|MCP|A2A|SMTP)_ERROR|{'|'.join(BEFORE_SENDING)}"
 )
+# Those of them that come only once a write has left.
+LEAVES_DOUBT = re.compile(r"(HTTP_)?[1235](\d\d|xx)|TIMEOUT|INVALID_REPLY|REPLY_TOO_LARGE")
 
 
 def judged(error: CallError, wire: Wire) -> Failed:
@@ -54,9 +56,19 @@ def mapped(failure: Failed, call: Call) -> Failed:
     return _as_named(failure, _entries(failure, call))
 
 
-def _entries(failure: Failed, call: Call) -> list[tuple[str, Value]]:
+def business_errors(call: Call) -> dict[str, str]:
+    """The entries of `errors` that can apply to the call. The task's own come before its connection's."""
+    named = {key: as_text(code) for table in _tables(call)[::-1] for key, code in table.items() if code}
+    return {key: code for key, code in named.items() if not (call.writes and LEAVES_DOUBT.fullmatch(key))}
+
+
+def _tables(call: Call) -> list[Mapping[str, Value]]:
     tables = (call.inputs.get("errors"), call.connection.errors if call.connection else None)
-    return [entry for table in tables if isinstance(table, Mapping) for entry in _matches(table, failure)]
+    return [table for table in tables if isinstance(table, Mapping)]
+
+
+def _entries(failure: Failed, call: Call) -> list[tuple[str, Value]]:
+    return [entry for table in _tables(call) for entry in _matches(table, failure)]
 
 
 def _as_named(failure: Failed, entries: list[tuple[str, Value]]) -> Failed:

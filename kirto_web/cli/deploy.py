@@ -35,6 +35,7 @@ def _to_server(
     files: list[tuple[str, bytes]],
     note: str,
     replaces: list[str],
+    retires: list[str],
     url: str,
     token: str,
     workspace: str | None,
@@ -47,7 +48,7 @@ def _to_server(
             headers={"Authorization": f"Bearer {token}"},
             params={"workspace": workspace} if workspace else {},
             files=[("files", file) for file in files],
-            data={"note": note, "replaces": replaces},
+            data={"note": note, "replaces": replaces, "retires": retires},
             timeout=120,
         )
         return reply.status_code, reply.json()
@@ -56,16 +57,21 @@ def _to_server(
 
 
 def _to_database(
-    files: list[tuple[str, bytes]], note: str, replaces: list[str], workspace: str
+    files: list[tuple[str, bytes]], note: str, replaces: list[str], retires: list[str], workspace: str
 ) -> tuple[int, dict[str, Any]]:
     import msgspec
 
     prepare_in(workspace)
     from modeler.api.deployments import DeploymentSerializer
     from modeler.publishing import NotPublished, publish
+    from modeler.retiring import reference_in
 
     try:
-        return 201, DeploymentSerializer(publish(files, None, note, replaces=replaces)).data
+        references = [reference_in(name) for name in retires]
+    except ValueError as error:
+        _fail(str(error), 2)
+    try:
+        return 201, DeploymentSerializer(publish(files, None, note, (), replaces, references)).data
     except NotPublished as refusal:
         return 400, {"detail": str(refusal), "problems": msgspec.to_builtins(refusal.problems)}
 
@@ -79,6 +85,10 @@ def deploy(
         list[str] | None,
         typer.Option(metavar="FILE", help="A published file whose ids these files take. Repeat for more."),
     ] = None,
+    retires: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KIND:ID", help="A published definition to retire with it. Repeat for more."),
+    ] = None,
     workspace: Annotated[
         str | None, typer.Option(envvar="KIRTO_WORKSPACE", help="By default the token's, or else `default`.")
     ] = None,
@@ -88,9 +98,11 @@ def deploy(
     if url and not token:
         _fail("Give an API token with --token or KIRTO_TOKEN. `kirto users add --token` makes one.", 2)
     if token:
-        status, body = _to_server(files, note, replaces or [], url or DEFAULT_URL, token, workspace)
+        status, body = _to_server(
+            files, note, replaces or [], retires or [], url or DEFAULT_URL, token, workspace
+        )
     else:
-        status, body = _to_database(files, note, replaces or [], workspace or DEFAULT)
+        status, body = _to_database(files, note, replaces or [], retires or [], workspace or DEFAULT)
     for problem in body.get("problems", ()):
         place = f"{problem['file']}:{problem['line']}" if problem["line"] else problem["file"]
         element = f" [{problem['element']}]" if problem["element"] else ""
@@ -105,7 +117,9 @@ def deploy(
     published = [each for each in body["definitions"] if each["kind"] != "namespace"]
     for definition in published:
         typer.echo(f"{definition['kind']} {definition['key']}: version {definition['version']}")
-    if not published:
+    for name in retires or ():
+        typer.echo(f"{name.replace(':', ' ', 1)}: retired")
+    if not (published or retires):
         typer.echo("Everything is published already.")
 
 

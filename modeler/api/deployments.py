@@ -15,8 +15,10 @@ from kirto.api.paging import listing
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
 from kirto.api.requests import TypedRequest, field, validated
+from kirto.engine import Reference
 from modeler.models import Deployment, Version
 from modeler.publishing import NotPublished, publish
+from modeler.retiring import reference_in
 
 
 class VersionSerializer(serializers.ModelSerializer[Version]):
@@ -74,10 +76,28 @@ class Upload(TypedRequest):
 
 REPLACES = "Published files whose ids these may take, by name."
 
+RETIRES = "Published definitions to retire, each as KIND:ID."
+
+
+def retired(names: list[str]) -> list[Reference]:
+    try:
+        return [reference_in(name) for name in names]
+    except ValueError as error:
+        raise Problem(400, str(error)) from error
+
+
+def published(*arguments: Any, **options: Any) -> Response:
+    """`publish`, as a route answers it."""
+    try:
+        return Response(DeploymentSerializer(publish(*arguments, **options)).data, 201)
+    except NotPublished as refusal:
+        raise Problem(400, str(refusal), problems=refusal.problems) from refusal
+
 
 class Deploy(Upload):
     note: str = field(default="", allow_blank=True, max_length=2000)
     replaces: list[str] = field(default_factory=list, max_length=1000, help_text=REPLACES)
+    retires: list[str] = field(default_factory=list, max_length=1000, help_text=RETIRES)
 
 
 class DeploymentsView(APIView):
@@ -89,11 +109,22 @@ class DeploymentsView(APIView):
         """Publish files, all or nothing."""
         upload = validated(Deploy, request.data)
         files = [(file.name, file.read()) for file in upload.files]
-        try:
-            deployment = publish(files, caller(request), upload.note, replaces=upload.replaces)
-        except NotPublished as refusal:
-            raise Problem(400, str(refusal), problems=refusal.problems) from refusal
-        return Response(DeploymentSerializer(deployment).data, 201)
+        return published(files, caller(request), upload.note, (), upload.replaces, retired(upload.retires))
+
+
+class Retirement(TypedRequest):
+    retires: list[str] = field(allow_empty=False, max_length=1000, help_text=RETIRES)
+    note: str = field(default="", allow_blank=True, max_length=2000)
+
+
+class RetirementsView(APIView):
+    abilities = {"POST": Ability.PUBLISH_MODELS}
+
+    @extend_schema(request=Retirement.serializer, responses={201: DeploymentSerializer})
+    def post(self, request: Request) -> Response:
+        """Retire definitions that nothing else uses, all or nothing. Running cases keep their versions."""
+        asked = validated(Retirement, request.data)
+        return published([], caller(request), asked.note, retires=retired(asked.retires))
 
 
 class DefinitionFilter(TypedRequest):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet, Subquery
 from django.http import HttpResponse
 from django.utils.text import slugify
 from drf_spectacular.utils import extend_schema
@@ -20,11 +20,9 @@ from kirto.api.problems import Problem
 from kirto.api.requests import TypedRequest, field, validated
 from kirto.engine import read_document
 from kirto.engine.documents import MAX_FILE_BYTES, Unreadable
-from modeler import drafting
+from modeler import drafting, identity
 from modeler.api.conversions import converted
 from modeler.api.deployments import (
-    REPLACES,
-    DeploymentSerializer,
     ModelProblemSerializer,
     Upload,
     VersionSerializer,
@@ -34,7 +32,6 @@ from modeler.decisions.grid import SheetError, read_grid
 from modeler.files import SUFFIXES, ModelFile, as_utf8
 from modeler.models import Draft, Version
 from modeler.pinning import source
-from modeler.publishing import NotPublished, publish
 from modeler.spreadsheet_import.drawing import draw
 from modeler.spreadsheet_import.reading import TEMPLATE, read_steps
 
@@ -42,9 +39,13 @@ from modeler.spreadsheet_import.reading import TEMPLATE, read_steps
 def drafts() -> QuerySet[Draft]:
     own = Version.objects.filter(draft=OuterRef("pk")).exclude(kind="namespace")
     later = Version.objects.filter(draft=OuterRef("draft"), deployment__gt=OuterRef("deployment"))
-    return Draft.objects.annotate(
+    live = Version.objects.filter(kind=OuterRef("kind"), key=OuterRef("key"), latest=True)
+    ended = own.filter(~Exists(later.exclude(kind="namespace")), latest=False)
+    still_live = Prefetch("versions", Version.objects.filter(latest=True).order_by("id"), "live_versions")
+    return Draft.objects.prefetch_related(still_live).annotate(
         version=Subquery(own.order_by("-deployment", "id").values("number")[:1]),
-        replaced=Exists(own.filter(~Exists(later.exclude(kind="namespace")), latest=False)),
+        replaced=Exists(ended.filter(Exists(live))),
+        retired=Exists(ended.filter(~Exists(live))) & ~Exists(own.filter(latest=True)),
     )
 
 
@@ -55,12 +56,22 @@ def draft_at(id: int) -> Draft:
     return draft
 
 
+class LiveSerializer(serializers.ModelSerializer[Version]):
+    version = serializers.IntegerField(source="number")
+
+    class Meta:
+        model = Version
+        fields = ["kind", "key", "name", "version"]
+
+
 class ModelSummarySerializer(serializers.ModelSerializer[Draft]):
     type = serializers.ChoiceField(list(SUFFIXES))
     defines = serializers.ListField(child=serializers.ListField(child=serializers.CharField()))
     version = serializers.IntegerField(allow_null=True)
     changed = serializers.SerializerMethodField(help_text="Whether it differs from what is published.")
     replaced = serializers.BooleanField(help_text="Whether another file has taken an id that it published.")
+    retired = serializers.BooleanField(help_text="Whether all that it published has been retired.")
+    live = LiveSerializer(many=True, source="live_versions", help_text="What new cases get from it.")
 
     class Meta:
         model = Draft
@@ -73,6 +84,8 @@ class ModelSummarySerializer(serializers.ModelSerializer[Draft]):
             "version",
             "changed",
             "replaced",
+            "retired",
+            "live",
             "revision",
             "updated_by",
             "updated_at",
@@ -142,10 +155,11 @@ class ModelsView(APIView):
         return Response(summary(draft), 201)
 
 
-def _imported(name: str, content: bytes) -> tuple[str, bytes]:
+def _imported(name: str, content: bytes, taken: set[str]) -> tuple[str, bytes]:
     if name.lower().endswith((".csv", ".xlsx")):
         title = name.rpartition(".")[0]
-        key = slugify(title).lstrip("0123456789-") or "process"
+        key = identity.free_key(title, taken)
+        taken.add(key)
         return f"{key}.bpmn", draw(read_steps(read_grid(name, content).rows), key, title)
     document = read_document(name, content)
     if not document.read:
@@ -165,9 +179,10 @@ class ImportView(APIView):
     def post(self, request: Request) -> Response:
         """Make a draft of each model file or spreadsheet of steps. If one cannot be read, none is made."""
         asked, files, problems = validated(Import, request.data), [], []
+        taken = identity.taken_keys(("process", "case"))
         for file in asked.files:
             try:
-                files.append(_imported(file.name, file.read()))
+                files.append(_imported(file.name, file.read(), taken))
             except (Unreadable, SheetError, ValueError) as error:
                 problems.append(
                     FileProblem(file.name, "error", None, getattr(error, "line", None), str(error))
@@ -215,51 +230,30 @@ class ModelView(APIView):
         draft = draft_at(id)
         if draft.versions.exists():
             raise Problem(
-                409, "A model that has been published cannot be deleted, since cases pin its versions."
+                409, "A model that has been published cannot be deleted, since cases pin it. Retire it."
             )
         draft.delete()
         notices.announce("models")
         return Response(status=204)
 
 
-class Reviewed(TypedRequest):
-    id: int = field(min_value=1, max_value=2**63 - 1)
-    revision: int = field(help_text="The revision that was reviewed.")
+class OwnIds(TypedRequest):
+    revision: int = field(help_text="The revision that was seen.")
+    name: str = field(default="", allow_blank=True, max_length=200, help_text="A new name for it.")
 
 
-class Publish(TypedRequest):
-    revision: int = field(help_text="The revision that was reviewed.")
-    note: str = field(default="", allow_blank=True, max_length=2000)
-    replaces: list[str] = field(default_factory=list, max_length=1000, help_text=REPLACES)
-    along: list[Reviewed] = field(
-        default_factory=list, max_length=100, help_text="Other drafts to publish in the same deployment."
-    )
+class OwnIdsView(APIView):
+    abilities = {"POST": Ability.EDIT_MODELS}
 
-
-def _as_reviewed(id: int, revision: int) -> Draft:
-    draft = draft_at(id)
-    if draft.revision != revision:
-        raise Problem(
-            409, f"{draft.updated_by} has changed {draft.name} since you opened it. Reload to see how."
-        )
-    return draft
-
-
-class PublishView(APIView):
-    abilities = {"POST": Ability.PUBLISH_MODELS}
-
-    @extend_schema(request=Publish.serializer, responses={201: DeploymentSerializer})
+    @extend_schema(request=OwnIds.serializer, responses=ModelSummarySerializer)
     def post(self, request: Request, id: int) -> Response:
-        """Publish a draft, with the drafts it refers to that have never been published."""
-        asked = validated(Publish, request.data)
-        along = [_as_reviewed(each.id, each.revision) for each in asked.along]
-        together = drafting.published_together(_as_reviewed(id, asked.revision), *along)
-        files = [each.file for each in together]
+        """Give a copy or a second import ids that no other model has."""
+        asked, draft = validated(OwnIds, request.data), draft_at(id)
+        content = identity.with_own_ids(draft, asked.name)
         try:
-            deployment = publish(files, caller(request), asked.note, together, asked.replaces)
-        except NotPublished as refusal:
-            raise Problem(400, str(refusal), problems=refusal.problems) from refusal
-        return Response(DeploymentSerializer(deployment).data, 201)
+            return Response(summary(drafting.save(id, content, asked.revision, caller(request).username)))
+        except drafting.Conflict as conflict:
+            raise Problem(409, str(conflict), copy=conflict.copy.id) from conflict
 
 
 class VersionsView(APIView):

@@ -14,12 +14,12 @@ from kirto.api.fields import Variables
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
 from kirto.api.requests import TypedRequest, field, validated
-from kirto.engine import scenarios
 from kirto.engine.models import definition_of
 from kirto.engine.scenarios import ScenarioError, StepFailed, parse
 from kirto.engine.values import plain
-from modeler import playing
+from modeler import playing, saved_scenarios
 from modeler.api.drafts import draft_at
+from modeler.failures import RealisticPlay
 
 MAX_STEPS = 500
 
@@ -58,7 +58,7 @@ class PlayView(APIView):
         draft, asked = draft_at(id), validated(Play, request.data)
         with _explained():
             library, start = playing.library_of(draft), playing.start_of(draft).key
-            play = scenarios.Play(library, start, asked.variables, by=asked.by)
+            play = RealisticPlay(library, start, asked.variables, by=asked.by)
             for step in asked.steps:
                 play.do(step)
         return Response(playing.view(play))
@@ -78,14 +78,14 @@ class ScenariosView(APIView):
     def get(self, request: Request, id: int) -> Response:
         """Run the model's scenarios on its draft, and list the elements that none of them reaches."""
         with _explained():
-            return Response(playing.run_scenarios(draft_at(id)))
+            return Response(saved_scenarios.coverage(draft_at(id)))
 
     @extend_schema(request=NewScenario.serializer, responses={201: OpenApiTypes.OBJECT})
     def post(self, request: Request, id: int) -> Response:
         draft, new = draft_at(id), validated(NewScenario, request.data)
         with _explained():
             library, start = playing.library_of(draft), playing.start_of(draft).key
-            text = new.text or playing.write_scenario(
+            text = new.text or saved_scenarios.write(
                 new.name, library, start, new.variables, new.steps, new.by
             )
             parse(text)

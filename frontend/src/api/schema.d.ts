@@ -924,6 +924,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/deployments/retirements": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Retire definitions that nothing else uses, all or nothing. Running cases keep their versions. */
+        post: operations["deployments_retirements_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/expressions/check": {
         parameters: {
             query?: never;
@@ -1638,6 +1655,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/models/{id}/own-ids": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Give a copy or a second import ids that no other model has. */
+        post: operations["models_own_ids_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/models/{id}/play": {
         parameters: {
             query?: never;
@@ -1663,7 +1697,8 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /** @description What publishing the draft would do, together with the changed drafts that Play uses. */
+        get: operations["models_publish_retrieve"];
         put?: never;
         /** @description Publish a draft, with the drafts it refers to that have never been published. */
         post: operations["models_publish_create"];
@@ -2908,6 +2943,10 @@ export interface components {
             readonly changed: boolean;
             /** @description Whether another file has taken an id that it published. */
             replaced: boolean;
+            /** @description Whether all that it published has been retired. */
+            retired: boolean;
+            /** @description What new cases get from it. */
+            live: components["schemas"]["Live"][];
             /** Format: int64 */
             revision?: number;
             updated_by: string;
@@ -3088,6 +3127,8 @@ export interface components {
             note?: string;
             /** @description Published files whose ids these may take, by name. */
             replaces?: string[];
+            /** @description Published definitions to retire, each as KIND:ID. */
+            retires?: string[];
         };
         Deployment: {
             readonly id: number;
@@ -3689,6 +3730,14 @@ export interface components {
         LeasedJobs: {
             results: components["schemas"]["LeasedJob"][];
         };
+        LeftBehind: {
+            kind: string;
+            key: string;
+            /** @description The message among the problems that retiring it settles. */
+            warning: string;
+            /** @description What keeps it from being retired. */
+            users: string[];
+        };
         LegalHoldRequest: {
             why: string;
             held: boolean;
@@ -3707,6 +3756,12 @@ export interface components {
         LinkListing: {
             results: components["schemas"]["Link"][];
             next: string | null;
+        };
+        Live: {
+            kind: string;
+            key: string;
+            name: string;
+            version: number;
         };
         MadeGateKey: {
             id: number;
@@ -3830,6 +3885,10 @@ export interface components {
             readonly changed: boolean;
             /** @description Whether another file has taken an id that it published. */
             replaced: boolean;
+            /** @description Whether all that it published has been retired. */
+            retired: boolean;
+            /** @description What new cases get from it. */
+            live: components["schemas"]["Live"][];
             /** Format: int64 */
             revision?: number;
             updated_by: string;
@@ -3892,6 +3951,8 @@ export interface components {
              * @default 0
              */
             token_cap?: number;
+            /** @description Other drafts to try with it. */
+            along?: number[];
         };
         NewGateKeyRequest: {
             name: string;
@@ -4040,6 +4101,10 @@ export interface components {
             readonly changed: boolean;
             /** @description Whether another file has taken an id that it published. */
             replaced: boolean;
+            /** @description Whether all that it published has been retired. */
+            retired: boolean;
+            /** @description What new cases get from it. */
+            live: components["schemas"]["Live"][];
             /** Format: int64 */
             revision?: number;
             updated_by: string;
@@ -4075,6 +4140,15 @@ export interface components {
         };
         OriginRequest: {
             origin: string;
+        };
+        OwnIdsRequest: {
+            /** @description The revision that was seen. */
+            revision: number;
+            /**
+             * @description A new name for it.
+             * @default
+             */
+            name?: string;
         };
         OwnPasskeys: {
             passkeys: components["schemas"]["Passkey"][];
@@ -4377,6 +4451,19 @@ export interface components {
              */
             by?: string;
         };
+        Publication: {
+            revision: number;
+            /** @description The number that the model's new version would have. */
+            version: number;
+            /** @description Published models whose changed drafts Play uses. */
+            changed: components["schemas"]["ModelSummary"][];
+            /** @description The other drafts that would be published. */
+            together: components["schemas"]["ModelSummary"][];
+            problems: components["schemas"]["ModelProblem"][];
+            scenarios: components["schemas"]["ScenarioOutcome"][];
+            /** @description Live ids that their files no longer define. */
+            left_behind: components["schemas"]["LeftBehind"][];
+        };
         PublishRequest: {
             /** @description The revision that was reviewed. */
             revision: number;
@@ -4384,6 +4471,8 @@ export interface components {
             note?: string;
             /** @description Published files whose ids these may take, by name. */
             replaces?: string[];
+            /** @description Published definitions to retire, each as KIND:ID. */
+            retires?: string[];
             /** @description Other drafts to publish in the same deployment. */
             along?: components["schemas"]["ReviewedRequest"][];
         };
@@ -4397,6 +4486,12 @@ export interface components {
             results: components["schemas"]["PublishedConnection"][];
             next: string | null;
         };
+        RetirementRequest: {
+            /** @description Published definitions to retire, each as KIND:ID. */
+            retires: string[];
+            /** @default  */
+            note?: string;
+        };
         ReviewedRequest: {
             /** Format: int64 */
             id: number;
@@ -4407,6 +4502,12 @@ export interface components {
             content: string;
             /** @description The revision that was edited. */
             revision: number;
+        };
+        ScenarioOutcome: {
+            name: string;
+            model: number;
+            model_name: string;
+            failure: string | null;
         };
         SecondFactorRequest: {
             on: boolean;
@@ -6297,6 +6398,29 @@ export interface operations {
             };
         };
     };
+    deployments_retirements_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RetirementRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Deployment"];
+                };
+            };
+        };
+    };
     expressions_check_create: {
         parameters: {
             query?: never;
@@ -7496,6 +7620,31 @@ export interface operations {
             };
         };
     };
+    models_own_ids_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OwnIdsRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelSummary"];
+                };
+            };
+        };
+    };
     models_play_retrieve: {
         parameters: {
             query?: never;
@@ -7542,6 +7691,32 @@ export interface operations {
                     "application/json": {
                         [key: string]: unknown;
                     };
+                };
+            };
+        };
+    };
+    models_publish_retrieve: {
+        parameters: {
+            query?: {
+                /** @description Drafts to add to those that Play uses. */
+                along?: number[];
+                /** @description Those of them to leave out. */
+                without?: number[];
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Publication"];
                 };
             };
         };

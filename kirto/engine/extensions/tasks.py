@@ -75,6 +75,13 @@ def automatic_work(element: Element, findings: Findings) -> Work | None:
     return None
 
 
+def names_automatic_work(element: Element) -> bool:
+    held = any(
+        extensions(element, name) for name in ("taskDefinition", "calledDecision", "script", "connector")
+    )
+    return held or bool(setting(element, "topic", "decisionRef", "class", "delegateExpression", "expression"))
+
+
 def unrunnable(element: Element, reason: str, findings: Findings) -> Work:
     findings.error(element, reason)
     return UnrunnableWork(reason)

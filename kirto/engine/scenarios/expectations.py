@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from decimal import Decimal
+from itertools import zip_longest
 from typing import Any
 
 from kirto.engine.cmmn.entries import PlanItemTransitioned
+from kirto.engine.scenarios import trace
 from kirto.engine.scenarios.errors import StepFailed
-from kirto.engine.scenarios.names import Place, best_named, names_of, places
+from kirto.engine.scenarios.names import Place, best_named, label_of, names_of, places
 from kirto.engine.scenarios.world import World
 from kirto.engine.values import Temporal, Value, dumps
 from kirto.engine.work import text_of
 
 Names = tuple[str, ...]
+
+_NOTHING: Any = object()
 
 
 def status_of(world: World) -> str:
@@ -19,20 +23,28 @@ def status_of(world: World) -> str:
     return "incident" if state.status == "running" and state.incidents else state.status
 
 
-def _exactly(noun: str, expected: list[Value], found: list[Names]) -> Iterator[str]:
+def _exactly(
+    world: World, noun: str, expected: list[Value], found: list[Names], coded: bool = False
+) -> Iterator[str]:
+    """If `coded`, each name is followed by a colon and its code."""
     names, left = [text_of(name) for name in expected], list(found)
     for rank in range(max(map(len, found), default=0)):
         for each in list(left):
             if rank < len(each) and each[rank] in names:
                 names.remove(each[rank])
                 left.remove(each)
+
+    def label(name: str) -> str:
+        element, colon, code = name.partition(": ") if coded else (name, "", "")
+        return f"{world.label(element)}{colon}{code}"
+
     if names or left:
-        wanted, actual = ", ".join(map(text_of, expected)), ", ".join(each[0] for each in found)
-        yield f"expected {noun}: [{wanted}], found [{actual}]"
+        wanted = ", ".join(label(text_of(name)) for name in expected)
+        yield f"expected {noun}: [{wanted}], found [{', '.join(label(each[0]) for each in found)}]"
 
 
 def _waiting(world: World, expected: list[Value]) -> Iterator[str]:
-    return _exactly("waiting", expected, [run.names(wait.node) for run, wait in world.tasks()])
+    return _exactly(world, "waiting", expected, [run.names(wait.node) for run, wait in world.tasks()])
 
 
 def _enabled(world: World, expected: list[Value]) -> Iterator[str]:
@@ -41,7 +53,7 @@ def _enabled(world: World, expected: list[Value]) -> Iterator[str]:
         from kirto.engine.cmmn.scenario_steps import enabled
 
         found += (run.names(node.id) for run in world.runs for node in enabled(run.case))
-    return _exactly("enabled", expected, found)
+    return _exactly(world, "enabled", expected, found)
 
 
 def _incidents(world: World, expected: dict[str, Value]) -> Iterator[str]:
@@ -50,14 +62,61 @@ def _incidents(world: World, expected: dict[str, Value]) -> Iterator[str]:
         tuple(f"{name}: {i.code}" for name in (run.names(i.node) if i.node else (i.element,)))
         for run, i in found
     ]
-    return _exactly("incidents", [f"{name}: {text_of(code)}" for name, code in expected.items()], coded)
+    wanted: list[Value] = [f"{name}: {text_of(code)}" for name, code in expected.items()]
+    return _exactly(world, "incidents", wanted, coded, coded=True)
+
+
+def _ends(world: World, expected: list[Value]) -> Iterator[str]:
+    models = world.runs[0].case.models
+    return _exactly(world, "ends", expected, [names_of(models, place) for place in trace.ends(world)])
+
+
+def _path(world: World, expected: list[Value]) -> Iterator[str]:
+    """Only the first difference is told, since all that follows comes of it."""
+    models, before = world.runs[0].case.models, "first"
+    for name, place in zip_longest(map(text_of, expected), trace.path(world)):
+        if place is None or name not in names_of(models, place):
+            wanted = "nothing more" if name is None else f"'{world.label(name)}'"
+            found = "nothing more" if place is None else f"'{label_of(models, place)}'"
+            found = f"another {found}" if found == wanted else found
+            yield f"expected the path to have {wanted} {before}, found {found}"
+            return
+        before = f"after '{label_of(models, place)}'"
+
+
+def _sent(world: World, expected: list[Value]) -> Iterator[str]:
+    models = world.runs[0].case.models
+    for wanted, found in zip_longest(expected, trace.sent(world), fillvalue=_NOTHING):
+        if wanted is _NOTHING:
+            yield f"expected nothing more to be sent, found that '{label_of(models, found[0])}' sent more"
+            return
+        if not (isinstance(wanted, dict) and "from" in wanted):
+            raise StepFailed("expected each of 'sent' to name its element, as in {from: pay, type: …}")
+        name = text_of(wanted["from"])
+        if found is _NOTHING or name not in names_of(models, found[0]):
+            other = "nothing" if found is _NOTHING else f"'{label_of(models, found[0])}'"
+            yield f"expected '{world.label(name)}' to send next, found that {other} did"
+            return
+        content = {key: value for key, value in wanted.items() if key != "from"}
+        for where, one, another in _differences(content, found[1]):
+            yield f"expected '{world.label(name)}' to send {where} as {one}, found {another}"
+
+
+def _differences(expected: Value, found: Value, where: str = "") -> Iterator[tuple[str, str, str]]:
+    if isinstance(expected, dict) and isinstance(found, dict):
+        for key in expected | found:
+            inner = f"{where}.{key}" if where not in ("", "inputs", "variables") else key
+            yield from _differences(expected.get(key, _NOTHING), found.get(key, _NOTHING), inner)
+    elif not _same(expected, found):
+        one, another = ("nothing" if each is _NOTHING else dumps(each).decode() for each in (expected, found))
+        yield where, one, another
 
 
 def _named(world: World, name: str) -> list[Place]:
     models = world.runs[0].case.models
     found = best_named(name, places(models), lambda place: names_of(models, place))
     if not found:
-        raise StepFailed(f"no element is named '{name}'")
+        raise StepFailed(f"no element is named '{world.label(name)}'")
     return found
 
 
@@ -73,14 +132,14 @@ def _states(world: World, expected: dict[str, Value]) -> Iterator[str]:
         }
         found = instances[max(instances)] if instances else "never created"
         if found != state:
-            yield f"expected '{name}' to be {text_of(state)}, found it {found}"
+            yield f"expected '{world.label(name)}' to be {text_of(state)}, found it {found}"
 
 
 def _completed(world: World, expected: dict[str, Value]) -> Iterator[str]:
     for name, times in expected.items():
         count = sum(run.completed[place] for place in _named(world, name) for run in world.runs)
         if not _same(times, Decimal(count)):
-            yield f"expected '{name}' to have completed {text_of(times)} times, found {count}"
+            yield f"expected '{world.label(name)}' to have completed {text_of(times)} times, found {count}"
 
 
 def _variables(world: World, expected: dict[str, Value]) -> Iterator[str]:
@@ -112,6 +171,9 @@ EXPECTATIONS: dict[str, tuple[Callable[[World, Any], Iterator[str]], type]] = {
     "enabled": (_enabled, list),
     "states": (_states, dict),
     "completed": (_completed, dict),
+    "path": (_path, list),
+    "ends": (_ends, list),
+    "sent": (_sent, list),
     "variables": (_variables, dict),
     "incidents": (_incidents, dict),
     "status": (_status, str),

@@ -31,6 +31,8 @@ class Scenario(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     variables: dict[str, Value] = {}
     at: datetime = DEFAULT_START
     steps: list[dict[str, Any]] = []
+    # What elements are called, by id, so that a failure can name one that has since been deleted.
+    names: dict[str, str] = {}
 
 
 class _Loader(yaml.SafeLoader):

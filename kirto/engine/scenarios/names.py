@@ -1,5 +1,6 @@
 """What a scenario may call an element: its id, then its name, then its definition's id and name."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
@@ -13,6 +14,8 @@ T = TypeVar("T")
 # An element: its language, the key of its model, and its id.
 Place = tuple[Kind, str, str]
 
+_GENERATED = re.compile(r"[A-Za-z]+_[01][0-9a-z]{6}|(sid-|_)[0-9A-Fa-f-]{36}")
+
 
 def names_of(models: Models, place: Place) -> tuple[str, ...]:
     language, model, element = place
@@ -20,6 +23,26 @@ def names_of(models: Models, place: Place) -> tuple[str, ...]:
         return element, models.model(language, model).elements[element].name
     names: tuple[str, ...] = family(language).names_of(models, model, element)
     return tuple(" ".join(name.split()) for name in names)
+
+
+def type_of(models: Models, place: Place) -> str:
+    """A BPMN element's tag. It is empty for a plan item."""
+    language, model, element = place
+    return str(models.model(language, model).elements[element].type) if language == "process" else ""
+
+
+def label_of(models: Models, place: Place) -> str:
+    """What a failure calls an element: its name, or an id that a person chose, or else where it stands."""
+    language, model, id = place
+    name = next(filter(None, names_of(models, place)[1::2]), None)
+    if name or language != "process" or not _GENERATED.fullmatch(id):
+        return " ".join((name or id).split())
+    element = models.model(language, model).elements[id]
+    kind = re.sub("(?=[A-Z])", " ", element.type).lower()
+    if element.host and element.host.name:
+        return f"the {kind} on {element.host.name}"
+    before = next((flow.source.name for flow in element.incoming if flow.source.name), None)
+    return f"the {kind} after {before}" if before else f"an unnamed {kind}"
 
 
 def best_named(name: str, candidates: Iterable[T], names: Callable[[T], tuple[str, ...]]) -> list[T]:

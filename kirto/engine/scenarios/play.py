@@ -105,9 +105,9 @@ class Result(Struct, frozen=True):
     failed_step: int | None = None
 
 
-def run(scenario: Scenario, library: Library, checked: bool = True) -> Result:
+def run(scenario: Scenario, library: Library, checked: bool = True, player: type[Play] = Play) -> Result:
     try:
-        play = Play(
+        play = player(
             library,
             scenario.start,
             scenario.variables,
@@ -119,11 +119,14 @@ def run(scenario: Scenario, library: Library, checked: bool = True) -> Result:
         )
     except StepFailed as failure:
         return Result(None, str(failure))
+    play.former_names = scenario.names
     for index, step in enumerate(scenario.steps):
         try:
             play.do(step)
         except StepFailed as failure:
             incidents = (each for run in play.runs for each in run.case.state.incidents.values())
-            notes = [f"incident {each.code} at '{each.element}': {each.message}" for each in incidents]
+            notes = [
+                f"incident {each.code} at '{play.label(each.element)}': {each.message}" for each in incidents
+            ]
             return Result(play, "; ".join([str(failure), *notes[:3]]), index)
     return Result(play)

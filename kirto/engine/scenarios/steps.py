@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from kirto.engine import rejections
 from kirto.engine.approvals.asking_again import AskAgain
 from kirto.engine.approvals.standing import APPROVAL_MISSING, still_standing
 from kirto.engine.entries import JobCreated, TaskOpened, Wait
@@ -23,6 +24,7 @@ from kirto.engine.scenarios.world import Run, World
 from kirto.engine.step import Step
 from kirto.engine.timers import TimerError, moment
 from kirto.engine.values import Value
+from kirto.engine.verdicts import APPROVED
 from kirto.engine.work import text_of
 
 Written = dict[str, Any]
@@ -46,8 +48,8 @@ def _by(step: Written) -> str:
 
 
 def _not_waiting(world: World, name: str) -> Refused:
-    waiting = ", ".join(wait.element for _, wait in world.tasks()) or "nothing"
-    return Refused(f"'{name}' is not waiting; what waits is: {waiting}")
+    waiting = ", ".join(run.label(wait.node) for run, wait in world.tasks()) or "nothing"
+    return Refused(f"'{world.label(name)}' is not waiting; what waits is: {waiting}")
 
 
 def _complete(world: World, name: str, step: Written) -> None:
@@ -59,6 +61,10 @@ def _complete(world: World, name: str, step: Written) -> None:
     run, wait = found
     if isinstance(wait, TaskOpened):
         absent = text_of(step.get("for") or "")
+        if wait.purpose == "task" and variables.get(APPROVED) is True:
+            now = Step(run.case.state, run.case.models, world.now)
+            if rejection := rejections.standing(now, wait, run.last_rejection):
+                raise Refused(rejection.removesuffix("."))
         world.take(run, CompleteTask(wait.id, variables, absent, at=world.now, by=_by(step)))
     elif isinstance(wait, JobCreated):
         world.take(run, CompleteJob(wait.id, step.get("result"), variables, at=world.now))
@@ -84,7 +90,13 @@ def _fail(world: World, name: str, step: Written) -> None:
     code, found = _required(step, "code"), world.oldest(name, world.tasks())
     if found is None:
         raise _not_waiting(world, name)
-    world.take(found[0], ThrowError(found[1].id, code, variables=mapping_in(step, "variables"), at=world.now))
+    run, wait = found
+    if step.get("technical") is not True:
+        world.take(run, ThrowError(wait.id, code, variables=mapping_in(step, "variables"), at=world.now))
+    elif isinstance(wait, JobCreated):
+        world.take(run, FailJob(wait.id, code, "the call failed, and has no attempts left", at=world.now))
+    else:
+        raise Refused(f"'{world.label(name)}' makes no call that could fail")
 
 
 def _message(world: World, name: str, step: Written) -> None:
@@ -138,7 +150,7 @@ def _node(world: World, name: str, troubled: bool = False) -> tuple[Run, int]:
     ]
     named = best_named(name, nodes, lambda found: found[0].names(found[1]))
     if not named:
-        raise Refused(f"'{name}' has no incident" if troubled else f"'{name}' is not active")
+        raise Refused(f"'{world.label(name)}' {'has no incident' if troubled else 'is not active'}")
     return named[0]
 
 
@@ -159,7 +171,7 @@ def _ask_again(world: World, name: str, step: Written) -> None:
             refusal = refusal or refused
         else:
             return
-    raise refusal or Refused(f"'{name}' has no incident")
+    raise refusal or Refused(f"'{world.label(name)}' has no incident")
 
 
 def _skip(world: World, name: str, step: Written) -> None:
@@ -199,7 +211,7 @@ def _on_plan_item(verb: str) -> Callable[[World, str, Written], None]:
         if offer:
             _answer_offer(world, *offer, verb == "activate", step)
         elif not _plan_item(world, verb, name, step):
-            raise Refused(f"there is no '{name}' to {verb} now")
+            raise Refused(f"there is no '{world.label(name)}' to {verb} now")
 
     return take
 
@@ -219,7 +231,7 @@ _PLAN_ITEM_VERBS = (
 # Each step, with the other keys that it may have besides `refused`.
 STEPS: dict[str, tuple[Callable[[World, str, Written], None], tuple[str, ...]]] = {
     "complete": (_complete, ("variables", "result", "by", "for")),
-    "fail": (_fail, ("code", "variables")),
+    "fail": (_fail, ("code", "variables", "technical")),
     "message": (_message, ("variables", "key")),
     "signal": (_signal, ("variables",)),
     "advance": (_advance, ()),

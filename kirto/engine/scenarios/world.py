@@ -25,13 +25,15 @@ from kirto.engine.entries import (
     TimerSet,
     Wait,
 )
-from kirto.engine.inputs import DeliverMessage, DeliverSignal, FireTimer, Input, StartCase
+from kirto.engine.inputs import CompleteTask, DeliverMessage, DeliverSignal, FireTimer, Input, StartCase
 from kirto.engine.models import Library, definition_of
 from kirto.engine.operations import CaseMigrated
+from kirto.engine.rejections import Rejection, settings_in
 from kirto.engine.scenarios.errors import StepFailed
-from kirto.engine.scenarios.names import Place, best_named, names_of
+from kirto.engine.scenarios.names import Place, best_named, label_of, names_of, places
 from kirto.engine.state import State
 from kirto.engine.values import Value
+from kirto.engine.verdicts import APPROVED
 
 # No user can have this name, so no `by` of a step is taken for the starter by chance.
 ANY_STARTER = "(starter)"
@@ -47,6 +49,8 @@ class Run:
         # Of every node there has been.
         self.places: dict[int, Place] = {}
         self.completed: Counter[Place] = Counter()
+        # What has completed, in order, apart from the processes and cases themselves.
+        self.passed: list[Place] = []
         self.reached: set[Place] = set()
         self._rebuilt = State()
         self._checked = 0
@@ -65,6 +69,8 @@ class Run:
                 self.reached.add(self.places[entry.node])
             elif isinstance(entry, ElementCompleted) and entry.role not in ("body", "compensation", "cancel"):
                 self.completed[self.places[entry.node]] += 1
+                if entry.node and entry.role != "root":
+                    self.passed.append(self.places[entry.node])
             elif isinstance(entry, CaseMigrated):
                 for id, node in self.case.state.nodes.items():
                     self.places[id] = node.language, node.model, node.element
@@ -75,6 +81,21 @@ class Run:
     def names(self, node: int, element: str | None = None) -> tuple[str, ...]:
         language, model, own = self.places[node]
         return names_of(self.case.models, (language, model, element or own))
+
+    def label(self, node: int) -> str:
+        return label_of(self.case.models, self.places[node]) if node else self.places[node][1]
+
+    def last_rejection(self) -> Rejection | None:
+        """The task that last set `approved`, if a task did."""
+        for input, entries in reversed(self.steps):
+            for name, _, element, _ in settings_in(input, entries):
+                if name == APPROVED:
+                    if not (element and isinstance(input, CompleteTask)):
+                        return None
+                    opened = (each for _, earlier in self.steps for each in earlier)
+                    task = next(e for e in opened if isinstance(e, TaskOpened) and e.id == input.task)
+                    return Rejection(task.id, element, task.name, input.by or "Someone")
+        return None
 
     def check(self) -> None:
         """Hold the live state to the one rebuilt from the record's bytes, and go on from a saved copy."""
@@ -95,6 +116,8 @@ class World:
         self.now = now
         self.starter = starter
         self.runs: list[Run] = []
+        # What elements were called when the scenario was written, by id.
+        self.former_names: dict[str, str] = {}
         self._commands: deque[tuple[Run, Entry]] = deque()
 
     def start(
@@ -118,6 +141,12 @@ class World:
         for entry in run.take(input):
             if isinstance(entry, CaseRequested | MessageThrown | SignalThrown):
                 self._commands.append((run, entry))
+
+    def label(self, written: str) -> str:
+        """What to call the element that a scenario names by its id."""
+        models = self.runs[0].case.models
+        place = next((place for place in places(models) if place[2] == written), None)
+        return label_of(models, place) if place else self.former_names.get(written, written)
 
     def waits(self) -> Iterator[tuple[Run, Wait]]:
         return ((run, wait) for run in self.runs for wait in run.case.state.waits.values())
@@ -185,9 +214,8 @@ class World:
     def _obey(self, run: Run, command: Entry) -> None:
         if isinstance(command, CaseRequested):
             if command.definition not in self.library.latest:
-                raise StepFailed(
-                    f"'{command.element}' starts {command.definition}, which is not among the models"
-                )
+                caller = self.label(command.element)
+                raise StepFailed(f"'{caller}' starts {command.definition}, which is not among the models")
             self.start(command.definition, command.variables)
         elif isinstance(command, MessageThrown):
             self.send(command.name, command.key, command.variables)

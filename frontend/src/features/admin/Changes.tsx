@@ -37,6 +37,7 @@ const SENTENCES: Record<string, string> = {
   "secret.paired": "Allowed {name} to be sent to {origin}",
   "secret.unpaired": "Stopped {name} being sent to {origin}",
   "deployment.published": "Published models",
+  "definition.retired": "Retired the {definition}",
   "definition.replaced": "Replaced {definition} of {replaced} with that of {file}",
   "start.refused": "A {trigger} started no case of the {definition}",
   "hold.placed": "Set a stop switch",

@@ -19,7 +19,7 @@ const PERIODS = [
 ];
 
 type Offered = { cases: number; results: (Backtest & { current: boolean })[] };
-type Props = { model: { id: number; revision?: number }; ready: boolean };
+type Props = { model: { id: number; revision?: number }; ready: boolean; along?: number[] };
 
 function periodOf(days: string) {
   return { days, started_after: days ? new Date(Date.now() - Number(days) * DAY_MS).toISOString() : null };
@@ -55,15 +55,18 @@ function Outcomes({ run, current }: { run: Backtest; current: boolean }) {
 }
 
 /** In the publish dialog: try the draft on recorded cases first. */
-export function BacktestOffer({ model, ready }: Props) {
+export function BacktestOffer({ model, ready, along = [] }: Props) {
   const [{ days, started_after }, setPeriod] = useState(() => periodOf("90"));
   const [live, setLive] = useState(false);
   const [cap, setCap] = useState<string | number>(50_000);
   const path = `/models/${model.id}/backtests`;
   const offered = useGet<Offered>("backtests", path, { started_after, revision: model.revision });
-  const start = useAction(() => api.post(path, { started_after, limit: MOST_CASES, token_cap: live ? cap : 0 }), {
-    refresh: ["backtests"],
-  });
+  const start = useAction(
+    () => api.post(path, { started_after, limit: MOST_CASES, token_cap: live ? cap : 0, along }),
+    {
+      refresh: ["backtests"],
+    },
+  );
   const cases = Math.min(offered.data?.cases ?? 0, MOST_CASES);
   const last = offered.data?.results[0];
   return (

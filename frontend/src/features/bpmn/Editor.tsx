@@ -10,13 +10,14 @@ import { paletteModule } from "./palette";
 import { Edit, editingModule } from "./panel/edit";
 import { Panel } from "./panel/Panel";
 import { prepare } from "./prepare";
+import { retypingModule } from "./retyping";
 import { Workbench } from "./Workbench";
 
 export default function Editor(props: EditorProps) {
   const create = (container: HTMLElement) =>
     props.readOnly
       ? new NavigatedViewer(optionsFor(container))
-      : new Modeler(optionsFor(container, paletteModule, attachModule, editingModule));
+      : new Modeler(optionsFor(container, paletteModule, attachModule, retypingModule, editingModule));
   return (
     <Workbench
       {...props}

@@ -54,3 +54,15 @@ export function is(node: Node | undefined, ...types: string[]): boolean {
 export function extensionOf(node: Node | undefined, type: string): Node | undefined {
   return (node?.extensionElements?.values as Node[] | undefined)?.find((each) => each.$type === `kirto:${type}`);
 }
+
+/** What a list calls an element: its name, or else its type and what comes before it. */
+export function labelOf(node: Node): string {
+  if (node.name) return node.name;
+  if (!/_[01][\da-z]{6}$|[\da-f-]{36}$/i.test(node.id)) return node.id;
+  const type = node.$type
+    .replace(/^\w+:/, "")
+    .replace(/\B[A-Z]/g, " $&")
+    .toLowerCase();
+  const before = (node.incoming as Node[] | undefined)?.find((flow) => flow.sourceRef?.name)?.sourceRef.name;
+  return before ? `the ${type} after ${before}` : `an unnamed ${type}`;
+}

@@ -13,6 +13,7 @@ import { Empty, Loaded, Page, SearchInput, Section, TabLinks, Time, useUrlState 
 import { keyOf, type Model, type ModelType, TYPES, useLibrary } from "../editing";
 import { ImportReport, type Report } from "./ImportReport";
 import { NewModel } from "./NewModel";
+import { FormerIds } from "./Retire";
 import { Standing } from "./Standing";
 
 const ORDER = Object.keys(TYPES) as ModelType[];
@@ -40,6 +41,7 @@ function Row({ model }: { model: Model }) {
             <Text size="xs" c="dimmed">
               {noun} · {keyOf(model) ?? model.filename}
             </Text>
+            <FormerIds model={model} />
           </div>
         </Group>
       </Table.Td>
@@ -135,7 +137,10 @@ export default function Library() {
   );
 
   const found = (library.data?.results ?? []).filter((model) =>
-    [model.name, model.filename, ...model.defines.flat()].join(" ").toLowerCase().includes(search.toLowerCase()),
+    [model.name, model.filename, ...model.defines.flat(), ...model.live.map(({ key }) => key)]
+      .join(" ")
+      .toLowerCase()
+      .includes(search.toLowerCase()),
   );
   const shown = found
     .filter((model) => !type || model.type === type)

@@ -1,47 +1,83 @@
-import { Alert, Button, Group, Modal, Stack, Text, TextInput } from "@mantine/core";
+import { Alert, Button, Checkbox, Group, Modal, Stack, Text, TextInput } from "@mantine/core";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, type Schemas } from "../../api/client";
-import { useAction, useGet } from "../../api/queries";
-import { Loaded, plural } from "../../ui";
+import { useAction } from "../../api/queries";
+import { Failure, Loaded, Loading, plural } from "../../ui";
 import { BacktestOffer } from "../backtest";
 import { DIAGRAMS } from "../diagrams";
 import type { Draft, Focus } from "../editing";
+import { AlongDraft } from "./AlongDraft";
 import { Difference } from "./Difference";
 import { MendedAgent } from "./MendedAgent";
 import { Problems } from "./Problems";
 import { ReplacedFile } from "./ReplacedFile";
+import { referenceTo } from "./Retire";
+import { ScenarioResults } from "./ScenarioResults";
 import { useVersionContent, useVersions } from "./versions";
 
 type Props = { draft: Draft; onClose: () => void; onPublished: () => void; onPick: (focus: Focus) => void };
+
+function useTicks<T>() {
+  const [ticked, setTicked] = useState<T[]>([]);
+  const tick = (item: T, on: boolean) => setTicked([...ticked.filter((each) => each !== item), ...(on ? [item] : [])]);
+  return [ticked, tick] as const;
+}
 
 export function Publish({ draft: { model, content, saving }, onClose, onPublished, onPick }: Props) {
   const [note, setNote] = useState("");
   const latest = useVersions(model.id).data?.results[0];
   const published = useVersionContent(model.id, latest);
-  const [agreed, setAgreed] = useState<number[]>([]);
-  const [revisions, setRevisions] = useState<Record<number, number | undefined>>({});
-  // What others have published since the last save can bring problems, or settle them.
-  const fresh = useGet<Schemas["OpenModel"]>("models", `/models/${model.id}`).data;
-  const { problems, companions } = fresh && fresh.revision === model.revision ? fresh : model;
+  const [agreed, agree] = useTicks<number>();
+  const [added, add] = useTicks<number>();
+  const [without, leaveOut] = useTicks<number>();
+  const [kept, keep] = useTicks<string>();
+  const path = `/models/${model.id}/publish`;
+  const preview = useQuery({
+    queryKey: ["models", path, model.revision, added, without],
+    queryFn: () => api.get<Schemas["Publication"]>(path, { along: added.map(String), without: without.map(String) }),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  const { problems = [], changed = [], together = [], scenarios = [], left_behind = [], version } = preview.data ?? {};
+
   const related = [...new Map(problems.map((problem) => [problem.model, problem])).values()].flatMap(
     ({ model: id, replaces, file }) => (id === null || id === model.id ? [] : [{ id, replaces, file }]),
   );
   const others = related.flatMap(({ id, replaces, file }) => (replaces ? [{ id, name: replaces, file }] : []));
-  const agents = related.flatMap(({ id, replaces }) => (replaces ? [] : [id]));
-  const replaces = others.filter(({ id }) => agreed.includes(id)).map(({ name }) => name);
-  const along = agents.flatMap((id) => (revisions[id] ? [{ id, revision: revisions[id] }] : []));
-  const shown = problems.filter((problem) => !along.some(({ id }) => id === problem.model));
-  const errors = shown.filter(
-    (problem) => problem.severity === "error" && !agreed.some((id) => id === problem.model),
-  ).length;
-  const request = { revision: model.revision, note, replaces, along };
-  const publish = useAction(() => api.post(`/models/${model.id}/publish`, request), {
+  const offered = changed.map(({ id }) => id);
+  const agents = [...new Set([...added, ...related.flatMap(({ id, replaces }) => (replaces ? [] : [id]))])];
+  const needed = together.filter(({ id }) => !offered.includes(id) && !added.includes(id));
+  const retires = left_behind
+    .filter((each) => !each.users.length && !kept.includes(referenceTo(each)))
+    .map(referenceTo);
+  const shown = problems.filter(({ message }) => !left_behind.some(({ warning }) => warning === message));
+  const errors = shown.filter(({ severity, model: id }) => severity === "error" && !agreed.includes(id!)).length;
+  const own = model.changed || model.replaced || model.retired;
+  const ready = errors === 0 && saving.state === "saved" && preview.isSuccess && !preview.isPlaceholderData;
+
+  const request = {
+    revision: model.revision,
+    note,
+    retires,
+    replaces: others.filter(({ id }) => agreed.includes(id)).map(({ name }) => name),
+    along: together.map(({ id, revision }) => ({ id, revision })),
+  };
+  const publish = useAction(() => api.post(path, request), {
     refresh: ["models"],
     done: `${model.name} is published`,
     quiet: true,
     onSuccess: onPublished,
   });
+  const separate = useAction(() => api.post(`/models/${model.id}/own-ids`, { revision: model.revision }), {
+    refresh: ["models"],
+    done: `${model.name} has an id of its own, and can be published`,
+    onSuccess: onPublished,
+  });
+  const failing = scenarios.some((each) => each.failure);
+  const action = others.length ? "Replace and publish" : own && version ? `Publish version ${version}` : "Publish";
+
   return (
     <Modal
       opened
@@ -50,6 +86,8 @@ export function Publish({ draft: { model, content, saving }, onClose, onPublishe
       size={(latest || others.length) && DIAGRAMS[model.type] ? 1180 : "lg"}
     >
       <Stack>
+        {preview.isPending && <Loading />}
+        {preview.error && <Failure error={preview.error} />}
         {shown.length > 0 && (
           <Alert
             color={errors ? "red" : "yellow"}
@@ -58,6 +96,18 @@ export function Publish({ draft: { model, content, saving }, onClose, onPublishe
             <Problems problems={shown} filename={model.filename} onPick={onPick} />
           </Alert>
         )}
+        <ScenarioResults model={model.id} scenarios={scenarios} />
+        {others.some(({ file }) => file === model.filename) && (
+          <Button
+            variant="light"
+            w="fit-content"
+            disabled={saving.state !== "saved"}
+            loading={separate.isPending}
+            onClick={() => separate.mutate()}
+          >
+            Keep both: give this one its own id
+          </Button>
+        )}
         {others.map(({ id, name, file }) => (
           <ReplacedFile
             key={id}
@@ -65,35 +115,54 @@ export function Publish({ draft: { model, content, saving }, onClose, onPublishe
             filename={name}
             draft={file === model.filename ? { type: model.type, content } : null}
             agreed={agreed.includes(id)}
-            onAgree={(agrees) => setAgreed(agrees ? [...agreed, id] : agreed.filter((each) => each !== id))}
+            onAgree={(agrees) => agree(id, agrees)}
           />
         ))}
-        {latest && !model.replaced && (
+        {left_behind.map((each) => (
+          <Checkbox
+            key={referenceTo(each)}
+            label={`Retire the ${each.kind} ${each.key}, which its file no longer defines`}
+            description={
+              each.users.length
+                ? `It stays live, since it is used by ${each.users.join(", ")}.`
+                : "Otherwise it stays live under that id. Running cases go on either way."
+            }
+            disabled={each.users.length > 0}
+            checked={retires.includes(referenceTo(each))}
+            onChange={(event) => keep(referenceTo(each), !event.currentTarget.checked)}
+          />
+        ))}
+        {latest && model.changed && !model.replaced && (
           <Loaded query={published}>
-            {(version) => (
+            {(before) => (
               <Difference
                 type={model.type}
-                before={{ label: `Version ${latest.version}`, content: version.content }}
+                before={{ label: `Version ${latest.version}`, content: before.content }}
                 after={{ label: "This draft", content }}
               />
             )}
           </Loaded>
         )}
-        {!latest && others.length === 0 && <Text size="sm">This will be the first version.</Text>}
-        {agents.map((id) => (
-          <MendedAgent
-            key={id}
-            id={id}
-            chosen={revisions[id]}
-            onChoose={(revision) => setRevisions({ ...revisions, [id]: revision })}
+        {!own && <Text size="sm">{model.name} itself has no unpublished changes.</Text>}
+        {!latest && version === 1 && others.length === 0 && <Text size="sm">This will be the first version.</Text>}
+        {changed.map((each) => (
+          <AlongDraft
+            key={each.id}
+            model={each}
+            why="Play uses these changes. Real cases get them only if they are published."
+            chosen={!without.includes(each.id)}
+            onChoose={(chosen) => leaveOut(each.id, !chosen)}
           />
         ))}
-        {companions.length > 0 && (
-          <Text size="sm">
-            Published with it, since it needs them: {companions.map((each) => each.name).join(", ")}.
-          </Text>
+        {agents
+          .filter((id) => !offered.includes(id))
+          .map((id) => (
+            <MendedAgent key={id} id={id} chosen={added.includes(id)} onChoose={(chosen) => add(id, chosen)} />
+          ))}
+        {needed.length > 0 && (
+          <Text size="sm">Published with it, since it needs them: {needed.map((each) => each.name).join(", ")}.</Text>
         )}
-        {latest && <BacktestOffer model={model} ready={errors === 0 && saving.state === "saved"} />}
+        {latest && <BacktestOffer model={model} along={together.map(({ id }) => id)} ready={ready} />}
         <TextInput
           label="Note"
           placeholder="What changed, and why"
@@ -107,11 +176,12 @@ export function Publish({ draft: { model, content, saving }, onClose, onPublishe
             New cases use the new version. Running cases keep theirs.
           </Text>
           <Button
-            disabled={errors > 0 || saving.state !== "saved"}
+            color={failing ? "red" : undefined}
+            disabled={!ready || !(own || together.length || retires.length)}
             loading={publish.isPending}
             onClick={() => publish.mutate()}
           >
-            {others.length ? "Replace and publish" : `Publish version ${(model.version ?? 0) + 1}`}
+            {failing ? `${action} anyway` : action}
           </Button>
         </Group>
       </Stack>

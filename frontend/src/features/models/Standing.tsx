@@ -7,8 +7,8 @@ export function Standing({ model }: { model: Model }) {
   return (
     <Group gap={6} wrap="nowrap">
       {model.version && (
-        <Badge color={model.replaced ? "gray" : "green"} miw="fit-content">
-          {model.replaced ? "Replaced" : `Version ${model.version}`}
+        <Badge color={model.replaced || model.retired ? "gray" : "green"} miw="fit-content">
+          {model.retired ? "Retired" : model.replaced ? "Replaced" : `Version ${model.version}`}
         </Badge>
       )}
       {model.changed && (

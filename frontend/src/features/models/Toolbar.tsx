@@ -7,9 +7,10 @@ import { showError, useAction } from "../../api/queries";
 import { useUser } from "../../api/session";
 import { confirm, diagramAsSvg, download, plural, TabLinks } from "../../ui";
 import { DIAGRAMS } from "../diagrams";
-import { type Draft, type Focus, keyOf, type Model } from "../editing";
+import { type Draft, type Focus, keyOf, type Model, useLibrary } from "../editing";
 import classes from "./ModelPage.module.css";
 import { Problems } from "./Problems";
+import { useRetire } from "./Retire";
 import { Standing } from "./Standing";
 
 const SAVING = { saved: "Saved", saving: "Saving…", failed: "Not saved", conflict: "Not saved here" };
@@ -19,11 +20,21 @@ type Props = { draft: Draft; view: string; onPublish: () => void; onPick: (focus
 function More({ draft: { model, content } }: { draft: Draft }) {
   const navigate = useNavigate();
   const edits = useUser().can("modeler");
-  const copy = useAction(() => api.post<Model>("/models", { type: model.type, name: `${model.name} copy`, content }), {
+  async function duplicate() {
+    const name = `${model.name} copy`;
+    const made = await api.post<Model>("/models", { type: model.type, name, content });
+    return made.defines.length
+      ? api.post<Model>(`/models/${made.id}/own-ids`, { revision: made.revision, name })
+      : made;
+  }
+  const copy = useAction(duplicate, {
     refresh: ["models"],
-    done: "This is the copy. Give it an id of its own to publish it beside the original.",
+    done: "This is the copy, which has an id of its own.",
     onSuccess: (made) => void navigate(`/models/${made.id}`),
   });
+  const retire = useRetire();
+  // The page's own copy of the model follows only its saves.
+  const live = useLibrary().data?.results.find(({ id }) => id === model.id)?.live ?? [];
   const remove = useAction(() => api.delete(`/models/${model.id}`), {
     done: "The draft is deleted",
     onSuccess: () => void navigate("/models"),
@@ -46,6 +57,11 @@ function More({ draft: { model, content } }: { draft: Draft }) {
         </Menu.Item>
         {model.type.endsWith("mn") && <Menu.Item onClick={downloadSvg}>Download SVG</Menu.Item>}
         {edits && <Menu.Item onClick={() => copy.mutate()}>Duplicate</Menu.Item>}
+        {edits && live.length > 0 && (
+          <Menu.Item color="red" onClick={() => retire(model.name, live, () => void navigate("/models"))}>
+            Retire…
+          </Menu.Item>
+        )}
         {edits && !model.version && (
           <Menu.Item
             color="red"
@@ -132,7 +148,7 @@ export function Toolbar({ draft, view, onPublish, onPick }: Props) {
           </Popover.Dropdown>
         </Popover>
         <More draft={draft} />
-        {runs && model.version && user.can("modeler", "operator") && (
+        {runs && model.version && !model.retired && user.can("modeler", "operator") && (
           <Button size="xs" variant="default" component={Link} to={`/start/${encodeURIComponent(keyOf(model) ?? "")}`}>
             Start a case
           </Button>
@@ -140,7 +156,7 @@ export function Toolbar({ draft, view, onPublish, onPick }: Props) {
         {user.can("modeler") && (
           <Button
             size="xs"
-            disabled={!model.changed && !model.replaced && saving.state === "saved"}
+            disabled={!runs && !model.changed && !model.replaced && !model.retired && saving.state === "saved"}
             onClick={onPublish}
           >
             Publish

@@ -13,9 +13,11 @@ type Props = { draft: Draft; onRestore?: (content: string) => void };
 const DRAFT = "draft";
 
 function History({ draft: { model, content }, onRestore, versions }: Props & { versions: Version[] }) {
+  // Each id that a file has had counts its versions from 1.
+  const numberOf = ({ key, version }: Version) => (key === versions[0]!.key ? String(version) : `${version} of ${key}`);
   const [url, setUrl] = useUrlState();
-  const chosen = versions.find((each) => String(each.version) === url.version) ?? versions[0]!;
-  const other = versions.find((each) => String(each.version) === url.against);
+  const chosen = versions.find((each) => numberOf(each) === url.version) ?? versions[0]!;
+  const other = versions.find((each) => numberOf(each) === url.against);
   const own = useVersionContent(model.id, chosen);
   const theirs = useVersionContent(model.id, other).data?.content;
   const Editor = EDITORS[model.type];
@@ -24,7 +26,7 @@ function History({ draft: { model, content }, onRestore, versions }: Props & { v
     { value: DRAFT, label: "Compare with the draft" },
     ...versions
       .filter((each) => each !== chosen)
-      .map((each) => ({ value: String(each.version), label: `Compare with version ${each.version}` })),
+      .map((each) => ({ value: numberOf(each), label: `Compare with version ${numberOf(each)}` })),
   ];
 
   function restore(text: string) {
@@ -52,7 +54,8 @@ function History({ draft: { model, content }, onRestore, versions }: Props & { v
         </Suspense>
       );
     }
-    const [before, after] = other && other.version < chosen.version ? [against, side] : [side, against];
+    const [before, after] =
+      other && versions.indexOf(other) > versions.indexOf(chosen) ? [against, side] : [side, against];
     return (
       <Box p="md" h="100%" tabIndex={0} style={{ overflowY: "auto" }}>
         <Difference type={model.type} before={before} after={after} />
@@ -68,19 +71,19 @@ function History({ draft: { model, content }, onRestore, versions }: Props & { v
             key={version.published_at}
             component="button"
             active={version === chosen}
-            label={`Version ${version.version}`}
+            label={`Version ${numberOf(version)}`}
             description={
               <>
                 {version.note && <div>{version.note}</div>}
                 <Time value={version.published_at} /> by {version.published_by}
               </>
             }
-            onClick={() => setUrl({ version: version.version, against: null })}
+            onClick={() => setUrl({ version: numberOf(version), against: null })}
           />
         ))}
       </nav>
       <Group justify="space-between" px="md" py={8}>
-        <Text fw={600}>Version {chosen.version}</Text>
+        <Text fw={600}>Version {numberOf(chosen)}</Text>
         <Group gap="xs">
           <NativeSelect
             size="xs"

@@ -8,26 +8,46 @@ export type Change = {
   kind: "added" | "removed" | "changed";
   settings: { name: string; before?: string; after?: string }[];
 };
-type Parts = Map<string, { name: string; settings: Map<string, string> }>;
+type Parts = Map<string, { name: string; settings: Map<string, string>; labels: Map<string, string> }>;
 
 const DRAWING = /^(BPMNDiagram|CMMNDI|DMNDI|incoming|outgoing)$/;
 /** These have ids of their own, but people think of them as settings of what holds them. */
 const SETTINGS = /EventDefinition$|Expression$|Characteristics$|Entry$|^documentation$|^time/;
 
-/** People know a table's rule by its number, and anything else that has no name by its id. */
-function labelOf(element: Element): string | number {
-  if (element.localName !== "rule") return element.id;
-  return [...element.parentElement!.children].filter((each) => each.localName === "rule").indexOf(element) + 1;
+const REFERENCE = /Refs?$|^(default|notBy)$/;
+const GENERATED = /_[01][\da-z]{6}$|[\da-f-]{36}$/i;
+
+/** People know a rule by its number, a flow by its ends, and a plan item by its definition. */
+function labelOf(element: Element, byId: Map<string, Element>, deep = true): string {
+  const linked = (attribute: string) => byId.get(element.getAttribute(attribute) ?? "");
+  const name =
+    element.getAttribute("name") || element.getAttribute("label") || linked("definitionRef")?.getAttribute("name");
+  if (name) return name;
+  const type = humanize(element.localName);
+  const [source, target] = [linked("sourceRef"), linked("targetRef")];
+  if (deep && source && target)
+    return `${type} from ${labelOf(source, byId, false)} to ${labelOf(target, byId, false)}`;
+  if (/^(rule|input|output)$/.test(element.localName)) {
+    const twins = [...element.parentElement!.children].filter((each) => each.localName === element.localName);
+    return `${type} ${twins.indexOf(element) + 1}`;
+  }
+  const host = linked("attachedToRef") ?? element.parentElement;
+  if (deep && host?.getAttribute("name") && GENERATED.test(element.id))
+    return `${type} in ${host.getAttribute("name")}`;
+  return GENERATED.test(element.id) ? type : `${type} ${element.id}`;
 }
 
 function elementParts(xml: string): Parts {
   const parts: Parts = new Map();
+  const root = new DOMParser().parseFromString(xml, "text/xml").documentElement;
+  const byId = new Map([...root.querySelectorAll("[id]")].map((each) => [each.id, each]));
+  const labels = new Map([...byId].map(([id, each]) => [id, labelOf(each, byId)]));
   function visit(element: Element, settings: Map<string, string>, path: string) {
     if (DRAWING.test(element.localName)) return;
     const name = element.getAttribute("name");
     if (element.id && !SETTINGS.test(element.localName)) {
       [settings, path] = [new Map([["type", element.localName]]), ""];
-      parts.set(element.id, { name: name || `${humanize(element.localName)} ${labelOf(element)}`, settings });
+      parts.set(element.id, { name: labelOf(element, byId), settings, labels });
     } else if (/^(extensionElements|taskDefinition|userTask|text)$/.test(element.localName)) {
       // They only hold settings, so their own names would say nothing.
     } else {
@@ -44,8 +64,7 @@ function elementParts(xml: string): Parts {
       settings.set(path.trim() || "text", element.textContent.trim());
     for (const child of element.children) visit(child, settings, path);
   }
-  for (const child of new DOMParser().parseFromString(xml, "text/xml").documentElement.children)
-    visit(child, new Map(), "");
+  for (const child of root.children) visit(child, new Map(), "");
   return parts;
 }
 
@@ -62,7 +81,11 @@ function settingParts(json: string): Parts {
   } catch {
     settings.set("text", json);
   }
-  return new Map([["", { name: "Settings", settings }]]);
+  return new Map([["", { name: "Settings", settings, labels: new Map() }]]);
+}
+
+function withLabels(ids: string | undefined, labels: Map<string, string>): string | undefined {
+  return ids?.replace(/[^\s,]+/g, (id) => labels.get(id) ?? id);
 }
 
 export function changesBetween(before: string, after: string): Change[] {
@@ -73,7 +96,11 @@ export function changesBetween(before: string, after: string): Change[] {
     if (!was || !is) return [{ id, name: (was ?? is)!.name, kind: is ? "added" : "removed", settings: [] }];
     const settings = [...new Set([...is.settings.keys(), ...was.settings.keys()])]
       .map((name) => ({ name, before: was.settings.get(name), after: is.settings.get(name) }))
-      .filter((setting) => setting.before !== setting.after);
+      .filter((setting) => setting.before !== setting.after)
+      .map(({ name, before, after }) => {
+        const named = { before: withLabels(before, was.labels), after: withLabels(after, is.labels) };
+        return REFERENCE.test(name) && named.before !== named.after ? { name, ...named } : { name, before, after };
+      });
     return settings.length ? [{ id, name: is.name, kind: "changed", settings }] : [];
   });
 }

@@ -82,7 +82,7 @@ function MoveCard({ title, children }: { title: string; children: ReactNode }) {
 }
 
 function Answer({ move, variables, nameOf, take, tell }: Omit<Props, "moves" | "incidents"> & { move: Move }) {
-  const { verb, target, form, inputs, outputs, asks, person, approves, name } = move;
+  const { verb, target, form, inputs, outputs, asks, person, approves, name, failures = [], any_error } = move;
   const [by, setBy] = useState("");
   const submit = (entered: Values) =>
     take({
@@ -123,7 +123,21 @@ function Answer({ move, variables, nameOf, take, tell }: Omit<Props, "moves" | "
         action={LABELS[verb]!}
         onSubmit={submit}
       />
-      {verb === "complete" && !name && (
+      {failures.length > 0 && (
+        <Group gap={6} role="group" aria-label="Failures">
+          {failures.map(({ code, technical }) => (
+            <Button
+              key={code + technical}
+              size="compact-xs"
+              variant="default"
+              onClick={() => tell({ fail: target, code, ...(technical && { technical }) })}
+            >
+              {technical ? "Fail with an incident" : `Fail with ${code}`}
+            </Button>
+          ))}
+        </Group>
+      )}
+      {any_error && (
         <OneLine
           label="Or end it with an error"
           placeholder="Error code"

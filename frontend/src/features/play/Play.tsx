@@ -126,7 +126,7 @@ export default function Play({ draft: { model, content, saving } }: { draft: Dra
                 moves={played.moves}
                 incidents={played.incidents}
                 variables={standing.variables}
-                nameOf={(id) => elements.get(id)?.name || id}
+                nameOf={(id) => elements.get(id)?.name || played.names[id] || id}
                 take={take}
                 tell={(step) => void take(step).catch(showError)}
               />

@@ -15,6 +15,10 @@ export type Move = {
   asks?: boolean;
   /** A person does it. */
   person?: boolean;
+  /** How it can fail in a real case. A technical failure is an incident. */
+  failures?: { code: string; technical: boolean }[];
+  /** An outside worker does it, and may end it with any error. */
+  any_error?: boolean;
   approves?: Values;
   signed?: boolean;
   /** Of a task that asks again: its name, and the values that were approved before. */
@@ -22,6 +26,13 @@ export type Move = {
   before?: Values;
 };
 export type Incident = { element: string; code: string; message: string; ask_again: boolean };
-export type Played = { status: string; now: string; links: Link[]; moves: Move[]; incidents: Incident[] };
+export type Played = {
+  status: string;
+  now: string;
+  links: Link[];
+  moves: Move[];
+  incidents: Incident[];
+  names: Record<string, string>;
+};
 export type Scenario = Run & { id: number; name: string; text: string; failure: string | null };
 export type Coverage = { scenarios: Scenario[]; elements: number; uncovered: string[] };

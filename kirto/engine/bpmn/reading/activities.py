@@ -4,6 +4,7 @@ import re
 
 from msgspec.structs import replace
 
+from kirto.engine import semantics
 from kirto.engine.bpmn.model import SUB_PROCESSES, AdHoc, Element, MultiInstance, StandardLoop
 from kirto.engine.bpmn.reading.context import Reading, child
 from kirto.engine.bpmn.reading.data import variable_of
@@ -13,7 +14,8 @@ from kirto.engine.documents import Kind
 from kirto.engine.extensions import automatic_work, extension, human_work, setting
 from kirto.engine.extensions.approvals import check_approvers
 from kirto.engine.extensions.lookup import ZEEBE, attribute, is_in, is_true, text_of
-from kirto.engine.extensions.tasks import script_work, unrunnable
+from kirto.engine.extensions.tasks import names_automatic_work, script_work, unrunnable
+from kirto.engine.semantics import Change
 from kirto.engine.work import Work, names_in
 from kirto.engine.xml import Element as Xml
 from kirto.engine.xml import local_name
@@ -55,6 +57,11 @@ def _task(task: Element, xml: Xml, reading: Reading) -> None:
     if task.type == "userTask":
         work = human_work(xml, reading, task.name or task.id)
         check_approvers(work, xml, reading)
+    elif task.type == "manualTask" and semantics.has(Change.MANUAL_TASKS_RUN_NOTHING):
+        work = None
+        if names_automatic_work(xml):
+            advice = "make it a service task if that should run"
+            reading.warning(xml, f"a manual task runs nothing, so its job or decision is ignored; {advice}")
     else:
         work = automatic_work(xml, reading)
     if work is None and task.type == "scriptTask":

@@ -20,8 +20,8 @@ def outcome(steps):
 @pytest.mark.parametrize(
     ("step", "cause"),
     [
-        ("{expect: {waiting: [a, a]}}", "expected waiting: [a, a], found [a]"),
-        ("{expect: {waiting: []}}", "found [a]"),
+        ("{expect: {waiting: [a, a]}}", "waiting: [First look, First look], found [First look]"),
+        ("{expect: {waiting: []}}", "found [First look]"),
         ("{expect: {status: completed}}", "found running"),
         ("{expect: {variables: {n: true}}}", "expected n to be true, found 1"),
         ("{expect: {variables: {m: 1}}}", "found it unset"),
@@ -30,7 +30,11 @@ def outcome(steps):
         ("{expect: {waits: [a]}}", "found 'waits'"),
         ("{expect: {waiting: a}}", "a list"),
         ("{expect: {}}", "nothing to check"),
-        ("{complete: b}", "'b' is not waiting; what waits is: a"),
+        ("{complete: b}", "'b' is not waiting; what waits is: First look"),
+        ("{expect: {path: [b]}}", "expected the path to have 'b' first, found nothing more"),
+        ("{expect: {sent: [{from: a}]}}", "expected 'First look' to send next, found that nothing did"),
+        ("{expect: {sent: [a]}}", "expected each of 'sent' to name its element"),
+        ("{fail: a, code: X, technical: true}", "'First look' makes no call that could fail"),
         ("{complete: a, refused: true}", "but it was taken"),
         ("{complete: a, expect: {waiting: [b]}}", "its own dash"),
         ("{finish: a}", "found finish"),

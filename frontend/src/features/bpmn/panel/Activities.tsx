@@ -1,5 +1,5 @@
 /** The settings of user, decision and script tasks, calls, ad-hoc sub-processes, loops and mappings. */
-import { extensionOf, is, type Node } from "../moddle";
+import { extensionOf, is, labelOf, type Node } from "../moddle";
 import { Approves } from "./Approvals";
 import type { Edit } from "./edit";
 import { Choice, Expression, Fields, Flag, Pairs, Picker, Plain } from "./fields";
@@ -13,7 +13,7 @@ export function People({ edit }: Props) {
   const others = edit.otherUserTasks();
   const choices = [
     { id: "starter", label: "Whoever started the case" },
-    ...others.map((node) => ({ id: node.id, label: `Whoever did “${node.name || node.id}”` })),
+    ...others.map((node) => ({ id: node.id, label: `Whoever did “${labelOf(node as Node)}”` })),
   ];
   const { ticked, rest } = readNotBy(
     notBy.value,

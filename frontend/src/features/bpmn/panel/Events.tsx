@@ -1,5 +1,5 @@
 /** What an event waits for or throws. */
-import { is, type Node } from "../moddle";
+import { is, labelOf, type Node } from "../moddle";
 import type { Edit, Field } from "./edit";
 import { Choice, Expression, Fields, Flag, Plain } from "./fields";
 
@@ -153,7 +153,7 @@ function Compensation({ edit, definition }: Props) {
       <Choice
         label="Undoes"
         placeholder="Everything in its scope"
-        options={activities.map((node) => ({ value: node.id, label: node.name || node.id }))}
+        options={activities.map((node) => ({ value: node.id, label: labelOf(node) }))}
         value={definition.activityRef?.id ?? ""}
         onChange={(id) => edit.set(definition, { activityRef: activities.find((node) => node.id === id) })}
       />

@@ -1,6 +1,6 @@
 import { humanize } from "../../../ui";
 import type { Problem } from "../../editing";
-import { extensionOf, is, type Node } from "../moddle";
+import { extensionOf, is, labelOf, type Node } from "../moddle";
 import { AdHoc, Call, Decision, Mappings, People, Repetition, Script } from "./Activities";
 import { CaseSettings } from "./CaseSettings";
 import { Description, Foreign, Heading, Identifier, variablesIn } from "./common";
@@ -72,7 +72,7 @@ function WaysOut({ edit }: { edit: Edit }) {
   if (flows.length < 2) return null;
   return flows.map((flow) => {
     const target: Node = flow.businessObject.targetRef;
-    return <Flow key={flow.id} edit={new Edit(edit.viewer, flow as never)} title={`To ${target.name || target.id}`} />;
+    return <Flow key={flow.id} edit={new Edit(edit.viewer, flow as never)} title={`To ${labelOf(target)}`} />;
   });
 }
 

@@ -10,6 +10,7 @@ import { ExpressionInput, type ExpressionInputProps } from "../../feel";
 import classes from "../Editor.module.css";
 import { extensionOf, type Node } from "../moddle";
 import type { Edit, Field } from "./edit";
+import { useDefinitionNames } from "./definitionNames";
 
 type Labelled = Field & { label: string; description?: ReactNode; placeholder?: string; required?: boolean };
 
@@ -88,12 +89,13 @@ export function Picker({ kind, only, ...field }: Labelled & { kind: string; only
   const offered = (useOffered().data?.results ?? []).filter(
     (each) => each.kind === kind && each.to === WORKSPACE && (only?.(each.key) ?? true),
   );
+  const names = useDefinitionNames(found.map(({ model }) => model));
   const labels = new Map([
     ...offered.map(({ key, workspace }) => [key, `${key}, offered by ${workspace}`] as const),
-    ...found.map(
-      ({ model, key }) =>
-        [key, model.name === key || model.defines.length > 1 ? key : `${model.name} (${key})`] as const,
-    ),
+    ...found.map(({ model, key }) => {
+      const name = model.defines.length > 1 ? (names.get(key) ?? key) : model.name;
+      return [key, name === key ? key : `${name} (${key})`] as const;
+    }),
   ]);
   const options = [...labels].map(([value, label]) => ({ value, label }));
   const chosen = found.find(({ key }) => key === field.value)?.model;

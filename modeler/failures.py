@@ -1,0 +1,73 @@
+"""The ways in which a waiting task can fail in a real case. Play offers these, and takes no others."""
+
+from typing import Any, NamedTuple
+
+from kirto.connectors.doubt import business_errors
+from kirto.connectors.preparing import prepare
+from kirto.engine.entries import JobCreated, Wait
+from kirto.engine.scenarios import Play, Run, StepFailed
+from kirto.engine.work import text_of
+
+# Their code is not Kirto's, so they may end with any error.
+OUTSIDE = ("worker", "offer", "unsupported")
+
+
+class Failure(NamedTuple):
+    """A technical failure is an incident, which no error path catches."""
+
+    code: str
+    technical: bool = False
+
+
+def offered(run: Run, wait: Wait) -> dict[str, Any]:
+    """As a part of Play's move for the task."""
+    return {"failures": [each._asdict() for each in failures(run, wait)], "any_error": ends_freely(wait)}
+
+
+def ends_freely(wait: Wait) -> bool:
+    return isinstance(wait, JobCreated) and wait.type.partition(":")[0] in OUTSIDE
+
+
+def failures(run: Run, wait: Wait) -> list[Failure]:
+    if not isinstance(wait, JobCreated) or wait.then == "work.script":
+        return []
+    if ends_freely(wait):
+        return [Failure("WORKER_FAILED", technical=True)]
+    if wait.type == "agent:run":
+        return [*map(Failure, _endings(run, wait)), Failure("CONNECTION_FAILED", technical=True)]
+    named = business_errors(prepare(wait, run.case.state, run.case.models))
+    found = [Failure(code) for code in dict.fromkeys(named.values())]
+    breakdown = "TOOL_ERROR" if wait.type in ("script:run", "jq:run") else "CONNECTION_FAILED"
+    return found if breakdown in named else [*found, Failure(breakdown, technical=True)]
+
+
+def _endings(run: Run, job: JobCreated) -> list[str]:
+    name, models = text_of(job.inputs.get("agentRef")), run.case.models
+    if name not in models.keys("agent"):
+        return []
+    agent = models.model("agent", name)
+    possible = {
+        "AGENT_MAX_ITERATIONS": True,
+        "AGENT_OUTPUT_INVALID": True,
+        "AGENT_CONTEXT_EXCEEDED": True,
+        "AGENT_DEADLINE_EXCEEDED": agent.deadline_seconds,
+        "AGENT_TOKEN_BUDGET_EXCEEDED": agent.token_budget,
+        "AGENT_REJECTED": agent.approval_namespaces or agent.confirm_namespaces,
+    }
+    return [code for code, can in possible.items() if can]
+
+
+class RealisticPlay(Play):
+    """It refuses a business error that the task could not end with in a real case."""
+
+    def do(self, step: dict[str, Any]) -> None:
+        found = (
+            self.oldest(text_of(step["fail"]), self.tasks()) if isinstance(step.get("fail"), str) else None
+        )
+        if found and step.get("code") and step.get("technical") is not True and not ends_freely(found[1]):
+            code, codes = str(step["code"]), [each.code for each in failures(*found) if not each.technical]
+            if code not in codes:
+                only = f"; it can end with {', '.join(codes)}" if codes else ""
+                task = found[0].label(found[1].node)
+                raise StepFailed(f"in a real case, '{task}' cannot end with the error {code}{only}")
+        super().do(step)
