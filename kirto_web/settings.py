@@ -92,6 +92,7 @@ INSTALLED_APPS = [
     "audit",
     "audit.backtest",
     "audit.insights",
+    "kirto_web.receipts",
 ]
 # Each of these may have `projections`, `job_types`, `sweeps` and `erasers` modules; see cases/apps.py.
 KIRTO_FEATURES = [
@@ -104,6 +105,7 @@ KIRTO_FEATURES = [
     "cases.offers",
     "audit",
     "audit.backtest",
+    "kirto_web.receipts",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -114,6 +116,7 @@ MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "kirto_web.receipts.middleware.Receipts",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 ROOT_URLCONF = "kirto_web.urls"

@@ -48,6 +48,7 @@ SHARED = {
     "scim.Person scim.DirectoryGroup scim.Member": "the provider's directory spans workspaces",
     "passkeys.Passkey passkeys.Holder passkeys.SpentChallenge": "they belong to an account, or to a sign-in",
     "ledger.Chain ledger.StoredLink": "reached only through a case, a trail entry or a workspace's own chain",
+    "receipts.Receipt": "reached only by a digest of the user, the workspace and a random name",
     "modeler.Source": "reached only by the hash in a version or a record",
     "gate.Spending gate.Tally gate.PeerTask": "kept by a key's holder, whose name includes its workspace",
     "gate.Share gate.SpentPermit": "digests and random ids, which no route shows",

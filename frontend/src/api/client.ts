@@ -1,4 +1,5 @@
 import { isObject, parseJson, toJson } from "./json";
+import { once, WRITE } from "./repeats";
 import type { components } from "./schema";
 import { IN_WORKSPACE, WORKSPACE } from "./workspace";
 
@@ -41,17 +42,25 @@ type Options = { query?: Query; headers?: Record<string, string>; signal?: Abort
 
 export async function send(method: string, path: string, body?: unknown, options: Options = {}): Promise<Response> {
   const json = body !== undefined && !(body instanceof FormData);
-  const response = await fetch(apiUrl(path, { workspace: undefined, ...options.query }), {
-    method,
-    signal: options.signal,
-    body: json ? toJson(body) : (body as FormData | undefined),
-    headers: {
-      "X-CSRFToken": csrfToken(),
-      "Kirto-Workspace": String(options.query?.workspace ?? WORKSPACE),
-      ...(json && { "Content-Type": "application/json" }),
-      ...options.headers,
-    },
-  }).catch((error: unknown) => {
+  const url = apiUrl(path, { workspace: undefined, ...options.query });
+  const content = json ? toJson(body) : (body as FormData | undefined);
+  const headers: Record<string, string> = {
+    "X-CSRFToken": csrfToken(),
+    "Kirto-Workspace": String(options.query?.workspace ?? WORKSPACE),
+    ...(json && { "Content-Type": "application/json" }),
+    ...options.headers,
+  };
+  const request = (name?: string) =>
+    fetch(url, {
+      method,
+      signal: options.signal,
+      body: content,
+      headers: name ? { ...headers, [WRITE]: name } : headers,
+    });
+  // What can be aborted is a question, and a start has a key of its own, which also outlasts a reload.
+  const unnamed = method === "GET" || options.signal || "Idempotency-Key" in headers;
+  const reply = unnamed ? request() : once(`${method} ${url} ${headers["Kirto-Workspace"]}`, content, request);
+  const response = await reply.catch((error: unknown) => {
     throw options.signal?.aborted ? error : new ApiError(0, "The server cannot be reached. Check your connection.");
   });
   if (response.ok) return response;

@@ -13,6 +13,7 @@ import { createBrowserRouter, type RouteObject } from "react-router";
 import { RouterProvider } from "react-router/dom";
 
 import { queryClient } from "../api/queries";
+import { dropSecondClicks } from "../api/repeats";
 import { BASE_PATH } from "../api/workspace";
 import { SignIn } from "../features/signin";
 import { Crashed, forgetExpired, Loading, NotFound } from "../ui";
@@ -37,6 +38,7 @@ const router = createBrowserRouter(
 
 forgetExpired();
 
+dropSecondClicks();
 createRoot(document.getElementById("root")!).render(
   <MantineProvider theme={theme} cssVariablesResolver={cssVariables} defaultColorScheme="auto">
     <QueryClientProvider client={queryClient}>

@@ -164,6 +164,7 @@ class UserView(APIView):
 
 
 class SignInLinkView(APIView):
+    shows_secret = True
     abilities = {"POST": Ability.MANAGE_PEOPLE}
 
     @extend_schema(

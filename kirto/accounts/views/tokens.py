@@ -43,6 +43,7 @@ class IssuedTokenSerializer(serializers.Serializer[Any]):
 
 
 class TokensView(ListAPIView[ApiToken]):
+    shows_secret = True
     abilities = {"GET": Ability.MANAGE_OWN_ACCOUNT, "POST": Ability.MANAGE_OWN_ACCOUNT}
     serializer_class = TokenSerializer
     pagination_class = CursorPage

@@ -47,6 +47,7 @@ class MadeGateKeySerializer(GateKeySerializer):
 
 
 class KeysView(GenericAPIView[VirtualKey]):
+    shows_secret = True
     abilities = {"GET": Ability.READ_GATE, "POST": Ability.MANAGE_GATE_KEYS}
     pagination_class = CursorPage
 

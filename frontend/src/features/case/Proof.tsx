@@ -1,6 +1,13 @@
 import { Alert, Badge, Button, Group, Menu, Modal, Stack, Text } from "@mantine/core";
 import { useDebouncedValue, useDisclosure } from "@mantine/hooks";
-import { IconChevronDown, IconDownload, IconRefresh, IconShieldCheck, IconShieldQuestion, IconShieldX } from "@tabler/icons-react";
+import {
+  IconChevronDown,
+  IconDownload,
+  IconRefresh,
+  IconShieldCheck,
+  IconShieldQuestion,
+  IconShieldX,
+} from "@tabler/icons-react";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 
@@ -38,9 +45,9 @@ function Report({ verdict }: { verdict: Verdict }) {
       )}
       {verdict.matches && (
         <Text size="sm">
-          A fresh engine took the {plural(verdict.derived_links, "recorded input")} on the pinned models and derived the same{" "}
-          {plural(verdict.entries, "entry", "entries")}. No model and no tool was called. Who acted, when, and what the
-          models and tools answered is taken as it was recorded and signed.
+          A fresh engine took the {plural(verdict.derived_links, "recorded input")} on the pinned models and derived the
+          same {plural(verdict.entries, "entry", "entries")}. No model and no tool was called. Who acted, when, and what
+          the models and tools answered is taken as it was recorded and signed.
         </Text>
       )}
       {verdict.signer && (
@@ -59,7 +66,7 @@ export function Proof({ caseId, links, exports }: { caseId: string; links: numbe
   const [opened, { open, close }] = useDisclosure();
   const replay = useQuery({
     queryKey: ["replay", caseId, checked],
-    queryFn: () => api.post<Verdict>(`/cases/${caseId}/replay`),
+    queryFn: ({ signal }) => api.post<Verdict>(`/cases/${caseId}/replay`, undefined, { signal }),
     enabled: checked > 0,
     placeholderData: keepPreviousData,
     refetchOnWindowFocus: false,
