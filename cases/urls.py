@@ -1,6 +1,6 @@
 from django.urls import path
 
-from cases.api import actions, batches, cases, external_workers, incidents, messages, stop_switches
+from cases.api import actions, batches, cases, external_workers, incidents, messages, remedies, stop_switches
 from cases.operations.actions import ACTIONS
 
 urlpatterns = [
@@ -9,6 +9,9 @@ urlpatterns = [
     path("cases/<uuid:id>", cases.OneCase.as_view()),
     *(path(f"cases/<uuid:id>/{verb}", actions.ActOnCase.as_view(verb=verb)) for verb in ACTIONS),
     path("incidents", incidents.Incidents.as_view()),
+    path("cases/<uuid:id>/remedies", remedies.CaseRemedies.as_view()),
+    path("incidents/<uuid:id>/remedies", remedies.IncidentRemedies.as_view()),
+    path("incidents/selection", incidents.Selection.as_view()),
     path("incidents/causes", incidents.Causes.as_view()),
     *(
         path(f"incidents/<uuid:id>/{verb}", actions.ActOnIncident.as_view(verb=verb))

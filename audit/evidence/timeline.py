@@ -15,6 +15,7 @@ from kirto.engine.approvals.entries import ApprovalGiven, ApprovalLapsed
 from kirto.engine.bpmn.entries import TaskSkipped
 from kirto.engine.cmmn.entries import PlanItemTransitioned
 from kirto.engine.dmn.entries import DecisionEvaluated
+from kirto.engine.operations import TakeLatest, TaskRenamed
 from kirto.engine.values import Value, loads, plain
 from kirto.gate.trail.calls import Call
 from kirto.record import Record, RecordedStep
@@ -58,6 +59,11 @@ class Timeline:
             yield Event(
                 input.at, f"{input.by or 'A timer or message'} started the case", facts=input.variables
             )
+        elif isinstance(input, TakeLatest):
+            used = (pin for pin in input.pins if pin.kind in ("agent", "connection"))
+            versions: dict[str, Value] = {f"{pin.kind} {pin.key}": f"version {pin.version}" for pin in used}
+            title = f"{input.by} gave the case the latest connection or agent"
+            yield Event(input.at, title, "person", input.why, versions)
         elif isinstance(input, task_actions.ReportEligibility):
             if input.problem is None:
                 yield Event(
@@ -169,6 +175,8 @@ class Timeline:
                 return Event(at, f"“{entry.name}” was put again to {_people(entry)}")
             case core.TaskOpened():
                 return Event(at, f"“{entry.name}” was put to {_people(entry)}")
+            case TaskRenamed():
+                return Event(at, f"“{self._tasks[entry.id].opening.name}” is now called “{entry.name}”")
             case core.TaskReaddressed():
                 return Event(at, f"“{self._tasks[entry.id].opening.name}” is now for {_people(entry)}")
             case core.TaskCompleted():

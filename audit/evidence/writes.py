@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from cases.operations.resending import DID_NOT_HAPPEN
 from kirto.engine import entries as e
 from kirto.engine.abandoned_writes import LOOKUP, DoubtRaised, WriteAbandoned, WriteSettled
 from kirto.engine.inputs import CompleteJob
@@ -32,6 +33,8 @@ def told(entry: e.Entry, step: RecordedStep, name: str) -> tuple[str, str, str] 
         case WriteSettled():
             return _answered(step, name, entry.happened)
         case e.JobRetried():
+            return _answered(step, name, False)
+        case e.WorkFailed() if entry.code == DID_NOT_HAPPEN and input.why:
             return _answered(step, name, False)
         # Only an answer to "did it happen?" gives a reason.
         case e.JobCompleted() if input.why:

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
@@ -36,21 +36,27 @@ class BatchSerializer(serializers.ModelSerializer[Batch]):
     total = serializers.IntegerField()
     done = serializers.IntegerField()
     refused = serializers.IntegerField()
+    under_way = serializers.IntegerField(help_text="Of those done: tried again, with no outcome yet.")
+    failed_again = serializers.IntegerField(help_text="Of those done: tried again, and an incident again.")
 
     class Meta:
         model = Batch
         read_only_fields = ("id", "action", "by", "why", "created_at", "finished_at")
-        fields = (*read_only_fields, "total", "done", "refused")
+        fields = (*read_only_fields, "total", "done", "refused", "under_way", "failed_again")
 
 
 class BatchItemSerializer(serializers.ModelSerializer[BatchItem]):
+    business_key = serializers.CharField(allow_null=True)
+
     class Meta:
         model = BatchItem
-        fields = read_only_fields = ("case", "status", "detail")
+        read_only_fields = ("case", "status", "detail", "outcome")
+        fields = (*read_only_fields, "business_key")
 
 
 class BatchItemFilter(TypedRequest):
     status: str | None = field(default=None, choices=BatchItem.STATUSES)
+    outcome: str | None = field(default=None, choices=BatchItem.OUTCOMES)
 
 
 def _with_progress() -> QuerySet[Batch]:
@@ -58,6 +64,8 @@ def _with_progress() -> QuerySet[Batch]:
         total=Count("items"),
         done=Count("items", filter=Q(items__status="done")),
         refused=Count("items", filter=Q(items__status="refused")),
+        under_way=Count("items", filter=Q(items__outcome="under way")),
+        failed_again=Count("items", filter=Q(items__outcome="failed again")),
     )
 
 
@@ -84,7 +92,9 @@ def _targets(order: BatchOrder) -> list[tuple[UUID, int | None]]:
         incidents = open_incidents(order.incidents_where)
     else:
         incidents = Incident.objects.filter(id__in=order.incidents or ())
-    return list(incidents.order_by("raised_at").values_list("case", "number")[:limit])
+    found = incidents.order_by("raised_at").values_list("case", "number")[:limit]
+    # A case with several of the incidents is cancelled once.
+    return list(dict(found).items() if order.action == "cancel" else found)
 
 
 class Batches(generics.ListAPIView[Batch]):
@@ -129,5 +139,7 @@ class BatchItems(generics.ListAPIView[BatchItem]):
 
     def get_queryset(self) -> QuerySet[BatchItem]:
         batch = Batch.objects.get(id=self.kwargs["id"])
-        status = validated(BatchItemFilter, self.request.query_params).status
-        return batch.items.filter(status=status) if status else batch.items.all()
+        where = validated(BatchItemFilter, self.request.query_params)
+        key = Case.objects.filter(id=OuterRef("case")).values("business_key")
+        given = {name: value for name in ("status", "outcome") if (value := getattr(where, name))}
+        return batch.items.filter(**given).annotate(business_key=Subquery(key))

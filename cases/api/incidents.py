@@ -1,5 +1,7 @@
 """The incident queue."""
 
+from datetime import datetime
+
 from django.db.models import Count, Max, Min, QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
@@ -12,10 +14,12 @@ from cases.search import IncidentFilter, open_incidents
 from kirto.api.fields import Shape
 from kirto.api.paging import CursorPage
 from kirto.api.policy import Ability
-from kirto.api.requests import validated
+from kirto.api.requests import field, validated
 from kirto.engine.inputs import OUTCOME_UNKNOWN
 
 MAX_CAUSES = 500
+# As many as one batch takes by id.
+MAX_SELECTED = 10_000
 
 
 class IncidentSerializer(serializers.ModelSerializer[Incident]):
@@ -60,6 +64,29 @@ class Incidents(generics.ListAPIView[Incident]):
 
     def get_queryset(self) -> QuerySet[Incident]:
         return open_incidents(validated(IncidentFilter, self.request.query_params)).select_related("case")
+
+
+class SelectionFilter(IncidentFilter):
+    raised_until: datetime | None = field(default=None, help_text="A cause's `newest`.")
+
+
+class IncidentSelection(Shape):
+    incidents = serializers.ListField(child=serializers.UUIDField())
+    cases = serializers.IntegerField(help_text="How many cases they are in.")
+
+
+class Selection(APIView):
+    abilities = {"GET": Ability.READ_INCIDENTS}
+
+    @extend_schema(parameters=[SelectionFilter.serializer], responses=IncidentSelection)
+    def get(self, request: Request) -> Response:
+        """The ids of the oldest 10,000 open incidents that match, for a batch that acts on just those."""
+        where = validated(SelectionFilter, request.query_params)
+        incidents = open_incidents(where).order_by("raised_at")
+        if where.raised_until:
+            incidents = incidents.filter(raised_at__lte=where.raised_until)
+        found = dict(incidents.values_list("id", "case")[:MAX_SELECTED])
+        return Response({"incidents": list(found), "cases": len(set(found.values()))})
 
 
 class Causes(APIView):

@@ -1,5 +1,6 @@
 """A case's plan as one user sees it: open plan items, what can be planned, and the case file."""
 
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -8,9 +9,10 @@ from cases.casework.permissions import bar_to_planning, bar_to_transition, kept_
 from cases.models import row_id
 from kirto.accounts.models import User
 from kirto.api.policy import Ability, may
-from kirto.engine import Case
+from kirto.engine import Case, Refused
 from kirto.engine.cmmn import casework, planning
 from kirto.engine.cmmn.entries import Instance, value_at
+from kirto.engine.cmmn.inputs import TransitionPlanItem
 from kirto.engine.cmmn.model import Choice
 from kirto.engine.cmmn.plan import is_instance, item_of, model_of, roots
 from kirto.engine.entries import TaskOpened, TimerSet
@@ -22,8 +24,12 @@ from kirto.engine.work import JobWork
 def overview(id: UUID, case: Case, user: User, now: datetime) -> dict[str, Any]:
     step, works = Step(case.state, case.models, now), may(user, Ability.WORK_ON_PLAN_ITEMS)
     nodes = filter(is_instance, case.state.nodes.values())
+    items = [_item(id, step, node, user, works) for node in nodes]
     return {
-        "items": [_item(id, step, node, user, works) for node in nodes],
+        "items": [
+            {**item, "ends_case": "occur" in item["transitions"] and _ends_case(case, item["node"], now)}
+            for item in items
+        ],
         "discretionary": [
             {
                 "node": owner.id,
@@ -58,6 +64,14 @@ def overview(id: UUID, case: Case, user: User, now: datetime) -> dict[str, Any]:
     }
 
 
+def _ends_case(case: Case, event: int, now: datetime) -> bool:
+    """The event is raised in a copy of the case, so whatever follows from it counts."""
+    trial = Case(case.models.sources, case.snapshot())
+    with suppress(Refused):
+        trial.take(TransitionPlanItem(event, "occur", at=now))
+    return trial.state.status != "running"
+
+
 def _item(id: UUID, step: Step, node: Node, user: User, works: bool) -> dict[str, Any]:
     item, instance, waits = item_of(step, node), node.read(Instance), step.waits(node)
     parent = step.state.nodes[node.parent]
@@ -83,13 +97,18 @@ def _item(id: UUID, step: Step, node: Node, user: User, works: bool) -> dict[str
 
 
 def _arguments(step: Step, owner: Node, choice: Choice) -> dict[str, Any]:
-    """What to ask of a planner, if the item calls a connection's tool and the diagram gives no arguments."""
+    """What to ask of a planner, if the item has a schema or calls a tool with no set arguments."""
     item = model_of(step, owner).items.get(choice.id)
+    if item and item.input_schema and item.input_schema.get("properties"):
+        return _taking(item.input_schema)
     work = item.work if item else None
     inputs = {each.name: each.expression.literal for each in work.inputs} if isinstance(work, JobWork) else {}
     connection, tool = inputs.get("connection"), inputs.get("tool")
     if not tool or "arguments" in inputs or connection not in step.models.keys("connection"):
-        return {"takes_arguments": False, "argument_names": []}
+        return {"takes_arguments": False, "argument_names": [], "argument_schema": {}}
     spec = step.models.model("connection", str(connection)).spec(tool)
-    schema = (spec and spec.input_schema) or {}
-    return {"takes_arguments": True, "argument_names": schema.get("required", [])}
+    return _taking((spec and spec.input_schema) or {})
+
+
+def _taking(schema: dict[str, Any]) -> dict[str, Any]:
+    return {"takes_arguments": True, "argument_names": schema.get("required", []), "argument_schema": schema}

@@ -21,6 +21,7 @@ class PlanItemInstanceSerializer(serializers.Serializer[Any]):
     transitions = serializers.ListField(
         child=serializers.CharField(), help_text="What the caller may do now."
     )
+    ends_case = serializers.BooleanField(help_text="It is an event that would end the case if raised now.")
 
 
 class DiscretionaryItemSerializer(serializers.Serializer[Any]):
@@ -31,6 +32,7 @@ class DiscretionaryItemSerializer(serializers.Serializer[Any]):
     within = serializers.CharField()
     takes_arguments = serializers.BooleanField(help_text="It calls a tool with the planner's arguments.")
     argument_names = serializers.ListField(child=serializers.CharField(), help_text="Those that it requires.")
+    argument_schema = ValueField(help_text="The tool's JSON Schema, if the connection gives one.")
     barred = serializers.CharField(allow_null=True, help_text="Why the caller may not plan it.")
 
 

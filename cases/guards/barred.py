@@ -63,7 +63,9 @@ def _refuse_passing(input: Passing, step: Step, node: Node, passed: list[Place])
 def _refuse_lifting(input: MigrateCase, step: Step, barring: set[Place]) -> None:
     """Refuses a migration to models in which a task that bars the person is gone, or could be missed."""
     state, own = step.state, step.state.definition
-    completers = {input.mapping.get(element, element): people for element, people in state.completers.items()}
+    completers: dict[str, dict[str, None]] = {}
+    for element, people in state.completers.items():
+        completers.setdefault(input.mapping.get(element, element), {}).update(people)
     moved = replace(state, pins=input.pins, completers=completers, waits={})
     after = Step(moved, Models(input.pins, step.models.sources), input.at)
     still = tasks_barring(input.by, after, moved.nodes[0])

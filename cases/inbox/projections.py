@@ -22,6 +22,7 @@ from kirto.engine.entries import (
     WorkFailed,
 )
 from kirto.engine.inputs import CompleteTask
+from kirto.engine.operations import TaskFormChanged, TaskRenamed
 from kirto.engine.semantics import FIRST
 from kirto.engine.step import Step
 from kirto.engine.task_actions import TaskAssigned, TaskPassed
@@ -85,6 +86,13 @@ def _task_readdressed(rows: Rows, readdressed: TaskReaddressed) -> None:
 
     _changed(rows, id, **_holders(task))
     rows.after_write(("candidates", id), replace_candidates)
+
+
+@on(TaskRenamed, TaskFormChanged)
+def _task_migrated(rows: Rows, entry: TaskRenamed | TaskFormChanged) -> None:
+    if isinstance(task := rows.state.waits.get(entry.id), TaskOpened):
+        rows.update(Task, rows.id(task.id), name=task.name, form=task.form)
+        rows.effects.topics.add("tasks")
 
 
 @on(TaskAssigned)

@@ -5,7 +5,7 @@ from hashlib import sha256
 from cases.clock import now
 from cases.models import Job, row_id
 from cases.stepping.transaction import CaseTransaction
-from kirto.calls.outcomes import Answer, Next, late_input
+from kirto.calls.outcomes import Answer, Next, every_attempt, late_input
 from kirto.connectors.preparing import connection_of
 from kirto.engine import Models, State
 from kirto.engine.abandoned_writes import ReportLateResult
@@ -35,7 +35,8 @@ def take_late_outcome(
     elif result and job in tx.state.calls.questions:
         tx.decide(ReportLateResult(job, element, result.result, result.notes, at=at))
     elif write and row and write.standing == "under way":
-        tx.decide(late_input(job, following, at, row.last_error if row.uncertain else None))
+        earlier = every_attempt(row.errors.splitlines(), row.last_error)
+        tx.decide(late_input(job, following, at, earlier if row.uncertain else None))
     else:
         return False
     return True

@@ -5,7 +5,7 @@ from decimal import Decimal
 from cases.clock import now
 from cases.models import Job
 from cases.stepping.transaction import CaseTransaction
-from kirto.calls.outcomes import MAY_HAVE_HAPPENED, Answer
+from kirto.calls.outcomes import MAY_HAVE_HAPPENED, Answer, every_attempt
 from kirto.calls.permits import permitted
 from kirto.connectors import Call
 from kirto.engine.approvals.entries import ApprovalGiven
@@ -26,7 +26,8 @@ def lapsed(tx: CaseTransaction, job: JobCreated, row: Job | None) -> Answer | No
         return None
     notes = {"attempt": Decimal(row.failures + row.losses)} if row and row.sent_at else {}
     if row and row.uncertain:
-        message = f"{MAY_HAVE_HAPPENED} It was not sent again, because {reason}."
+        earlier = every_attempt(row.errors.splitlines())
+        message = f"{MAY_HAVE_HAPPENED} It was not sent again, because {reason}. {earlier}".strip()
         return Answer("failure", None, OUTCOME_UNKNOWN, message, dict(notes))
     return Answer("failure", None, APPROVAL_MISSING, reason, dict(notes))
 

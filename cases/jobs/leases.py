@@ -20,7 +20,7 @@ from cases.stepping.transaction import CaseTransaction, step_optimistically
 from cases.wakeups import RECHECK
 from kirto import workspaces
 from kirto.calls import repeats, stop_switches
-from kirto.calls.outcomes import Answer, Attempts, too_late_to_repeat
+from kirto.calls.outcomes import Answer, Attempts, every_attempt, too_late_to_repeat
 from kirto.calls.send import Stopped
 from kirto.connectors import Call
 from kirto.database.changes import insert
@@ -88,7 +88,10 @@ def attempts_so_far(
     job: JobCreated, row: Job | None, writes: bool, repeatable: bool, fails_step: bool = False
 ) -> Attempts:
     fresh = Attempts(retries=job.retries, writes=writes, repeatable=repeatable, fails_step=fails_step)
-    return replace(fresh, failures=row.failures, losses=row.losses, in_doubt=row.uncertain) if row else fresh
+    if row is None:
+        return fresh
+    errors = tuple(row.errors.splitlines())
+    return replace(fresh, failures=row.failures, losses=row.losses, in_doubt=row.uncertain, errors=errors)
 
 
 def obstacle(
@@ -98,7 +101,7 @@ def obstacle(
     if row is None or row.sent_at is None:
         return repeats.instead_of_sending(job, tx.state) or _repeats_another_case(tx, job)
     if row.uncertain and now() - row.sent_at > kept:
-        return too_late_to_repeat(row.last_error)
+        return too_late_to_repeat(every_attempt(row.errors.splitlines(), row.last_error))
     return None
 
 

@@ -12,7 +12,7 @@ from cases.stepping.effects import Deferred, Effects
 from cases.stepping.projections import Rows, on
 from cases.sweeper import look_again
 from cases.wakeups import PATIENCE
-from kirto.calls.outcomes import MAY_HAVE_HAPPENED
+from kirto.calls.outcomes import MAY_HAVE_HAPPENED, every_attempt
 from kirto.connectors.preparing import connection_of
 from kirto.database.text import unescape
 from kirto.engine import State
@@ -82,13 +82,16 @@ class _Unsettled(Deferred):
     def read(self, rows: Rows) -> Self:
         if self.seq != rows.seq:
             found = self.effects.session.query(
-                'SELECT wait, state, "key", last_error FROM cases_job WHERE case_id = %s AND writes'
+                'SELECT wait, state, "key", last_error, errors FROM cases_job WHERE case_id = %s AND writes'
                 " AND sent_at IS NOT NULL AND (uncertain OR state IN ('leased', 'lent', 'stuck'))",
                 rows.case,
             )
             self.seq, self.jobs = (
                 rows.seq,
-                {wait: (state, key, unescape(error)) for wait, state, key, error in found},
+                {
+                    wait: (state, key, every_attempt(unescape(errors).splitlines(), unescape(last)))
+                    for wait, state, key, last, errors in found
+                },
             )
             self.questions = {
                 each.job: each for each in rows.closed.values() if isinstance(each, e.IncidentRaised)

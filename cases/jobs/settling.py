@@ -84,6 +84,9 @@ def record(
         take_late_outcome(tx, row.wait, row.element, row.holder, following)
         return
     if isinstance(following, Answer):
+        if following.errors:
+            row.errors = "\n".join(following.errors)
+            row.save(update_fields=["errors"])
         tx.decide(following.input(row.wait, now(), by, variables))
         return
     if isinstance(following, Again):
@@ -101,7 +104,7 @@ def record(
 def _schedule(tx: CaseTransaction, row: Job, again: Again) -> None:
     attempts = again.attempts
     row.failures, row.losses, row.uncertain = attempts.failures, attempts.losses, attempts.in_doubt
-    row.last_error = again.error
+    row.last_error, row.errors = again.error, "\n".join(attempts.errors)
     # Jobs that failed together do not all come back at once.
     spread = random.uniform(0.75, 1.25) if again.after is None else 1
     delay = timedelta(seconds=again.seconds(settings.KIRTO_RETRY_SECONDS) * spread)

@@ -113,6 +113,8 @@ class Job(Waiting):
     # An earlier attempt may have taken effect.
     uncertain = models.BooleanField(db_default=False)
     last_error = AnyText(db_default="")
+    # How each attempt of a write ended, one to a line.
+    errors = AnyText(db_default="")
     held_by = AnyText(db_default="")
     # When it was first leased, and the job whose idempotency key it has carried since.
     sent_at = models.DateTimeField(null=True)

@@ -8,13 +8,14 @@ from cases.clock import now
 from cases.guards.answers import refuse_answers
 from cases.guards.barred import vetted
 from cases.jobs import questions
+from cases.operations import latest, resending
 from cases.stepping.transaction import CaseTransaction
 from kirto.api.fields import AnyValue, ExactText, Variables, Version
 from kirto.api.requests import TypedRequest, field
 from kirto.engine import SEMANTICS, Case, Models, Pin, Refused, migration, operations
 from kirto.engine.approvals.asking_again import APPROVAL_REFUSED, AskAgain
 from kirto.engine.approvals.standing import APPROVAL_MISSING
-from kirto.engine.entries import IncidentRaised
+from kirto.engine.entries import IncidentRaised, JobCreated, open_jobs
 from kirto.engine.inputs import CancelCase, Input, RetryIncident, SetVariables
 from kirto.engine.step import Step
 from modeler.pinning import pins_for
@@ -29,6 +30,12 @@ class OperatorAction(TypedRequest):
         default=None, allow_null=True, help_text="skip, outcome: goes through the outputs."
     )
     happened: bool | None = field(default=None, help_text="outcome: whether the call took effect.")
+    latest: bool | None = field(
+        default=None, help_text="retry, outcome: first take the latest connection or agent of the step."
+    )
+    request: ExactText | None = field(
+        default=None, help_text="outcome: send today's request with this `digest`, in place of the old one."
+    )
     element: ExactText | None = field(
         default=None, help_text="skip, move, variables: an element that is active once."
     )
@@ -85,10 +92,18 @@ class Request:
         return outermost[0]
 
 
+def _take_latest(request: Request, nodes: list[int]) -> None:
+    case = request.tx.case
+    if newer := [each for node in nodes for each in latest.newer_for(case, node)]:
+        request.take(operations.TakeLatest, latest.pins_with(case, newer))
+
+
 def retry(request: Request) -> None:
     incidents = [incident for incident in request.incidents() if incident.job is None]
     if not incidents:
         raise Refused(ASKS_OUTCOME)
+    if request.asked.latest:
+        _take_latest(request, [incident.node for incident in incidents])
     for incident in incidents:
         if request.asked.variables and incident.id in request.tx.state.incidents:
             request.take(SetVariables, request.asked.variables, incident.node)
@@ -111,12 +126,34 @@ def answer_outcome(request: Request) -> None:
     if len(jobs) != 1:
         raise Refused(f"expected one call whose outcome is unknown; found {len(jobs)}")
     asked, state = request.asked, request.tx.state
+    if asked.latest or asked.request:
+        _send_anew(request, jobs[0])
+        return
     if job := state.waits.get(jobs[0]):
         step = Step(state, request.tx.case.models, now())
         refuse_answers(request.by, step, state.nodes[job.node], asked.variables or {})
     questions.answer(
         request.tx, jobs[0], bool(asked.happened), asked.result, asked.variables or {}, request.by, asked.why
     )
+
+
+def _send_anew(request: Request, job: int) -> None:
+    """The request that leaves is the one that the operator was shown: today's, or else the old one."""
+    tx, asked = request.tx, request.asked
+    if asked.happened:
+        raise Refused("'latest' and 'request' are for a call that did not happen")
+    closing = resending.closing(tx.case, job, now(), request.by, asked.why)
+    old = tx.state.waits[job]
+    assert isinstance(old, JobCreated)
+    shown = asked.request or tx.state.calls.request_of(old).digest
+    entries = tx.take(closing)
+    if asked.latest:
+        _take_latest(request, [old.node])
+    incident = next(each for each in entries if isinstance(each, IncidentRaised) and each.node == old.node)
+    request.take(RetryIncident, incident.id)
+    made = [tx.state.calls.request_of(each).digest for each in open_jobs(tx.state) if each.node == old.node]
+    if made != [shown]:
+        raise Refused("the case's values no longer give the request that you chose; look at it again")
 
 
 def _leave_no_write_behind(request: Request, within: int = 0) -> None:
@@ -161,10 +198,10 @@ def plan_migration(case: Case, version: int | None, mapping: Mapping[str, str]) 
         models.definition(reference.kind, reference.key) for models in (case.models, Models(pins, sources))
     )
     proposal = migration.propose_mapping(old, new)
-    whole = {**proposal, **mapping}
+    whole = migration.for_case(case.state, {**proposal, **mapping})
     if reason := questions.in_doubt(UUID(case.state.id)):
         return Migration(pins, whole, [reason])
-    if reference.kind == "case" and whole != proposal:
+    if reference.kind == "case" and {**proposal, **mapping} != proposal:
         return Migration(pins, proposal, ["a CMMN case takes no mapping: its plan items are matched by id"])
     if pins == case.state.pins and case.semantics == SEMANTICS:
         return Migration(pins, whole, ["the case already runs on these versions"])

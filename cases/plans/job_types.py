@@ -4,9 +4,11 @@ from uuid import UUID
 
 from cases.clock import now
 from cases.jobs.registry import call_rule, job_type
+from cases.operations.latest import REMAKERS
 from cases.plans.calls import in_a_plan
 from cases.plans.compile.compile_job import answer
 from cases.plans.compile.rounds import COMPILE
+from cases.plans.remaking import from_latest
 from cases.plans.setup import setup_of
 from cases.plans.stored import keep_source
 from cases.stepping.transaction import case_transaction
@@ -31,3 +33,6 @@ def _compile(case: UUID, job: JobCreated) -> None:
             keep_source(content, case)
         for input in inputs:
             tx.take(input)
+
+
+REMAKERS.append(from_latest)

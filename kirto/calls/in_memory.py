@@ -2,7 +2,15 @@
 
 import time
 
-from kirto.calls.outcomes import MAY_HAVE_HAPPENED, Again, Answer, Attempts, too_late_to_repeat, what_next
+from kirto.calls.outcomes import (
+    MAY_HAVE_HAPPENED,
+    Again,
+    Answer,
+    Attempts,
+    every_attempt,
+    too_late_to_repeat,
+    what_next,
+)
 from kirto.calls.send import Authority, Stopped, send_in_turn
 from kirto.connectors.calls import Call
 from kirto.engine.inputs import OUTCOME_UNKNOWN
@@ -23,9 +31,9 @@ def send_with_retries(
     while isinstance(following := what_next(send_in_turn(call, authority, patience), attempts), Again):
         attempts = following.attempts
         time.sleep(min(following.seconds(FIRST_BACKOFF_SECONDS), MAX_WAIT_SECONDS))
+        error = every_attempt(attempts.errors, following.error)
         if attempts.in_doubt and time.monotonic() > forgotten_at:
-            return too_late_to_repeat(following.error)
-        error = following.error
+            return too_late_to_repeat(error)
     if isinstance(following, Stopped) and attempts.in_doubt:
         return Answer("failure", code=OUTCOME_UNKNOWN, message=f"{MAY_HAVE_HAPPENED} {error}")
     return following

@@ -6,9 +6,12 @@ Invariants
   business error, since it says nothing about the earlier attempt.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
+from itertools import groupby
+from textwrap import shorten
 from typing import Literal
 
 from kirto.calls.send import Stopped
@@ -24,6 +27,8 @@ BUSY_RETRIES = 15
 MAX_BUSY_BACKOFF_SECONDS = 60
 # A job that takes its worker down this often is not tried again without an operator.
 MAX_LOSSES = 10
+# The characters of one attempt's error, in a message that tells of several.
+MAX_TOLD = 300
 MAY_HAVE_HAPPENED = "The call may or may not have taken effect."
 
 
@@ -44,10 +49,28 @@ class Attempts:
     failures: int = 0
     losses: int = 0
     in_doubt: bool = False
+    # How each attempt of a write ended, oldest first.
+    errors: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def made(self) -> int:
         return self.failures + self.losses
+
+    def and_error(self, error: str) -> tuple[str, ...]:
+        return (*self.errors, " ".join(error.split())) if self.writes else ()
+
+
+def every_attempt(errors: Sequence[str], last: str = "") -> str:
+    """How the attempts ended, with a run of like ones told once. Without any, it is `last`."""
+    if len(errors) < 2:
+        return errors[0] if errors else last
+    told, first = [], 1
+    for error, run in groupby(errors):
+        end = first + len(list(run)) - 1
+        which = f"Attempt {first}" if end == first else f"Attempts {first} to {end}"
+        told.append(f"{which}: {shorten(error, MAX_TOLD, placeholder='…').rstrip('.')}.")
+        first = end + 1
+    return " ".join(told)
 
 
 @dataclass(frozen=True)
@@ -59,6 +82,8 @@ class Answer:
     code: str = ""
     message: str = ""
     notes: dict[str, Value] = field(default_factory=dict)
+    # For a write that stays in doubt, and so may be sent again.
+    errors: tuple[str, ...] = field(default=(), compare=False)
 
     def input(self, job: int, at: datetime, by: str = "", variables: dict[str, Value] | None = None) -> Input:
         if self.kind == "result":
@@ -112,7 +137,9 @@ def late_input(job: int, following: Next, at: datetime, earlier_doubt: str | Non
     if isinstance(following, Answer):
         return SettleWrite(job, False, None, f"{following.code}: {following.message}", following.notes, at=at)
     if isinstance(following, Again):
-        reason, doubt = following.error, following.error if following.attempts.in_doubt else None
+        reason, doubt = following.error, None
+        if following.attempts.in_doubt:
+            doubt = every_attempt(following.attempts.errors, reason)
     else:
         reason, doubt = f"It was not sent, because {following.reason}.", earlier_doubt
     if doubt is None:
@@ -131,6 +158,7 @@ def _after_failure(failure: Failed, before: Attempts, notes: dict[str, Value]) -
     if failure.business and not now.in_doubt:
         return Answer("business error", None, failure.code, failure.message, notes)
     failure = failure.unmapped or failure
+    now = replace(now, errors=before.and_error(f"{failure.code}: {failure.message}"))
     # To a repeated key, 409 says that the first request is still running.
     retryable = failure.retryable or (before.in_doubt and failure.code == "HTTP_409")
     retries = max(now.retries, BUSY_RETRIES) if failure.busy and now.retries else now.retries
@@ -142,6 +170,7 @@ def _after_failure(failure: Failed, before: Attempts, notes: dict[str, Value]) -
 def _after_loss(before: Attempts) -> Next:
     now = replace(before, losses=before.losses + 1, in_doubt=before.in_doubt or before.writes)
     message = "The worker stopped before it reported the outcome."
+    now = replace(now, errors=before.and_error(f"WORKER_LOST: {message}"))
     if now.losses < MAX_LOSSES and (now.repeatable or not now.in_doubt):
         return Again(now, message, 0)
     return _give_up(now, "WORKER_LOST", message, {})
@@ -149,5 +178,6 @@ def _after_loss(before: Attempts) -> Next:
 
 def _give_up(attempts: Attempts, code: str, message: str, notes: dict[str, Value]) -> Answer:
     if attempts.in_doubt:
-        return Answer("failure", None, OUTCOME_UNKNOWN, f"{MAY_HAVE_HAPPENED} {code}: {message}", notes)
+        told = every_attempt(attempts.errors, f"{code}: {message}")
+        return Answer("failure", None, OUTCOME_UNKNOWN, f"{MAY_HAVE_HAPPENED} {told}", notes, attempts.errors)
     return Answer("business error" if attempts.fails_step else "failure", None, code, message, notes)

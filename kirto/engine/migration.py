@@ -37,6 +37,22 @@ def propose_mapping(old: Definition, new: Definition) -> dict[str, str]:
     return mapping
 
 
+def for_case(state: State, mapping: dict[str, str]) -> dict[str, str]:
+    """Where several elements go to one, as when a removed task goes to one that stays, the case needs only
+    those that it stands at."""
+    nodes = [node for node in state.nodes.values() if node.model == state.nodes[0].model]
+    waits = (state.waits[id] for node in nodes for id in node.pending if id in state.waits)
+    active = {node.element for node in nodes} | {wait.element for wait in waits}
+    sources: dict[str, list[str]] = {}
+    for old, new in mapping.items():
+        sources.setdefault(new, []).append(old)
+    return {
+        old: new
+        for new, olds in sources.items()
+        for old in [each for each in olds if each in active] or [new if new in olds else olds[0]]
+    }
+
+
 def verdict(case: Case, pins: tuple[Pin, ...], mapping: dict[str, str] | None = None) -> list[str]:
     """A dry run: why the case cannot move to these pins and the latest semantics, if it cannot."""
     if case.state.status != "running":

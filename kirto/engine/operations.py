@@ -5,12 +5,13 @@ Retrying, setting variables and cancelling are in inputs.py.
 
 from msgspec.structs import replace
 
-from kirto.engine import migration
+from kirto.engine import assignment, migration
 from kirto.engine.approvals.giving import note_setter
 from kirto.engine.entries import Answer, Entry, TaskOpened, open_jobs
 from kirto.engine.errors import Refused
 from kirto.engine.inputs import Input
 from kirto.engine.models import Models, Pin
+from kirto.engine.semantics import Change
 from kirto.engine.state import Node, State
 from kirto.engine.step import Step, repair
 from kirto.engine.values import Value
@@ -77,7 +78,9 @@ class CaseMigrated(Entry, frozen=True):
         for approval in state.approvals.given.values():
             if approval.model == state.definition:
                 approval.task = replace(approval.task, element=new(approval.task.element))
-        state.completers = {new(element): people for element, people in state.completers.items()}
+        before, state.completers = state.completers, {}
+        for element, people in before.items():
+            state.completers.setdefault(new(element), {}).update(people)
 
 
 class TaskFormChanged(Entry, frozen=True):
@@ -87,6 +90,15 @@ class TaskFormChanged(Entry, frozen=True):
 
     def apply(self, state: State) -> None:
         state.waits[self.id] = replace(state.waits[self.id], form=self.form)
+
+
+class TaskRenamed(Entry, frozen=True):
+    id: int
+    element: str
+    name: str
+
+    def apply(self, state: State) -> None:
+        state.waits[self.id] = replace(state.waits[self.id], name=self.name)
 
 
 def _active(step: Step, id: int) -> Node:
@@ -171,13 +183,16 @@ class MigrateCase(Input, frozen=True):
         old, case = step.models, step.state.nodes[0]
         step.emit(CaseMigrated(self.pins, {old: new for old, new in self.mapping.items() if old != new}))
         step.repin(semantics)
+        known = repair(case.language).elements(old.model(case.language, case.model))
+        # A swap or a shift of ids merges nothing: there, the target itself goes elsewhere.
+        merged = {to for to in self.mapping.values() if to in known and to not in self.mapping}
         for node in list(step.state.nodes.values())[1:]:
-            self._follow_model(step, node)
-            before = old.model(node.language, node.model)
             own = (node.language, node.model) == (case.language, case.model)
+            self._follow_model(step, node, own and node.element in merged)
+            before = old.model(node.language, node.model)
             repair(node.language).migrated(step, node, before, self.mapping if own else {})
 
-    def _follow_model(self, step: Step, node: Node) -> None:
+    def _follow_model(self, step: Step, node: Node, merged: bool) -> None:
         for task in step.waits(node):
             if isinstance(task, TaskOpened) and task.purpose == "task":
                 work = step.language(node).work_of(step, node)
@@ -186,3 +201,21 @@ class MigrateCase(Input, frozen=True):
                 if isinstance(work, HumanWork) and (approves := work.asks_for(step)) != task.approves:
                     not_by = tuple(dict.fromkeys((*task.not_by, *work.not_by)))
                     readdress(step, replace(task, approves=approves, not_by=not_by))
+                if isinstance(work, HumanWork) and step.has(Change.MIGRATED_TASKS):
+                    if work.name != task.name:
+                        step.emit(TaskRenamed(task.id, task.element, work.name))
+                    if merged:
+                        step.schedule(assignment.READDRESS, node, Answer(task.id, task.element))
+
+
+class TakeLatest(MigrateCase, frozen=True):
+    """Go on with other versions of agents and connections. An agent that is in its loop goes on in it."""
+
+    def accept(self, step: Step) -> None:
+        def runs(pins: tuple[Pin, ...]) -> list[Pin]:
+            return [pin for pin in pins if pin.kind not in ("agent", "connection")]
+
+        if runs(self.pins) != runs(step.state.pins):
+            raise Refused("only agents and connections can be changed without a migration")
+        step.emit(CaseMigrated(self.pins))
+        step.repin(step.state.semantics)

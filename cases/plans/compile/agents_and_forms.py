@@ -63,6 +63,12 @@ def made_from(agent: Agent) -> str | None:
     return name if agent.description == _MADE_FROM.format(name) else None
 
 
+def remade(agent: Agent, base: Agent) -> File:
+    """An agent that was made here, with the model and bounds of `base`."""
+    instruction = agent.instruction.replace("\\${", "${").replace("\\#{", "#{")
+    return _limited(base, agent.name, instruction, agent.output_schema or {})
+
+
 def _limited(base: Agent, name: str, instruction: str, schema: Schema) -> File:
     agent = replace(
         base,

@@ -553,6 +553,22 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/cases/{id}/remedies": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["cases_remedies_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/cases/{id}/replay": {
         parameters: {
             query?: never;
@@ -1289,6 +1305,22 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/incidents/{id}/remedies": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["incidents_remedies_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/incidents/{id}/retry": {
         parameters: {
             query?: never;
@@ -1346,6 +1378,23 @@ export interface paths {
         };
         /** @description Open incidents grouped by definition, element and code, the largest group first. */
         get: operations["incidents_causes_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/incidents/selection": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The ids of the oldest 10,000 open incidents that match, for a batch that acts on just those. */
+        get: operations["incidents_selection_retrieve"];
         put?: never;
         post?: never;
         delete?: never;
@@ -2708,6 +2757,10 @@ export interface components {
             total: number;
             done: number;
             refused: number;
+            /** @description Of those done: tried again, with no outcome yet. */
+            under_way: number;
+            /** @description Of those done: tried again, and an incident again. */
+            failed_again: number;
         };
         BatchItem: {
             /** Format: uuid */
@@ -2720,6 +2773,14 @@ export interface components {
              */
             readonly status: "pending" | "done" | "refused";
             readonly detail: string;
+            /**
+             * @description * `under way` - under way
+             *     * `went on` - went on
+             *     * `failed again` - failed again
+             * @enum {string}
+             */
+            readonly outcome: "under way" | "went on" | "failed again";
+            business_key: string | null;
         };
         BatchOrderRequest: {
             /** @description Goes on the record. */
@@ -2731,6 +2792,10 @@ export interface components {
             result?: unknown;
             /** @description outcome: whether the call took effect. */
             happened?: boolean;
+            /** @description retry, outcome: first take the latest connection or agent of the step. */
+            latest?: boolean;
+            /** @description outcome: send today's request with this `digest`, in place of the old one. */
+            request?: string;
             /** @description skip, move, variables: an element that is active once. */
             element?: string;
             /** @description Or one instance of an element. */
@@ -3158,6 +3223,8 @@ export interface components {
             takes_arguments: boolean;
             /** @description Those that it requires. */
             argument_names: string[];
+            /** @description The tool's JSON Schema, if the connection gives one. */
+            argument_schema: unknown;
             /** @description Why the caller may not plan it. */
             barred: string | null;
         };
@@ -3642,6 +3709,11 @@ export interface components {
             element?: string;
             code?: string;
         };
+        IncidentSelection: {
+            incidents: string[];
+            /** @description How many cases they are in. */
+            cases: number;
+        };
         IncidentStep: {
             /** Format: date-time */
             at: string;
@@ -4040,6 +4112,12 @@ export interface components {
         NewWorkspaceRequest: {
             name: string;
         };
+        NewerModel: {
+            kind: string;
+            key: string;
+            version: number;
+            address: string | null;
+        };
         Note: {
             id: number;
             /** Format: uuid */
@@ -4125,6 +4203,10 @@ export interface components {
             result?: unknown;
             /** @description outcome: whether the call took effect. */
             happened?: boolean;
+            /** @description retry, outcome: first take the latest connection or agent of the step. */
+            latest?: boolean;
+            /** @description outcome: send today's request with this `digest`, in place of the old one. */
+            request?: string;
             /** @description skip, move, variables: an element that is active once. */
             element?: string;
             /** @description Or one instance of an element. */
@@ -4140,6 +4222,14 @@ export interface components {
         };
         OriginRequest: {
             origin: string;
+        };
+        OutgoingRequest: {
+            /** @description The connection's endpoint. */
+            address: string | null;
+            inputs: {
+                [key: string]: unknown;
+            };
+            digest: string;
         };
         OwnIdsRequest: {
             /** @description The revision that was seen. */
@@ -4350,6 +4440,8 @@ export interface components {
             due: string | null;
             /** @description What the caller may do now. */
             transitions: string[];
+            /** @description It is an event that would end the case if raised now. */
+            ends_case: boolean;
         };
         PlanRole: {
             name: string;
@@ -4486,6 +4578,11 @@ export interface components {
             results: components["schemas"]["PublishedConnection"][];
             next: string | null;
         };
+        ResultField: {
+            variable: string;
+            /** @description Where in the result it is read from. */
+            path: unknown[];
+        };
         RetirementRequest: {
             /** @description Published definitions to retire, each as KIND:ID. */
             retires: string[];
@@ -4616,6 +4713,17 @@ export interface components {
         StartableListing: {
             results: components["schemas"]["Startable"][];
             next: string | null;
+        };
+        StepRemedies: {
+            /** @description The request in doubt. */
+            request: components["schemas"]["OutgoingRequest"] | null;
+            /** @description The one that today's values give, if it differs. */
+            todays: components["schemas"]["OutgoingRequest"] | null;
+            /** @description Why no new request can be made. */
+            no_todays: string | null;
+            /** @description What `latest` would bring. */
+            newer: components["schemas"]["NewerModel"][];
+            reads: components["schemas"]["ResultField"][];
         };
         SwitchRequest: {
             username: string;
@@ -5253,6 +5361,12 @@ export interface operations {
                 /** @description Number of results to return per page. */
                 limit?: number;
                 /**
+                 * @description * `under way` - under way
+                 *     * `went on` - went on
+                 *     * `failed again` - failed again
+                 */
+                outcome?: "under way" | "went on" | "failed again";
+                /**
                  * @description * `pending` - pending
                  *     * `done` - done
                  *     * `refused` - refused
@@ -5841,6 +5955,29 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["CasePlan"];
+                };
+            };
+        };
+    };
+    cases_remedies_retrieve: {
+        parameters: {
+            query: {
+                node: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StepRemedies"];
                 };
             };
         };
@@ -6974,6 +7111,27 @@ export interface operations {
             };
         };
     };
+    incidents_remedies_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StepRemedies"];
+                };
+            };
+        };
+    };
     incidents_retry_create: {
         parameters: {
             query?: never;
@@ -7069,6 +7227,32 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["IncidentCauses"];
+                };
+            };
+        };
+    };
+    incidents_selection_retrieve: {
+        parameters: {
+            query?: {
+                case?: string;
+                code?: string;
+                definition?: string;
+                element?: string;
+                /** @description A cause's `newest`. */
+                raised_until?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IncidentSelection"];
                 };
             };
         };

@@ -53,6 +53,8 @@ const CONSEQUENCES: Record<string, string> = {
   terminate: "It ends unfinished, with everything in it. This cannot be undone.",
 };
 
+const ENDS_CASE = "This event ends the case, and its open tasks are withdrawn. That cannot be undone.";
+
 export function InstanceRow({ of, item, depth }: { of: Case; item: Instance; depth: number }) {
   const action = usePlanAction(of.id, item.node, "transition");
   const possible = Object.keys(ACTIONS).filter((transition) => item.transitions.includes(transition));
@@ -65,10 +67,11 @@ export function InstanceRow({ of, item, depth }: { of: Case; item: Instance; dep
   function take(transition: string) {
     const run = () => action.mutate({ transition });
     const label = ACTIONS[transition];
-    if (CONSEQUENCES[transition])
+    const consequence = transition === "occur" && item.ends_case ? ENDS_CASE : CONSEQUENCES[transition];
+    if (consequence)
       confirm({
         title: `${label} ${item.name}?`,
-        consequence: CONSEQUENCES[transition],
+        consequence,
         action: label,
         onConfirm: run,
       });

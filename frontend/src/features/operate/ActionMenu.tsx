@@ -4,7 +4,7 @@ import { IconDots } from "@tabler/icons-react";
 import { act, ACTIONS, type Target, useDestinations, type Verb } from "./actions";
 
 export function ActionItems({ verbs, target }: { verbs: Verb[]; target: Target }) {
-  const cancel = "count" in target ? "Cancel the cases" : "Cancel the case";
+  const cancel = "path" in target ? "Cancel the case" : "Cancel the cases";
   return verbs.map((verb) => (
     <Menu.Item key={verb} color={verb === "cancel" ? "red" : undefined} onClick={() => act(verb, target)}>
       {verb === "cancel" ? cancel : ACTIONS[verb].label}…

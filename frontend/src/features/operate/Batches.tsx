@@ -7,7 +7,7 @@ import { Empty, ListStates, Section, Time, useUrlState } from "../../ui";
 import { ACTIONS, type Verb } from "./actions";
 import classes from "./operate.module.css";
 import { OperatePage } from "./OperatePage";
-import { type Batch, Progress, Refusals } from "./Progress";
+import { type Batch, Progress, Setbacks } from "./Progress";
 
 export default function Batches() {
   const batches = useList<Batch>("batches", "/batches");
@@ -37,21 +37,21 @@ export default function Batches() {
                     {batch.by}, <Time value={batch.created_at} />
                   </Text>
                 </Box>
-                {batch.refused > 0 && (
+                {batch.refused + batch.failed_again > 0 && (
                   <Anchor
                     component="button"
                     size="sm"
                     aria-expanded={refusals === batch.id}
                     onClick={() => setUrl({ refusals: refusals === batch.id ? null : batch.id })}
                   >
-                    {refusals === batch.id ? "Hide" : "Show"} the refusals
+                    {refusals === batch.id ? "Hide" : "Show"} what went wrong
                   </Anchor>
                 )}
                 <Box w={240}>
                   <Progress batch={batch} />
                 </Box>
               </Group>
-              {refusals === batch.id && <Refusals batch={batch} />}
+              {refusals === batch.id && <Setbacks batch={batch} />}
             </Stack>
           ))}
         </ListStates>

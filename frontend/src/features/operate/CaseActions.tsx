@@ -13,7 +13,7 @@ export type Wait = NonNullable<Case["waits"]>[number];
 /** An element as the case page knows it: by name, and in the model that it belongs to, which may be a called one. */
 export type Located = Pick<Target, "name" | "place">;
 
-function targetOf(of: Case, at: Located, fields?: object, path = `/cases/${of.id}`): Target {
+function targetOf(of: Case, at: Located, fields?: Target["fields"], path = `/cases/${of.id}`): Target {
   return { ...at, path, fields, variables: of.variables };
 }
 

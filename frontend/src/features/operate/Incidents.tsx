@@ -10,6 +10,7 @@ import { count, Empty, humanize, ListStates, Loaded, plural, Section, Time, useU
 import { useElementNames } from "../cases";
 import { Remedies } from "./ActionMenu";
 import type { Target } from "./actions";
+import { MOST_CASES } from "./dryRun";
 import classes from "./operate.module.css";
 import { OperatePage } from "./OperatePage";
 
@@ -58,9 +59,10 @@ function OfCause({ cause }: { cause: Cause }) {
     : {
         name: step,
         place,
-        count: total,
         outlived: chosen.length > 0 && chosen.every(({ outlived }) => outlived),
-        fields: chosen.length ? { incidents: chosen.map(({ id }) => id) } : { incidents_where: filterOf(cause) },
+        ...(chosen.length
+          ? { incidents: chosen.map(({ id }) => id), cases: new Set(chosen.map((each) => each.case)).size }
+          : { where: { ...filterOf(cause), raised_until: cause.newest } }),
       };
   const asksOutcome = cause.code === "OUTCOME_UNKNOWN";
   // Whether a call took effect is a fact about that one call, so those must be picked.
@@ -74,7 +76,15 @@ function OfCause({ cause }: { cause: Cause }) {
         target={target}
         asksOutcome={asksOutcome}
         asksAgain={cause.code === "APPROVAL_MISSING"}
-        suffix={only ? "" : chosen.length ? ` ${count(total)}` : ` all ${count(total)}`}
+        suffix={
+          only
+            ? ""
+            : chosen.length
+              ? ` ${count(total)}`
+              : total > MOST_CASES
+                ? ` the oldest ${count(MOST_CASES)}`
+                : ` all ${count(total)}`
+        }
       />
     );
   return (
@@ -128,7 +138,7 @@ function OfCause({ cause }: { cause: Cause }) {
                     </Anchor>
                   </Table.Td>
                   <Table.Td>
-                    <Text size="sm" lineClamp={3} title={incident.message} style={{ overflowWrap: "anywhere" }}>
+                    <Text size="sm" lineClamp={6} title={incident.message} style={{ overflowWrap: "anywhere" }}>
                       {incident.message}
                     </Text>
                   </Table.Td>

@@ -1,4 +1,16 @@
-import { Anchor, Button, Center, Group, NativeSelect, Progress, Select, SimpleGrid, Table, Text } from "@mantine/core";
+import {
+  Anchor,
+  Button,
+  Center,
+  Checkbox,
+  Group,
+  NativeSelect,
+  Progress,
+  Select,
+  SimpleGrid,
+  Table,
+  Text,
+} from "@mantine/core";
 import { IconArrowsTransferUp, IconCircleCheck } from "@tabler/icons-react";
 import { useEffect, useState } from "react";
 import { Link } from "react-router";
@@ -36,6 +48,7 @@ function Steps({
   const added = [...after]
     .filter(([id]) => before.size > 0 && !before.has(id))
     .map(([value, label]) => ({ value, label }));
+  const kept = [...after].filter(([id]) => before.has(id)).map(([value, label]) => ({ value, label }));
   if (planned && gone.length + added.length > 0) {
     return (
       <Section
@@ -51,14 +64,20 @@ function Steps({
   return (
     <Section
       title="Steps that were replaced or removed"
-      note="Say where a case that stands at one of these goes on. All other steps stay as they are."
+      note="Say where a case that stands at one of these goes on. A task that becomes one that both versions have goes to that one's people."
     >
       <SimpleGrid cols={{ base: 1, sm: 2, lg: 3 }} mt="xs">
         {gone.map(([id, name]) => (
           <NativeSelect
             key={id}
             label={`${name} becomes`}
-            data={[{ value: id, label: "Nothing: a case here stays behind" }, ...added]}
+            data={[
+              { value: id, label: "Nothing: a case here stays behind" },
+              ...[
+                { group: "New steps", items: added },
+                { group: "Steps that both versions have", items: kept },
+              ].filter(({ items }) => items.length > 0),
+            ]}
             value={question.mapping[id] ?? mapping[id] ?? id}
             onChange={(event) => onChange({ ...question.mapping, [id]: event.target.value })}
           />
@@ -68,7 +87,10 @@ function Steps({
   );
 }
 
-function Verdicts({ verdicts }: { verdicts: Verdict[] }) {
+type Picking = { picked: string[]; onPick: (cases: string[]) => void };
+
+function Verdicts({ verdicts, picked, onPick }: { verdicts: Verdict[] } & Picking) {
+  const movable = verdicts.filter((verdict) => verdict.can_move).map((verdict) => verdict.case);
   const [shown, setShown] = useState(SHOWN);
   const ordered = verdicts.toSorted(
     (a, b) => Number(a.can_move) - Number(b.can_move) || (a.business_key ?? "").localeCompare(b.business_key ?? ""),
@@ -78,6 +100,16 @@ function Verdicts({ verdicts }: { verdicts: Verdict[] }) {
       <Table aria-label="Verdicts">
         <Table.Thead>
           <Table.Tr>
+            <Table.Th w={32} pr={0}>
+              <Checkbox
+                size="xs"
+                aria-label="Select all that can move"
+                disabled={movable.length === 0}
+                checked={picked.length > 0 && picked.length === movable.length}
+                indeterminate={picked.length > 0 && picked.length < movable.length}
+                onChange={() => onPick(picked.length ? [] : movable)}
+              />
+            </Table.Th>
             <Table.Th w="22%">Case</Table.Th>
             <Table.Th w={90}>Version</Table.Th>
             <Table.Th>Verdict</Table.Th>
@@ -86,6 +118,17 @@ function Verdicts({ verdicts }: { verdicts: Verdict[] }) {
         <Table.Tbody>
           {ordered.slice(0, shown).map((verdict) => (
             <Table.Tr key={verdict.case}>
+              <Table.Td pr={0}>
+                <Checkbox
+                  size="xs"
+                  aria-label={`Select ${verdict.business_key || verdict.case.slice(0, 8)}`}
+                  disabled={!verdict.can_move}
+                  checked={picked.includes(verdict.case)}
+                  onChange={({ target }) =>
+                    onPick(target.checked ? [...picked, verdict.case] : picked.filter((id) => id !== verdict.case))
+                  }
+                />
+              </Table.Td>
               <Table.Td>
                 <Anchor component={Link} to={`/cases/${verdict.case}`} size="sm" fw={560}>
                   {verdict.business_key || verdict.case.slice(0, 8)}
@@ -123,6 +166,8 @@ function Moving({ batch }: { batch: Batch }) {
 
 function DryRun({ planned, ...props }: Omit<Question, "mapping"> & { planned: boolean }) {
   const [own, setOwn] = useState<Mapping>({});
+  // Null until the operator picks, and until then every case that can move is meant.
+  const [ticked, setTicked] = useState<Set<string> | null>(null);
   const question = { ...props, mapping: own };
   const run = useDryRun(question);
 
@@ -141,11 +186,13 @@ function DryRun({ planned, ...props }: Omit<Question, "mapping"> & { planned: bo
     <Loaded query={run.error ? { ...run, data: undefined } : run} rows={4}>
       {({ total, verdicts, mapping }) => {
         const movable = verdicts.filter((verdict) => verdict.can_move).map((verdict) => verdict.case);
+        const picked = ticked ? movable.filter((id) => ticked.has(id)) : movable;
         if (total === 0) {
           return (
             <Section flush>
               <Empty icon={IconCircleCheck} color="green" title="No running case is left to move">
-                To give cases a newer decision, form, agent or connection, choose their own version under From.
+                To give cases a newer decision or form, choose their own version under From. A failed step can be
+                retried with the latest connection or agent from its incident.
               </Empty>
             </Section>
           );
@@ -155,8 +202,8 @@ function DryRun({ planned, ...props }: Omit<Question, "mapping"> & { planned: bo
           : `${count(movable.length)} of ${plural(verdicts.length, "case")} can move. Nothing has changed yet.` +
             (total > MOST_CASES ? ` ${count(total - verdicts.length)} more follow in the next run.` : "");
         const button = (
-          <Button size="xs" disabled={run.running || movable.length === 0} onClick={() => migrate(movable)}>
-            Move {plural(movable.length, "case")}
+          <Button size="xs" disabled={run.running || picked.length === 0} onClick={() => migrate(picked)}>
+            Move {plural(picked.length, "case")}
           </Button>
         );
         return (
@@ -171,7 +218,7 @@ function DryRun({ planned, ...props }: Omit<Question, "mapping"> & { planned: bo
                   value={(100 * verdicts.length) / Math.min(total, MOST_CASES)}
                 />
               )}
-              <Verdicts verdicts={verdicts} />
+              <Verdicts verdicts={verdicts} picked={picked} onPick={(cases) => setTicked(new Set(cases))} />
             </Section>
           </>
         );

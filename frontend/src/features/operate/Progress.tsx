@@ -2,42 +2,55 @@ import { Anchor, Button, Group, Progress as Bar, Stack, Text } from "@mantine/co
 import { modals } from "@mantine/modals";
 import { Link } from "react-router";
 
-import type { Schemas } from "../../api/client";
+import type { Query, Schemas } from "../../api/client";
 import { useGet, useList } from "../../api/queries";
 import { count, ListStates } from "../../ui";
 
 export type Batch = Schemas["Batch"];
 
+/** A step that was tried again is done only once its call has come back and the case has gone on. */
 export function Progress({ batch }: { batch: Batch }) {
-  const { total, done, refused } = batch;
+  const { total, refused, failed_again: failed, under_way: underWay } = batch;
+  const done = batch.done - failed - underWay;
+  const others = { "failed again": failed, refused, "under way": underWay };
+  const told = Object.entries(others).map(([words, number]) => (number ? `, ${count(number)} ${words}` : ""));
+  const over = batch.finished_at && !underWay;
   return (
     <Stack gap={4}>
       <Bar.Root>
-        <Bar.Section value={(100 * done) / total} color={batch.finished_at ? "green" : undefined} aria-label="Done" />
-        <Bar.Section value={(100 * refused) / total} color="red" aria-label="Refused" />
+        <Bar.Section value={(100 * done) / total} color={over ? "green" : undefined} aria-label="Done" />
+        <Bar.Section value={(100 * (refused + failed)) / total} color="red" aria-label="Refused or failed again" />
       </Bar.Root>
       <Text size="xs" c="dimmed" role="status">
-        {count(done)} of {count(total)} done{refused > 0 && `, ${count(refused)} refused`}
-        {!batch.finished_at && "…"}
+        {count(done)} of {count(total)} done{told.join("")}
+        {!over && "…"}
       </Text>
     </Stack>
   );
 }
 
-export function Refusals({ batch }: { batch: Batch }) {
-  const items = useList<Schemas["BatchItem"]>("batches", `/batches/${batch.id}/items`, { status: "refused" });
+function Items({ batch, where }: { batch: Batch; where: Query }) {
+  const items = useList<Schemas["BatchItem"]>("batches", `/batches/${batch.id}/items`, where);
+  return (
+    <ListStates list={items} empty={null}>
+      {items.rows.map((item, index) => (
+        <Text key={index} size="sm" style={{ overflowWrap: "anywhere" }}>
+          <Anchor component={Link} to={`/cases/${item.case}`} underline="always" onClick={() => modals.closeAll()}>
+            {item.business_key || `Case ${item.case.slice(0, 8)}`}
+          </Anchor>
+          : {item.status === "refused" ? item.detail || "refused" : item.outcome}
+        </Text>
+      ))}
+    </ListStates>
+  );
+}
+
+/** The cases that were refused, or that failed again. */
+export function Setbacks({ batch }: { batch: Batch }) {
   return (
     <Stack gap={4}>
-      <ListStates list={items} empty={null}>
-        {items.rows.map((item, index) => (
-          <Text key={index} size="sm">
-            <Anchor component={Link} to={`/cases/${item.case}`} underline="always" onClick={() => modals.closeAll()}>
-              Case {item.case.slice(0, 8)}
-            </Anchor>
-            : {item.detail}
-          </Text>
-        ))}
-      </ListStates>
+      {batch.refused > 0 && <Items batch={batch} where={{ status: "refused" }} />}
+      {batch.failed_again > 0 && <Items batch={batch} where={{ outcome: "failed again" }} />}
     </Stack>
   );
 }
@@ -48,10 +61,11 @@ export function Following({ started }: { started: Batch }) {
   return (
     <Stack>
       <Progress batch={batch} />
-      {batch.refused > 0 && <Refusals batch={batch} />}
+      <Setbacks batch={batch} />
       <Group justify="space-between">
         <Text size="xs" c="dimmed">
-          {!batch.finished_at && "It goes on if you close this, and is listed under Bulk actions."}
+          {(!batch.finished_at || batch.under_way > 0) &&
+            "It goes on if you close this, and is listed under Bulk actions."}
         </Text>
         <Button variant={batch.finished_at ? "filled" : "default"} onClick={() => modals.closeAll()}>
           {batch.finished_at ? "Done" : "Close"}

@@ -1,16 +1,19 @@
 /** What an operator can do to a case, to one place in it, or to many incidents at once. */
-import { Button, Group, Input, Radio, Select, Stack } from "@mantine/core";
-import { IconPlus } from "@tabler/icons-react";
+import { Radio, Select, Stack, Text } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
-import { api, type Schemas } from "../../api/client";
+import { api, type Query, type Schemas } from "../../api/client";
+import { showError } from "../../api/queries";
 import { plural } from "../../ui";
 import { useElements } from "../cases";
 import { isPlan } from "../plans";
-import { BLANK, type Entry, read, variablesOf } from "./entries";
+import { BLANK, type Entry, type Part, resultOf, variablesOf } from "./entries";
 import { Following } from "./Progress";
 import { openForm, Reason } from "./Reason";
-import { ValueFields, VariableRows } from "./VariableRows";
+import { Latest, type Remedies, Request, type Which, WhichRequest } from "./Resending";
+import { ResultFields } from "./ResultFields";
+import { VariableRows } from "./VariableRows";
 
 export const ACTIONS = {
   retry: { label: "Retry", done: "Retried", consequence: "The step runs again, with any variables that you set here." },
@@ -58,16 +61,18 @@ export const ACTIONS = {
 };
 export type Verb = keyof typeof ACTIONS;
 
-/** One case or incident at `path`, or `count` of them that `fields` select for a batch. */
+/** One case or incident at `path`, or the incidents of a batch: by id, or those that `where` finds on a press. */
 export type Target = {
   name: string;
   /** The element, if there is one, and the model to look for it in. */
   place?: { definition: string; version?: number; element: string };
   variables?: Record<string, unknown>;
-  fields?: object;
+  fields?: { node?: number; element?: string };
   /** It is a question whose step has ended. */
   outlived?: boolean;
-} & ({ path: string } | { count: number });
+} & ({ path: string } | Selection | { where: Query });
+type Selection = Schemas["IncidentSelection"];
+type Settled = Exclude<Target, { where: Query }>;
 
 /** Where the case can be moved to from there. A CMMN case has no such step, and a plan runs as it was approved. */
 export function useDestinations({ place }: Target): { value: string; label: string }[] {
@@ -76,25 +81,65 @@ export function useDestinations({ place }: Target): { value: string; label: stri
   return elements.filter(({ enterable }) => enterable).map(({ id, name }) => ({ value: id, label: name }));
 }
 
+/** A dialog keeps to the incidents that it opened with, whatever fails while the reason is typed. */
 export function act(verb: Verb, target: Target): void {
+  if ("where" in target) {
+    const { where, ...rest } = target;
+    api.get<Selection>("/incidents/selection", where).then((found) => act(verb, { ...rest, ...found }), showError);
+    return;
+  }
   const title = verb === "outcome" ? "Did it happen?" : ACTIONS[verb].label;
   openForm(`${title} · ${target.name}`, <ActionForm verb={verb} target={target} />);
 }
 
-function ActionForm({ verb, target }: { verb: Verb; target: Target }) {
+/** Of many incidents, the first stands for all. A case as a whole has none. */
+function useRemedies(verb: Verb, target: Settled) {
+  const path = "path" in target ? target.path : `/incidents/${target.incidents[0]}`;
+  const node = target.fields?.node;
+  return useQuery({
+    queryKey: ["incidents", path, "remedies", node],
+    queryFn: () => api.get<Remedies>(`${path}/remedies`, { node }),
+    enabled: ["retry", "outcome", "skip"].includes(verb) && (path.startsWith("/incidents/") || node !== undefined),
+    gcTime: 0,
+  });
+}
+
+function buttonOf(verb: Verb, target: Settled, happened: string | null, which: Which | null): string {
+  const sends = which === "todays" ? "Send the new request" : "Send again";
+  const answer = target.outlived ? "Record the answer" : happened === "no" ? sends : "Go on";
+  const label = verb === "outcome" ? answer : ACTIONS[verb].label;
+  if ("path" in target) return verb === "cancel" ? "Cancel the case" : label;
+  if (verb === "cancel") return `Cancel ${plural(target.cases, "case")}`;
+  const counted = plural(target.incidents.length, "incident");
+  return verb === "retry" ? `${label} ${counted}` : `${label} (${counted})`;
+}
+
+function ActionForm({ verb, target }: { verb: Verb; target: Settled }) {
   const [entries, setEntries] = useState<Entry[]>(verb === "variables" ? [BLANK] : []);
-  const [result, setResult] = useState<Entry | null>(null);
+  const [parts, setParts] = useState<Part[]>([]);
+  const [which, setWhich] = useState<Which | null>(null);
+  const [latest, setLatest] = useState(false);
   const [happened, setHappened] = useState<string | null>(null);
   const [to, setTo] = useState<string | null>(null);
   const destinations = useDestinations(target);
 
+  const { data: remedies, isLoading } = useRemedies(verb, target);
+
+  const many = "incidents" in target;
   const finishes = verb === "skip" || happened === "yes";
+  const resends = happened === "no" && !target.outlived;
+  const todays = resends && !many ? remedies?.todays : null;
+  const anew = which === "todays" ? todays : null;
+  // To change the address, the request is made again, so it must be the one that today's values give.
+  const renews = verb === "retry" || (resends && !remedies?.no_todays && (!todays || !!anew));
+  const shown = anew ?? remedies?.request;
+  const address = (renews && latest && remedies?.newer[0]?.address) || shown?.address || null;
   const sets = (finishes && !target.outlived) || verb === "retry" || verb === "variables";
   const variables = sets ? variablesOf(entries) : undefined;
-  const given = finishes && result && (result.text || result.kind === "Yes or no") ? read(result) : {};
+  const given = finishes ? resultOf(parts) : {};
   const chosen: Partial<Record<Verb, unknown>> = {
     move: to,
-    outcome: happened,
+    outcome: todays ? which : happened,
     variables: Object.keys(variables ?? {})[0] ?? null,
   };
   const body = {
@@ -103,37 +148,21 @@ function ActionForm({ verb, target }: { verb: Verb; target: Target }) {
     result: given.value,
     to: to ?? undefined,
     happened: happened ? happened === "yes" : undefined,
+    latest: (renews && latest) || undefined,
+    request: anew?.digest,
   };
 
-  const { label, done, consequence } = ACTIONS[verb];
-  const many = "count" in target;
-  const noun = verb === "cancel" ? "case" : "incident";
-  const button =
-    verb === "outcome"
-      ? target.outlived
-        ? "Record the answer"
-        : happened === "no"
-          ? "Send again"
-          : "Go on"
-      : verb === "cancel" && !many
-        ? "Cancel the case"
-        : label;
+  const { done, consequence } = ACTIONS[verb];
   return (
     <Reason
       consequence={consequence}
-      action={
-        many && (verb === "retry" || verb === "cancel")
-          ? `${label} ${plural(target.count, noun)}`
-          : many
-            ? `${button} (${plural(target.count, noun)})`
-            : button
-      }
+      action={buttonOf(verb, target, happened, resends ? which : null)}
       color={verb === "cancel" ? "red" : undefined}
       done={many ? undefined : done}
-      ready={variables !== null && !given.error && chosen[verb] !== null}
+      ready={variables !== null && !given.error && !isLoading && chosen[verb] !== null}
       send={(why) =>
         many
-          ? api.post("/batches", { ...body, action: verb, why })
+          ? api.post("/batches", { ...body, incidents: target.incidents, action: verb, why })
           : api.post(`${target.path}/${verb}`, { ...body, why })
       }
       then={many ? (batch: Schemas["Batch"]) => <Following started={batch} /> : undefined}
@@ -164,33 +193,25 @@ function ActionForm({ verb, target }: { verb: Verb; target: Target }) {
               </Stack>
             </Radio.Group>
           )}
+          {resends && remedies && !many && <WhichRequest remedies={remedies} which={which} onChange={setWhich} />}
+          {resends && many && (
+            <Text size="sm" c="dimmed">
+              Each request goes as it first did, even if its case&apos;s values have changed since. To see a request, or
+              to make a new one, answer its incident alone.
+            </Text>
+          )}
+          {renews && remedies && <Latest newer={remedies.newer} many={many} checked={latest} onChange={setLatest} />}
+          {shown && !many && (
+            <Request
+              title={resends && (!todays || which) ? "The request that will go" : "The request in question"}
+              request={{ ...shown, address }}
+            />
+          )}
           {verb === "move" && (
             <Select label="Go on at" required searchable data={destinations} value={to} onChange={setTo} />
           )}
           {sets && <VariableRows label="Variables" entries={entries} onChange={setEntries} known={target.variables} />}
-          {finishes &&
-            (result ? (
-              <Input.Wrapper
-                label="Result"
-                labelElement="div"
-                description="What the step would have returned. Its outputs are taken from this; leave it empty to give none."
-              >
-                <Group gap={6} mt={4} align="flex-start" wrap="nowrap">
-                  <ValueFields entry={result} label="the result" onChange={setResult} />
-                </Group>
-              </Input.Wrapper>
-            ) : (
-              <Button
-                variant="subtle"
-                size="compact-sm"
-                w="fit-content"
-                mt={-8}
-                leftSection={<IconPlus size={14} />}
-                onClick={() => setResult({ ...BLANK, kind: "JSON" })}
-              >
-                Give a result
-              </Button>
-            ))}
+          {finishes && !isLoading && <ResultFields reads={remedies?.reads ?? []} parts={parts} onChange={setParts} />}
         </>
       )}
     </Reason>

@@ -1,5 +1,5 @@
 /** Values as an operator types them, each with its kind, so that the text "5" is never taken for a number. */
-import { isNumber, parseJson, toJson } from "../../api/json";
+import { isNumber, isObject, parseJson, toJson } from "../../api/json";
 
 export const KINDS = ["Text", "Number", "Yes or no", "JSON"] as const;
 export type Entry = { name: string; kind: (typeof KINDS)[number]; text: string };
@@ -33,4 +33,30 @@ export function variablesOf(entries: Entry[]): Record<string, unknown> | null {
   const names = new Set(filled.map(({ name }) => name.trim()));
   if (names.has("") || names.size < filled.length || filled.some((entry) => read(entry).error)) return null;
   return Object.fromEntries(filled.map((entry) => [entry.name.trim(), read(entry).value]));
+}
+
+/** A part of a step's result, and the variables that the model sets from it. */
+export type Part = Entry & { path: (string | number)[]; sets: string[] };
+
+function withPart(whole: unknown, [first, ...rest]: Part["path"], value: unknown): unknown {
+  if (first === undefined) return value;
+  if (typeof first === "string") {
+    const fields = isObject(whole) ? whole : {};
+    return { ...fields, [first]: withPart(fields[first], rest, value) };
+  }
+  const items: unknown[] = Array.isArray(whole) ? whole : [];
+  return Array.from({ length: Math.max(items.length, first + 1) }, (_, index) =>
+    index === first ? withPart(items[index], rest, value) : (items[index] ?? null),
+  );
+}
+
+/** The result that the filled parts make up. A part inside another is laid over it. */
+export function resultOf(parts: Part[]): { value?: unknown; error?: string } {
+  const filled = parts.filter(({ kind, text }) => text || kind === "Yes or no");
+  const error = filled.map((part) => read(part).error).find(Boolean);
+  const outermostFirst = filled.toSorted((a, b) => a.path.length - b.path.length);
+  return {
+    error,
+    value: outermostFirst.reduce<unknown>((whole, part) => withPart(whole, part.path, read(part).value), undefined),
+  };
 }

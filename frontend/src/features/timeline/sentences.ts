@@ -97,9 +97,11 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
         `The case ${e.status !== "completed" ? "was terminated" : c.model === "process:mplp-plan" ? "ended" : "completed"}`,
   ],
   CaseMigrated: (e, c) =>
-    c.by
-      ? ["person", `${c.by} moved the case to version ${e.pins[0]?.version}`]
-      : ["case", "The plan was compiled to a process and pinned"],
+    c.input?.kind === "TakeLatest"
+      ? ["person", `${c.by} gave the case the latest connection or agent`]
+      : c.by
+        ? ["person", `${c.by} moved the case to version ${e.pins[0]?.version}`]
+        : ["case", "The plan was compiled to a process and pinned"],
   SemanticsAdopted: (e, c) =>
     c.input?.kind === "MigrateCase" && ["case", `The case now runs on the engine's semantics ${e.semantics}`],
   CaseRequested: (e, c) => ["case", `${c.name}: started a separate case of ${e.definition.key}`],
@@ -208,7 +210,10 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
       : e.happened
         ? ["trouble", `The request of ${c.name} took effect, though the step had ended`]
         : ["tool", `The request of ${c.name} did not take effect: ${brief(e.message)}`],
-  WorkFailed: (e, c) => !isAgents(c.opened) && ["trouble", `${c.name} failed with ${e.code}`],
+  WorkFailed: (e, c) =>
+    e.code === "DID_NOT_HAPPEN" && c.input?.why
+      ? answered(c, false)
+      : !isAgents(c.opened) && ["trouble", `${c.name} failed with ${e.code}`],
   TimerSet: (e, c) =>
     !isAgents(e) &&
     Date.parse(e.due) > Date.parse(c.link.time) && [
@@ -280,6 +285,7 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
   TurnReviewed: null,
   WaitWithdrawn: null,
   TaskFormChanged: null,
+  TaskRenamed: (e) => ["person", `The open task is now called ${e.name}`],
   ScopeInterrupted: null,
   CriterionSatisfied: null,
   DetachedWorkEnded: null,
