@@ -8,6 +8,7 @@ from rest_framework.test import APIClient
 
 import kirto_web.celery  # noqa: F401 (wake-ups go to the in-memory broker, where nothing takes them)
 from kirto.workspaces import DEFAULT, within
+from tests.support import migrated
 from tests.support.missing import Corpora
 from tests.support.servers import Kirto, Postgres, Redis
 
@@ -28,6 +29,17 @@ def _links_can_be_flushed():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(BaseDatabaseOperations, "execute_sql_flush", erase_first)
         yield
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    migrated.copy_to(connection.settings_dict["TEST"]["NAME"])
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    """Or Django would replace the copy."""
+    return True
 
 
 @pytest.fixture(autouse=True)

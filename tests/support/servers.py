@@ -16,6 +16,7 @@ import httpx2
 import psycopg
 import pytest
 
+from tests.support import migrated
 from tests.support.missing import missing
 
 BIN = Path(sys.executable).parent
@@ -96,6 +97,7 @@ class Kirto(Process):
         super().__init__(command, self.folder / "serve.log", env=self.env)
 
     def start(self):
+        migrated.provide(self.env)
         super().start()
         self.wait_for(self._ready, "the server")
         return self
@@ -121,8 +123,14 @@ class Kirto(Process):
         return httpx2.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=60, trust_env=False)
 
     def user(self, name, *roles, groups=()):
-        """An API client for a user who is made, on first use, with `kirto users add`."""
-        if name not in self._clients:
+        """An API client for a user who is made on first use: by `root`, or else with `kirto users add`."""
+        if name in self._clients:
+            return self._clients[name]
+        if "root" in self._clients and self.popen and self._ready():
+            added = self.api.post("/users", json={"username": name, "roles": roles, "groups": groups})
+            assert added.status_code == 201, added.text
+            self.adopt(name, self.api.post("/tokens", json={"name": "test", "user": name}).json()["token"])
+        else:
             flags = [f"--role={role}" for role in roles] + [f"--group={group}" for group in groups]
             added = self.run("kirto", "users", "add", name, *flags, "--token")
             assert added.returncode == 0, added.stderr

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import httpx2
 
+from tests.support import migrated
 from tests.support.gate.upstreams import wait_for
 
 COMMAND = str(Path(sys.executable).with_name("kirto-gate"))
@@ -33,6 +34,7 @@ class Deployment:
             name: value for name, value in os.environ.items() if not name.startswith(inherited)
         }
         self.environment |= {"KIRTO_DATA_DIR": str(folder / "data"), **environment}
+        migrated.provide(self.environment)
         self.processes = []
 
     def run(self, *arguments):
