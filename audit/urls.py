@@ -1,6 +1,6 @@
 from django.urls import path
 
-from audit import views
+from audit import direct_callers, views
 
 urlpatterns = [
     path("cases/<uuid:id>/links", views.LinksView.as_view()),
@@ -10,4 +10,5 @@ urlpatterns = [
     path("cases/<uuid:id>/erase", views.ErasureView.as_view()),
     path("cases/<uuid:id>/legal-hold", views.LegalHoldView.as_view()),
     path("checkpoint", views.CheckpointView.as_view()),
+    path("gate/direct-callers", direct_callers.DirectCallersView.as_view()),
 ]

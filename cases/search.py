@@ -1,5 +1,6 @@
 """Finds cases and incidents by what their rows say."""
 
+import re
 from datetime import datetime
 from uuid import UUID
 
@@ -11,6 +12,7 @@ from kirto.api.requests import TypedRequest, field
 
 # Beside its own statuses, a case can be asked for by what ails it. An incident can outlive its case.
 AILMENTS = {"incident": Q(open_incidents__gt=0), "suspended": Q(suspended=True, status="running")}
+ID_START = re.compile(r"[0-9a-f]{6}[0-9a-f-]*", re.IGNORECASE)
 
 
 class CaseFilter(TypedRequest):
@@ -18,7 +20,7 @@ class CaseFilter(TypedRequest):
     version: Version | None = None
     status: str | None = field(default=None, choices=[*Case.STATUSES, *AILMENTS])
     business_key: ExactText | None = None
-    search: ExactText | None = field(default=None, help_text="Part of a business key.")
+    search: ExactText | None = field(default=None, help_text="Part of a business key, or the start of an id.")
     starter: ExactText | None = None
     parent: UUID | None = None
     waiting: ExactText | None = field(default=None, help_text="The id of an element at which the case waits.")
@@ -37,6 +39,18 @@ def _given(**lookups: object) -> Q:
     return Q(**{lookup: value for lookup, value in lookups.items() if value is not None})
 
 
+def _named_by(text: str) -> Q:
+    """The start of an id is a range of the primary key. Only a text that begins some id is searched so."""
+    in_key, digits = Q(business_key__icontains=text), text.replace("-", "")
+    if not ID_START.fullmatch(text) or len(digits) > 32:
+        return in_key
+    in_id = Q(id__range=(UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))))
+    if not Case.objects.filter(in_id).exists():
+        return in_key
+    # With as many digits as the screens show, the match is no accident, and the keys need no scan.
+    return in_id | (Q(business_key=text) if len(digits) >= 8 else in_key)
+
+
 def find_cases(cases: QuerySet[Case], where: CaseFilter) -> QuerySet[Case]:
     cases = cases.filter(
         _given(
@@ -51,8 +65,8 @@ def find_cases(cases: QuerySet[Case], where: CaseFilter) -> QuerySet[Case]:
     )
     if status := where.status:
         cases = cases.filter(AILMENTS.get(status, Q(status=status)))
-    if text := where.search:
-        cases = cases.filter(business_key__icontains=text)
+    if text := (where.search or "").strip():
+        cases = cases.filter(_named_by(text))
     if element := where.waiting:
         here = Q(case=OuterRef("id"), element=element)
         cases = cases.filter(

@@ -41,7 +41,7 @@ OWN_PASSKEYS = {
 # An auditor may ask for these although they are no GET: they store nothing, or touch only their own sign-in.
 AUDITOR_MAY_ALSO = {
     *("PUT session/password", "POST tokens", "DELETE tokens/<int:id>"),
-    *("POST cases/<uuid:id>/replay", "POST gate/try"),
+    *("POST cases/<uuid:id>/replay", "POST gate/try", "POST connections/openapi"),
     *OWN_PASSKEYS,
 }
 # The people to whom the caller may hand a task are no reading, and other workspaces are not the auditor's.

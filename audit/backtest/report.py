@@ -20,7 +20,7 @@ class Total(Struct):
 
 
 class Shift(Struct):
-    """The cases that gained or lost a part, with the totals of their numeric variables."""
+    """The cases that gained or lost a part, with the totals of their numeric variables as recorded."""
 
     part: Part
     cases: int = 0
@@ -41,16 +41,13 @@ class Report(Struct):
             for name in result.before | result.after:
                 if name in self.totals or len(self.totals) < MAX_VARIABLES:
                     _add_up(self.totals.setdefault(name, Total()), name, result)
-            for shifts, parts, numbers in (
-                (self.gained, result.gained, result.after),
-                (self.lost, result.lost, result.before),
-            ):
+            for shifts, parts in ((self.gained, result.gained), (self.lost, result.lost)):
                 for part in parts:
                     shift = shifts.setdefault(key_of(part), Shift(part))
                     shift.part, shift.cases = max(shift.part, part), shift.cases + 1
                     for name in self.totals if part.task else ():
-                        if name in numbers:
-                            shift.totals[name] = shift.totals.get(name, ZERO) + numbers[name]
+                        if name in result.before:
+                            shift.totals[name] = shift.totals.get(name, ZERO) + result.before[name]
 
 
 def _add_up(total: Total, name: str, result: Result) -> None:

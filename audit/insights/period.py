@@ -70,8 +70,8 @@ class Period:
     def steps(self) -> Iterator[datetime]:
         """The start of each step, in local time as `step_of` gives it, empty steps included."""
         unit, width = self._scale
-        start = min(self.first, self.now - width * (FEWEST_STEPS - 1)).astimezone(self._step_zone)
-        at = start.replace(second=0, microsecond=0, fold=0)
+        padded = max(self.since, self.now - width * (FEWEST_STEPS - 1))
+        at = min(self.first, padded).astimezone(self._step_zone).replace(second=0, microsecond=0, fold=0)
         at = at if unit == "minute" else at.replace(minute=0)
         at = at if unit in ("minute", "hour") else at.replace(hour=0)
         at -= timedelta(days=at.weekday() if unit == "week" else 0)

@@ -116,9 +116,25 @@ class AgentTokensSerializer(Serializer[Any]):
     output = IntegerField()
 
 
+class CostPartSerializer(Serializer[Any]):
+    hop = CharField()
+    name = CharField(help_text="The model, the tool or the path.")
+    calls = IntegerField()
+    cost = FloatField()
+
+
+class CostSerializer(Serializer[Any]):
+    currency = CharField()
+    total = FloatField(allow_null=True, help_text="Null if Gate priced no call of these cases.")
+    parts = CostPartSerializer(many=True)
+    unpriced_turns = IntegerField(help_text="Model turns that went past Gate or have no price.")
+
+
 class VerdictTallySerializer(Serializer[Any]):
     name = CharField()
-    purpose = CharField()
+    purpose = CharField(
+        help_text="With `task`, a no may agree with the agent. The others judge its own call."
+    )
     decided = IntegerField()
     rejected = IntegerField()
 

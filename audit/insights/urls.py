@@ -9,6 +9,7 @@ urlpatterns = [
     path("insights/<str:key>/incidents", views.IncidentsView.as_view()),
     path("insights/<str:key>/waiting", views.WaitingView.as_view()),
     path("insights/<str:key>/tokens", views.TokensView.as_view()),
+    path("insights/<str:key>/cost", views.CostView.as_view()),
     path("insights/<str:key>/verdicts", views.VerdictsView.as_view()),
     path("insights/<str:key>/elements", views.NamesView.as_view()),
 ]

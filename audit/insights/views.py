@@ -9,6 +9,7 @@ from rest_framework.views import APIView
 
 from audit.insights import diagrams, figures, heat_map
 from audit.insights import serializers as shapes
+from audit.insights.cost import cost
 from audit.insights.period import Period
 from cases import clock
 from kirto.api.paging import listing
@@ -79,8 +80,14 @@ class TokensView(InsightView):
         return _whole(shapes.AgentTokensSerializer, figures.tokens(self.period(key)))
 
 
+class CostView(InsightView):
+    @_described("What Gate priced the cases' calls at", shapes.CostSerializer)
+    def get(self, request: Request, key: str) -> Response:
+        return Response(shapes.CostSerializer(cost(self.period(key))).data)
+
+
 class VerdictsView(InsightView):
-    @_described("How often people reject what an agent proposed", listing(shapes.VerdictTallySerializer))
+    @_described("How often people say no after an agent's work", listing(shapes.VerdictTallySerializer))
     def get(self, request: Request, key: str) -> Response:
         return _whole(shapes.VerdictTallySerializer, figures.verdicts(self.period(key)))
 

@@ -140,6 +140,10 @@ class Attachment(TypedRequest):
     file: File = field(allow_empty_file=True, max_length=255)
 
 
+class FileQuery(TypedRequest):
+    name: FreeText = field(default="", help_text="Tells apart files that have the same content.")
+
+
 class StartableSerializer(serializers.Serializer[Any]):
     key = serializers.CharField()
     kind = serializers.CharField()

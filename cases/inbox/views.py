@@ -185,12 +185,15 @@ class FileView(APIView):
 
     @extend_schema(
         summary="Download an attached file",
+        parameters=[shapes.FileQuery.serializer],
         responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},
     )
     def get(self, request: Request, id: UUID, sha256: str) -> HttpResponse:
         user, notes = caller(request), Note.objects.filter(task__case=id, sha256=sha256)
         whole = readable_cases(user).filter(id=id).exists()
-        note = next((each for each in notes if whole or Rights(each.task).may_take_part(user)), None)
+        name = validated(shapes.FileQuery, request.query_params).name
+        named_first = sorted(notes, key=lambda each: each.text != name)
+        note = next((each for each in named_first if whole or Rights(each.task).may_take_part(user)), None)
         if note is None:
             raise Problem(404, "No file with this hash is attached in a case or a task that you may see.")
         content = bytes(note.content or b"")

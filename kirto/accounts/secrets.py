@@ -114,17 +114,31 @@ def pair(name: str, origin: str, by: User | None, oauth2: bool = False) -> None:
     origin = origin_of(origin)
     if is_paired(name, origin, oauth2):
         return
-    # Were it removed meanwhile, the pairing would hold for a secret of that name in the environment.
-    list(Secret.objects.select_for_update().filter(name=name).values("pk"))
-    if not may_pair(name, by):
-        raise NotPaired(
-            f"Only an admin{_or_manager(name)} can allow the secret {name!r} to be sent to {origin}."
-        )
+    _check_may_pair(name, origin, by)
     row, created = Pairing.objects.get_or_create(
         secret=name, origin=origin, defaults={"created_by": administration.name_of(by), "oauth2_only": oauth2}
     )
     if created or (not oauth2 and Pairing.objects.filter(pk=row.pk).update(oauth2_only=False)):
         administration.record("secret.paired", by, name=name, origin=origin)
+
+
+@transaction.atomic
+def lend(name: str, origins: list[str], by: User, oauth2: bool) -> str:
+    """The value, for one test by someone who could pair it with these origins. No pairing is left behind."""
+    unpaired = [origin_of(origin) for origin in origins if not is_paired(name, origin, oauth2)]
+    for origin in unpaired:
+        _check_may_pair(name, origin, by)
+        administration.record("secret.tested", by, name=name, origin=origin)
+    return lookup(name)
+
+
+def _check_may_pair(name: str, origin: str, by: User | None) -> None:
+    # Were it removed meanwhile, the answer would hold for a secret of that name in the environment.
+    list(Secret.objects.select_for_update().filter(name=name).values("pk"))
+    if not may_pair(name, by):
+        raise NotPaired(
+            f"Only an admin{_or_manager(name)} can allow the secret {name!r} to be sent to {origin}."
+        )
 
 
 def _or_manager(name: str) -> str:

@@ -1,8 +1,8 @@
 """A server's authority over its calls: the stop switches, traffic and secrets in its database."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 
 import msgspec
 from django.db import transaction
@@ -28,10 +28,11 @@ class ServerAuthority:
 
     # False if the transaction that has just leased the call found no switch at all.
     any_switches: bool = True
-    # Whose test button this is. An admin's pairs the secret with the origin.
+    # Whose test button this is. An admin's may send a secret to an origin that it is not paired with.
     tester: User | None = None
     # An admin is publishing the call's connection, which stores the pairing if it goes through.
     publishing: bool = False
+    _lent: set[tuple[str, str, bool]] = field(default_factory=set)
 
     def stop_reason(self, call: Call) -> str | None:
         """The switches of a connection's owner hold for those whom it is offered to."""
@@ -82,10 +83,17 @@ class ServerAuthority:
                 return secrets.lookup(name)
             if self.tester:
                 secrets.lookup(name)
-                for origin in call.origins:
-                    secrets.pair(name, origin, self.tester, oauth2)
+                value = secrets.lend(name, call.origins, self.tester, oauth2)
+                self._lent.update((name, origin, oauth2) for origin in call.origins)
+                return value
             return secrets.resolve(name, *call.origins, oauth2=oauth2)
         except secrets.SecretError as error:
             raise CallError(error.code, str(error)) from None
         finally:
             give_back_connection()
+
+    def pair_tested(self) -> None:
+        """For a test that has passed. A secret that was removed meanwhile stays unpaired."""
+        for name, origin, oauth2 in sorted(self._lent):
+            with suppress(secrets.NotPaired):
+                secrets.pair(name, origin, self.tester, oauth2)

@@ -209,7 +209,7 @@ async def probe(call: Call, wire: Wire) -> Value:
     async with wire.client() as http:
         card = await _card(http, wire)
     if not card:
-        return {"summary": "The server answers, but shows no agent card."}
+        return {"summary": "The server answers, but shows no agent card.", "unconfirmed": True}
     return {"summary": f"The agent '{card.get('name')}' speaks A2A {_version(call, card)}."}
 
 

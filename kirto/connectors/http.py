@@ -166,9 +166,10 @@ async def probe(call: Call, wire: Wire) -> Value:
     from kirto.connectors.wire import status_error
 
     async with wire.client() as client, client.stream("GET", call.endpoint) as response:
-        if response.status_code in (401, 403) or response.status_code > 501:
+        if response.status_code in (401, 403) or response.is_server_error:
             raise status_error(response, "")
-        return {"summary": f"The server answered {response.status_code} {response.reason_phrase} to a GET."}
+        summary = f"The server answered {response.status_code} {response.reason_phrase} to a GET."
+        return {"summary": summary, "unconfirmed": not response.is_success}
 
 
 CONNECTOR = Connector(

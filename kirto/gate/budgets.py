@@ -73,6 +73,9 @@ class Reservation:
     needed: int
     reserved: int
 
+    def fits(self, spent: int) -> bool:
+        return spent + max(self.needed, 1) <= self.allowance.limit
+
     def refusal(self, spent: int, now: float) -> Refusal:
         allowance = self.allowance
         limit, left = allowance.amount(allowance.limit), allowance.amount(max(allowance.limit - spent, 0))

@@ -1,5 +1,6 @@
 from django.db import models
 
+from kirto.database.text import AnyText
 from kirto.workspaces.rows import Scoped
 
 
@@ -97,6 +98,11 @@ class TrailEntry(Scoped):
     case = models.CharField(max_length=200, db_column="case_id", null=True)
     routine = models.BooleanField()
     findings = models.BooleanField()
+    agent = AnyText(db_default="")
+    # The model, the tool or the path.
+    target = AnyText(db_default="")
+    # On a call's last record, if it had a price. In billionths, as budgets count money.
+    cost = models.BigIntegerField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["chain", "seq"], name="gate_entry_link")]

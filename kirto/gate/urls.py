@@ -1,6 +1,6 @@
 from django.urls import path
 
-from kirto.gate.api import keys, policy, sample_call, trail
+from kirto.gate.api import keys, policy, sample_call, spending, trail
 
 urlpatterns = [
     path("gate/trail", trail.TrailView.as_view()),
@@ -11,6 +11,6 @@ urlpatterns = [
     path("gate/keys", keys.KeysView.as_view()),
     path("gate/keys/<int:id>", keys.KeyView.as_view()),
     path("gate/policy", policy.PolicyView.as_view()),
-    path("gate/spending", policy.SpendingView.as_view()),
+    path("gate/spending", spending.SpendingView.as_view()),
     path("gate/try", sample_call.TryView.as_view()),
 ]

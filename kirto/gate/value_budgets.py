@@ -144,6 +144,9 @@ class Draw:
     attempt: str
     kept_until: int
 
+    def fits(self, spent: Decimal) -> bool:
+        return EXACT.add(spent, self.amount) <= self.budget.limit
+
     def refusal(self, spent: Decimal, now: float) -> Refusal:
         budget, spec = self.budget, self.budget.spec
         whose = f"{spec.scope} and {spec.by}" if spec.by else spec.scope

@@ -81,9 +81,12 @@ def _answer(case: Case, job: JobCreated, by: User) -> Answer:
         return NOT_SENT
     # A trial is no case, so Gate must not be told of one. Somebody is waiting, so nothing is tried twice.
     owner = published.owner_of(call.connection.name) if call.connection else None
-    answer = send_with_retries(replace(call, case_id="", owner=owner), ServerAuthority(tester=by), retries=0)
+    authority = ServerAuthority(tester=by)
+    answer = send_with_retries(replace(call, case_id="", owner=owner), authority, retries=0)
     if isinstance(answer, Stopped):
         return Answer("failure", code="CALL_STOPPED", message=f"Nothing was sent, because {answer.reason}.")
+    if not answer.code:
+        authority.pair_tested()
     return answer
 
 

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
+
+from msgspec import structs
 
 from kirto.calls.authority import ServerAuthority
 from kirto.calls.send import Stopped, send_in_turn
@@ -17,6 +19,48 @@ TEST_SECONDS = 10
 _BODY = re.compile(r"(?<= answered \d{3}) .*", re.DOTALL)
 
 
+class Finding(NamedTuple):
+    """`ok` says that the server answered with success, and `unchecked` what the test could not tell."""
+
+    ok: bool
+    message: str
+    unchecked: str = ""
+    tools: tuple[dict[str, Any], ...] = ()
+
+
+def test(connection: Connection, authority: ServerAuthority, path: str) -> Finding:
+    """`path` is one to read, for an API whose endpoint itself says little."""
+    takes_path = connection.type in ("http", "openapi")
+    outcome = reach(connection, authority)
+    if path and takes_path and (not isinstance(outcome, Failed) or outcome.code.startswith("HTTP_")):
+        outcome = (_try_paging if connection.paging else _read)(connection, authority, path)
+    if isinstance(outcome, Failed):
+        return Finding(False, outcome.message)
+    summary, tools = outcome.result["summary"], tuple(outcome.result.get("tools", ()))
+    if outcome.result.get("unconfirmed"):
+        what = "the address and the secret are" if _sends_secret(connection) else "the address is"
+        advice = " Give a path that the API answers, and test again." if takes_path else ""
+        return Finding(False, summary, f"That does not show whether {what} right.{advice}")
+    authority.pair_tested()
+    if _sends_secret(connection) and _is_open_to_all(connection, authority, path if takes_path else ""):
+        advice = " Give a path that needs it, and test again." if takes_path else ""
+        return Finding(
+            True, summary, f"The secret was not checked: the server answers without it.{advice}", tools
+        )
+    return Finding(True, summary, tools=tools)
+
+
+def _sends_secret(connection: Connection) -> bool:
+    """A token server and a mail server say by themselves whether they took it."""
+    return bool(connection.secret_ref) and not connection.oauth2 and connection.type != "email"
+
+
+def _is_open_to_all(connection: Connection, authority: ServerAuthority, path: str) -> bool:
+    stranger = structs.replace(connection, secret_ref=None, username=None, auth_header=None)
+    outcome = _read(stranger, authority, path) if path else reach(stranger, authority)
+    return not isinstance(outcome, Failed) and not outcome.result.get("unconfirmed")
+
+
 def reach(connection: Connection, authority: ServerAuthority, seconds: float = TEST_SECONDS) -> Outcome:
     outcome = _sent(probe_of(connection, seconds), authority, seconds)
     if isinstance(outcome, Failed):
@@ -25,14 +69,25 @@ def reach(connection: Connection, authority: ServerAuthority, seconds: float = T
     return replace(outcome, result={**outcome.result, "summary": " ".join(said)})
 
 
-def try_paging(connection: Connection, authority: ServerAuthority, path: str) -> Outcome:
-    """Reads the first two pages of a list. What the server sends is not shown."""
+def _get(connection: Connection, authority: ServerAuthority, path: str, **inputs: str) -> Outcome:
+    """What the server sends is not shown."""
     brief = probe_of(connection, TEST_SECONDS).connection
-    call = Call("http:request", {"path": path, "firstPages": "2"}, connection=brief)
-    outcome = _sent(call, authority, TEST_SECONDS)
+    outcome = _sent(Call("http:request", {"path": path, **inputs}, connection=brief), authority, TEST_SECONDS)
     if isinstance(outcome, Failed):
         failure = outcome.unmapped or outcome
-        return Failed(failure.code, f"The list could not be read: {_BODY.sub('.', failure.message)}")
+        return Failed(failure.code, f"{path} could not be read: {_BODY.sub('.', failure.message)}")
+    return outcome
+
+
+def _read(connection: Connection, authority: ServerAuthority, path: str) -> Outcome:
+    outcome = _get(structs.replace(connection, paging=None), authority, path)
+    return outcome if isinstance(outcome, Failed) else Succeeded({"summary": f"{path} was read."})
+
+
+def _try_paging(connection: Connection, authority: ServerAuthority, path: str) -> Outcome:
+    outcome = _get(connection, authority, path, firstPages="2")
+    if isinstance(outcome, Failed):
+        return outcome
     if "pages" not in outcome.result:
         return Failed("PAGE_FAILED", f"{path} is not read in pages: check paging.items and paging.when.")
     if outcome.result["pages"] == 1:

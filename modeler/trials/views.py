@@ -17,7 +17,7 @@ from kirto.api.policy import Ability
 from kirto.api.problems import Problem
 from kirto.api.requests import TypedRequest, field, validated
 from kirto.calls.authority import ServerAuthority
-from kirto.connectors import Failed, catalogue
+from kirto.connectors import catalogue
 from kirto.engine import Refused, read_document
 from kirto.engine.agent import entries as agent_entries
 from kirto.engine.agent.openapi import operations
@@ -60,7 +60,7 @@ class ConnectionTestRequest(FileText):
         default="",
         allow_blank=True,
         max_length=2000,
-        help_text="A list on which to try the connection's paging.",
+        help_text="A path to read. A connection with paging reads its first two pages.",
     )
 
 
@@ -72,8 +72,9 @@ class ToolDifferenceSerializer(serializers.Serializer[Any]):
 
 
 class ConnectionTestSerializer(serializers.Serializer[Any]):
-    ok = serializers.BooleanField()
+    ok = serializers.BooleanField(help_text="Whether the server answered with success.")
     message = serializers.CharField()
+    unchecked = serializers.CharField(help_text="What the test could not tell.")
     tools = serializers.ListField(child=VariablesField(), help_text="As an MCP server describes them now.")
     differences = ToolDifferenceSerializer(many=True)
 
@@ -132,21 +133,12 @@ class ConnectionTestView(APIView):
         responses=ConnectionTestSerializer,
     )
     def post(self, request: Request) -> Response:
-        body, authority = (
-            validated(ConnectionTestRequest, request.data),
-            ServerAuthority(tester=caller(request)),
-        )
+        body = validated(ConnectionTestRequest, request.data)
         connection = _model("test.connection.json", body.content)
-        outcome = connection_probe.reach(connection, authority)
-        if body.list_path and connection.paging and not isinstance(outcome, Failed):
-            outcome = connection_probe.try_paging(connection, authority, body.list_path)
-        if isinstance(outcome, Failed):
-            return Response({"ok": False, "message": outcome.message, "tools": [], "differences": []})
-        tools = outcome.result.get("tools", [])
-        differences = connection_probe.differences(connection, tools) if connection.type == "mcp" else []
-        return Response(
-            {"ok": True, "message": outcome.result["summary"], "tools": tools, "differences": differences}
-        )
+        found = connection_probe.test(connection, ServerAuthority(tester=caller(request)), body.list_path)
+        compared = found.ok and connection.type == "mcp"
+        differences = connection_probe.differences(connection, list(found.tools)) if compared else []
+        return Response({**found._asdict(), "differences": differences})
 
 
 class _NoAliases(yaml.SafeLoader):
@@ -159,7 +151,7 @@ class _NoAliases(yaml.SafeLoader):
 
 
 class OpenApiView(APIView):
-    abilities = {"POST": Ability.CHECK_MODELS}
+    abilities = {"POST": Ability.READ_MODELS}
 
     @extend_schema(
         summary="Read an OpenAPI document in JSON or YAML",

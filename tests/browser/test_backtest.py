@@ -95,6 +95,8 @@ def test_lowering_the_limit_lists_the_cases_that_would_now_wait_for_approval(pag
     listed = region(page, "Cases").get_by_role("link")
     expect(listed).to_have_count(2)
     expect(listed).to_contain_text(["A-1006", "A-1005"])
+    expect(region(page, "Cases")).to_contain_text("each one's amount as recorded")
+    expect(added.get_by_role("cell", name="221")).to_have_css("font-weight", "620")
     assert serious_findings(page) == []
 
     listed.filter(has_text="A-1005").click()

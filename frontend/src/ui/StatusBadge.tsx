@@ -16,6 +16,7 @@ const COLORS: Record<string, string> = {
   failed: "red",
   rejected: "red",
   denied: "red",
+  refused: "red",
   overdue: "red",
   suspended: "yellow",
   draft: "yellow",

@@ -28,3 +28,10 @@ export function duration(seconds: number): string {
   const whole = Math.round(seconds / unit);
   return `${Math.floor(whole / per)} ${large}${whole % per ? ` ${whole % per} ${small}` : ""}`;
 }
+
+/** A sum under 1 keeps the digits that tell one model call from another. */
+export function money(exact: unknown, currency = ""): string {
+  const value = Number(String(exact));
+  const maximumFractionDigits = value < 0.001 ? 6 : value < 1 ? 4 : 2;
+  return `${value.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits })} ${currency}`.trim();
+}

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from kirto import workspaces
-from kirto.accounts import secrets
+from kirto.accounts import configured_secrets, secrets
 from kirto.accounts.authentication import caller
 from kirto.accounts.models import Pairing, Secret, User
 from kirto.accounts.secret_variables import ENVIRONMENT_PREFIX, variable_of
@@ -22,10 +22,16 @@ from kirto.api.problems import Problem
 from kirto.api.requests import TypedRequest, field, validated
 
 
+class SecretSenderSerializer(serializers.Serializer[Any]):
+    by = serializers.CharField(help_text="Gate or Sign-in")
+    origin = serializers.CharField()
+
+
 class SecretSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     kept_in = serializers.ChoiceField(["store", "environment", "nowhere"])
     origins = serializers.ListField(child=serializers.CharField())
+    also_sent = SecretSenderSerializer(many=True, help_text="By configuration, which needs no pairing.")
     updated = serializers.DateTimeField(allow_null=True)
     updated_by = serializers.CharField(allow_null=True)
 
@@ -69,7 +75,10 @@ class SecretsView(APIView):
         origins = defaultdict(list)
         for name, origin in Pairing.objects.order_by("origin").values_list("secret", "origin"):
             origins[name].append(origin)
-        names = {*stored, *origins}
+        senders: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        for use in () if workspaces.qualifier() else configured_secrets.uses():
+            senders[use.secret].add((use.by, secrets.origin_of(use.url)))
+        names = {*stored, *origins, *senders}
         variables = {name for name in os.environ if name.startswith(ENVIRONMENT_PREFIX)}
         shown = not workspaces.qualifier() or may(caller(request), Ability.MANAGE_INSTALLATION)
         for variable in variables - {variable_of(name) for name in names} if shown else ():
@@ -83,6 +92,7 @@ class SecretsView(APIView):
                     "name": name,
                     "kept_in": "store" if row else elsewhere,
                     "origins": origins[name],
+                    "also_sent": [{"by": by, "origin": origin} for by, origin in sorted(senders[name])],
                     "updated": row and row.updated,
                     "updated_by": row and row.updated_by,
                 }
@@ -95,6 +105,8 @@ class SecretView(APIView):
 
     @extend_schema(summary="Store a secret", request=SecretValue.serializer, responses={204: None})
     def put(self, request: Request, name: str) -> Response:
+        if "/" in name:
+            raise Problem(400, f"A secret's name cannot have a slash. Try {name.replace('/', '-')!r}.")
         secrets.store(_checked(name), validated(SecretValue, request.data).value, _manager(request))
         return Response(status=204)
 

@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
@@ -15,6 +15,7 @@ from kirto.api.policy import Ability
 from kirto.api.problems import Problem
 from kirto.api.requests import TypedRequest, field, validated
 from kirto.gate.api.policy import in_force
+from kirto.gate.api.spending import GateKeyBudgetSerializer, budgets_of, visible_spending
 from kirto.gate.identity import keys
 from kirto.gate.models import VirtualKey
 
@@ -25,14 +26,28 @@ class GateKeySerializer(serializers.Serializer[Any]):
     hint = serializers.CharField(help_text="The key's last characters.")
     profile = serializers.CharField()
     agent = serializers.CharField()
-    state = serializers.SerializerMethodField(help_text="active, expired or revoked")
+    state = serializers.SerializerMethodField(
+        help_text="active, expired, revoked, or refused if Gate's configuration no longer has its profile"
+    )
+    budgets = serializers.SerializerMethodField()
     created_at = serializers.DateTimeField()
     created_by = serializers.CharField()
     expires_at = serializers.DateTimeField(allow_null=True)
     revoked_at = serializers.DateTimeField(allow_null=True)
 
     def get_state(self, key: VirtualKey) -> str:
-        return keys.state_of(key)
+        state, file = keys.state_of(key), in_force()
+        return (
+            "refused" if state == "active" and file.path and key.profile not in file.policy.regimes else state
+        )
+
+    @extend_schema_field(GateKeyBudgetSerializer(many=True))
+    def get_budgets(self, key: VirtualKey) -> list[dict[str, Any]]:
+        policy = in_force().policy
+        if keys.state_of(key) != "active" or key.profile not in policy.regimes:
+            return []
+        regime, visible = policy.regimes[key.profile], self.context["visible"]
+        return budgets_of(keys.holder_of(key), regime, policy.config.currency, visible)
 
 
 class NewGateKey(TypedRequest):
@@ -54,7 +69,8 @@ class KeysView(GenericAPIView[VirtualKey]):
     @extend_schema(responses=GateKeySerializer(many=True))
     def get(self, request: Request) -> Response:
         page = self.paginate_queryset(VirtualKey.objects.all())
-        return self.get_paginated_response(GateKeySerializer(page, many=True).data)
+        context = {"visible": visible_spending(request)}
+        return self.get_paginated_response(GateKeySerializer(page, many=True, context=context).data)
 
     @extend_schema(request=NewGateKey.serializer, responses={201: MadeGateKeySerializer})
     def post(self, request: Request) -> Response:
@@ -73,7 +89,8 @@ class KeysView(GenericAPIView[VirtualKey]):
         except ValueError as error:
             raise Problem(409 if isinstance(error, keys.NameTaken) else 400, str(error)) from None
         announce("gate")
-        return Response({**GateKeySerializer(key).data, "key": secret}, 201)
+        shown = GateKeySerializer(key, context={"visible": visible_spending(request)})
+        return Response({**shown.data, "key": secret}, 201)
 
 
 class KeyView(APIView):

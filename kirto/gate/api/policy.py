@@ -1,31 +1,18 @@
-"""The rules in force, and spending against the budgets among them."""
+"""The rules in force."""
 
 import os
-import time
-from datetime import UTC, datetime
-from decimal import Decimal
 from typing import Any
 
-from django.db.models import FloatField, Q
-from django.db.models.functions import Cast
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from kirto.accounts.authentication import caller
-from kirto.api.policy import Ability, may
+from kirto.api.policy import Ability
 from kirto.api.problems import Problem
-from kirto.gate import budgets
 from kirto.gate.config.policy import PolicyFile, policy_file
 from kirto.gate.config.reading import ConfigurationError
-from kirto.gate.identity.caller import holder_prefix
-from kirto.gate.models import Spending, Tally
-from kirto.gate.value_budgets import ValueBudget
-from kirto.workspaces import DEFAULT, current
-
-TOP_SPENDERS = 20
 
 
 def in_force() -> PolicyFile:
@@ -91,29 +78,6 @@ class GatePolicySerializer(serializers.Serializer[Any]):
     lists = GateControlsSerializer(many=True)
 
 
-class GateSpenderSerializer(serializers.Serializer[Any]):
-    subject = serializers.CharField()
-    spent = serializers.FloatField()
-
-
-class GateBudgetSerializer(serializers.Serializer[Any]):
-    id = serializers.CharField()
-    profile = serializers.CharField()
-    unit = serializers.CharField(help_text="calls, tokens, the currency, or `amount` for a value in the call")
-    of = serializers.CharField(help_text="The value that is summed, such as body.amount.")
-    by = serializers.CharField()
-    when = serializers.CharField()
-    per = serializers.CharField()
-    scope = serializers.CharField()
-    limit = serializers.FloatField()
-    resets_at = serializers.DateTimeField()
-    spenders = GateSpenderSerializer(many=True, help_text="Those that have spent most in this window.")
-
-
-class GateSpendingSerializer(serializers.Serializer[Any]):
-    budgets = GateBudgetSerializer(many=True)
-
-
 class PolicyView(APIView):
     abilities = {"GET": Ability.READ_GATE}
 
@@ -146,69 +110,3 @@ class PolicyView(APIView):
             "lists": [config, *config.profiles],
         }
         return Response(GatePolicySerializer(shown).data)
-
-
-def _visible(request: Request) -> Q:
-    """A workspace sees what its own keys have spent. What people and whole profiles spend is in `default`."""
-    if may(caller(request), Ability.MANAGE_INSTALLATION):
-        return Q()
-    if current() == DEFAULT:
-        return ~Q(subject__startswith=holder_prefix(DEFAULT), subject__contains="/")
-    return Q(subject__startswith=holder_prefix(current()))
-
-
-def _allowance(allowance: budgets.Allowance, currency: str, visible: Q) -> dict[str, Any]:
-    ends = budgets.window_end(allowance.per, time.time())
-    counters = Spending.objects.filter(visible, budget=allowance.name, ends=ends, spent__gt=0)
-    return {
-        "id": allowance.name,
-        "profile": allowance.profile,
-        "unit": currency if allowance.unit == "money" else allowance.unit,
-        "of": "",
-        "by": "",
-        "when": "",
-        "per": allowance.per,
-        "scope": allowance.scope,
-        "limit": allowance.amount(allowance.limit),
-        "resets_at": datetime.fromtimestamp(ends, UTC),
-        "spenders": [
-            {"subject": row.subject, "spent": allowance.amount(row.spent)}
-            for row in counters.order_by("-spent")[:TOP_SPENDERS]
-        ],
-    }
-
-
-def _value_budget(budget: ValueBudget, visible: Q) -> dict[str, Any]:
-    spec = budget.spec
-    ends = budgets.window_end(spec.per, time.time())
-    tallies = Tally.objects.filter(visible, budget=budget.name, ends=ends)
-    top = tallies.order_by(Cast("spent", FloatField()).desc())[:TOP_SPENDERS]
-    return {
-        "id": budget.name,
-        "profile": budget.profile,
-        "unit": "amount",
-        "of": spec.of,
-        "by": spec.by or "",
-        "when": spec.when or "",
-        "per": spec.per,
-        "scope": spec.scope,
-        "limit": budget.limit,
-        "resets_at": datetime.fromtimestamp(ends, UTC),
-        "spenders": [
-            {"subject": row.subject, "spent": spent} for row in top if (spent := Decimal(row.spent))
-        ],
-    }
-
-
-class SpendingView(APIView):
-    abilities = {"GET": Ability.READ_GATE}
-
-    @extend_schema(responses=GateSpendingSerializer)
-    def get(self, request: Request) -> Response:
-        """Each budget's current window. Calls under way count with what they reserved."""
-        policy, visible = in_force().policy, _visible(request)
-        regimes = policy.regimes.values()
-        allowances = dict.fromkeys(each for regime in regimes for each in regime.allowances)
-        values = dict.fromkeys(each for regime in regimes for each in regime.value_budgets)
-        shown = [_allowance(each, policy.config.currency, visible) for each in allowances]
-        return Response({"budgets": shown + [_value_budget(each, visible) for each in values]})

@@ -1,7 +1,7 @@
-"""A sample call put to the rules and guardrails in force. Nothing is sent, recorded or spent."""
+"""A sample call put to the rules, budgets and guardrails in force. Nothing is sent, recorded or spent."""
 
 import os
-from decimal import Decimal
+from dataclasses import replace
 from typing import Annotated, Any
 
 from drf_spectacular.utils import extend_schema
@@ -13,14 +13,19 @@ from rest_framework.views import APIView
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
 from kirto.api.requests import TypedRequest, field, validated
-from kirto.gate import bodies, permits, rules, value_budgets
+from kirto.gate import bodies, permits, rules
 from kirto.gate.api.policy import in_force
+from kirto.gate.api.sample_budgets import SampleBudgets, model_cost
+from kirto.gate.api.spending import visible_spending
 from kirto.gate.api.trail import GateFindingSerializer
+from kirto.gate.budgets import Cost, from_money
 from kirto.gate.config.policy import Policy, Regime
 from kirto.gate.config.schema import Hop, Service
 from kirto.gate.doors import http, http_requests, mcp
+from kirto.gate.doors.a2a import SENDS
 from kirto.gate.doors.a2a_methods import CURRENT_NAMES, READS
 from kirto.gate.guardrails.screen import Screen
+from kirto.gate.identity import keys
 from kirto.gate.identity.caller import Caller, Person
 from kirto.gate.models import VirtualKey
 from kirto.gate.refusals import Refusal
@@ -73,16 +78,18 @@ class GateTrialSerializer(serializers.Serializer[Any]):
     rulings = GateRulingSerializer(many=True)
     findings = GateFindingSerializer(many=True)
     sent = serializers.CharField(help_text="The text or the arguments as the upstream would get them.")
+    unchecked = serializers.ListField(child=serializers.CharField(), help_text="What could still refuse it.")
 
 
-def _caller(sample: GateSample) -> Caller:
-    person = Person(id=sample.user, email=sample.email, groups=tuple(sample.groups))
+def _caller(sample: GateSample, policy: Policy) -> Caller:
+    issuer = next(iter(policy.issuers)) if sample.user and len(policy.issuers) == 1 else ""
+    person = Person(id=sample.user, issuer=issuer, email=sample.email, groups=tuple(sample.groups))
     if not sample.key:
         return Caller(profile=sample.profile, user=person)
     key = VirtualKey.objects.filter(name=sample.key, revoked_at=None).first()
-    if key is None:
+    if key is None or keys.state_of(key) != "active":
         raise Problem(400, f"No key named {sample.key!r} is in force.")
-    return Caller(str(key.pk), key.name, key.profile, key.agent, person, workspace=key.workspace)
+    return replace(keys.holder_of(key), user=person)
 
 
 def _object(text: str, what: str) -> dict[str, Any]:
@@ -133,11 +140,18 @@ def _written_to(sample: GateSample, policy: Policy, variables: dict[str, Any] | 
     return server if mcp.is_write(server, variables["method"], sample.name) else None
 
 
-def _check_amounts(regime: Regime, caller: Caller, hop: Hop, variables: dict[str, Any]) -> None:
-    """As on a day when nothing has been spent."""
-    for draw in value_budgets.draws(regime.value_budgets, caller, hop, variables, None, b"", 0):
-        if draw.amount > draw.budget.limit:
-            raise draw.refusal(Decimal(0), 0)
+def _cost(sample: GateSample, policy: Policy, regime: Regime, variables: dict[str, Any]) -> tuple[Cost, Cost]:
+    if sample.hop == "model":
+        return model_cost(policy, regime, sample.target, sample.text)
+    service: Service
+    if sample.hop == "http":
+        service, priced = policy.http_services[sample.target], True
+    elif sample.hop == "a2a":
+        service, priced = policy.peer_agents[sample.target], variables["method"] in SENDS
+    else:
+        service, priced = policy.mcp_servers[sample.target], mcp.is_priced(variables["method"])
+    cost = Cost(calls=1, money=from_money(service.price) if priced else 0)
+    return cost, cost
 
 
 def _screened(sample: GateSample, variables: dict[str, Any] | None, screen: Screen) -> str:
@@ -156,7 +170,7 @@ class TryView(APIView):
     @extend_schema(request=GateSample.serializer, responses=GateTrialSerializer)
     def post(self, request: Request) -> Response:
         sample, policy = validated(GateSample, request.data), in_force().policy
-        caller = _caller(sample)
+        caller = _caller(sample, policy)
         regime = policy.regimes.get(caller.profile)
         if regime is None:
             raise Problem(
@@ -167,6 +181,7 @@ class TryView(APIView):
         permit = permits.variables(sample.approvers, sample.signers, approved) if sample.permit else {}
         # A secret of the moment: the real one would let anybody here test guesses at a real placeholder.
         screen = Screen(regime.guards[sample.hop], os.urandom(32), caller.holder)
+        spending = SampleBudgets(regime, caller, visible_spending(request))
         trial = {"allowed": True, "reason": "", "message": "", "rulings": (), "sent": ""}
         try:
             variables = _variables(sample, policy)
@@ -176,11 +191,15 @@ class TryView(APIView):
             trial["rulings"] = rulings = rules.judge(regime.rules, caller, sample.hop, variables, permit)
             if not rulings[-1].allowed:
                 raise rulings[-1].refusal()
+            if variables:
+                spending.check_cost(*_cost(sample, policy, regime, variables))
             if service and variables:
-                _check_amounts(regime, caller, sample.hop, variables | permit)
+                spending.check_amounts(sample.hop, variables | permit)
             trial["sent"] = _screened(sample, variables, screen)
             if permit and screen.changes:
                 raise permits.rewritten()
         except Refusal as refusal:
             trial |= {"allowed": False, "reason": refusal.reason.value, "message": refusal.message}
-        return Response(GateTrialSerializer(trial | {"findings": list(screen.findings)}).data)
+        unchecked = ["the upstream and its credential", *sorted(spending.unchecked)]
+        trial |= {"findings": list(screen.findings), "unchecked": unchecked if trial["allowed"] else []}
+        return Response(GateTrialSerializer(trial).data)

@@ -1,4 +1,5 @@
 from collections.abc import AsyncIterator, Iterator
+from datetime import datetime
 from itertools import islice
 from typing import Any, Literal
 
@@ -24,6 +25,7 @@ from kirto.gate.config.schema import Hop
 from kirto.gate.models import TrailEntry
 from kirto.gate.trail import reading
 from kirto.gate.trail.calls import Call, calls_in
+from kirto.gate.trail.writer import least_id
 from kirto.ledger.links import Broken
 from kirto.ledger.permits import Approval
 from kirto.workspaces import current
@@ -161,6 +163,12 @@ class TrailFilter(TypedRequest):
     case: str | None = None
     key: str | None = None
     hop: Hop | None = None
+    target: str | None = field(
+        default=None, help_text="Part of the name of the model or tool, or of the path."
+    )
+    agent: str | None = field(default=None, help_text="Part of the agent's name.")
+    after: datetime | None = None
+    before: datetime | None = None
     verdict: Literal["allowed", "refused", "failed", "findings"] | None = None
     routine: bool = field(default=True, help_text="Whether to list handshakes and listings too.")
 
@@ -199,7 +207,10 @@ class TrailView(GenericAPIView[TrailEntry]):
     def get(self, request: Request) -> Response:
         """The calls on the trail, newest first."""
         wanted = validated(TrailFilter, request.query_params.dict())
-        columns = {"case": wanted.case, "key": wanted.key, "hop": wanted.hop}
+        columns: dict[str, str | None] = {"case": wanted.case, "key": wanted.key, "hop": wanted.hop}
+        columns |= {"target__icontains": wanted.target, "agent__icontains": wanted.agent}
+        for lookup, at in (("call__gte", wanted.after), ("call__lt", wanted.before)):
+            columns[lookup] = least_id(at) if at else None
         entries = TrailEntry.objects.filter(
             state__in=reading.FIRST_RECORDS, **{name: value for name, value in columns.items() if value}
         )

@@ -53,6 +53,10 @@ def is_routine(method: str) -> bool:
     return method in ROUTINE or method.startswith("notifications/")
 
 
+def is_priced(method: str) -> bool:
+    return not method.startswith("tasks/")
+
+
 def is_write(server: McpServer, method: str, name: str) -> bool:
     """For a method that is not routine."""
     return method not in READS and not (method == "tools/call" and name in server.read_only_tools)
@@ -78,7 +82,7 @@ class McpDoor(JsonRpcDoor):
         if server is None:
             raise Refusal(Reason.NOT_FOUND, "no MCP server of this name is configured")
         self.writes = not self.routine and is_write(server, self.method, self.target)
-        self.priced = not self.method.startswith("tasks/")
+        self.priced = is_priced(self.method)
         self._check_origin()
 
     def _read_post(self) -> None:

@@ -75,9 +75,7 @@ def _look_up(hash: str) -> tuple[KnownKey, float]:
     key = VirtualKey.everywhere.filter(hash=hash).first()
     if key is None:
         raise Refusal(Reason.UNAUTHENTICATED, "the key is not one of Gate's")
-    caller = Caller(
-        key_id=str(key.pk), key_name=key.name, profile=key.profile, agent=key.agent, workspace=key.workspace
-    )
+    caller = keys.holder_of(key)
     expires = key.expires_at.timestamp() if key.expires_at else float("inf")
     return KnownKey(caller, expires, key.revoked_at is not None), KEY_SECONDS
 

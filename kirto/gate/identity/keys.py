@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from kirto.accounts import administration
 from kirto.accounts.models import User
+from kirto.gate.identity.caller import Caller
 from kirto.gate.models import VirtualKey
 
 PREFIX = "kg_"
@@ -74,6 +75,10 @@ def replace(name: str, *, profile: str = "", agent: str = "", by: By = None) -> 
     """A new key under a name that may be in use."""
     revoke(VirtualKey.objects.filter(name=name), by)
     return create(name, profile=profile, agent=agent, by=by)[1]
+
+
+def holder_of(key: VirtualKey) -> Caller:
+    return Caller(str(key.pk), key.name, key.profile, key.agent, workspace=key.workspace)
 
 
 def state_of(key: VirtualKey) -> str:

@@ -31,7 +31,7 @@ class Counters:
     def refusal(self, reservations: Sequence[Reservation]) -> Refusal | None:
         for reservation in reservations:
             spent = self._spent(reservation)
-            if spent + max(reservation.needed, 1) > reservation.allowance.limit:
+            if not reservation.fits(spent):
                 return reservation.refusal(spent, self._now)
         return None
 

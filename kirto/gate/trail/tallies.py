@@ -42,7 +42,7 @@ class Tallies:
     def refusal(self, draws: Sequence[Draw]) -> Refusal | None:
         for draw in draws:
             spent = self._spent[draw.counter]
-            if not self._repeats(draw) and EXACT.add(spent, draw.amount) > draw.budget.limit:
+            if not self._repeats(draw) and not draw.fits(spent):
                 return draw.refusal(spent, self._now)
         return None
 

@@ -22,7 +22,8 @@ from django.db import connection, transaction
 from msgspec.structs import replace
 
 from kirto.accounts.notices import announce_now
-from kirto.gate.budgets import Counter, Reservation
+from kirto.database.text import escape
+from kirto.gate.budgets import Counter, Reservation, from_money
 from kirto.gate.refusals import Reason, Refusal
 from kirto.gate.spend.bounds import Grant, Output
 from kirto.gate.trail import records, spent_permits
@@ -46,6 +47,11 @@ log = logging.getLogger(__name__)
 def new_id() -> str:
     """Ids sort by time, which keeps the indexes on them compact."""
     return f"{time.time_ns() // 10**6:012x}{os.urandom(10).hex()}"
+
+
+def least_id(at: datetime) -> str:
+    """Sorts before the id of every call since then, and after all earlier ones."""
+    return f"{max(int(at.timestamp() * 1000), 0):012x}"
 
 
 @dataclass(slots=True)
@@ -148,7 +154,7 @@ class TrailWriter:
         signer, now = chains.keyring().signer(), datetime.now(UTC)
         tip = self._tip
         links: list[Link] = []
-        entries: list[tuple[str | bool | None, ...]] = []
+        entries: list[tuple[str | int | None, ...]] = []
         with transaction.atomic(), connection.cursor() as cursor:
             answers = _draw(cursor, batch)
             decisions = iter(answers)
@@ -161,24 +167,13 @@ class TrailWriter:
                     decided, state = item.decided, item.record.outcome
                 tip = seal(tip, now, [type(record).__name__], records.encode(record))
                 links.append(tip)
-                case, findings = decided.claim.case or None, bool(record.findings)
-                entries.append(
-                    (
-                        record.id,
-                        state,
-                        decided.hop,
-                        decided.key,
-                        case,
-                        decided.routine,
-                        findings,
-                        decided.workspace,
-                    )
-                )
+                entries.append((record.id, state, *_searched_by(decided, record)))
             heads = [signer.sign_head(PURPOSE, self._chain, link) for link in links]
             chains.append(links, heads[-1])
             cursor.executemany(
                 "INSERT INTO gate_trailentry (chain, seq, signature, call, state, hop, key, case_id, routine,"
-                " findings, workspace) VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)",
+                " findings, workspace, agent, target, cost)"
+                " VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)",
                 [
                     (head.chain, head.seq, head.signature, *entry)
                     for head, entry in zip(heads, entries, strict=True)
@@ -186,6 +181,21 @@ class TrailWriter:
             )
         self._tip = tip
         return answers
+
+
+def _searched_by(decided: CallDecided, record: CallDecided | CallSettled) -> tuple[str | int | None, ...]:
+    cost = record.cost if isinstance(record, CallSettled) else None
+    return (
+        decided.hop,
+        decided.key,
+        decided.claim.case or None,
+        decided.routine,
+        bool(record.findings),
+        decided.workspace,
+        escape(decided.agent),
+        escape(decided.target),
+        None if cost is None else from_money(cost),
+    )
 
 
 def _answer(admissions: list[Admission], answers: list[Refusal | Grant]) -> None:

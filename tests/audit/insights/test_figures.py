@@ -124,3 +124,8 @@ def test_no_case_falls_between_steps_when_clocks_change(db, zone, days, now):
     }
     Case.objects.bulk_create(Case(id=f"{n:032x}", started_at=at, **row) for n, at in enumerate(starts))
     assert figures.volume(Period("p", None, 365, ZoneInfo(zone), now))["started"] == 100
+
+
+def test_a_week_shows_no_day_from_before_it(runtime):
+    runtime.wait(days=5)
+    assert len(runtime.get("insights/p/volume?days=7")["steps"]) == 8

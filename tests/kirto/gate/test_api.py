@@ -1,8 +1,10 @@
+import time
 from pathlib import Path
 
 import pytest
 
-from kirto.gate.models import VirtualKey
+from kirto.gate.budgets import window_end
+from kirto.gate.models import Spending, Tally, VirtualKey
 
 
 @pytest.fixture
@@ -52,3 +54,22 @@ def test_a_sample_call_is_put_to_the_rules_and_guardrails_and_not_recorded(admin
     assert tried(hop="model", target="gpt-4.1", text="To ada@example.com")["sent"].startswith("To [EMAIL_")
     assert "one JSON object" in tried(hop="mcp", target="orders", args="{")["detail"]
     assert admin.get("/api/v1/gate/trail").json()["results"] == []
+
+
+def test_a_sample_call_is_held_against_what_has_been_spent(admin):
+    def tried(**sample):
+        return admin.post("/api/v1/gate/try", {"key": "k", **sample}).json()
+
+    made = admin.post("/api/v1/gate/keys", {"name": "k", "profile": "refunds"}).json()
+    left = {each["unit"]: each for each in made["budgets"]}
+    assert left["tokens"]["left"] == 2_000_000
+    month = window_end("month", time.time())
+    Spending.objects.create(budget=left["tokens"]["id"], subject="key k", ends=month, spent=1_999_999)
+    assert tried(hop="model", target="gpt-4.1", text="Hello")["reason"] == "BUDGET_EXCEEDED"
+    assert tried(hop="mcp", target="orders", name="getOrder")["allowed"]
+
+    payment = {"hop": "http", "target": "payments", "args": '{"amount": 150}', "permit": True}
+    assert tried(**payment)["allowed"]
+    day = window_end("day", time.time())
+    Tally.objects.create(budget=left["amount"]["id"], subject="key k", ends=day, spent="49900")
+    assert tried(**payment)["reason"] == "BUDGET_EXCEEDED"

@@ -146,10 +146,29 @@ def test_only_an_admin_can_first_send_a_secret_to_an_origin(modeler, client_of, 
         publish(as_file({**connection, "type": "mcp", "tools": ["x"]}), modeler.user)
     assert not far_end.received
 
-    far_end.will({}, Reply(status=401))
+    far_end.will({}, Reply(status=401), Reply(status=401))
     assert reached(client_of("ada", "admin"), connection)["ok"]
     assert "401" in reached(modeler, connection)["message"]
-    assert [request.headers["authorization"] for request in far_end.received] == ["Bearer very-secret"] * 2
+    sent = [request.headers.get("authorization") for request in far_end.received]
+    assert sent == ["Bearer very-secret", None, "Bearer very-secret"]
+
+
+def test_a_test_or_a_trial_that_fails_leaves_no_pairing_but_is_on_the_record(client_of, far_end):
+    admin = client_of("ada", "admin")
+    secrets.store("pay-key", "very-secret")
+    connection = {"name": "pay", "type": "http", "endpoint": far_end.url, "secretRef": "pay-key"}
+    far_end.will(Reply(status=500), Reply(status=404), Reply(status=401))
+    found = [reached(admin, connection) for _ in range(2)]
+    assert [(each["ok"], bool(each["unchecked"])) for each in found] == [(False, False), (False, True)]
+    agent = {"name": "a", "provider": "openai", "model": "m", "maxIterations": 1, "secretRef": "pay-key"}
+    trial = {"content": json.dumps({**agent, "baseURL": far_end.url}), "prompt": "Hi"}
+    assert admin.post("/api/v1/agents/try", trial, format="json").json()["failure"]
+    assert not secrets.is_paired("pay-key", far_end.url)
+    assert admin.get("/api/v1/administration").text.count("secret.tested") == 3
+
+    far_end.will(says("Hello"))
+    assert not admin.post("/api/v1/agents/try", trial, format="json").json()["failure"]
+    assert secrets.is_paired("pay-key", far_end.url)
 
 
 def test_a_trial_reads_for_real_and_never_writes(modeler, far_end):

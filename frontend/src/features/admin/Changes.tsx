@@ -35,7 +35,10 @@ const SENTENCES: Record<string, string> = {
   "secret.stored": "Stored the secret {name}",
   "secret.removed": "Removed the secret {name}",
   "secret.paired": "Allowed {name} to be sent to {origin}",
+  "secret.tested": "Used {name} in a test of {origin}",
   "secret.unpaired": "Stopped {name} being sent to {origin}",
+  "gate_key.created": "Made the Gate key {name}",
+  "gate_key.revoked": "Revoked the Gate key {name}",
   "deployment.published": "Published models",
   "definition.retired": "Retired the {definition}",
   "definition.replaced": "Replaced {definition} of {replaced} with that of {file}",
@@ -80,7 +83,7 @@ export function Changes() {
   const broken = check.error?.message ?? (check.data?.verified === false ? check.data.detail : null);
   const actions = (
     <Group gap="xs">
-      {check.data?.verified && (
+      {check.data?.verified && !broken && (
         <Badge color="green" size="lg" fz="xs" leftSection={<IconShieldCheck size={14} />}>
           Chain and signature verified
         </Badge>

@@ -35,7 +35,7 @@ export function Secrets() {
   return (
     <Section
       title="Secrets"
-      note="A value is encrypted, is never shown again, and is sent only to the origins listed here."
+      note="A value is encrypted and never shown again. Agents and connections send it only to the origins listed here. Gate and sign-in follow their own configuration."
       flush
       actions={admin && <AddButton onClick={() => setValue()}>Add a secret</AddButton>}
     >
@@ -57,7 +57,7 @@ export function Secrets() {
 }
 
 function SecretRow({
-  secret: { name, kept_in, origins, updated, updated_by },
+  secret: { name, kept_in, origins, also_sent, updated, updated_by },
   admin,
 }: {
   secret: Secret;
@@ -67,10 +67,16 @@ function SecretRow({
   const unpair = useAction((origin: string) => api.delete(`${pathOf(name)}/origins`, { query: { origin } }), {
     refresh: ["secrets"],
   });
+  const senders = [...new Set(also_sent.map(({ by }) => by))];
+  const stillSent = (origin: string) =>
+    also_sent
+      .filter((use) => use.origin === origin)
+      .map(({ by }) => ` ${by} goes on sending it there until its own configuration is changed.`)
+      .join("");
   const askToUnpair = (origin: string) =>
     confirm({
       title: `Stop sending ${name} to ${origin}?`,
-      consequence: "Calls that need it there will fail with an incident, in running cases too.",
+      consequence: `Agents and connections that need it there will fail with an incident, in running cases too.${stillSent(origin)}`,
       action: "Stop sending",
       onConfirm: () => unpair.mutate(origin),
     });
@@ -78,7 +84,8 @@ function SecretRow({
     confirm({
       title: `Remove the secret ${name}?`,
       consequence:
-        "Its value and its origins are deleted. Calls that need it will fail with an incident, in running cases too.",
+        "Its value and its origins are deleted. Calls that need it will fail with an incident, in running cases too." +
+        senders.map((by) => ` ${by} uses it too.`).join(""),
       action: "Remove",
       onConfirm: () => remove.mutate(),
     });
@@ -118,12 +125,17 @@ function SecretRow({
               {origin}
             </Badge>
           ))}
-          {origins.length === 0 && (
+          {origins.length + also_sent.length === 0 && (
             <Text size="sm" c="dimmed">
               No origin yet
             </Text>
           )}
         </Group>
+        {also_sent.map(({ by, origin }) => (
+          <Text key={by + origin} size="sm" style={{ overflowWrap: "anywhere" }}>
+            {by} sends it to {origin}
+          </Text>
+        ))}
       </Table.Td>
       <Actions>
         {admin && (
@@ -139,7 +151,7 @@ function SecretRow({
             >
               Allow an origin
             </RowButton>
-            {kept_in !== "environment" && (
+            {(kept_in === "store" || (kept_in === "nowhere" && origins.length > 0)) && (
               <RowButton of={name} danger onClick={askToRemove}>
                 Remove
               </RowButton>

@@ -59,7 +59,10 @@ export function Tokens({ everyones = false }: { everyones?: boolean }) {
                 <Code>{token.hint}…</Code>
               </Table.Td>
               <Table.Td c="dimmed">{token.last_used ? <Time value={token.last_used} /> : "Never"}</Table.Td>
-              <Table.Td c="dimmed">{token.expires ? <Time value={token.expires} /> : "Never"}</Table.Td>
+              <Table.Td c="dimmed">
+                {token.expires && new Date(token.expires) <= new Date() && "Expired "}
+                {token.expires ? <Time value={token.expires} /> : "Never"}
+              </Table.Td>
               <Actions>
                 {able && (
                   <RowButton of={token.name} danger onClick={() => askToRevoke(token)}>

@@ -4,10 +4,18 @@ import { IconMessage, IconSparkles, IconTool } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 
 import { isObject, readable } from "../../api/json";
-import type { Entry } from "../../api/record";
 import type { Values } from "../../api/types";
 import { duration, humanize, plural, Value } from "../../ui";
-import { type AgentRun, readNotes, type Review, runsOf, STAND_IN, type ToolCall, type Turn } from "./turns";
+import {
+  type AgentRun,
+  type NotedEntry,
+  readNotes,
+  type Review,
+  runsOf,
+  STAND_IN,
+  type ToolCall,
+  type Turn,
+} from "./turns";
 
 /** Renders Gate's verdict on one call. */
 type Verdict = (trailId: string) => ReactNode;
@@ -107,7 +115,12 @@ function TurnBody({
   verdict?: Verdict;
 }) {
   const { reply } = turn;
-  if (!reply) return <Caption>{open ? "Waiting for the model" : "The model did not reply"}</Caption>;
+  if (!reply)
+    return (
+      <Caption>
+        {open && turn.failures.length <= turn.remedies.length ? "Waiting for the model" : "The model did not reply"}
+      </Caption>
+    );
   const time = readNotes(reply.notes).milliseconds;
   return (
     <Stack gap={6} fz="sm">
@@ -165,6 +178,14 @@ function Run({ run, open, verdict }: { run: AgentRun; open: boolean; verdict?: V
               </Text>
             }
           >
+            {turn.failures.map(({ message, notes }, at) => (
+              <Stack key={at} gap={6} mb={6} align="flex-start">
+                <Text size="xs" c="red" style={{ overflowWrap: "anywhere" }}>
+                  {message}
+                </Text>
+                <CallNotes notes={notes} verdict={verdict} />
+              </Stack>
+            ))}
             {turn.remedies.map((remedy, at) => (
               <Remedy key={at} remedy={remedy} />
             ))}
@@ -193,7 +214,7 @@ export default function Conversation({
   verdict,
   finished,
 }: {
-  entries: Entry[];
+  entries: NotedEntry[];
   verdict?: Verdict;
   finished?: boolean;
 }) {

@@ -4,6 +4,7 @@ import { useState } from "react";
 import { toJson } from "../../api/json";
 import { Section } from "../../ui";
 import { CODE, type Form, parseFile, SecretField, Suggesting, UNDER } from "../connections";
+import { useModelDoor } from "../gate";
 import { STAND_IN } from "./turns";
 
 const PROVIDERS = [
@@ -50,6 +51,8 @@ function ExtraBody({ form }: { form: Form }) {
 
 export function ModelSettings({ form }: { form: Form }) {
   const anthropic = form.fields.provider === "anthropic";
+  const gate = useModelDoor().url;
+  const atGate = gate !== undefined && form.fields.baseURL === gate;
   return (
     <Section title="Model">
       <Stack gap="sm">
@@ -75,12 +78,19 @@ export function ModelSettings({ form }: { form: Form }) {
           <Suggesting
             form={form}
             field="baseURL"
-            data={[{ group: "This server's Gate", items: [`${location.origin}/v1`] }]}
+            data={gate ? [{ group: "This server's Gate", items: [gate] }] : []}
             label="Base URL"
             placeholder={anthropic ? "https://api.anthropic.com" : "https://api.openai.com/v1"}
-            description="Point it at Gate to put each turn under its rules"
+            description={
+              atGate
+                ? "This server's Gate, which puts each turn under its rules"
+                : "Point it at Gate to put each turn under its rules"
+            }
           />
-          <SecretField form={form} description="The secret that holds the key, from Admin, Secrets" />
+          <SecretField
+            form={form}
+            description={`The secret that holds ${atGate ? "a key of Gate's" : "the key"}, from Admin, Secrets`}
+          />
         </Group>
         <Group grow align="flex-start">
           <ExtraBody form={form} />

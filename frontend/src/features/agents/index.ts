@@ -1,6 +1,6 @@
 import { lazy } from "react";
 
 export { default as Conversation } from "./Conversation";
-export { isAgentEntry } from "./turns";
+export { isAgentEntry, type NotedEntry } from "./turns";
 
 export const AgentEditor = lazy(() => import("./Editor"));

@@ -5,6 +5,7 @@ import type { Values } from "../../api/types";
 
 export type Review = EntryOf<"ToolReviewed" | "TurnReviewed">;
 export type ToolCall = { name: string; arguments: unknown; review?: Review; answer?: EntryOf<"ToolAnswered"> };
+export type NotedEntry = Entry & { notes?: Values };
 export type Turn = {
   number: number;
   offered: string[];
@@ -12,6 +13,8 @@ export type Turn = {
   calls: ToolCall[];
   review?: Review;
   refused?: string;
+  /** The requests that got no reply. */
+  failures: { message: string; notes?: Values }[];
   /** What was changed so that the model could reply. */
   remedies: EntryOf<"ModelSwitched" | "ResultsShortened">[];
 };
@@ -47,7 +50,7 @@ export function readNotes({ milliseconds, trail, scrubbed, by }: Values = {}) {
 }
 
 /** One run for each start of the loop: a retried step has several. */
-export function runsOf(entries: Entry[]): AgentRun[] {
+export function runsOf(entries: NotedEntry[]): AgentRun[] {
   const runs: AgentRun[] = [];
   for (const entry of entries) {
     if (entry.kind === "AgentStarted") runs.push({ started: entry, turns: [] });
@@ -55,7 +58,7 @@ export function runsOf(entries: Entry[]): AgentRun[] {
     if (!run) continue;
     if (entry.kind === "AgentEnded") run.ended = entry;
     if (entry.kind === "TurnRequested")
-      run.turns.push({ number: entry.turn, offered: entry.offered ?? [], calls: [], remedies: [] });
+      run.turns.push({ number: entry.turn, offered: entry.offered ?? [], calls: [], remedies: [], failures: [] });
     const turn = run.turns.at(-1);
     if (!turn) continue;
     if (entry.kind === "TurnCompleted") {
@@ -63,6 +66,8 @@ export function runsOf(entries: Entry[]): AgentRun[] {
       turn.calls = turn.reply.calls.map((call) => ({ name: call.name, arguments: readable(call.arguments) }));
     }
     if (entry.kind === "ModelSwitched" || entry.kind === "ResultsShortened") turn.remedies.push(entry);
+    if (entry.kind === "WorkFailed" && !turn.reply)
+      turn.failures.push({ message: entry.message ?? "", notes: entry.notes });
     if (entry.kind === "TurnReviewed") turn.review = entry;
     if (entry.kind === "ReplyRefused") turn.refused = entry.reason;
     if (entry.kind === "ToolReviewed" || entry.kind === "ToolAnswered") {

@@ -18,7 +18,16 @@ import {
 } from "../../ui";
 import { Paths } from "./Paths";
 import { Progress } from "./Progress";
-import { type Backtest, type Outcome, OUTCOMES, type Report, type Result, waitingSentence } from "./types";
+import {
+  type Backtest,
+  isUnchanged,
+  likelyStake,
+  type Outcome,
+  OUTCOMES,
+  type Report,
+  type Result,
+  waitingSentence,
+} from "./types";
 
 type BacktestCase = Result & { business_key: string | null; started_at: string };
 
@@ -34,7 +43,11 @@ function Tasks({ report, variable }: { report: Report; variable?: string }) {
     Object.entries(report[side]).flatMap(([key, shift]) => (shift.part.task ? [{ side, key, shift }] : [])),
   );
   return (
-    <Section flush title="Tasks added and removed">
+    <Section
+      flush
+      title="Tasks added and removed"
+      note={variable && `With the total ${variable} of their cases, as recorded.`}
+    >
       {rows.length ? (
         <Table>
           <Table.Thead>
@@ -56,7 +69,11 @@ function Tasks({ report, variable }: { report: Report; variable?: string }) {
                   </Anchor>
                 </Table.Td>
                 <Table.Td ta="right">{count(shift.cases)}</Table.Td>
-                {variable && <Table.Td ta="right">{String(shift.totals[variable] ?? "")}</Table.Td>}
+                {variable && (
+                  <Table.Td ta="right" fw={620}>
+                    {String(shift.totals[variable] ?? "")}
+                  </Table.Td>
+                )}
               </Table.Tr>
             ))}
           </Table.Tbody>
@@ -85,14 +102,14 @@ function Totals({ report }: { report: Report }) {
             </Table.Tr>
           </Table.Thead>
           <Table.Tbody>
-            {rows.map(([name, { before, after, undetermined }]) => (
+            {rows.map(([name, total]) => (
               <Table.Tr key={name}>
                 <Table.Td>{name}</Table.Td>
-                <Table.Td ta="right">{String(before)}</Table.Td>
-                <Table.Td ta="right" fw={String(before) === String(after) ? undefined : 620}>
-                  {String(after)}
+                <Table.Td ta="right">{String(total.before)}</Table.Td>
+                <Table.Td ta="right" c={isUnchanged(total) ? "dimmed" : undefined}>
+                  {isUnchanged(total) ? "The same" : String(total.after)}
                 </Table.Td>
-                <Table.Td ta="right">{String(undetermined)}</Table.Td>
+                <Table.Td ta="right">{String(total.undetermined)}</Table.Td>
               </Table.Tr>
             ))}
           </Table.Tbody>
@@ -106,10 +123,19 @@ function Totals({ report }: { report: Report }) {
   );
 }
 
+function amountIn({ before, after, outcome }: Result, variable: string): string {
+  const [recorded, drafted] = [before, after].map((side) => String(side?.[variable] ?? "–"));
+  return outcome === "changed" && drafted !== recorded ? `${recorded} (${drafted} on the draft)` : recorded!;
+}
+
 function Cases({ run, variable }: { run: Backtest; variable?: string }) {
   const [{ show = "" }, setUrl] = useUrlState();
   const [field = "", ...value] = show.split(" ");
-  const list = useList<BacktestCase>("backtests", `/backtests/${run.id}/cases`, field ? { [field]: value.join(" ") } : {});
+  const list = useList<BacktestCase>(
+    "backtests",
+    `/backtests/${run.id}/cases`,
+    field ? { [field]: value.join(" ") } : {},
+  );
   const byTask = (side: "gained" | "lost", label: string) =>
     Object.entries(run.report[side])
       .filter(([, shift]) => shift.part.task)
@@ -124,6 +150,7 @@ function Cases({ run, variable }: { run: Backtest; variable?: string }) {
     <Section
       flush
       title="Cases"
+      note={variable && `With each one's ${variable} as recorded.`}
       actions={
         <NativeSelect
           size="xs"
@@ -147,7 +174,7 @@ function Cases({ run, variable }: { run: Backtest; variable?: string }) {
               <Text size="sm" flex={1} lineClamp={2}>
                 {row.difference && `${row.difference}.`} {waitingSentence(row)}
               </Text>
-              {variable && <Text size="sm">{String(row.before?.[variable] ?? "")}</Text>}
+              {variable && <Text size="sm">{amountIn(row, variable)}</Text>}
               <Text size="xs" c="dimmed" w={90} ta="right">
                 <Time value={row.started_at} />
               </Text>
@@ -162,7 +189,7 @@ function Cases({ run, variable }: { run: Backtest; variable?: string }) {
 function Findings({ run }: { run: Backtest }) {
   const [url, setUrl] = useUrlState();
   const variables = Object.keys(run.report.totals);
-  const variable = url.total ?? variables[0];
+  const variable = url.total ?? likelyStake(variables);
   return (
     <Page
       title={`Back-test of ${run.name}`}

@@ -23,6 +23,7 @@ export type Result = {
   gained?: Part[];
   lost?: Part[];
   before?: Record<string, Amount>;
+  after?: Record<string, Amount>;
 };
 export type Side = { links: Link[]; cut_short: boolean; diagrams: Record<string, string> };
 export type Pair = { result: Result; before: Side; after: Side };
@@ -35,4 +36,15 @@ export const OUTCOMES: Record<Outcome, { color: string; meaning: string }> = {
 
 export function waitingSentence({ waits_for = [] }: Result): string {
   return waits_for.length ? `It would wait for ${waits_for.join(" and ")}.` : "";
+}
+
+export const isUnchanged = ({ before, after }: Total) => String(before) === String(after);
+
+const THRESHOLD = /limit|threshold|max|min/i;
+const MONEY = /amount|total|price|cost|payout|sum|value/i;
+
+/** What is at stake in a case is its amount, and not the limit that a draft changes. */
+export function likelyStake(names: string[]): string | undefined {
+  const stakes = names.filter((name) => !THRESHOLD.test(name));
+  return stakes.find((name) => MONEY.test(name)) ?? stakes[0] ?? names[0];
 }

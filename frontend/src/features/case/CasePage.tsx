@@ -12,6 +12,7 @@ import { DIAGRAMS } from "../diagrams";
 import type { Located } from "../operate";
 import { isPlan } from "../plans";
 import { type Lookup, momentsOf, rowsOf, standingAt, Timeline } from "../timeline";
+import { momentOfJob } from "./calls";
 import classes from "./CasePage.module.css";
 import { Header } from "./Header";
 import { Present } from "./Present";
@@ -43,10 +44,11 @@ function Story({ of, refetch }: { of: Case; refetch: () => unknown }) {
   // While the slider is dragged the URL waits, since browsers limit how often it may change.
   const [url, setUrl] = useUrlState();
   const [dragged, setDragged] = useState<number | null>(null);
-  const linked = url.step === undefined ? -1 : rows.findLastIndex((row) => row.index <= Number(url.step));
+  const step = url.step ?? momentOfJob(moments, url.job);
+  const linked = step === undefined ? -1 : rows.findLastIndex((row) => row.index <= Number(step));
   const position = dragged ?? (linked < 0 ? null : linked);
   const row = position === null ? undefined : rows[position];
-  const select = (at: number | null) => setUrl({ step: at === null ? null : rows[at]?.index, model: null });
+  const select = (at: number | null) => setUrl({ step: at === null ? null : rows[at]?.index, model: null, job: null });
 
   const own = `${of.kind}:${of.definition}`;
   const model = url.model ?? (row?.model || own);

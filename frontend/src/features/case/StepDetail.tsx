@@ -10,6 +10,7 @@ import { Conversation, isAgentEntry } from "../agents";
 import { DecisionView } from "../dmn";
 import { Verdict } from "../gate";
 import type { Moment, Row } from "../timeline";
+import { conversationAt } from "./calls";
 import { useSource } from "./sources";
 
 function Facts({ label, value }: { label: string; value: unknown }): ReactNode {
@@ -71,7 +72,9 @@ function Particulars({ caseId, row: { entry, input, link, opened } }: { caseId: 
         </Alert>
       )}
       {entry.kind === "FileAttached" && (
-        <Anchor href={apiUrl(`/cases/${caseId}/files/${entry.sha256}`)}>Download {entry.name}</Anchor>
+        <Anchor href={apiUrl(`/cases/${caseId}/files/${entry.sha256}`, { name: entry.name })}>
+          Download {entry.name}
+        </Anchor>
       )}
       <Facts label="Reason given" value={input?.why} />
       {entry.kind === "TaskCommented" && <Facts label="Comment" value={entry.text} />}
@@ -93,11 +96,7 @@ export function StepDetail({ caseId, row, moments, pins, children }: Props) {
   const [raw, { toggle }] = useDisclosure();
   const { entry, link } = row;
   const agent = isAgentEntry(entry);
-  const conversation = useMemo(
-    () =>
-      agent ? moments.map((each) => each.entry).filter((each) => each.node === entry.node && isAgentEntry(each)) : [],
-    [agent, moments, entry.node],
-  );
+  const conversation = useMemo(() => (agent ? conversationAt(moments, entry.node) : []), [agent, moments, entry.node]);
   return (
     <Stack gap="sm">
       <Group justify="space-between" wrap="nowrap" align="flex-start">

@@ -1,4 +1,4 @@
-import { Anchor, Button, Group, NativeSelect, NumberInput, Select, Table, Text, TextInput } from "@mantine/core";
+import { Anchor, Button, Group, NativeSelect, NumberInput, Select, Table, Text } from "@mantine/core";
 import { IconDownload, IconListDetails, IconPlus, IconSearch } from "@tabler/icons-react";
 import { Link, useNavigate } from "react-router";
 
@@ -6,19 +6,24 @@ import { apiUrl, type Page as Listed } from "../../api/client";
 import { useGet, useList } from "../../api/queries";
 import { useUser } from "../../api/session";
 import type { Case } from "../../api/types";
-import { duration, Empty, humanize, ListStates, Page, SearchInput, Section, Time, useUrlState } from "../../ui";
+import {
+  DayInput,
+  dayStart,
+  duration,
+  Empty,
+  humanize,
+  ListStates,
+  Page,
+  SearchInput,
+  Section,
+  Time,
+  useUrlState,
+} from "../../ui";
 import { isPlan } from "../plans";
 import { CaseStatus, reference } from "./CaseStatus";
 import { useElementNames } from "./useElementNames";
 
 const STATUSES = ["running", "incident", "suspended", "completed", "cancelled", "terminated", "failed", "rejected"];
-
-/** The moment at which a local day, given as YYYY-MM-DD, begins. */
-function dayStart(day: string | undefined, later = 0): string | undefined {
-  const date = new Date(`${day}T00:00`);
-  date.setDate(date.getDate() + later);
-  return Number.isNaN(date.getTime()) ? undefined : date.toISOString();
-}
 
 export default function Cases() {
   const user = useUser();
@@ -150,7 +155,12 @@ function Filters() {
   const clearable = { clearable: true, searchable: true, clearButtonProps: { "aria-label": "Clear" } };
   return (
     <Group gap="xs" align="flex-end">
-      <SearchInput label="Business key" value={url.search} onSearch={(search) => setUrl({ search })} flex="1 1 160px" />
+      <SearchInput
+        label="Business key or id"
+        value={url.search}
+        onSearch={(search) => setUrl({ search })}
+        flex="1 1 180px"
+      />
       <Select
         aria-label="Definition"
         placeholder="Any definition"
@@ -197,34 +207,8 @@ function Filters() {
         value={url.status ?? ""}
         onChange={(event) => setUrl({ status: event.target.value })}
       />
-      <Day label="Started from" word="From" value={url.from} onChange={(from) => setUrl({ from })} />
-      <Day label="Started up to" word="To" value={url.to} onChange={(to) => setUrl({ to })} />
+      <DayInput label="Started from" word="From" value={url.from} onChange={(from) => setUrl({ from })} />
+      <DayInput label="Started up to" word="To" value={url.to} onChange={(to) => setUrl({ to })} />
     </Group>
-  );
-}
-
-function Day({
-  label,
-  word,
-  value,
-  onChange,
-}: {
-  label: string;
-  word: string;
-  value?: string;
-  onChange: (day: string) => void;
-}) {
-  const width = 20 + word.length * 8;
-  return (
-    <TextInput
-      type="date"
-      aria-label={label}
-      w={130 + width}
-      max="9999-12-31"
-      leftSection={<Text size="xs">{word}</Text>}
-      leftSectionWidth={width}
-      value={value ?? ""}
-      onChange={(event) => onChange(event.target.value)}
-    />
   );
 }

@@ -1,7 +1,7 @@
 import { Group, Input, NativeSelect, NumberInput, Stack, Switch, TextInput } from "@mantine/core";
 
-import { api, type Schemas } from "../../api/client";
-import { useAction, useGet } from "../../api/queries";
+import type { Schemas } from "../../api/client";
+import { useGet } from "../../api/queries";
 import { Section } from "../../ui";
 import type { EditorProps } from "../editing";
 import { Certificates, OAuth, RateLimit } from "./Access";
@@ -15,7 +15,8 @@ import { OpenApiTools } from "./OpenApiTools";
 import { Paging } from "./Paging";
 import { Pairs } from "./Pairs";
 import { SecretField } from "./Suggesting";
-import { type Asked, TestPanel } from "./TestPanel";
+import { TestPanel } from "./TestPanel";
+import { useTest } from "./useTest";
 
 const TYPES: Record<string, { label: string; endpoint?: string }> = {
   http: { label: "HTTP API", endpoint: "https://api.example.com/v1" },
@@ -181,13 +182,11 @@ function Settings({ form, served }: { form: Form; served: Fields[] }) {
 }
 
 export default function ConnectionEditor(props: EditorProps) {
-  const test = useAction((asked: Asked) => api.post<Schemas["ConnectionTest"]>("/connections/test", asked), {
-    quiet: true,
-  });
+  const test = useTest();
   return (
     <FileEditor
       {...props}
-      settings={(form) => <Settings form={form} served={test.data?.tools ?? []} />}
+      settings={(form) => <Settings form={form} served={test.findingFor(form.fields)?.tools ?? []} />}
       trial={(form, content) => <TestPanel form={form} content={content} readOnly={props.readOnly} test={test} />}
     />
   );

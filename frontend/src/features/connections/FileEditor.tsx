@@ -5,6 +5,7 @@ import type { EditorProps } from "../editing";
 import { merged, parseFile, writeFile } from "./file";
 import classes from "./FileEditor.module.css";
 import { CODE, type Form, formOf } from "./form";
+import { ReadOnly } from "./readOnly";
 
 type Props = EditorProps & { settings: (form: Form) => ReactNode; trial: (form: Form, content: string) => ReactNode };
 
@@ -40,7 +41,9 @@ export function FileEditor({ readOnly, problems, focus, settings, trial, ...shel
           {!fields && <Alert color="red">This is not a JSON object yet, so the form cannot show it.</Alert>}
           {asForm ? (
             <fieldset ref={inputs} className={classes.fields} disabled={readOnly}>
-              <Stack>{settings(form)}</Stack>
+              <ReadOnly value={Boolean(readOnly)}>
+                <Stack>{settings(form)}</Stack>
+              </ReadOnly>
             </fieldset>
           ) : (
             <Textarea

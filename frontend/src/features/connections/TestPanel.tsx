@@ -1,23 +1,20 @@
 import { Alert, Button, Stack, Text, TextInput, Title } from "@mantine/core";
 import { IconPlugConnected } from "@tabler/icons-react";
-import type { UseMutationResult } from "@tanstack/react-query";
 import { useState } from "react";
 
-import type { Schemas } from "../../api/client";
 import { toJson } from "../../api/json";
 import { useUser } from "../../api/session";
 import { Difference, type ToolDifference } from "./Difference";
 import { listOf, toolName } from "./file";
 import type { Form } from "./form";
 import { repinned } from "./McpTools";
-
-export type Asked = { content: string; list_path: string };
+import type { Test } from "./useTest";
 
 type Props = {
   form: Form;
   content: string;
   readOnly?: boolean;
-  test: UseMutationResult<Schemas["ConnectionTest"], Error, Asked>;
+  test: Test;
 };
 
 export function TestPanel({ form, content, readOnly, test }: Props) {
@@ -25,7 +22,9 @@ export function TestPanel({ form, content, readOnly, test }: Props) {
   const [listPath, setListPath] = useState("");
   const tools = listOf(form.fields.tools);
   const pinned = listOf(form.fields.toolDefinitions).map((tool) => toJson(tool));
-  const open = (test.data?.differences ?? []).filter(
+  const found = test.findingFor(form.fields);
+  const error = test.holdsFor(form.fields) ? test.error : null;
+  const open = (found?.differences ?? []).filter(
     ({ tool, served }) => tools.map(toolName).includes(tool) && !pinned.includes(toJson(served)),
   );
 
@@ -44,15 +43,22 @@ export function TestPanel({ form, content, readOnly, test }: Props) {
         Reaches the server with this draft and changes nothing there.
         {Boolean(form.fields.secretRef ?? form.fields.tls) &&
           user.can("admin") &&
-          ` Your test also allows the ${form.fields.tls ? "secrets" : "secret"} to be sent to this address${form.fields.oauth2 ? " and the token URL" : ""}.`}
+          ` If it passes, your test also allows the ${form.fields.tls ? "secrets" : "secret"} to be sent to this address${form.fields.oauth2 ? " and the token URL" : ""}.`}
       </Text>
-      {form.fields.paging !== undefined && (
+      {(form.fields.type === "http" || form.fields.type === "openapi") && (
         <TextInput
-          label="A list to try the paging on"
-          description="Its first two pages are read."
+          label={form.fields.paging === undefined ? "A path to read" : "A list to try the paging on"}
+          description={
+            form.fields.paging === undefined
+              ? "Optional. What the server sends is not shown."
+              : "Its first two pages are read."
+          }
           placeholder="/orders?limit=2"
           value={listPath}
-          onChange={(event) => setListPath(event.currentTarget.value)}
+          onChange={(event) => {
+            setListPath(event.currentTarget.value);
+            test.reset();
+          }}
         />
       )}
       <Button
@@ -65,16 +71,21 @@ export function TestPanel({ form, content, readOnly, test }: Props) {
       >
         Test connection
       </Button>
-      {(test.data ?? test.error) && (
+      {(found ?? error) && (
         <Alert
-          color={test.data?.ok ? "green" : "red"}
-          title={test.data?.ok ? "Connected" : "The test failed"}
+          color={found?.unchecked ? "yellow" : found?.ok ? "green" : "red"}
+          title={found?.unchecked ? "Reached, but not confirmed" : found?.ok ? "Connected" : "The test failed"}
           style={{ overflowWrap: "anywhere" }}
         >
-          {test.data?.message ?? test.error?.message}
+          {found?.message ?? error?.message} {found?.unchecked}
         </Alert>
       )}
-      {test.data?.ok && form.fields.type === "mcp" && tools.length > 0 && (
+      {test.data && !found && (
+        <Text size="sm" c="dimmed" role="status">
+          The settings have changed since the last test.
+        </Text>
+      )}
+      {found?.ok && form.fields.type === "mcp" && tools.length > 0 && (
         <Text size="sm" c="dimmed">
           {open.length
             ? "Agents see the pinned definitions until you approve these and publish."

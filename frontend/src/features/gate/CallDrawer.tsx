@@ -16,9 +16,10 @@ import {
   namesOf,
   sentence,
   stateOf,
+  stepLink,
   titleOf,
 } from "./calls";
-import { usePolicy } from "./GatePage";
+import { usePolicy } from "./usePolicy";
 
 export function CallDrawer({ id, onClose }: { id: string | undefined; onClose: () => void }) {
   const call = useGet<Call>("gate", id ? `/gate/trail/${encodeURIComponent(id)}` : null);
@@ -132,7 +133,8 @@ function Spend({ call: { decided, settled } }: { call: Call }) {
         "Read from cache": part(usage?.cached_tokens, "the input"),
         "Written to cache": part(usage?.cache_write_tokens, `the input${hour}`),
         Compaction: part(usage?.compaction_tokens, "the input and output"),
-        "Also charged": settled?.abandoned && `${inAndOut(settled.abandoned)}, for ${decided.upstream}, which timed out`,
+        "Also charged":
+          settled?.abandoned && `${inAndOut(settled.abandoned)}, for ${decided.upstream}, which timed out`,
         Cost: settled?.cost && `${settled.cost} ${currency}`,
         "Priced by": settled?.price_list,
       }}
@@ -202,7 +204,7 @@ function Details({ call }: { call: Call }) {
         title={decided.permit && left ? "Where it belongs" : "Where the caller says it belongs"}
         facts={{
           Case: isCaseId(claimed) ? (
-            <Anchor component={Link} to={`/cases/${claimed}`} size="sm">
+            <Anchor component={Link} to={stepLink(call)} size="sm">
               {claimed}
             </Anchor>
           ) : (

@@ -3,15 +3,11 @@ import { IconAlertTriangle } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { useNavigate } from "react-router";
 
-import type { Schemas } from "../../api/client";
-import { useGet } from "../../api/queries";
 import { Page } from "../../ui";
+import { DirectCallers } from "./DirectCallers";
+import { usePolicy } from "./usePolicy";
 
 const TABS = { "/gate": "Trail", "/gate/spending": "Spending", "/gate/keys": "Keys", "/gate/rules": "Rules" };
-
-export function usePolicy() {
-  return useGet<Schemas["GatePolicy"]>("gate-policy", "/gate/policy");
-}
 
 export function GatePage({
   tab,
@@ -27,7 +23,7 @@ export function GatePage({
   return (
     <Page
       title="Gate"
-      description="Every model, tool, peer-agent and HTTP call leaves through here, and is signed."
+      description="The model, tool, peer-agent and HTTP calls that leave through here are checked and signed."
       actions={actions}
     >
       {error && (
@@ -35,6 +31,7 @@ export function GatePage({
           Gate goes on with the one it had. <Code>{error}</Code>
         </Alert>
       )}
+      <DirectCallers />
       <Tabs value={tab} onChange={(to) => void navigate(to ?? tab)}>
         <Tabs.List>
           {Object.entries(TABS).map(([path, label]) => (

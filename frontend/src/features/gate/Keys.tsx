@@ -8,7 +8,9 @@ import { api, type Schemas } from "../../api/client";
 import { useAction, useList } from "../../api/queries";
 import { useUser } from "../../api/session";
 import { confirm, Empty, ListStates, Section, ShownOnce, StatusBadge, Time } from "../../ui";
-import { GatePage, usePolicy } from "./GatePage";
+import { amount, limitOf, plain, whose } from "./budgets";
+import { GatePage } from "./GatePage";
+import { usePolicy } from "./usePolicy";
 
 type Key = Schemas["GateKey"];
 
@@ -53,11 +55,11 @@ export default function Keys() {
             </Empty>
           }
         >
-          <Table.ScrollContainer minWidth={800} type="native">
+          <Table.ScrollContainer minWidth={1000} type="native">
             <Table aria-label="Keys">
               <Table.Thead>
                 <Table.Tr>
-                  {["Key", "Profile", "Agent", "State", "Made", "Expires"].map((heading) => (
+                  {["Key", "Profile", "Agent", "State", "Budgets", "Made", "Expires"].map((heading) => (
                     <Table.Th key={heading}>{heading}</Table.Th>
                   ))}
                   <Table.Td />
@@ -78,7 +80,13 @@ export default function Keys() {
                     <Table.Td>{key.agent || "—"}</Table.Td>
                     <Table.Td>
                       <StatusBadge status={key.state} />
+                      {key.state === "refused" && (
+                        <Text size="xs" c="dimmed">
+                          Its profile is not in the configuration
+                        </Text>
+                      )}
                     </Table.Td>
+                    <Table.Td>{key.state === "active" ? <Budgets budgets={key.budgets} /> : "—"}</Table.Td>
                     <Table.Td>
                       <Time value={key.created_at} /> by {key.created_by}
                     </Table.Td>
@@ -120,6 +128,22 @@ export default function Keys() {
       </Modal>
     </GatePage>
   );
+}
+
+function Budgets({ budgets }: Pick<Key, "budgets">) {
+  if (budgets.length === 0) return "None";
+  return budgets.map(({ left, ...terms }) => (
+    <Text key={terms.id} size="xs" c="dimmed" title={whose(terms)}>
+      {left !== null && (
+        <Text span inherit fw={560} c={plain(left) ? "var(--mantine-color-text)" : "red"}>
+          {plain(left) ? amount(left, terms.unit) : "Nothing"} left of{" "}
+        </Text>
+      )}
+      {limitOf(terms)}
+      {terms.scope === "user" ? " for each person" : terms.scope === "profile" && ", shared"}
+      {terms.by && `, by ${terms.by}`}
+    </Text>
+  ));
 }
 
 function NewKey() {

@@ -4,10 +4,13 @@ import { IconFileSettings } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 
 import type { Schemas } from "../../api/client";
+import { refresh, useGet } from "../../api/queries";
 import { Empty, humanize, Loaded, plural, Section, Time } from "../../ui";
 import { Controls } from "./badges";
+import { type Budget, leftAfter, limitOf, whose } from "./budgets";
 import { HOPS, kindName, namesOf, sentence } from "./calls";
-import { GatePage, usePolicy } from "./GatePage";
+import { GatePage } from "./GatePage";
+import { usePolicy } from "./usePolicy";
 import { TryBox } from "./TryBox";
 
 type Policy = Schemas["GatePolicy"];
@@ -19,7 +22,7 @@ const UPSTREAMS: Record<string, string> = { mcp: "MCP server", a2a: "Peer agent"
 export default function Rules() {
   const policy = usePolicy();
   // The file changes on disk, which nothing announces.
-  useInterval(() => void policy.refetch(), 5000, { autoInvoke: true });
+  useInterval(() => void refresh("gate-policy", "gate"), 5000, { autoInvoke: true });
   return (
     <GatePage tab="/gate/rules">
       <Loaded query={policy} rows={5}>
@@ -41,12 +44,17 @@ function Unconfigured() {
 }
 
 function InForce({ policy }: { policy: Policy }) {
+  const budgets = useGet<Schemas["GateSpending"]>("gate", "/gate/spending").data?.budgets ?? [];
   return (
     <Grid align="flex-start">
       <Grid.Col span={{ base: 12, md: 7 }}>
         <Stack>
           {policy.lists.map((list) => (
-            <RuleList key={list.profile} list={list} />
+            <RuleList
+              key={list.profile}
+              list={list}
+              budgets={budgets.filter(({ profile }) => profile === list.profile)}
+            />
           ))}
           <Section title="Doors" flush>
             <Table aria-label="Doors">
@@ -108,7 +116,45 @@ function Item({ action, name, hops, controls, children }: ItemProps) {
   );
 }
 
-function RuleList({ list }: { list: Schemas["GateControls"] }) {
+function Heading({ children }: { children: string }) {
+  return (
+    <Box
+      px="md"
+      py={6}
+      fz="xs"
+      fw={560}
+      c="dimmed"
+      bg="var(--backdrop)"
+      style={{ borderBlock: "1px solid var(--line)" }}
+    >
+      {children}
+    </Box>
+  );
+}
+
+function BudgetLine({ budget }: { budget: Budget }) {
+  const [top] = budget.spenders;
+  return (
+    <Group justify="space-between" px="md" py="xs" gap="0 16px">
+      <div>
+        <Text size="sm" fw={560}>
+          {limitOf(budget)}
+        </Text>
+        <Text size="xs" c="dimmed">
+          {whose(budget)}
+          {budget.when && `, when ${budget.when}`}
+        </Text>
+      </div>
+      <Text size="sm" c="dimmed" style={{ overflowWrap: "anywhere" }}>
+        {top
+          ? `${sentence(top.subject)} has ${leftAfter(top.spent, budget)}${budget.spenders.length > 1 ? ", the least of all" : ""}`
+          : `Nothing spent this ${budget.per}`}
+      </Text>
+    </Group>
+  );
+}
+
+function RuleList({ list, budgets }: { list: Schemas["GateControls"]; budgets: Budget[] }) {
   const note = list.profile
     ? "Read after the deployment's rules, which it can only narrow"
     : "The first rule that matches decides";
@@ -129,19 +175,7 @@ function RuleList({ list }: { list: Schemas["GateControls"] }) {
       <Box px="md" py="xs" fz="sm" c="dimmed">
         A call that no rule matches is {list.default_action === "deny" ? "denied" : "allowed"}.
       </Box>
-      {list.guardrails.length > 0 && (
-        <Box
-          px="md"
-          py={6}
-          fz="xs"
-          fw={560}
-          c="dimmed"
-          bg="var(--backdrop)"
-          style={{ borderBlock: "1px solid var(--line)" }}
-        >
-          Guardrails, which all read the content of an allowed call
-        </Box>
-      )}
+      {list.guardrails.length > 0 && <Heading>Guardrails, which all read the content of an allowed call</Heading>}
       {list.guardrails.map(({ name, action, hops, controls, detect, patterns, words }) => (
         <Item key={name} action={action} name={name} hops={hops} controls={controls}>
           <Text size="sm" c="dimmed">
@@ -152,6 +186,10 @@ function RuleList({ list }: { list: Schemas["GateControls"] }) {
             )}
           </Text>
         </Item>
+      ))}
+      {budgets.length > 0 && <Heading>Budgets</Heading>}
+      {budgets.map((budget) => (
+        <BudgetLine key={budget.id} budget={budget} />
       ))}
     </Section>
   );

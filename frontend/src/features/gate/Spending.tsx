@@ -5,19 +5,9 @@ import { Link } from "react-router";
 import type { Schemas } from "../../api/client";
 import { useGet } from "../../api/queries";
 import { Empty, Loaded, Section, Time } from "../../ui";
+import { amount, type Budget, leftAfter, limitOf, plain, whose } from "./budgets";
 import { sentence } from "./calls";
 import { GatePage } from "./GatePage";
-
-type Budget = Schemas["GateBudget"];
-
-const SCOPES: Record<string, string> = { key: "each key", user: "each person", profile: "all keys together" };
-
-function amount(exact: number, unit: string): string {
-  // One with very many digits arrives as a LosslessNumber.
-  const value = Number(String(exact));
-  if (unit === "calls" || unit === "tokens") return value.toLocaleString("en");
-  return value.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: value < 1 ? 4 : 2 });
-}
 
 export default function Spending() {
   const spending = useGet<Schemas["GateSpending"]>("gate", "/gate/spending");
@@ -51,15 +41,9 @@ export default function Spending() {
 }
 
 function BudgetCard({ budget }: { budget: Budget }) {
-  const { limit, unit, per, profile, scope, spenders, of, by, when } = budget;
-  const whose = profile
-    ? `Profile ${profile}, ${SCOPES[scope]}`
-    : `Every profile, ${scope === "profile" ? "each by itself" : SCOPES[scope]}`;
+  const { limit, unit, per, spenders, when } = budget;
   return (
-    <Section
-      title={`${amount(limit, unit)} ${of ? `in ${of}` : unit} a ${per}`}
-      note={by ? `${whose}, by ${by}` : whose}
-    >
+    <Section title={limitOf(budget)} note={whose(budget)}>
       <Stack gap="sm" mt={6}>
         {when && (
           <Text size="sm" c="dimmed">
@@ -72,7 +56,7 @@ function BudgetCard({ budget }: { budget: Budget }) {
           </Text>
         )}
         {spenders.map(({ subject, spent }) => {
-          const share = limit === 0 ? 100 : (100 * Number(String(spent))) / Number(String(limit));
+          const share = limit === 0 ? 100 : (100 * plain(spent)) / plain(limit);
           return (
             <div key={subject}>
               <Group justify="space-between" wrap="nowrap" mb={4}>
@@ -82,7 +66,7 @@ function BudgetCard({ budget }: { budget: Budget }) {
                 <Text size="sm" fw={560} flex="none">
                   {amount(spent, unit)}{" "}
                   <Text span inherit c="dimmed" fw={400}>
-                    · {share >= 100 ? "spent" : `${share < 1 ? "<1" : Math.floor(share)}%`}
+                    · {leftAfter(spent, budget)}
                   </Text>
                 </Text>
               </Group>

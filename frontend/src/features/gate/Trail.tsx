@@ -1,133 +1,83 @@
-import {
-  Alert,
-  Anchor,
-  Box,
-  Button,
-  Checkbox,
-  Group,
-  Pill,
-  SegmentedControl,
-  Select,
-  Stack,
-  Table,
-  Text,
-} from "@mantine/core";
-import { IconDownload, IconRoute, IconShieldCheck, IconShieldX } from "@tabler/icons-react";
-import { Link } from "react-router";
+import { Alert, Anchor, Box, Button, Group, Stack, Table, Text } from "@mantine/core";
+import { IconRoute, IconShieldCheck, IconShieldX } from "@tabler/icons-react";
+import { Link, useNavigate } from "react-router";
 
-import { api, apiUrl, type Schemas } from "../../api/client";
+import { api, type Schemas } from "../../api/client";
 import { useAction, useList } from "../../api/queries";
 import { useUser } from "../../api/session";
-import { count, duration, Empty, ListStates, plural, Section, Time, useUrlState } from "../../ui";
+import { count, dayStart, duration, Empty, ListStates, money, plural, Section, Time, useUrlState } from "../../ui";
 import { Findings, StateBadge } from "./badges";
 import { CallDrawer } from "./CallDrawer";
-import { type Call, deciding, findingsOf, HOPS, isCaseId, namesOf, sentence, stateOf, titleOf } from "./calls";
+import {
+  type Call,
+  deciding,
+  findingsOf,
+  HOPS,
+  isCaseId,
+  namesOf,
+  sentence,
+  stateOf,
+  stepLink,
+  titleOf,
+} from "./calls";
 import { GatePage } from "./GatePage";
+import { TrailExport } from "./TrailExport";
+import { TrailFilters } from "./TrailFilters";
+import { usePolicy } from "./usePolicy";
 
-const VERDICTS = [
-  { value: "", label: "All" },
-  { value: "allowed", label: "Allowed" },
-  { value: "refused", label: "Refused" },
-  { value: "findings", label: "Guardrails" },
-  { value: "failed", label: "Failed" },
-];
+const FILTERS = ["verdict", "hop", "key", "case", "target", "agent"];
 
 export default function Trail() {
-  const [{ verdict, hop, key, case: caseId, routine, call }, change] = useUrlState();
-  const calls = useList<Call>("gate", "/gate/trail", { verdict, hop, key, case: caseId, routine: routine === "1" });
-  const keys = useList<Schemas["GateKey"]>("gate-keys", "/gate/keys", { limit: 500 });
+  const [{ call, routine, from, to, ...url }, change] = useUrlState();
+  const filters = {
+    ...Object.fromEntries(FILTERS.map((name) => [name, url[name]])),
+    after: dayStart(from),
+    before: dayStart(to, 1),
+  };
+  const filtered = Object.values(filters).some(Boolean);
+  const calls = useList<Call>("gate", "/gate/trail", { ...filters, routine: routine === "1" });
+  const currency = usePolicy().data?.currency;
+  const navigate = useNavigate();
   const verify = useAction(() => api.get<Schemas["GateVerification"]>("/gate/trail/verify"));
   const user = useUser();
 
   const actions = (
     <>
-      {user.can("operator", "auditor") && (
-        <Button
-          component="a"
-          href={apiUrl("/gate/trail/export")}
-          variant="default"
-          leftSection={<IconDownload size={16} />}
-        >
-          Export
-        </Button>
-      )}
+      {user.may("EXPORT_GATE_TRAIL") && <TrailExport />}
       <Button leftSection={<IconShieldCheck size={16} />} loading={verify.isPending} onClick={() => verify.mutate()}>
         Verify the trail
       </Button>
     </>
   );
   const clear = (
-    <Button variant="default" onClick={() => change({ verdict: null, hop: null, key: null, case: null })}>
+    <Button variant="default" onClick={() => void navigate("/gate")}>
       Clear the filters
     </Button>
   );
-  const empty =
-    (verdict ?? hop ?? key ?? caseId) ? (
-      <Empty title="No call matches" action={clear} />
-    ) : (
-      <Empty
-        icon={IconRoute}
-        title="No call has come through yet"
-        action={
-          <Button component={Link} to="/gate/keys" variant="default">
-            Go to keys
-          </Button>
-        }
-      >
-        Give an agent a key and point it at {location.origin}/v1. Its calls appear here as they happen.
-      </Empty>
-    );
+  const empty = filtered ? (
+    <Empty title="No call matches" action={clear} />
+  ) : (
+    <Empty
+      icon={IconRoute}
+      title="No call has come through yet"
+      action={
+        <Button component={Link} to="/gate/keys" variant="default">
+          Go to keys
+        </Button>
+      }
+    >
+      Give an agent a key and point it at {location.origin}/v1. Its calls appear here as they happen.
+    </Empty>
+  );
 
   return (
     <GatePage tab="/gate" actions={actions}>
       <Stack gap="md">
         {verify.data && <Verification result={verify.data} onClose={verify.reset} />}
-        <Group gap="xs">
-          <SegmentedControl
-            aria-label="Verdict"
-            data={VERDICTS}
-            value={verdict ?? ""}
-            onChange={(value) => change({ verdict: value })}
-          />
-          <Select
-            aria-label="Kind of call"
-            placeholder="Any call"
-            w={140}
-            data={Object.entries(HOPS).map(([value, label]) => ({ value, label }))}
-            value={hop ?? null}
-            onChange={(value) => change({ hop: value })}
-            clearable
-          />
-          <Select
-            aria-label="Key"
-            placeholder="Any key"
-            w={180}
-            data={[...new Set([...keys.rows.map((row) => row.name), ...(key ? [key] : [])])]}
-            value={key ?? null}
-            onChange={(value) => change({ key: value })}
-            searchable
-            clearable
-          />
-          {caseId && (
-            <Pill
-              size="md"
-              withRemoveButton
-              onRemove={() => change({ case: null })}
-              removeButtonProps={{ "aria-label": "Show every case", "aria-hidden": false, tabIndex: 0 }}
-            >
-              Case {caseId.slice(0, 8)}
-            </Pill>
-          )}
-          <Checkbox
-            ml="auto"
-            label="Handshakes and listings"
-            checked={routine === "1"}
-            onChange={(event) => change({ routine: event.target.checked ? 1 : null })}
-          />
-        </Group>
+        <TrailFilters />
         <Section flush>
           <ListStates list={calls} empty={empty}>
-            <Table.ScrollContainer minWidth={900} type="native">
+            <Table.ScrollContainer minWidth={1060} type="native">
               <Table highlightOnHover layout="fixed" aria-label="Calls">
                 <Table.Thead>
                   <Table.Tr>
@@ -137,6 +87,9 @@ export default function Trail() {
                     <Table.Th>Verdict</Table.Th>
                     <Table.Th w={84} ta="right">
                       Tokens
+                    </Table.Th>
+                    <Table.Th w={104} ta="right">
+                      Cost{currency && `, ${currency}`}
                     </Table.Th>
                     <Table.Th w={84} ta="right">
                       Took
@@ -193,10 +146,12 @@ function Row({ call, selected, onOpen }: { call: Call; selected: boolean; onOpen
   return (
     <Table.Tr onClick={onOpen} bg={selected ? "var(--selected)" : undefined} style={{ cursor: "pointer" }}>
       <Table.Td c="dimmed">
-        <Time
-          value={call.at}
-          format={new Date(call.at).toDateString() === new Date().toDateString() ? "time" : "date"}
-        />
+        <Time value={call.at} format="time" />
+        {new Date(call.at).toDateString() !== new Date().toDateString() && (
+          <Text size="xs">
+            <Time value={call.at} format="date" />
+          </Text>
+        )}
       </Table.Td>
       <Table.Td>
         <Text size="sm" truncate>
@@ -237,12 +192,13 @@ function Row({ call, selected, onOpen }: { call: Call; selected: boolean; onOpen
       <Table.Td ta="right" title={usage?.estimated ? "An estimate: the provider reported no usage" : undefined}>
         {usage && `${usage.estimated ? "≈ " : ""}${count(usage.input_tokens + usage.output_tokens)}`}
       </Table.Td>
+      <Table.Td ta="right">{settled?.cost && money(settled.cost)}</Table.Td>
       <Table.Td ta="right">{settled && duration(settled.duration_ms / 1000)}</Table.Td>
       <Table.Td>
         {isCaseId(claimed) ? (
           <Anchor
             component={Link}
-            to={`/cases/${claimed}`}
+            to={stepLink(call)}
             size="xs"
             ff="monospace"
             aria-label={`Case ${claimed.slice(0, 8)}`}

@@ -35,7 +35,7 @@ function listed(text: string): string[] {
 
 export function TryBox({ policy }: { policy: Schemas["GatePolicy"] }) {
   const keys = useList<Schemas["GateKey"]>("gate-keys", "/gate/keys", { limit: 500 }).rows.filter(
-    (key) => key.state === "active",
+    (key) => key.state === "active" || key.state === "refused",
   );
   const names = (hop: string) =>
     policy.upstreams.filter((upstream) => upstream.hop === hop).map((upstream) => upstream.name);
@@ -93,7 +93,10 @@ export function TryBox({ policy }: { policy: Schemas["GatePolicy"] }) {
   );
 
   return (
-    <Section title="Try a call" note="Put to the rules and guardrails in force. Nothing is sent, recorded or spent.">
+    <Section
+      title="Try a call"
+      note="Put to the rules, budgets and guardrails in force. Nothing is sent, recorded or spent."
+    >
       <form onSubmit={submit}>
         <Stack gap="sm" mt={4}>
           {hops.length > 1 && <SegmentedControl aria-label="Kind of call" data={hops} {...form.getInputProps("hop")} />}
@@ -218,6 +221,7 @@ function Result({ trial }: { trial: Schemas["GateTrial"] }) {
             {error && ` (${error})`}
           </Text>
         ))}
+        {trial.unchecked.length > 0 && <Text size="xs">Not checked: {trial.unchecked.join("; ")}.</Text>}
         {trial.findings.length > 0 && <Findings findings={trial.findings} />}
         {trial.sent && trial.findings.some((finding) => finding.action === "rewrite") && (
           <Code block style={{ whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}>

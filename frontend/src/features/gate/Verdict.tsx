@@ -2,7 +2,7 @@ import { Anchor, Badge, Group, Text, Tooltip } from "@mantine/core";
 import { IconShieldCheck, IconShieldX } from "@tabler/icons-react";
 import { Link } from "react-router";
 
-import type { Schemas } from "../../api/client";
+import { ApiError, type Schemas } from "../../api/client";
 import { useGet } from "../../api/queries";
 import { useUser } from "../../api/session";
 import { kindName, READERS, sentence, stateLook } from "./calls";
@@ -18,7 +18,9 @@ export function Verdict({ trailId }: { trailId: string }) {
   if (error) {
     return (
       <Text span size="xs" c="dimmed" title={`Trail id ${trailId}`}>
-        Not on this Gate&apos;s trail
+        {error instanceof ApiError && error.status === 404
+          ? "Not on this Gate's trail"
+          : "Gate's verdict could not be loaded"}
       </Text>
     );
   }

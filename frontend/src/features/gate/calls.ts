@@ -72,3 +72,8 @@ export function namesOf(names: string[]): string {
 export function isCaseId(text: string): boolean {
   return /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.test(text);
 }
+
+/** The step of its case that made the call. */
+export function stepLink({ decided: { claim } }: Call): string {
+  return `/cases/${claim.case}${claim.call && `?job=${encodeURIComponent(claim.call)}`}`;
+}

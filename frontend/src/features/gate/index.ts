@@ -1,1 +1,2 @@
 export { default as Verdict } from "./Verdict";
+export { useModelDoor } from "./usePolicy";

@@ -12,6 +12,7 @@ import { CaseStatus, reference } from "../cases";
 import { StartableList, TaskBadges, useCounts } from "../inbox";
 import { CallsStopped } from "../operate";
 import { GoalButton } from "../plans";
+import { PasswordOffer } from "../signin";
 import { FirstCase } from "./FirstCase";
 
 const SHOWN = 6;
@@ -49,6 +50,7 @@ export default function Home() {
         )
       }
     >
+      <PasswordOffer />
       {user.can("operator") && <CallsStopped />}
       {works && <FirstCase />}
       <SimpleGrid cols={{ base: 2, sm: works && oversees ? 4 : 3 }}>

@@ -56,7 +56,7 @@ function NoteLine({ note, task }: { note: Note; task: TaskDetail }) {
           <Group gap={6}>
             <Anchor
               size="sm"
-              href={apiUrl(`/cases/${task.case}/files/${note.sha256}`)}
+              href={apiUrl(`/cases/${task.case}/files/${note.sha256}`, { name: note.text })}
               download
               style={{ overflowWrap: "anywhere" }}
             >

@@ -4,11 +4,11 @@ import { Link } from "react-router";
 
 import type { Page as Listed, Schemas } from "../../api/client";
 import { useGet } from "../../api/queries";
-import { count, duration, Empty, Loaded, Page, Section, Stat, useUrlState } from "../../ui";
+import { count, duration, Empty, Loaded, money, Page, plural, Section, Stat, useUrlState } from "../../ui";
 import { Duration, Incidents, Volume } from "./charts";
 import { percent, type Scope, useFigure } from "./figures";
 import { HeatMap } from "./HeatMap";
-import { Tokens, Verdicts, Waiting } from "./rankings";
+import { Cost, Tokens, Verdicts, Waiting } from "./rankings";
 
 const PERIODS = [
   { value: "1", label: "Day" },
@@ -87,17 +87,44 @@ export default function Insights() {
   );
 }
 
+function costNote({ total, currency, unpriced_turns }: Schemas["Cost"], cases?: number): string {
+  if (total === null) return "Gate priced no call of these cases";
+  if (unpriced_turns) return `Without ${plural(unpriced_turns, "turn")} that Gate did not price`;
+  return cases ? `${money(Number(String(total)) / cases, currency)} a case` : "";
+}
+
+/** Only a no to an agent's own call rejects its proposal. In a later task, a no may be what the agent advised. */
+function Rejections({ verdicts }: { verdicts?: Schemas["VerdictTally"][] }) {
+  const ofCalls = verdicts?.filter(({ purpose }) => purpose !== "task") ?? [];
+  const rows = ofCalls.length ? ofCalls : (verdicts ?? []);
+  const sum = (name: "decided" | "rejected") => rows.reduce((total, row) => total + row[name], 0);
+  const [decided, rejected] = [sum("decided"), sum("rejected")];
+  const share = `${count(rejected)} of ${count(decided)}`;
+  return (
+    <Stat
+      label={ofCalls.length ? "Agent proposals rejected" : "Approvals answered no"}
+      value={decided ? percent(rejected, decided) : "–"}
+      note={
+        verdicts &&
+        (!decided
+          ? "None after an agent's work"
+          : ofCalls.length
+            ? `${share} calls put to a person`
+            : `${share}, whatever the agent advised`)
+      }
+    />
+  );
+}
+
 function Figures({ scope }: { scope: Scope }) {
   const volume = useFigure<Schemas["Volume"]>(scope, "volume").data;
   const causes = useFigure<Schemas["IncidentFigures"]>(scope, "incidents").data?.steps;
   const verdicts = useFigure<Listed<Schemas["VerdictTally"]>>(scope, "verdicts").data?.results;
   const [raised, open] = (["raised", "open"] as const).map((name) => causes?.reduce((sum, row) => sum + row[name], 0));
-  const [decided, rejected] = (["decided", "rejected"] as const).map(
-    (name) => verdicts?.reduce((sum, row) => sum + row[name], 0) ?? 0,
-  );
+  const cost = useFigure<Schemas["Cost"]>(scope, "cost").data;
   return (
     <>
-      <SimpleGrid cols={{ base: 2, md: 4 }}>
+      <SimpleGrid cols={{ base: 2, md: 5 }}>
         <Stat
           label="Cases started"
           value={volume ? count(volume.started) : "–"}
@@ -111,21 +138,25 @@ function Figures({ scope }: { scope: Scope }) {
         <Stat
           label="Incidents"
           value={raised === undefined ? "–" : count(raised)}
-          note={open ? `${count(open)} still open` : "None open"}
+          note={open !== undefined && (open ? `${count(open)} still open` : "None open")}
         />
         <Stat
-          label="Agent proposals rejected"
-          value={decided ? percent(rejected, decided) : "–"}
-          note={decided ? `${count(rejected)} of ${count(decided)} decided` : "None decided yet"}
+          label="Cost of calls"
+          value={cost && cost.total !== null ? money(cost.total, cost.currency) : "–"}
+          note={cost && costNote(cost, volume?.started)}
         />
+        <Rejections verdicts={verdicts} />
       </SimpleGrid>
       <HeatMap scope={scope} />
       <SimpleGrid cols={{ base: 1, md: 3 }}>
         <Volume scope={scope} />
         <Duration scope={scope} />
         <Incidents scope={scope} />
+      </SimpleGrid>
+      <SimpleGrid cols={{ base: 1, sm: 2, lg: 4 }}>
         <Waiting scope={scope} />
         <Tokens scope={scope} />
+        <Cost scope={scope} />
         <Verdicts scope={scope} />
       </SimpleGrid>
     </>

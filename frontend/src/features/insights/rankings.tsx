@@ -1,10 +1,10 @@
 import { Anchor, Box, Group, Stack, Text } from "@mantine/core";
-import { IconChecks, IconSparkles, IconUserCheck } from "@tabler/icons-react";
+import { IconChecks, IconCoins, IconSparkles, IconUserCheck } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 
 import type { Page, Schemas } from "../../api/client";
-import { count, Empty, Loaded, plural, Section, Time } from "../../ui";
+import { count, Empty, Loaded, money, plural, Section, Time } from "../../ui";
 import { casesLink, percent, type Scope, useFigure } from "./figures";
 
 type Bar = { label: ReactNode; figure: string; note: ReactNode; parts: [value: number, color: string][] };
@@ -95,19 +95,41 @@ export function Tokens({ scope }: { scope: Scope }) {
   );
 }
 
+export function Cost({ scope }: { scope: Scope }) {
+  const query = useFigure<Schemas["Cost"]>(scope, "cost");
+  return (
+    <Section title="Cost by model and tool" note="As Gate priced each call">
+      <Loaded query={query}>
+        {({ parts, total, currency }) => (
+          <Bars
+            scale={Number(String(total))}
+            empty={<Empty icon={IconCoins} title="No priced call passed Gate" />}
+            bars={parts.map(({ hop, name, calls, cost }) => ({
+              label: name || hop,
+              figure: money(cost, currency),
+              note: plural(calls, "call"),
+              parts: [[Number(String(cost)), "teal.5"]],
+            }))}
+          />
+        )}
+      </Loaded>
+    </Section>
+  );
+}
+
 export function Verdicts({ scope }: { scope: Scope }) {
   const query = useFigure<Page<Schemas["VerdictTally"]>>(scope, "verdicts");
   return (
-    <Section title="How often people reject" note="Approvals that followed an agent's work">
+    <Section title="How often people say no" note="Approvals that followed an agent's work">
       <Loaded query={query}>
         {({ results }) => (
           <Bars
             scale={1}
-            empty={<Empty icon={IconUserCheck} title="Nobody has judged an agent's work yet" />}
-            bars={results.map(({ name, decided, rejected }) => ({
+            empty={<Empty icon={IconUserCheck} title="No approval has followed an agent's work" />}
+            bars={results.map(({ name, purpose, decided, rejected }) => ({
               label: name,
               figure: percent(rejected, decided),
-              note: `${count(rejected)} rejected, ${count(decided - rejected)} approved`,
+              note: `${count(rejected)} no, ${count(decided - rejected)} yes. ${purpose === "task" ? "A no may agree with the agent." : "A no rejects the agent's call."}`,
               parts: [[rejected / decided, "yellow.5"]],
             }))}
           />

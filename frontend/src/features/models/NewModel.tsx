@@ -5,6 +5,7 @@ import { useNavigate } from "react-router";
 import { api } from "../../api/client";
 import { useAction } from "../../api/queries";
 import { type Model, type ModelType, TYPES, useLibrary } from "../editing";
+import { useModelDoor } from "../gate";
 import { keyFor, TEMPLATES } from "./templates";
 
 export function NewModel({ type, onClose }: { type: ModelType; onClose: () => void }) {
@@ -14,10 +15,15 @@ export function NewModel({ type, onClose }: { type: ModelType; onClose: () => vo
   const taken =
     useLibrary().data?.results.flatMap((model) => (model.type === type ? model.defines.map((each) => each[1]!) : [])) ??
     [];
+  const gate = useModelDoor();
   const key = keyFor(name, taken);
   const create = useAction(
     () =>
-      api.post<Model>("/models", { type, name, content: TEMPLATES[type][Number(template)]!.write(key, name.trim()) }),
+      api.post<Model>("/models", {
+        type,
+        name,
+        content: TEMPLATES[type][Number(template)]!.write(key, name.trim(), gate.url),
+      }),
     {
       refresh: ["models"],
       onSuccess: (model) => void navigate(`/models/${model.id}`),
@@ -50,7 +56,11 @@ export function NewModel({ type, onClose }: { type: ModelType; onClose: () => vo
             </Radio.Group>
           )}
           <Group justify="flex-end">
-            <Button type="submit" loading={create.isPending} disabled={!name.trim()}>
+            <Button
+              type="submit"
+              loading={create.isPending}
+              disabled={!name.trim() || (type === "agent" && gate.isPending)}
+            >
               Create
             </Button>
           </Group>

@@ -4,7 +4,7 @@ import { blankCase } from "../cmmn";
 import { blankDecision } from "../dmn";
 import type { ModelType } from "../editing";
 
-type Template = { label: string; write: (key: string, name: string) => string };
+type Template = { label: string; write: (key: string, name: string, gate?: string) => string };
 
 const json = (value: object) => `${JSON.stringify(value, null, 2)}\n`;
 const form = (components: object[]) => (id: string, name: string) => json({ id, name, type: "default", components });
@@ -30,7 +30,8 @@ export const TEMPLATES: Record<ModelType, Template[]> = {
   agent: [
     {
       label: "An agent with no tools",
-      write: (name) => json({ name, provider: "openai", model: "gpt-4.1", instruction: "", maxIterations: 8 }),
+      write: (name, _, baseURL) =>
+        json({ name, provider: "openai", model: "gpt-4.1", baseURL, instruction: "", maxIterations: 8 }),
     },
   ],
   connection: ["HTTP", "MCP", "OpenAPI", "A2A"].map((type) => ({

@@ -1,0 +1,31 @@
+/** How a budget is put into words. */
+import type { Schemas } from "../../api/client";
+import { money } from "../../ui";
+
+export type Budget = Schemas["GateBudget"];
+type Terms = Pick<Budget, "limit" | "unit" | "of" | "per" | "profile" | "scope" | "by">;
+
+const SCOPES: Record<string, string> = { key: "each key", user: "each person", profile: "all keys together" };
+
+/** A figure with very many digits arrives as a LosslessNumber. */
+export const plain = (exact: number): number => Number(String(exact));
+
+export function amount(exact: number, unit: string): string {
+  return unit === "calls" || unit === "tokens" ? plain(exact).toLocaleString("en") : money(exact);
+}
+
+export function limitOf({ limit, unit, of, per }: Terms): string {
+  return `${amount(limit, unit)} ${of ? `in ${of}` : unit} a ${per}`;
+}
+
+export function whose({ profile, scope, by }: Terms): string {
+  const who = profile
+    ? `Profile ${profile}, ${SCOPES[scope]}`
+    : `Every profile, ${scope === "profile" ? "each by itself" : SCOPES[scope]}`;
+  return by ? `${who}, by ${by}` : who;
+}
+
+export function leftAfter(spent: number, { limit, unit }: Terms): string {
+  const left = plain(limit) - plain(spent);
+  return `${left > 0 ? amount(left, unit) : "nothing"} left`;
+}
