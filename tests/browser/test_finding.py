@@ -20,7 +20,6 @@ def test_a_newcomer_sets_a_password_and_finds_a_case_and_its_files(page, server)
     for name in ("first.txt", "second.txt"):
         server.api.post(f"/tasks/{task['id']}/files", files={"file": (name, b"Same")}).raise_for_status()
 
-    # SHOT home
     page.get_by_role("link", name="Set a password").click()
     page.get_by_label("New password").fill("a long and unusual phrase")
     button(page, "Set the password").click()

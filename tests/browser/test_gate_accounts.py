@@ -59,7 +59,6 @@ def test_an_admin_follows_calls_budgets_secrets_and_money(page, start_server, tm
         [f"Agent loner calls {provider.url}"]
     )
     assert serious_findings(page) == []
-    # SHOT trail
     for label, text, found in (
         ("Model, tool or path", "LARGE", 2),
         ("Agent", "nobody", 0),
@@ -80,21 +79,18 @@ def test_an_admin_follows_calls_budgets_secrets_and_money(page, start_server, tm
 
     rows.get_by_role("link", name="Case").click()
     expect(page.get_by_role("link", name="Gate: refused")).to_be_visible()
-    # SHOT step
     page.get_by_role("link", name="Gate: refused").click()
     expect(dialog(page)).to_contain_text("no-previews")
 
     page.goto(f"{server.url}/gate/keys")
     expect(page.get_by_role("row", name="desk")).to_contain_text("Nothing left of 2 calls a month")
     expect(page.get_by_role("row", name="retired")).to_contain_text("Its profile is not in the configuration")
-    # SHOT keys
     page.get_by_role("tab", name="Rules").click()
     expect(region(page, "Profile small")).to_contain_text("Key desk has nothing left")
     pick(page, "Key", "desk")
     page.get_by_label("Model name").fill("large")
     button(page, "Try it").click()
     expect(page.get_by_role("alert")).to_contain_text("2 calls per month for this key is spent")
-    # SHOT rules
 
     page.goto(f"{server.url}/admin/secrets")
     button(page, f"Stop sending provider-key to {provider.url}").click()
@@ -102,14 +98,12 @@ def test_an_admin_follows_calls_budgets_secrets_and_money(page, start_server, tm
     button(page, "Stop sending").click()
     expect(button(page, f"Stop sending provider-key to {provider.url}")).to_have_count(0)
     expect(page.get_by_role("row", name="provider-key")).to_contain_text(f"Gate sends it to {provider.url}")
-    # SHOT secrets
 
     page.goto(f"{server.url}/insights?definition=claim")
     expect(region(page, "Cost by model and tool")).to_contain_text("large0.03 USD")
     expect(page.get_by_text("0.015 USD a case")).to_be_visible()
     expect(page.get_by_text("1 of 1, whatever the agent advised")).to_be_visible()
     expect(page.get_by_text("Agent proposals rejected")).to_have_count(0)
-    # SHOT insights
 
     page.goto(f"{server.url}/models")
     button(page, "New").first.click()

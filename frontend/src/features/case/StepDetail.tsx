@@ -57,7 +57,8 @@ function asked(entry: Entry | undefined): unknown {
 /** What came in with a step is shown on the entry that received it. */
 function Particulars({ caseId, row: { entry, input, link, opened } }: { caseId: string; row: Row }) {
   const receipt = link.entries[0] === entry || !!opened ? input : null;
-  const trail = receipt && "notes" in receipt && receipt.notes?.trail;
+  const noted = entry.kind === "IncidentRaised" ? input : receipt;
+  const trail = noted && "notes" in noted && noted.notes?.trail;
   const pinned = pinsOf(entry)?.filter((pin) => pin.kind !== "namespace") ?? [];
   return (
     <>

@@ -9,7 +9,10 @@ export function momentOfJob(moments: Moment[], job: string | undefined): number 
   const ended = moments.findLast(({ opened }) => opened === created.entry);
   if (!ended) return created.index;
   const told = moments.find(
-    ({ link, entry }) => link === ended.link && isAgentEntry(entry) && entry.node === created.entry.node,
+    ({ link, entry }) =>
+      link === ended.link &&
+      entry.node === created.entry.node &&
+      (isAgentEntry(entry) || entry.kind === "IncidentRaised"),
   );
   return (told ?? ended).index;
 }
