@@ -10,6 +10,7 @@ from kirto.engine.documents import Kind
 from modeler.files import ModelFile
 from modeler.models import Offer, Version
 from modeler.ownership import live_users, same_name, users_of
+from modeler.pinning import latest_definitions
 
 
 class LeftBehind(Struct, frozen=True):
@@ -48,7 +49,9 @@ def left_behind(files: Sequence[ModelFile]) -> Iterator[LeftBehind]:
 def users(reference: Reference, files: Sequence[ModelFile], retires: Sequence[Reference]) -> list[str]:
     """What would still need it, once these files are published and those definitions retired."""
     incoming = {each.reference: each for file in files for each in file.document.definitions}
-    staying = {key: each for key, each in (live_users() | incoming).items() if key not in retires}
+    # A DMN file with no decision of its own may still import another.
+    live = latest_definitions("namespace") | live_users()
+    staying = {key: each for key, each in (live | incoming).items() if key not in retires}
     offers = Offer.objects.filter(kind=reference.kind, key=reference.key).order_by("to")
     return [*map(str, users_of(reference, staying)), *(f"the offer to {offer.to}" for offer in offers)]
 

@@ -100,9 +100,12 @@ class CheckedModelSerializer(ModelSummarySerializer):
     companions = ModelSummarySerializer(
         many=True, help_text="Unpublished drafts that would be published with it."
     )
+    others_changed = serializers.BooleanField(
+        help_text="Whether a model that it uses has unpublished changes."
+    )
 
     class Meta(ModelSummarySerializer.Meta):
-        fields = [*ModelSummarySerializer.Meta.fields, "problems", "companions"]
+        fields = [*ModelSummarySerializer.Meta.fields, "problems", "companions", "others_changed"]
 
 
 class OpenModelSerializer(CheckedModelSerializer):
@@ -119,7 +122,11 @@ def summary(draft: Draft) -> dict[str, Any]:
 def checked(draft: Draft) -> dict[str, Any]:
     together = drafting.published_together(draft)
     problems = check([ModelFile.read(*each.file, each) for each in together])
-    return summary(draft) | {"problems": problems, "companions": [summary(each) for each in together[1:]]}
+    return summary(draft) | {
+        "problems": problems,
+        "companions": [summary(each) for each in together[1:]],
+        "others_changed": bool(drafting.changed_with(draft)),
+    }
 
 
 class ContentSerializer(serializers.Serializer[Any]):

@@ -1,9 +1,10 @@
-"""Publishing when another team's file, or an agent's guard, is in the way."""
+"""Publishing what was played, retiring, and having another file or an agent's guard in the way."""
 
 import json
 
 from playwright.sync_api import expect
 
+from tests.modeler.test_saved_scenarios import BANK, PAY, PAYMENT
 from tests.support.browser import button, closed, dialog, serious_findings, sign_in
 from tests.support.inbox import agent_files, form_file, process_file, user_task
 
@@ -67,3 +68,67 @@ def test_a_renamed_tool_is_published_together_with_the_agent_that_guards_it(page
     button(dialog(page), "Publish version 2").click()
     closed(page)
     assert model_named(server, "teller.agent.json")["version"] == 2
+
+
+def test_what_was_played_is_published_and_an_old_id_is_retired(page, server):
+    def files(name, content):
+        return name.replace("bank", "till"), content.replace(b'"bank"', b'"till"').replace(
+            b'"payment"', b'"checkout"'
+        )
+
+    server.deploy(files(*BANK), files("checkout.bpmn", PAYMENT[1]))
+    edit(server, "till.connection.json", "DECLINED", "REFUSED")
+    edit(server, "checkout.bpmn", "amount: amount", "amount: 12")
+    sign_in(page, server, "petra", ["modeler"])
+    open_model(page, server, "checkout.bpmn")
+    page.get_by_role("link", name="Play", exact=True).click()
+    button(page, "Play").click()
+    expect(page.get_by_role("group", name="Failures").get_by_role("button")).to_have_text(
+        ["Fail with REFUSED", "Fail with an incident"]
+    )
+    button(page, "Fail with REFUSED").click()
+    expect(page.get_by_role("group", name="Failures")).to_be_hidden()
+    page.get_by_label("Save this run as a scenario").fill("A refusal is not paid")
+    button(page, "Save").click()
+    expect(page.get_by_role("region", name="Scenarios")).to_contain_text("A refusal is not paid")
+
+    button(page, "Publish").click()
+    expect(dialog(page)).to_contain_text("The scenario passes.")
+    dialog(page).get_by_label("Publish the draft of till with it").uncheck()
+    expect(dialog(page)).to_contain_text(
+        "A refusal is not paid: in a real case, 'Pay' cannot end with the error REFUSED"
+    )
+    expect(button(dialog(page), "Publish version 2 anyway")).to_be_enabled()
+    assert serious_findings(page) == []
+    dialog(page).get_by_label("Publish the draft of till with it").check()
+    button(dialog(page), "Publish version 2").click()
+    closed(page)
+    assert model_named(server, "till.connection.json")["version"] == 2
+
+    edit(server, "checkout.bpmn", '"checkout"', '"paying"')
+    open_model(page, server, "checkout.bpmn")
+    page.locator(f'[data-element-id="{PAY}"]').click(position={"x": 20, "y": 15})
+    page.get_by_title("Change element").click()
+    page.get_by_text("Manual task").click()
+    expect(page.get_by_role("complementary", name="Properties")).to_contain_text("Manual task")
+    button(page, "Publish").click()
+    expect(dialog(page)).to_contain_text("'Pay' is not waiting")
+    expect(dialog(page).get_by_label("Retire the process checkout")).to_be_checked()
+    dialog(page).get_by_label("Retire the process checkout").uncheck()
+    button(dialog(page), "Publish version 1 anyway").click()
+    closed(page)
+    model = server.api.get(f"/models/{model_named(server, 'checkout.bpmn')['id']}").json()
+    assert "taskDefinition" not in model["content"]
+
+    button(page, "More actions").click()
+    page.get_by_role("menuitem", name="Duplicate").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("copy")
+    button(page, "Publish").click()
+    expect(dialog(page)).to_contain_text("This will be the first version.")
+
+    page.goto(f"{server.url}/models?search=checkout")
+    expect(page.get_by_text("Still live as checkout, version 2.")).to_be_visible()
+    button(page, "Retire checkout").click()
+    button(dialog(page), "Retire").click()
+    expect(page.get_by_text("Still live as checkout")).to_be_hidden()
+    assert "checkout" not in [each["key"] for each in server.api.get("/definitions").json()["results"]]

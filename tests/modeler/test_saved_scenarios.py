@@ -7,7 +7,7 @@ import pytest
 from kirto.engine import Library
 from kirto.engine.scenarios import parse, run
 from tests.modeler.test_identity import change, live
-from tests.modeler.test_replacing import FINANCE, imported, publish_draft, upload
+from tests.modeler.test_replacing import FINANCE, imported, opened, publish_draft, upload
 from tests.support.bpmn import definitions, extend, flows, on, process, tag
 from tests.support.inbox import agent_files, agent_task, case_file, human_task, process_file, user_task
 
@@ -119,6 +119,7 @@ def test_publish_offers_the_changed_drafts_that_were_played_and_tests_what_is_ch
     assert "cannot end with the error DECLINED" in failures(mo, bank)[0]
     play(mo, payment, {"fail": PAY, "code": "REFUSED"}, to="scenarios", name="It is refused")
 
+    assert opened(mo, payment)["others_changed"]
     assert [each["id"] for each in preview(mo, payment)["together"]] == [bank]
     assert [bool(each) for each in failures(mo, payment)] == [True, False]
     assert [bool(each) for each in failures(mo, payment, f"without={bank}")] == [False, True]

@@ -92,6 +92,7 @@ export function Toolbar({ draft, view, onPublish, onPick }: Props) {
     ...(runs && { recorded: "Recorded cases" }),
     versions: "Versions",
   };
+  const publishable = model.changed || model.others_changed || model.replaced || model.retired;
   const errors = model.problems.some((problem) => problem.severity === "error");
   return (
     <div className={classes.toolbar}>
@@ -154,11 +155,7 @@ export function Toolbar({ draft, view, onPublish, onPick }: Props) {
           </Button>
         )}
         {user.can("modeler") && (
-          <Button
-            size="xs"
-            disabled={!runs && !model.changed && !model.replaced && !model.retired && saving.state === "saved"}
-            onClick={onPublish}
-          >
+          <Button size="xs" disabled={!publishable && saving.state === "saved"} onClick={onPublish}>
             Publish
           </Button>
         )}
