@@ -24,8 +24,12 @@ def _write(draft: Draft, content: bytes, document: Document, by: str) -> Draft:
     """A draft that does not read at the moment keeps the name and the definitions that it had."""
     draft.content, draft.digest, draft.updated_by = content, content_hash(content), by
     if defines := defined_in(document):
-        draft.defines = defines
-        main = next(each for each in document.definitions if each.reference.kind == defines[0][0])
+        # The file goes by the same definition for as long as it has it, whatever is added.
+        known = draft.defines[:1]
+        draft.defines = sorted(defines, key=lambda each: each not in known)
+        main = [each for each in document.definitions if each.reference.kind != "namespace"][
+            defines.index(draft.defines[0])
+        ]
         draft.name = (main.name or main.reference.key).replace("\0", "")
     draft.save()
     notices.announce("models")

@@ -90,6 +90,7 @@ class TableFindingSerializer(Shape):
 
 
 class DecisionCheckSerializer(Shape):
+    checked = serializers.ListField(child=serializers.CharField(), help_text="Of overlaps and gaps, those looked for.")
     needs = DecisionNeedSerializer(many=True)
     findings = TableFindingSerializer(many=True)
 

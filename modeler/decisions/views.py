@@ -16,7 +16,7 @@ from kirto.api.paging import listing
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
 from kirto.api.requests import validated
-from kirto.engine.dmn.analysis import analyse
+from kirto.engine.dmn.analysis import analyse, checks_of
 from kirto.engine.dmn.graph import Element
 from kirto.engine.dmn.needs import needs_of
 from kirto.engine.documents import MAX_FILE_BYTES
@@ -94,9 +94,9 @@ class CheckView(APIView):
     def post(self, request: Request) -> Response:
         """The variables that a decision of a draft needs, and its table's overlapping rules and gaps."""
         element = _drafted(validated(shapes.DecisionDraft, request.data))
-        return Response(
-            {"needs": needs_of(element), "findings": analyse(element.table) if element.table else []}
-        )
+        table = element.table
+        checked, findings = (checks_of(table), analyse(table)) if table else ([], [])
+        return Response({"needs": needs_of(element), "checked": checked, "findings": findings})
 
 
 class ExportView(APIView):

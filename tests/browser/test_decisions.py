@@ -58,6 +58,10 @@ def test_a_designer_tries_a_table_mends_an_overlap_and_imports_a_spreadsheet(pag
     choose("weight;postage\n< 1;3,50\n[1..5];5,25\n> 5;9\n")
     page.get_by_role("button", name="Replace with 3 rules").click()
     expect(page.get_by_role("status", name="Result")).to_contain_text("Rule 2 matched5.25")
+    page.get_by_role("button", name="Undo").click()
+    expect_lit(page, True, False)
+    page.get_by_role("button", name="Redo").click()
+    expect_lit(page, False, True, False)
 
     page.get_by_role("button", name="Export table").click()
     with page.expect_download() as download:
@@ -65,7 +69,7 @@ def test_a_designer_tries_a_table_mends_an_overlap_and_imports_a_spreadsheet(pag
     assert "2,[1..5],5.25," in download.value.path().read_text("utf-8-sig")
 
 
-def test_a_file_that_the_editor_cannot_write_is_drawn_shown_and_tried_but_left_alone(page, server):
+def test_a_boxed_conditional_is_shown_tried_and_kept_while_the_rest_is_edited(page, server):
     parts = "".join(
         f"<{part}>{literal(text)}</{part}>"
         for part, text in (("if", "net > 9"), ("then", "net"), ("else", "9"))
@@ -77,10 +81,15 @@ def test_a_file_that_the_editor_cannot_write_is_drawn_shown_and_tried_but_left_a
         version=DMN_15,
     )
     saved = open_model(page, server, "Boxed", content)
-    expect(page.get_by_text("parts that the editor cannot write")).to_be_visible()
     expect(page.locator(".djs-connection")).to_have_count(2)
     page.get_by_role("button", name="At least nine").click()
     expect(page.get_by_role("group", name="Decision logic")).to_contain_text("net > 9")
     page.get_by_label("gross", exact=True).fill("20.5")
     expect(page.get_by_role("status", name="Result")).to_contain_text("Result19.5")
-    assert "<conditional>" in saved()
+
+    page.get_by_role("button", name="net", exact=True).click()
+    page.locator(".cm-content").fill("gross - 2")
+    page.get_by_role("button", name="At least nine").click()
+    expect(page.get_by_role("status", name="Result")).to_contain_text("Result18.5")
+    until(lambda: "gross - 2" in saved(), "the draft to be saved")
+    assert "<conditional>" in saved() and DMN_15 in saved()

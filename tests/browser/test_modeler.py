@@ -18,11 +18,8 @@ from tests.support.browser import (
     sign_in,
     timeline,
 )
+from tests.support.drafts import panel
 from tests.support.servers import until
-
-
-def panel(page):
-    return page.get_by_role("complementary", name="Properties")
 
 
 def saved(page, server, words):

@@ -30,6 +30,7 @@ import { useLiveUpdates } from "../api/live";
 import { queryClient } from "../api/queries";
 import { type Role, SESSION, useSession, useUser } from "../api/session";
 import { WORKSPACE } from "../api/workspace";
+import { resumeSaving } from "../features/editing";
 import { UnreadCount } from "../features/inbox";
 import { Failure, Forbidden, Loading, Mark } from "../ui";
 import { AccountMenu } from "./AccountMenu";
@@ -75,6 +76,7 @@ function Frame({ routes }: { routes: RouteObject[] }) {
   const connected = useLiveUpdates();
   const loading = useNavigation().state !== "idle";
   const [menuOpen, menu] = useDisclosure();
+  useEffect(() => void resumeSaving(user.username), [user.username]);
   const lacking = useMatches()
     .map((match) => rolesOf(match.handle))
     .find((roles) => roles && !user.can(...roles));

@@ -11,7 +11,7 @@ export { useUrlState } from "./useUrlState";
 export { Json, Value, Variables } from "./Variables";
 export { SearchInput } from "./SearchInput";
 export { TabLinks } from "./TabLinks";
-export { forgetExpired, useKept } from "./useKept";
+export { forgetExpired, keptFor, useKept } from "./useKept";
 export { useStart } from "./useStart";
 export { RowLink } from "./RowLink";
 export { diagramAsSvg, download } from "./download";

@@ -16,17 +16,30 @@ export function forgetExpired(): void {
   }
 }
 
+/** What this browser keeps for a user in this workspace. Writing `undefined` forgets a value. */
+export function keptFor(username: string) {
+  const prefix = `${PREFIX}${username}/${pageUrl("/").slice(1)}`;
+  return {
+    read: <T>(name: string) => parseJson<Kept<T> | null>(localStorage.getItem(prefix + name) ?? "null")?.value,
+    write(name: string, value: unknown) {
+      if (value === undefined) localStorage.removeItem(prefix + name);
+      else localStorage.setItem(prefix + name, toJson({ at: Date.now(), value }));
+    },
+    names: (start: string) =>
+      Object.keys(localStorage).flatMap((key) => (key.startsWith(prefix + start) ? key.slice(prefix.length) : [])),
+  };
+}
+
 /** State that survives a reload, for this user in this browser. Setting `undefined` forgets it. */
 export function useKept<T>(name: string): [T | undefined, (value: T | undefined) => void] {
-  const key = `${PREFIX}${useUser().username}/${pageUrl("/").slice(1)}${name}`;
-  const [value, setValue] = useState(() => parseJson<Kept<T> | null>(localStorage.getItem(key) ?? "null")?.value);
+  const { username } = useUser();
+  const [value, setValue] = useState(() => keptFor(username).read<T>(name));
   const keep = useCallback(
     (next: T | undefined) => {
       setValue(next);
-      if (next === undefined) localStorage.removeItem(key);
-      else localStorage.setItem(key, toJson({ at: Date.now(), value: next }));
+      keptFor(username).write(name, next);
     },
-    [key],
+    [username, name],
   );
   return [value, keep];
 }

@@ -168,11 +168,21 @@ def _unreadable(table: Table) -> Iterator[Finding]:
                 yield Finding("unreadable", (number,), f"{node.reason[0].upper()}{node.reason[1:]}.")
 
 
+def checks_of(table: Table) -> list[str]:
+    """Rules may overlap unless the policy is Unique or Any. A default, or a list of hits, leaves no gap."""
+    if table.policy not in SINGLE_HIT:
+        return []
+    overlaps = ["overlaps"] if table.policy in ("UNIQUE", "ANY") else []
+    return overlaps if any(output.default for output in table.outputs) else [*overlaps, "gaps"]
+
+
 def analyse(table: Table) -> list[Finding]:
     if unreadable := list(islice(_unreadable(table), MAX_FINDINGS)):
         return unreadable
-    if table.policy not in SINGLE_HIT or not table.rules:
+    if not (checks := checks_of(table)):
         return []
+    if not table.rules:
+        return [Finding("unchecked", (), "The table has no rules yet.")]
     if len(table.rules) > MAX_RULES:
         return [
             Finding(
@@ -182,8 +192,8 @@ def analyse(table: Table) -> list[Finding]:
     findings: list[Finding] = []
     with Run():
         axes = [_Axis(table, index) for index in range(len(table.inputs))]
-        if table.policy in ("UNIQUE", "ANY"):
+        if "overlaps" in checks:
             findings += islice(_overlaps(table, axes), MAX_FINDINGS)
-        if not any(output.default for output in table.outputs):
+        if "gaps" in checks:
             findings += islice(_gaps(table, axes), MAX_FINDINGS)
     return findings

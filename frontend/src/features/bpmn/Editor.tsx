@@ -5,6 +5,7 @@ import NavigatedViewer from "bpmn-js/lib/NavigatedViewer";
 
 import type { EditorProps } from "../editing";
 import { attachModule } from "./attach";
+import { clipboardModule } from "./clipboard";
 import { optionsFor } from "./options";
 import { paletteModule } from "./palette";
 import { Edit, editingModule } from "./panel/edit";
@@ -17,7 +18,7 @@ export default function Editor(props: EditorProps) {
   const create = (container: HTMLElement) =>
     props.readOnly
       ? new NavigatedViewer(optionsFor(container))
-      : new Modeler(optionsFor(container, paletteModule, attachModule, retypingModule, editingModule));
+      : new Modeler(optionsFor(container, paletteModule, attachModule, clipboardModule, retypingModule, editingModule));
   return (
     <Workbench
       {...props}

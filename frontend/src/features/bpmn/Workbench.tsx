@@ -1,30 +1,35 @@
 import { ActionIcon, Alert } from "@mantine/core";
-import { IconArrowBackUp, IconArrowForwardUp, IconFocusCentered, IconZoomIn, IconZoomOut } from "@tabler/icons-react";
+import { IconFocusCentered, IconZoomIn, IconZoomOut } from "@tabler/icons-react";
 import type BaseViewer from "bpmn-js/lib/BaseViewer";
 import type { Element } from "bpmn-js/lib/model/Types";
-import type CommandStack from "diagram-js/lib/command/CommandStack";
 import type Canvas from "diagram-js/lib/core/Canvas";
 import type ElementRegistry from "diagram-js/lib/core/ElementRegistry";
+import type EditorActions from "diagram-js/lib/features/editor-actions/EditorActions";
 import type Selection from "diagram-js/lib/features/selection/Selection";
 import type ZoomScroll from "diagram-js/lib/navigation/zoomscroll/ZoomScroll";
 import { type ReactNode, useEffect, useEffectEvent, useReducer, useRef, useState } from "react";
 
+import { showError } from "../../api/queries";
 import { Failure } from "../../ui";
-import type { EditorProps, Problem } from "../editing";
-import { along, type Badge, type Drawer, fit, mark, useCanvas } from "./canvas";
+import { copyElements, type EditorProps, type Notation, panByTouch, pasteElements, PHONE, type Problem, useClipboardKeys, useReplaced } from "../editing";
+import { along, type Badge, type Drawer, enlarge, fit, mark, reload, useCanvas } from "./canvas";
 import classes from "./Editor.module.css";
 
 const PALETTE_WIDTH = 90;
 
 type Props = EditorProps &
-  Drawer & { language: string; panel: (viewer: BaseViewer, selected: Element, problems: Problem[]) => ReactNode };
+  Drawer & { language: string;
+ /** For a library that cannot copy and paste by itself. */
+ notation?: Notation; panel: (viewer: BaseViewer, selected: Element, problems: Problem[]) => ReactNode };
 
 /** The BPMN and the CMMN editor: a canvas with its tools, and the properties of what is selected. */
-export function Workbench({ content, onChange, readOnly = false, problems, focus, language, panel, ...drawer }: Props) {
+export function Workbench(props: Props) {
+  const { content, onChange, onReplace, readOnly = false, problems, focus, language, notation, panel } = props;
+  const left = readOnly ? 0 : PALETTE_WIDTH;
   const host = useRef<HTMLDivElement>(null);
   const [opened] = useState(content);
   const [lossy, setLossy] = useState(true);
-  const { viewer, error, warnings } = useCanvas(host, opened, drawer, PALETTE_WIDTH);
+  const { viewer, error, warnings } = useCanvas(host, opened, props, left);
   const [changes, redraw] = useReducer((count: number) => count + 1, 0);
   const report = useEffectEvent(onChange);
 
@@ -34,9 +39,40 @@ export function Workbench({ content, onChange, readOnly = false, problems, focus
       redraw();
       void viewer.saveXML({ format: true }).then(({ xml }) => xml && report(xml));
     });
+    if (!viewer) return;
+    if (matchMedia(PHONE).matches) enlarge(viewer);
+    return panByTouch(host.current!, (delta) => viewer.get<Canvas>("canvas").scroll(delta));
   }, [viewer]);
 
-  const [first, second] = (viewer?.get<Selection>("selection").get() ?? []) as Element[];
+  const loading = useRef(Promise.resolve());
+  const pasted = useRef<string[]>(undefined);
+  function load(xml: string) {
+    const select = pasted.current;
+    pasted.current = undefined;
+    loading.current = loading.current.then(() => reload(viewer!, xml, props, select)).then(redraw, showError);
+  }
+  useReplaced(props, load, !!viewer);
+
+  const selection = (viewer?.get<Selection>("selection").get() ?? []) as Element[];
+  const [first, second] = selection;
+  const written = async () => (await viewer!.saveXML({ format: true })).xml!;
+  useClipboardKeys(
+    viewer && notation && !readOnly
+      ? {
+          async copy() {
+            // The outline of a whole case cannot go inside a case, nor a criterion stand alone.
+            const chosen = selection.filter((each) => each.parent?.parent && !each.host);
+            copyElements(notation, await written(), chosen.map((each) => each.businessObject.id));
+          },
+          remove: () => viewer.get<EditorActions>("editorActions").trigger("removeSelection", {}),
+          async paste() {
+            const result = pasteElements(notation, await written());
+            pasted.current = result?.ids;
+            if (result) onReplace?.(result.xml);
+          },
+        }
+      : undefined,
+  );
   // The chosen problem's path stays while it is being mended. Selecting a marked step draws that step's.
   const withPath = problems?.filter((problem) => problem.path?.length) ?? [];
   const { path } =
@@ -65,18 +101,15 @@ export function Workbench({ content, onChange, readOnly = false, problems, focus
     viewer.get<Selection>("selection").select(element);
   }, [viewer, focus]);
 
-  const commands = readOnly ? undefined : viewer?.get<CommandStack>("commandStack");
   const selected =
     first && !second
       ? (first.labelTarget ?? first)
       : (viewer?.get<Canvas>("canvas").getRootElement() as Element | undefined);
   const dropped = warnings?.filter((warning) => /unparsable|unresolved/.test(warning)) ?? [];
   const tools = viewer && [
-    { label: "Undo", Icon: IconArrowBackUp, run: () => commands?.undo(), disabled: !commands?.canUndo() },
-    { label: "Redo", Icon: IconArrowForwardUp, run: () => commands?.redo(), disabled: !commands?.canRedo() },
     { label: "Zoom out", Icon: IconZoomOut, run: () => viewer.get<ZoomScroll>("zoomScroll").stepZoom(-1) },
     { label: "Zoom in", Icon: IconZoomIn, run: () => viewer.get<ZoomScroll>("zoomScroll").stepZoom(1) },
-    { label: "Fit to the window", Icon: IconFocusCentered, run: () => fit(viewer, PALETTE_WIDTH) },
+    { label: "Fit to the window", Icon: IconFocusCentered, run: () => fit(viewer, left) },
   ];
 
   return (
@@ -85,14 +118,13 @@ export function Workbench({ content, onChange, readOnly = false, problems, focus
         {error && <Failure error={error} />}
         <div ref={host} className="kirto-bpmn" hidden={!!error} />
         <ActionIcon.Group className={classes.tools}>
-          {tools?.map(({ label, Icon, run, disabled }) => (
+          {tools?.map(({ label, Icon, run }) => (
             <ActionIcon
               key={label}
               variant="default"
               size="md"
               aria-label={label}
               title={label}
-              disabled={disabled}
               onClick={run}
             >
               <Icon size={16} aria-hidden />

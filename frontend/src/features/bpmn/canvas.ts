@@ -7,9 +7,11 @@ import type BaseViewer from "bpmn-js/lib/BaseViewer";
 import type Canvas from "diagram-js/lib/core/Canvas";
 import type ElementRegistry from "diagram-js/lib/core/ElementRegistry";
 import type Overlays from "diagram-js/lib/features/overlays/Overlays";
+import type Selection from "diagram-js/lib/features/selection/Selection";
 import { type RefObject, useEffect, useEffectEvent, useState } from "react";
 
 const MARGIN = 36;
+const READABLE = 0.8;
 
 /** Centre the drawing, leaving `left` pixels clear. A small one is not enlarged. */
 export function fit(viewer: BaseViewer, left = 0): void {
@@ -94,4 +96,27 @@ export function mark(viewer: BaseViewer, markers: Record<string, string[]>, badg
     undo.push(() => overlays.remove(overlay));
   }
   return () => undo.forEach((each) => each());
+}
+
+/** Shows other content in the same place, with these elements selected, or else the same ones as before. */
+export async function reload(viewer: BaseViewer, xml: string, { prepare }: Drawer, select?: string[]): Promise<void> {
+  const prepared = (await prepare?.(xml)) ?? xml;
+  const [canvas, selection] = [viewer.get<Canvas>("canvas"), viewer.get<Selection>("selection")];
+  const [root, { x, y, width, height }] = [canvas.getRootElement().id, canvas.viewbox()];
+  const ids = select ?? selection.get().map((each) => each.id);
+  await viewer.importXML(prepared);
+  // Only bpmn-js has several roots, one for each collapsed sub-process.
+  const opened = canvas.findRoot?.(root);
+  if (opened) canvas.setRootElement(opened);
+  canvas.viewbox({ x, y, width, height });
+  selection.select(ids.flatMap((id) => viewer.get<ElementRegistry>("elementRegistry").get(id) ?? []));
+}
+
+/** Where the whole drawing would be too small to read, shows its left end at a size that is not. */
+export function enlarge(viewer: BaseViewer): void {
+  const canvas = viewer.get<Canvas>("canvas");
+  const { inner, outer, scale } = canvas.viewbox();
+  if (scale >= READABLE) return;
+  const [width, height] = [outer.width / READABLE, outer.height / READABLE];
+  canvas.viewbox({ x: inner.x - MARGIN, y: inner.y + Math.min(-MARGIN, (inner.height - height) / 2), width, height });
 }

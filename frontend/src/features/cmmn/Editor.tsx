@@ -4,6 +4,7 @@ import NavigatedViewer from "cmmn-js/lib/NavigatedViewer";
 import { editingModule, Workbench } from "../bpmn";
 import type { EditorProps } from "../editing";
 import { paletteModule } from "./canvas/kirto";
+import { CMMN } from "./canvas/notation";
 import { createViewer } from "./canvas/viewer";
 import { CaseEdit } from "./panel/edit";
 import { Panel } from "./panel/Panel";
@@ -13,6 +14,7 @@ export default function Editor(props: EditorProps) {
     <Workbench
       {...props}
       language="CMMN"
+      notation={CMMN}
       create={(container) =>
         props.readOnly
           ? createViewer(NavigatedViewer, container)

@@ -10,12 +10,7 @@ import { ReadOnly } from "./readOnly";
 type Props = EditorProps & { settings: (form: Form) => ReactNode; trial: (form: Form, content: string) => ReactNode };
 
 /** The frame of the agent and connection editors: the file as a form or as JSON, beside a panel that tries it. */
-export function FileEditor({ readOnly, problems, focus, settings, trial, ...shell }: Props) {
-  const [content, setContent] = useState(shell.content);
-  const onChange = (next: string) => {
-    setContent(next);
-    shell.onChange(next);
-  };
+export function FileEditor({ content, onChange, readOnly, problems, focus, settings, trial }: Props) {
   const fields = useMemo(() => parseFile(content), [content]);
   const [view, setView] = useState(fields ? "Form" : "JSON");
   const form = formOf(fields ?? {}, (changes) => fields && onChange(writeFile(merged(fields, changes))), problems);
@@ -58,7 +53,7 @@ export function FileEditor({ readOnly, problems, focus, settings, trial, ...shel
           )}
         </Stack>
       </div>
-      <aside className={classes.trial} aria-label="Trial">
+      <aside className={classes.trial} aria-label="Trial" data-trial>
         {trial(form, content)}
       </aside>
     </div>

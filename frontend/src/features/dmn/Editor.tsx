@@ -3,7 +3,7 @@ import { useEffect, useEffectEvent, useId, useMemo, useRef, useState } from "rea
 
 import { useUser } from "../../api/session";
 import { Loading, useUrlState } from "../../ui";
-import type { EditorProps } from "../editing";
+import { type EditorProps, useReplaced } from "../editing";
 import DecisionView from "./DecisionView";
 import classes from "./Editor.module.css";
 import { elementsOf, keyOf, nameOf, parseXml, tableOf } from "./outline";
@@ -36,9 +36,10 @@ function topOf(root: Element): Element | undefined {
   return elementsOf(root).find((each) => each.localName === "decision" && !required.has(keyOf(each)));
 }
 
-export default function Editor({ readOnly = false, focus, ...shell }: EditorProps) {
-  const [content, setContent] = useState(shell.content);
+export default function Editor(props: EditorProps) {
+  const { content, onChange, onReplace, readOnly = false, focus } = props;
   const [loaded, setLoaded] = useState({ content });
+  useReplaced(props, (next) => setLoaded({ content: next }));
   const [selected, onSelect] = useState<string>();
   const [typed, setTyped] = useState<Typed>({});
   const host = useRef<HTMLDivElement>(null);
@@ -50,7 +51,7 @@ export default function Editor({ readOnly = false, focus, ...shell }: EditorProp
   const [{ decision: wanted = first }, setUrl] = useUrlState();
   const find = (key: string | undefined) => elements.find((each) => keyOf(each) === key);
   const { manager, view, lossy, error } = useCanvas(host, {
-    ...{ loaded, readOnly, wanted, onChange, onSelect },
+    ...{ loaded, readOnly, wanted, onChange, onReplace, onSelect },
     // The graph also stands behind a decision that dmn-js has no view for.
     onOpen: (opened) => (opened !== GRAPH || !viewless) && setUrl({ decision: opened }),
   });
@@ -58,7 +59,7 @@ export default function Editor({ readOnly = false, focus, ...shell }: EditorProp
   const opened = find(viewless ? wanted : view?.type === "drd" ? undefined : view?.id);
   const subject = view && (opened ?? find(selected) ?? topOf(root));
   const key = subject && keyOf(subject);
-  const { needs, findings, tried, error: refusal } = useTrial(content, tries ? key : undefined, typed);
+  const { needs, checked, findings, tried, error: refusal } = useTrial(content, tries ? key : undefined, typed);
   const matched = matchedIn(tried, key);
 
   const reveal = useEffectEvent((element: string | null) =>
@@ -68,16 +69,6 @@ export default function Editor({ readOnly = false, focus, ...shell }: EditorProp
     // After the commit, since a change of address renders at once.
     if (focus) queueMicrotask(() => reveal(focus.element));
   }, [focus]);
-
-  function onChange(next: string) {
-    setContent(next);
-    shell.onChange(next);
-  }
-
-  function replace(next: string) {
-    setLoaded({ content: next });
-    onChange(next);
-  }
 
   function show(rule: number) {
     setUrl({ decision: key });
@@ -89,7 +80,7 @@ export default function Editor({ readOnly = false, focus, ...shell }: EditorProp
       <div className={classes.bar}>
         <Parts elements={elements} opened={opened} onOpen={(decision) => setUrl({ decision })} />
         {tries && opened && tableOf(opened) && (
-          <Spreadsheet xml={content} decision={keyOf(opened)} onImport={readOnly ? undefined : replace} />
+          <Spreadsheet xml={content} decision={keyOf(opened)} onImport={readOnly ? undefined : onReplace} />
         )}
       </div>
       <div className={classes.stage}>
@@ -100,19 +91,24 @@ export default function Editor({ readOnly = false, focus, ...shell }: EditorProp
         )}
         {lossy && (
           <Alert color="yellow" radius={0} py="xs">
-            This file has parts that the editor cannot write, such as the boxed expressions of DMN 1.4 and 1.5. You can
-            try it and publish it here, and edit it in the tool that made it.
+            This file has parts that are not DMN, and that the editor would lose. You can try it and publish it here,
+            and edit it in the tool that made it.
           </Alert>
         )}
         {viewless && (
           <ScrollArea p="lg">
             <DecisionView xml={content} decision={wanted} matched={matched} />
+            {!readOnly && !lossy && (
+              <Text size="xs" c="dimmed" mt="sm">
+                This kind of expression cannot be edited here. It is kept as it is while you edit the rest of the file.
+              </Text>
+            )}
           </ScrollArea>
         )}
         <style>{opened ? lighting(id, matched, findings) : ""}</style>
         <div ref={host} id={id} className={classes.canvas} data-view={view?.type} hidden={viewless} />
       </div>
-      <Stack component="aside" aria-label="Try and check" className={classes.side} gap="sm">
+      <Stack component="aside" aria-label="Try and check" data-trial className={classes.side} gap="sm">
         <Title order={2} size="h4">
           {subject ? `Try ${nameOf(subject)}` : "Try it"}
         </Title>
@@ -126,7 +122,7 @@ export default function Editor({ readOnly = false, focus, ...shell }: EditorProp
         {needs && tableOf(subject) && (
           <>
             <Divider my={4} color="var(--line)" />
-            <Findings findings={findings} onShow={show} />
+            <Findings checked={checked} findings={findings} onShow={show} />
           </>
         )}
       </Stack>

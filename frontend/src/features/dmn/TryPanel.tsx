@@ -110,17 +110,25 @@ export function TryPanel({ needs, typed, onType, tried, error }: TryProps) {
   );
 }
 
-export function Findings({ findings, onShow }: { findings: Finding[]; onShow: (rule: number) => void }) {
+type FindingsProps = { checked: string[]; findings: Finding[]; onShow: (rule: number) => void };
+
+export function Findings({ checked, findings, onShow }: FindingsProps) {
+  const kinds = (made: boolean) => ["overlaps", "gaps"].filter((kind) => checked.includes(kind) === made).join(" or ");
   return (
     <Stack gap="xs" component="section" aria-label="Table check">
       <Title order={2} size="h4">
         Table check
       </Title>
-      {findings.length === 0 && (
+      {findings.length === 0 && checked.length > 0 && (
         <div className={classes.finding}>
           <IconCircleCheck size={16} color="var(--mantine-color-green-text)" aria-hidden />
-          No problem with overlaps or gaps.
+          No {kinds(true)} found.
         </div>
+      )}
+      {findings.length === 0 && kinds(false) && (
+        <Text size="xs" c="dimmed">
+          Not checked for {kinds(false)}, which this table allows.
+        </Text>
       )}
       {findings.map(({ kind, rules, message }) => {
         const content = (

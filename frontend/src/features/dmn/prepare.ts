@@ -13,6 +13,7 @@ const SIZES: Record<string, [number, number]> = {
   knowledgeSource: [100, 63],
 };
 const REQUIREMENTS = ["informationRequirement", "knowledgeRequirement", "authorityRequirement"];
+const NEWER = "conditional, filter, for, every, some, typeConstraint";
 const IDENTIFIED = [
   ...Object.keys(SIZES),
   ...REQUIREMENTS,
@@ -31,7 +32,28 @@ const rebind = (xml: string, from: string, to: string) =>
     uri === from ? start + to : whole,
   );
 
-/** `restore` gives a 1.4 or 1.5 file its version back. An older one stays 1.3, which can say all that it did. */
+/**
+ * Takes out what DMN 1.4 and 1.5 added, and gives the function that puts it back. An empty list, for which dmn-js has
+ * no view, holds the place of each such expression.
+ */
+function setAside(root: Element): (xml: string) => string {
+  const aside = new Map<string, Element>();
+  for (const element of root.querySelectorAll(NEWER)) {
+    if (element.namespaceURI !== MODEL || !root.contains(element)) continue;
+    const isType = element.localName === "typeConstraint";
+    const standIn = root.ownerDocument.createElementNS(MODEL, isType ? "itemComponent" : "list");
+    aside.set((standIn.id = `set_aside_${aside.size}`), element);
+    element.replaceWith(standIn);
+  }
+  if (!aside.size) return (xml) => xml;
+  return (xml) => {
+    const saved = parseXml(xml);
+    for (const [id, element] of aside) saved.querySelector(`[id="${id}"]`)?.replaceWith(element.cloneNode(true));
+    return new XMLSerializer().serializeToString(saved.ownerDocument);
+  };
+}
+
+/** `restore` gives a 1.4 or 1.5 file its version and its newer parts back. An older one stays 1.3, which can say all that it did. */
 export function prepare(original: string): { xml: string; restore: (xml: string) => string } {
   const source = parseXml(original);
   if (source.localName !== "definitions" || source.querySelector("parsererror"))
@@ -42,11 +64,12 @@ export function prepare(original: string): { xml: string; restore: (xml: string)
     (model.includes("20230324") ? model.replace("MODEL", "DMNDI") : DMNDI);
   const root = parseXml(rebind(rebind(original, model, MODEL), diagram, DMNDI));
   identify(root);
+  const putBack = setAside(root);
   if (!root.querySelector("DMNShape")) draw(root);
   const newer = /\/202\d{5}\//.test(model);
   return {
     xml: new XMLSerializer().serializeToString(root),
-    restore: (xml) => (newer ? rebind(rebind(xml, MODEL, model), DMNDI, diagram) : xml),
+    restore: (xml) => (newer ? rebind(rebind(putBack(xml), MODEL, model), DMNDI, diagram) : putBack(xml)),
   };
 }
 

@@ -81,6 +81,7 @@ export function useTrial(draft: string, decision: string | undefined, typed: Typ
   });
   return {
     needs,
+    checked: check.data?.checked ?? [],
     findings: check.data?.findings ?? [],
     tried: variables && !trial.error ? trial.data : undefined,
     error: check.error ?? (variables && trial.error),

@@ -1,3 +1,8 @@
-export type { EditorProps, Focus, Problem } from "./editor";
+export { type EditorProps, type Focus, PHONE, type Problem, useReplaced } from "./editor";
 export { keyOf, type Model, type ModelType, TYPES, useLibrary, useOffered } from "./library";
-export { type Draft, type Opened, useDraft } from "./useDraft";
+export { copyElements, type Notation, pasteElements } from "./pasting";
+export { openDraft, type Opened, resumeSaving } from "./saver";
+export { useClipboardKeys, useUndoKeys } from "./shortcuts";
+export { panByTouch } from "./touch";
+export { CAPTURE, finishTyping, isTextField } from "./typing";
+export { type Draft, useDraft } from "./useDraft";

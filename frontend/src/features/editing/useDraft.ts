@@ -1,97 +1,61 @@
-/** A draft that saves as it is edited: one save at a time, each on the revision before it. */
+/** A draft that saves as it is edited, and whose edits can be undone. */
 import { useEffect, useState } from "react";
 
-import { api, ApiError, type Schemas } from "../../api/client";
-
-type Checked = Schemas["CheckedModel"];
-export type Opened = Schemas["OpenModel"];
-export type Saving =
-  | { state: "saved" | "saving" }
-  | { state: "failed"; message: string }
-  | { state: "conflict"; message: string; copy: number };
-
-const PAUSE_MS = 500;
-const RETRY_MS = 4000;
-
-class Saver {
-  unsaved: string | null = null;
-  private running: Promise<void> | null = null;
-  private timer: number | undefined;
-  private stopped = false;
-
-  constructor(
-    private model: Checked,
-    private readonly onSaved: (model: Checked) => void,
-    private readonly onState: (saving: Saving) => void,
-  ) {}
-
-  change(content: string): void {
-    if (this.stopped) return;
-    this.unsaved = content;
-    this.onState({ state: "saving" });
-    this.later(PAUSE_MS);
-  }
-
-  /** Resolves once nothing is left to save, or a save has failed. */
-  flush(): Promise<void> {
-    window.clearTimeout(this.timer);
-    return (this.running ??= this.drain().finally(() => (this.running = null)));
-  }
-
-  private later(ms: number): void {
-    window.clearTimeout(this.timer);
-    this.timer = window.setTimeout(() => void this.flush(), ms);
-  }
-
-  private async drain(): Promise<void> {
-    while (this.unsaved !== null) {
-      const content = this.unsaved;
-      try {
-        this.model = await api.put<Checked>(`/models/${this.model.id}`, { content, revision: this.model.revision });
-      } catch (error) {
-        return this.failed(error as Error, content);
-      }
-      if (this.unsaved === content) this.unsaved = null;
-      this.onSaved(this.model);
-      if (this.unsaved === null) this.onState({ state: "saved" });
-    }
-  }
-
-  private async failed(error: Error, sent: string): Promise<void> {
-    if (!(error instanceof ApiError) || error.status !== 409) {
-      this.onState({ state: "failed", message: error.message });
-      return this.later(RETRY_MS);
-    }
-    // The server has kept what was sent as a copy. What was typed since then belongs there too.
-    const copy = error.problem.copy as number;
-    this.stopped = true;
-    if (this.unsaved !== sent) await api.put(`/models/${copy}`, { content: this.unsaved, revision: 1 });
-    this.unsaved = null;
-    this.onState({ state: "conflict", message: error.message, copy });
-  }
-}
+import { historyOf } from "./history";
+import { type Checked, hasUnsaved, type Opened, type Saving } from "./saver";
+import { finishTyping, useTypingRun } from "./typing";
 
 export function useDraft(opened: Opened) {
+  const { saver } = opened;
   const [model, setModel] = useState<Checked>(opened);
-  const [content, setContent] = useState(opened.content);
-  const [saving, setSaving] = useState<Saving>({ state: "saved" });
-  const [saver] = useState(() => new Saver(opened, setModel, setSaving));
+  const [saving, setSaving] = useState<Saving>(saver.state);
+  const [history] = useState(() => historyOf(`${saver.user}/${opened.id}`, opened.content));
+  const present = () => ({ content: history.present, canUndo: history.canUndo, canRedo: history.canRedo });
+  const [shown, setShown] = useState(() => ({ ...present(), edition: 0 }));
+  const typingRun = useTypingRun();
 
   useEffect(() => {
-    const warn = (event: Event) => saver.unsaved !== null && event.preventDefault();
-    window.addEventListener("beforeunload", warn);
+    const unwatch = saver.watch({ onSaved: setModel, onState: setSaving });
+    const warn = (event: Event) => hasUnsaved() && event.preventDefault();
+    // Two listeners, since an editor reports the finished text only after the first has returned.
+    const listeners = [
+      ["beforeunload", finishTyping],
+      ["beforeunload", warn],
+      ["pagehide", finishTyping],
+    ] as const;
+    for (const [type, listener] of listeners) window.addEventListener(type, listener);
     return () => {
-      window.removeEventListener("beforeunload", warn);
+      for (const [type, listener] of listeners) window.removeEventListener(type, listener);
+      unwatch();
       void saver.flush();
     };
   }, [saver]);
 
-  function change(next: string) {
-    setContent(next);
-    saver.change(next);
+  function step(act: () => void, fromOutside: boolean) {
+    const before = history.present;
+    act();
+    if (history.present === before) return;
+    const now = present();
+    setShown(({ edition }) => ({ ...now, edition: edition + Number(fromOutside) }));
+    saver.change(now.content);
   }
+  const record = (next: string, run?: object) => () => next !== history.present && history.record(next, run);
 
-  return { model, content, saving, change, flush: () => saver.flush() };
+  return {
+    model,
+    saving,
+    ...shown,
+    /** An edit that the editor made, and already shows. */
+    change: (next: string) => step(record(next, typingRun()), false),
+    /** Other content, which the editor is to load. It is one step to undo. */
+    replace: (next: string) => step(record(next), true),
+    undo: () => step(() => history.undo(), true),
+    redo: () => step(() => history.redo(), true),
+    /** The content now, for code that has waited since it was rendered. */
+    latest: () => history.present,
+    flush: () => saver.flush(),
+    discard: () => saver.forget(),
+  };
 }
 
 export type Draft = ReturnType<typeof useDraft>;

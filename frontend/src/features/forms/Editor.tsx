@@ -6,9 +6,10 @@ import { Card, Group, SegmentedControl, Text } from "@mantine/core";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 
 import { Failure } from "../../ui";
-import type { EditorProps } from "../editing";
+import { type EditorProps, useClipboardKeys, useReplaced } from "../editing";
 import classes from "./Editor.module.css";
 import { FormView } from "./FormView";
+import { copyField, type Field, pasteField } from "./pasting";
 
 type Panel = { registerProvider: (provider: object, priority: number) => void };
 
@@ -18,24 +19,59 @@ const GENERAL_OPEN = {
     groups.map((group) => (group.id === "general" ? { ...group, shouldOpen: true } : group)),
 };
 
-function Designer({ content, onChange }: EditorProps) {
+type Placed = Field & { _parent?: string };
+type Selection = { get(): Placed | null; set(field: Placed | null): void };
+type Registry = { get(id: string | undefined): Placed | undefined };
+type Modeling = { removeFormField(field: Placed, parent: Placed, index: number): void };
+
+const written = (form: Field) => `${JSON.stringify(form, null, 2)}\n`;
+
+/** Shows a form, with the field `id` selected. */
+async function load(editor: FormEditor, content: string, id?: string): Promise<void> {
+  const selection = editor.get<Selection>("selection");
+  selection.set(null);
+  await editor.importSchema({ type: "default", ...JSON.parse(content) });
+  selection.set(editor.get<Registry>("formFieldRegistry").get(id) ?? null);
+}
+
+function Designer(props: EditorProps) {
   const host = useRef<HTMLDivElement>(null);
-  const [opened] = useState(content);
+  const shown = useRef<FormEditor>(null);
+  const pasted = useRef<string>(undefined);
+  const [opened] = useState(props.content);
   const [failure, setFailure] = useState<Error>();
-  const report = useEffectEvent(onChange);
+  const report = useEffectEvent(props.onChange);
   useEffect(() => {
-    const editor = new FormEditor({ container: host.current });
+    // With its usual pause, form-js drops what was typed just before it is closed.
+    const editor = (shown.current = new FormEditor({ container: host.current, debounce: false }));
     editor.get<Panel>("propertiesPanel").registerProvider(GENERAL_OPEN, 1);
-    editor.on("commandStack.changed", () => report(`${JSON.stringify(editor.saveSchema(), null, 2)}\n`));
-    Promise.resolve()
-      .then(() => editor.importSchema({ type: "default", ...JSON.parse(opened) }))
-      .catch(setFailure);
+    editor.on("commandStack.changed", () => report(written(editor.saveSchema())));
+    load(editor, opened).catch(setFailure);
     return () => editor.destroy();
   }, [opened]);
+
+  const selected = () => shown.current!.get<Selection>("selection").get();
+  useReplaced(props, (content) => {
+    load(shown.current!, content, pasted.current ?? selected()?.id).catch(setFailure);
+    pasted.current = undefined;
+  });
+  useClipboardKeys({
+    copy: () => copyField(shown.current!.saveSchema(), selected()?.id),
+    remove() {
+      const [editor, field] = [shown.current!, selected()];
+      const parent = editor.get<Registry>("formFieldRegistry").get(field?._parent);
+      if (field && parent) editor.get<Modeling>("modeling").removeFormField(field, parent, parent.components!.indexOf(field));
+    },
+    paste() {
+      const form: Field = shown.current!.saveSchema();
+      pasted.current = pasteField(form, selected()?.id);
+      if (pasted.current) props.onReplace?.(written(form));
+    },
+  });
   return (
     <>
       {failure && <Failure error={failure} />}
-      <div ref={host} className={classes.designer} hidden={!!failure} />
+      <div ref={host} className={`kirto-form-tokens ${classes.designer}`} hidden={!!failure} />
     </>
   );
 }
@@ -59,7 +95,7 @@ export default function Editor(props: EditorProps) {
         )}
       </Group>
       {props.readOnly || view === "Preview" ? (
-        <div className={classes.preview}>
+        <div className={classes.preview} data-trial>
           <Card maw={640} mx="auto">
             <FormView schema={JSON.parse(props.content)} />
           </Card>

@@ -1,14 +1,13 @@
 import { Button, Group, Modal, Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
-import { Suspense, useMemo, useState } from "react";
+import { Suspense, useState } from "react";
 import { Link, useParams } from "react-router";
 
-import { api } from "../../api/client";
 import { useUser } from "../../api/session";
 import { Loaded, Loading, useTitle, useUrlState } from "../../ui";
-import { type Focus, type Opened, useDraft } from "../editing";
+import { type Focus, openDraft, type Opened, useDraft } from "../editing";
 import { Play, Recorded } from "../play";
-import { EDITORS } from "./editors";
+import { Design } from "./Design";
 import classes from "./ModelPage.module.css";
 import { Publish } from "./Publish";
 import { Toolbar } from "./Toolbar";
@@ -21,8 +20,6 @@ function Workbench({ opened, reopen }: { opened: Opened; reopen: () => void }) {
   const [{ view = "design" }, setUrl] = useUrlState();
   const [publishing, setPublishing] = useState(false);
   const [focus, setFocus] = useState<Focus | null>(null);
-  const problems = useMemo(() => model.problems.filter((problem) => problem.file === model.filename), [model]);
-  const Editor = EDITORS[model.type];
   useTitle(model.name);
 
   function pick(picked: Focus) {
@@ -32,7 +29,7 @@ function Workbench({ opened, reopen }: { opened: Opened; reopen: () => void }) {
   }
 
   function restore(content: string) {
-    draft.change(content);
+    draft.replace(content);
     setUrl({ view: null, version: null, against: null });
   }
 
@@ -53,14 +50,7 @@ function Workbench({ opened, reopen }: { opened: Opened; reopen: () => void }) {
           ) : view === "recorded" ? (
             <Recorded model={model} />
           ) : (
-            <Editor
-              content={draft.content}
-              onChange={draft.change}
-              readOnly={!edits}
-              problems={problems}
-              focus={focus}
-              modelId={model.id}
-            />
+            <Design draft={draft} focus={focus} />
           )}
         </Suspense>
       </div>
@@ -68,7 +58,7 @@ function Workbench({ opened, reopen }: { opened: Opened; reopen: () => void }) {
       {saving.state === "conflict" && (
         <Modal opened onClose={reopen} title="Someone else changed this draft" closeOnClickOutside={false}>
           <Text size="sm">
-            {saving.message} Nothing is lost: their work is in this draft, and yours is saved as a copy in the library.
+            {saving.message} Nothing is lost: your work is saved as a copy in the library.
           </Text>
           <Group justify="flex-end" mt="md">
             <Button variant="default" onClick={reopen}>
@@ -86,10 +76,11 @@ function Workbench({ opened, reopen }: { opened: Opened; reopen: () => void }) {
 
 export default function ModelPage() {
   const { id } = useParams();
+  const { username } = useUser();
   // Never fetched again behind the editor's back, and never shown from a cache.
   const query = useQuery({
     queryKey: ["draft", id],
-    queryFn: () => api.get<Opened>(`/models/${id}`),
+    queryFn: () => openDraft(username, Number(id)),
     gcTime: 0,
     staleTime: Infinity,
   });

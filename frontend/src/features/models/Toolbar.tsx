@@ -11,13 +11,12 @@ import { type Draft, type Focus, keyOf, type Model, useLibrary } from "../editin
 import classes from "./ModelPage.module.css";
 import { Problems } from "./Problems";
 import { useRetire } from "./Retire";
+import { SavingState } from "./SavingState";
 import { Standing } from "./Standing";
-
-const SAVING = { saved: "Saved", saving: "Saving…", failed: "Not saved", conflict: "Not saved here" };
 
 type Props = { draft: Draft; view: string; onPublish: () => void; onPick: (focus: Focus) => void };
 
-function More({ draft: { model, content } }: { draft: Draft }) {
+function More({ draft: { model, content, discard } }: { draft: Draft }) {
   const navigate = useNavigate();
   const edits = useUser().can("modeler");
   async function duplicate() {
@@ -37,7 +36,10 @@ function More({ draft: { model, content } }: { draft: Draft }) {
   const live = useLibrary().data?.results.find(({ id }) => id === model.id)?.live ?? [];
   const remove = useAction(() => api.delete(`/models/${model.id}`), {
     done: "The draft is deleted",
-    onSuccess: () => void navigate("/models"),
+    onSuccess: () => {
+      discard();
+      void navigate("/models");
+    },
   });
   function downloadSvg() {
     const svg = diagramAsSvg(document.querySelector("main")!);
@@ -117,17 +119,8 @@ export function Toolbar({ draft, view, onPublish, onPick }: Props) {
         }))}
       />
       <Group gap="xs" wrap="nowrap" justify="flex-end">
-        {user.can("modeler") && (
-          <Text
-            size="xs"
-            role="status"
-            c={"message" in saving ? "red" : "dimmed"}
-            title={"message" in saving ? saving.message : undefined}
-          >
-            {SAVING[saving.state]}
-          </Text>
-        )}
-        <Popover position="bottom-end" width={440} disabled={!model.problems.length}>
+        {user.can("modeler") && <SavingState draft={draft} editing={view === "design"} />}
+        <Popover position="bottom-end" width="min(440px, 100vw)" disabled={!model.problems.length}>
           <Popover.Target>
             <Button
               size="xs"

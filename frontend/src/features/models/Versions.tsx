@@ -30,7 +30,7 @@ function History({ draft: { model, content }, onRestore, versions }: Props & { v
   ];
 
   function restore(text: string) {
-    const consequence = `The draft becomes a copy of version ${chosen.version}${model.changed ? ", and its unpublished changes are lost" : ""}. Nothing is published until you publish it.`;
+    const consequence = `The draft becomes a copy of version ${chosen.version}${model.changed ? ", in place of its unpublished changes" : ""}. Nothing is published until you publish it.`;
     confirm({
       title: `Restore version ${chosen.version}?`,
       consequence,

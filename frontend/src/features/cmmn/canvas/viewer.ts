@@ -44,6 +44,15 @@ export function createViewer(
     if (!container.querySelector(".djs-direct-editing-parent")) container.focus({ preventScroll: true });
   });
 
+  // A label that is being typed is kept when the focus leaves it, as in bpmn-js.
+  const labels = viewer.get<{ complete(): void } | null>("directEditing", false);
+  let typing = false;
+  viewer.on("directEditing.activate", () => void (typing = true));
+  viewer.on(["directEditing.complete", "directEditing.cancel", "commandStack.changed"], 2000, () => void (typing = false));
+  container.addEventListener("focusout", ({ target }) => {
+    if (typing && (target as Element).matches(".djs-direct-editing-content")) labels?.complete();
+  });
+
   viewer.on("import.parse.complete", ({ error, definitions, context }: Parsed) => {
     if (!error) completeDiagram(definitions, viewer.get<Moddle>("moddle"), new Set(Object.keys(context.elementsById)));
   });
