@@ -1,6 +1,7 @@
 from django.urls import path
 
 from modeler.api import conversions, deployments, drafts, offers, play, publications
+from modeler.renaming.views import RenamesView, RenameUsesView
 
 urlpatterns = [
     path("deployments", deployments.DeploymentsView.as_view()),
@@ -15,6 +16,8 @@ urlpatterns = [
     path("models/<int:id>", drafts.ModelView.as_view()),
     path("models/<int:id>/publish", publications.PublishView.as_view()),
     path("models/<int:id>/own-ids", drafts.OwnIdsView.as_view()),
+    path("models/<int:id>/renames", RenamesView.as_view()),
+    path("models/<int:id>/rename-uses", RenameUsesView.as_view()),
     path("models/<int:id>/versions", drafts.VersionsView.as_view()),
     path("models/<int:id>/versions/<str:hash>", drafts.VersionContentView.as_view()),
     path("models/<int:id>/play", play.PlayView.as_view()),

@@ -90,7 +90,9 @@ class TableFindingSerializer(Shape):
 
 
 class DecisionCheckSerializer(Shape):
-    checked = serializers.ListField(child=serializers.CharField(), help_text="Of overlaps and gaps, those looked for.")
+    checked = serializers.ListField(
+        child=serializers.CharField(), help_text="Of overlaps and gaps, those looked for."
+    )
     needs = DecisionNeedSerializer(many=True)
     findings = TableFindingSerializer(many=True)
 

@@ -88,7 +88,9 @@ def test_a_boxed_conditional_is_shown_tried_and_kept_while_the_rest_is_edited(pa
     expect(page.get_by_role("status", name="Result")).to_contain_text("Result19.5")
 
     page.get_by_role("button", name="net", exact=True).click()
-    page.locator(".cm-content").fill("gross - 2")
+    page.locator(".cm-content").click()
+    page.keyboard.press("Control+a")
+    page.keyboard.type("gross - 2")
     page.get_by_role("button", name="At least nine").click()
     expect(page.get_by_role("status", name="Result")).to_contain_text("Result18.5")
     until(lambda: "gross - 2" in saved(), "the draft to be saved")

@@ -10,8 +10,8 @@ from tests.support.bpmn import definitions, each, flows, process, tag
 from tests.support.browser import button, select_shape, selected_element, shape, sign_in
 from tests.support.drafts import Draft, panel
 
-CASE = """<definitions xmlns="http://www.omg.org/spec/CMMN/20151109/MODEL" targetNamespace="x"><case id="visit">
-<casePlanModel id="plan" name="Visit">
+CASE = """<definitions xmlns="http://www.omg.org/spec/CMMN/20151109/MODEL" targetNamespace="x">
+<case id="visit"><casePlanModel id="plan" name="Visit">
 <planItem id="look" definitionRef="looking"/><humanTask id="looking" name="Look round"/>
 <planItem id="done" definitionRef="finished"><entryCriterion id="entry" sentryRef="after"/></planItem>
 <sentry id="after"><planItemOnPart id="part" sourceRef="look"><standardEvent>complete</standardEvent>
@@ -19,7 +19,11 @@ CASE = """<definitions xmlns="http://www.omg.org/spec/CMMN/20151109/MODEL" targe
 
 
 def test_edits_outlast_an_outage_a_lost_reply_a_reload_and_play(page, server):
-    steps = each("startEvent", "start"), tag("userTask", "pack", camunda_assignee="ann"), flows("start > pack")
+    steps = (
+        each("startEvent", "start"),
+        tag("userTask", "pack", camunda_assignee="ann"),
+        flows("start > pack"),
+    )
     sign_in(page, server, "olga", ["modeler"])
     draft = Draft(page, server, "bpmn", definitions(process("parcel", *steps)))
     name, saves = panel(page).get_by_label("Name", exact=True), f"**/api/v1/models/{draft.id}"
@@ -47,6 +51,7 @@ def test_edits_outlast_an_outage_a_lost_reply_a_reload_and_play(page, server):
 
     draft.open()
     shape(page, "pack").dblclick()
+    page.keyboard.press("Control+a")
     page.keyboard.type("Wrap it")
     page.reload()
     expect(shape(page, "pack")).to_contain_text("Wrap it")
@@ -54,7 +59,9 @@ def test_edits_outlast_an_outage_a_lost_reply_a_reload_and_play(page, server):
     select_shape(page, "pack")
     name.press_sequentially("Gently ")
     page.get_by_role("link", name="Play").click()
+    expect(page.get_by_text("Play this draft")).to_be_visible()
     page.get_by_role("link", name="Design").click()
+    expect(selected_element(page)).to_be_visible()
     select_shape(page, "pack")
     page.keyboard.press("Control+z")
     expect(name).to_have_value("Wrap it")
@@ -80,8 +87,9 @@ def test_a_case_a_form_and_an_agent_copy_paste_and_undo(page, server):
     page.get_by_role("link", name="Versions").click()
     case.having("Look closely")
     page.get_by_role("link", name="Design").click()
+    expect(selected_element(page)).to_be_visible()
     select_shape(page, "look")
-    shape(page, "done").click(modifiers=["Shift"])
+    shape(page, "done").click(modifiers=["Control"])
     page.keyboard.press("Control+c")
     page.keyboard.press("Control+v")
     expect(shape(page, "entry_2")).to_be_visible()

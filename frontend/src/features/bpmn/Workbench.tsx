@@ -1,4 +1,4 @@
-import { ActionIcon, Alert } from "@mantine/core";
+import { ActionIcon, Alert, Button } from "@mantine/core";
 import { IconFocusCentered, IconZoomIn, IconZoomOut } from "@tabler/icons-react";
 import type BaseViewer from "bpmn-js/lib/BaseViewer";
 import type { Element } from "bpmn-js/lib/model/Types";
@@ -11,16 +11,29 @@ import { type ReactNode, useEffect, useEffectEvent, useReducer, useRef, useState
 
 import { showError } from "../../api/queries";
 import { Failure } from "../../ui";
-import { copyElements, type EditorProps, type Notation, panByTouch, pasteElements, PHONE, type Problem, useClipboardKeys, useReplaced } from "../editing";
+import {
+  copyElements,
+  type EditorProps,
+  type Notation,
+  panByTouch,
+  pasteElements,
+  PHONE,
+  type Problem,
+  useClipboardKeys,
+  useReplaced,
+} from "../editing";
 import { along, type Badge, type Drawer, enlarge, fit, mark, reload, useCanvas } from "./canvas";
 import classes from "./Editor.module.css";
 
 const PALETTE_WIDTH = 90;
 
 type Props = EditorProps &
-  Drawer & { language: string;
- /** For a library that cannot copy and paste by itself. */
- notation?: Notation; panel: (viewer: BaseViewer, selected: Element, problems: Problem[]) => ReactNode };
+  Drawer & {
+    language: string;
+    /** For a library that cannot copy and paste by itself. */
+    notation?: Notation;
+    panel: (viewer: BaseViewer, selected: Element, problems: Problem[]) => ReactNode;
+  };
 
 /** The BPMN and the CMMN editor: a canvas with its tools, and the properties of what is selected. */
 export function Workbench(props: Props) {
@@ -62,7 +75,11 @@ export function Workbench(props: Props) {
           async copy() {
             // The outline of a whole case cannot go inside a case, nor a criterion stand alone.
             const chosen = selection.filter((each) => each.parent?.parent && !each.host);
-            copyElements(notation, await written(), chosen.map((each) => each.businessObject.id));
+            copyElements(
+              notation,
+              await written(),
+              chosen.map((each) => each.businessObject.id),
+            );
           },
           remove: () => viewer.get<EditorActions>("editorActions").trigger("removeSelection", {}),
           async paste() {
@@ -119,14 +136,7 @@ export function Workbench(props: Props) {
         <div ref={host} className="kirto-bpmn" hidden={!!error} />
         <ActionIcon.Group className={classes.tools}>
           {tools?.map(({ label, Icon, run }) => (
-            <ActionIcon
-              key={label}
-              variant="default"
-              size="md"
-              aria-label={label}
-              title={label}
-              onClick={run}
-            >
+            <ActionIcon key={label} variant="default" size="md" aria-label={label} title={label} onClick={run}>
               <Icon size={16} aria-hidden />
             </ActionIcon>
           ))}
@@ -144,13 +154,32 @@ export function Workbench(props: Props) {
           >
             {dropped[0]!.split("\n")[0]}
             {dropped.length > 1 && `, and ${dropped.length - 1} more`}. Download the file first to keep it as it is.
+            <Button
+              display="block"
+              mt="xs"
+              size="compact-xs"
+              variant="default"
+              onClick={() =>
+                void written()
+                  .then(onReplace)
+                  .then(() => setLossy(false))
+              }
+            >
+              Drop it now
+            </Button>
           </Alert>
         )}
       </div>
       <aside className={classes.panel} aria-label="Properties" tabIndex={0}>
         {viewer && selected && (
           <fieldset className={classes.fields} disabled={readOnly}>
-            {panel(viewer, selected, problems?.filter((problem) => problem.element === selected.id) ?? [])}
+            {panel(
+              viewer,
+              selected,
+              problems?.filter((problem) =>
+                [selected.id, selected.businessObject.processRef?.id].includes(problem.element),
+              ) ?? [],
+            )}
           </fieldset>
         )}
       </aside>

@@ -41,7 +41,7 @@ export const kirto = {
       isAbstract: true,
       extends: ["bpmn:BaseElement"],
       properties: attributes(
-        "form caseRef collection elementVariable outputCollection outputElement timeZone correlationKey errorCodeVariable errorMessageVariable resultVariable",
+        "form caseRef candidates collection elementVariable outputCollection outputElement timeZone correlationKey errorCodeVariable errorMessageVariable resultVariable",
       ),
     },
   ],

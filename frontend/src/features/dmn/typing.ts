@@ -34,6 +34,7 @@ export function watchTyping(host: HTMLElement, signal: AbortSignal): object {
     };
   // Afterwards, since the focus also leaves while dmn-js is drawing.
   host.addEventListener("focusout", () => queueMicrotask(handOver), { signal, capture: true });
-  for (const type of ["keydown", "beforeinput"]) host.addEventListener(type, leaveBracketsOpen, { signal, capture: true });
+  for (const type of ["keydown", "beforeinput"])
+    host.addEventListener(type, leaveBracketsOpen, { signal, capture: true });
   return { debounceInput: ["value", debounceInput] };
 }

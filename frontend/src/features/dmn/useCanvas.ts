@@ -71,7 +71,13 @@ export function useCanvas(host: RefObject<HTMLDivElement | null>, options: Optio
 
     async function start() {
       const { xml, restore } = prepare(loaded.content);
-      const settings = { container: element, drd: { drdRenderer: COLOURS }, decisionTable: typing, literalExpression: typing, boxedExpression: typing };
+      const settings = {
+        container: element,
+        drd: { drdRenderer: COLOURS },
+        decisionTable: typing,
+        literalExpression: typing,
+        boxedExpression: typing,
+      };
       let made = (manager = new (readOnly ? Viewer : Modeler)(settings));
       const { warnings } = await made.importXML(xml, { open: false });
       // Saving would drop what dmn-js could not read, so such a file is only shown.
@@ -118,14 +124,21 @@ export function useCanvas(host: RefObject<HTMLDivElement | null>, options: Optio
 
   const { manager, written, view, lossy } = state;
   const graph = view?.type === "drd" ? manager?.getActiveViewer() : undefined;
-  useEffect(() => graph && panByTouch(host.current!, (delta) => graph.get<Canvas>("canvas").scroll(delta)), [host, graph]);
+  useEffect(
+    () => graph && panByTouch(host.current!, (delta) => graph.get<Canvas>("canvas").scroll(delta)),
+    [host, graph],
+  );
   // A table copies its own rows and columns.
   useClipboardKeys(
     graph && written && wanted === GRAPH && !readOnly && !lossy
       ? {
           async copy() {
             const chosen = graph.get<{ get(): { id: string; waypoints?: object }[] }>("selection").get();
-            copyElements(DMN, await written(), chosen.flatMap((each) => (each.waypoints ? [] : each.id)));
+            copyElements(
+              DMN,
+              await written(),
+              chosen.flatMap((each) => (each.waypoints ? [] : each.id)),
+            );
           },
           remove: () => graph.get<{ trigger(action: string): void }>("editorActions").trigger("removeSelection"),
           async paste() {

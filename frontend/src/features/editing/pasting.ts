@@ -41,7 +41,10 @@ function originalsOf({ root, ids }: Copied, { owns }: Notation): Element[] {
 /** A deep copy for a file that may be in another version of the standard, and so in other namespaces. */
 function translated(node: Node, into: Element, namespaces: Map<string | null, string | null>): Node {
   if (!(node instanceof Element)) return into.ownerDocument.importNode(node);
-  const copy = into.ownerDocument.createElementNS(namespaces.get(node.namespaceURI) ?? node.namespaceURI, node.nodeName);
+  const copy = into.ownerDocument.createElementNS(
+    namespaces.get(node.namespaceURI) ?? node.namespaceURI,
+    node.nodeName,
+  );
   for (const { namespaceURI, name, value } of node.attributes)
     if (!name.startsWith("xmlns")) copy.setAttributeNS(namespaceURI, name, value);
   copy.append(...[...node.childNodes].map((child) => translated(child, into, namespaces)));
@@ -66,10 +69,14 @@ export function pasteElements(notation: Notation, xml: string): { xml: string; i
     return parent.insertBefore(copy, last ? last.nextSibling : parent.querySelector(":scope > DMNDI"));
   };
 
-  const copies = originals.map((each) => copyTo(present.get(each.parentElement!.id) ?? notation.home(each, root), each));
+  const copies = originals.map((each) =>
+    copyTo(present.get(each.parentElement!.id) ?? notation.home(each, root), each),
+  );
   const inside = () => new Set(copies.flatMap(within).map((each) => each.id));
   const leadsOut = (element: Element, ids: Set<string>) =>
-    within(element).some((each) => referencesOf(each).some((one) => idsIn(one).some((id) => source.has(id) && !ids.has(id))));
+    within(element).some((each) =>
+      referencesOf(each).some((one) => idsIn(one).some((id) => source.has(id) && !ids.has(id))),
+    );
   const whole = inside();
   for (const connection of copies.flatMap((each) => [...each.querySelectorAll(notation.connections)]))
     if (leadsOut(connection, whole)) connection.remove();
@@ -82,7 +89,8 @@ export function pasteElements(notation: Notation, xml: string): { xml: string; i
   const fresh = new Map<string, string>();
   for (const element of added.filter((each) => each.id)) {
     let id = element.id;
-    for (let count = 2; present.has(id) || (id !== element.id && source.has(id)); count++) id = `${element.id}_${count}`;
+    for (let count = 2; present.has(id) || (id !== element.id && source.has(id)); count++)
+      id = `${element.id}_${count}`;
     fresh.set(element.id, id);
     present.set((element.id = id), element);
   }

@@ -60,7 +60,8 @@ function Designer(props: EditorProps) {
     remove() {
       const [editor, field] = [shown.current!, selected()];
       const parent = editor.get<Registry>("formFieldRegistry").get(field?._parent);
-      if (field && parent) editor.get<Modeling>("modeling").removeFormField(field, parent, parent.components!.indexOf(field));
+      if (field && parent)
+        editor.get<Modeling>("modeling").removeFormField(field, parent, parent.components!.indexOf(field));
     },
     paste() {
       const form: Field = shown.current!.saveSchema();

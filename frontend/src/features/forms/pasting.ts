@@ -9,7 +9,8 @@ export type Field = {
 
 const within = (field: Field): Field[] => [field, ...(field.components ?? []).flatMap(within)];
 /** The fields that name a variable. What is inside one with a path only names a part of it. */
-const naming = (field: Field): Field[] => (field.key || field.path ? [field] : (field.components ?? []).flatMap(naming));
+const naming = (field: Field): Field[] =>
+  field.key || field.path ? [field] : (field.components ?? []).flatMap(naming);
 
 let copied: Field | undefined;
 

@@ -4,6 +4,7 @@ import { useLayoutEffect, useMemo } from "react";
 import { useUser } from "../../api/session";
 import { type Draft, finishTyping, type Focus, PHONE, useUndoKeys } from "../editing";
 import { EDITORS } from "./editors";
+import { Renames } from "./Renames";
 
 /** The draft in its editor. On a phone it can only be read. */
 export function Design({ draft, focus }: { draft: Draft; focus: Focus | null }) {
@@ -16,16 +17,19 @@ export function Design({ draft, focus }: { draft: Draft; focus: Focus | null }) 
   // A layout effect ends while the editor is still on the page.
   useLayoutEffect(() => () => void finishTyping(), []);
   return (
-    <Editor
-      key={String(edits)}
-      content={draft.content}
-      edition={draft.edition}
-      onChange={draft.change}
-      onReplace={draft.replace}
-      readOnly={!edits}
-      problems={problems}
-      focus={focus}
-      modelId={model.id}
-    />
+    <>
+      <Editor
+        key={String(edits)}
+        content={draft.content}
+        edition={draft.edition}
+        onChange={draft.change}
+        onReplace={draft.replace}
+        readOnly={!edits}
+        problems={problems}
+        focus={focus}
+        modelId={model.id}
+      />
+      {edits && <Renames draft={draft} />}
+    </>
   );
 }

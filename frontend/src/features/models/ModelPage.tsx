@@ -57,9 +57,7 @@ function Workbench({ opened, reopen }: { opened: Opened; reopen: () => void }) {
       {publishing && <Publish draft={draft} onClose={() => setPublishing(false)} onPublished={reopen} onPick={pick} />}
       {saving.state === "conflict" && (
         <Modal opened onClose={reopen} title="Someone else changed this draft" closeOnClickOutside={false}>
-          <Text size="sm">
-            {saving.message} Nothing is lost: your work is saved as a copy in the library.
-          </Text>
+          <Text size="sm">{saving.message} Nothing is lost: your work is saved as a copy in the library.</Text>
           <Group justify="flex-end" mt="md">
             <Button variant="default" onClick={reopen}>
               Load their draft

@@ -76,6 +76,7 @@ export function Script({ edit }: Props) {
         mode="feel"
         value={node.script ?? ""}
         onChange={(script) => edit.set(node, { script, scriptFormat: script && "feel" })}
+        {...edit.vendorField(node, "script")}
       />
       <Plain label="Result variable" {...edit.field(node, "kirto:resultVariable")} />
     </Fields>
@@ -84,9 +85,13 @@ export function Script({ edit }: Props) {
 
 export function Call({ edit }: Props) {
   const { node } = edit;
+  const process = edit.vendorField(node, "process");
+  const called = edit.field(node, "kirto:caseRef");
   const all = (name: string) => {
     const field = edit.extensionField("IoMapping", name);
-    return { checked: field.value === "true", onChange: (on: boolean) => field.onChange(on ? "true" : "") };
+    // Where Camunda 8 has this setting, leaving it out means true.
+    const off = edit.vendorField(node, `IoMapping.${name}`) ? "false" : "";
+    return { checked: field.value === "true", onChange: (on: boolean) => field.onChange(on ? "true" : off) };
   };
   return (
     <Fields title="Calls">
@@ -95,13 +100,22 @@ export function Call({ edit }: Props) {
         kind="process"
         value={node.calledElement ?? ""}
         onChange={(key) => edit.set(node, { calledElement: key, "kirto:caseRef": "" })}
+        {...process}
       />
       <Picker
         label="Or a CMMN case"
         kind="case"
-        value={node.get("kirto:caseRef") ?? ""}
-        onChange={(key) => edit.set(node, { calledElement: "", "kirto:caseRef": key })}
+        value={called.value}
+        onChange={(key) => edit.together(() => [edit.set(node, { calledElement: "" }), called.onChange(key)])}
       />
+      {/^=|[$#]\{/.test(called.value || process?.value || node.calledElement) && (
+        <Plain
+          label="It may choose"
+          description="Ids, separated by commas."
+          required
+          {...edit.field(node, "kirto:candidates")}
+        />
+      )}
       <Flag label="Pass all variables in" {...all("allIn")} />
       <Flag label="Take all variables back" {...all("allOut")} />
     </Fields>

@@ -38,7 +38,10 @@ function declaredField(edit: Edit, holder: Node, type: string, property: string)
 }
 
 export function Message({ edit, definition }: Props) {
-  const holder = [definition, definition.messageRef].find((each) => each?.get("kirto:correlationKey")) ?? edit.node;
+  const holder =
+    [definition, definition.messageRef].find(
+      (each) => each && (each.get("kirto:correlationKey") || edit.vendorField(each, "kirto:correlationKey")),
+    ) ?? edit.node;
   return (
     <Fields title="Message">
       <Plain label="Message name" {...declaredField(edit, definition, "Message", "name")} />

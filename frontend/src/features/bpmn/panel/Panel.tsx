@@ -3,10 +3,11 @@ import type { Problem } from "../../editing";
 import { extensionOf, is, labelOf, type Node } from "../moddle";
 import { AdHoc, Call, Decision, Mappings, People, Repetition, Script } from "./Activities";
 import { CaseSettings } from "./CaseSettings";
-import { Description, Foreign, Heading, Identifier, variablesIn } from "./common";
+import { Description, Heading, Identifier, variablesIn } from "./common";
 import { Edit } from "./edit";
 import { Interrupting, Message, Trigger } from "./Events";
 import { Expression, Fields, Flag, Names, Picker, Plain } from "./fields";
+import { Foreign } from "./Foreign";
 import { useFormVariables } from "./suggestions";
 import { Work } from "./Work";
 
@@ -83,7 +84,7 @@ export function Panel({ edit, problems }: { edit: Edit; problems: Problem[] }) {
   const startForm = node.get("kirto:form") ? edit.field(node, "kirto:form") : edit.extensionField("UserTask", "form");
   return (
     <Names value={[...new Set([...useFormVariables(edit), ...variablesIn(edit)])]}>
-      <Heading title={title} hint={HINTS[node.$type]} problems={problems} />
+      <Heading edit={edit} title={title} hint={HINTS[node.$type]} problems={problems} />
       <General edit={edit} />
       {is(node, "SequenceFlow") && <Flow edit={edit} />}
       {is(node, "ExclusiveGateway", "InclusiveGateway") && <WaysOut edit={edit} />}
@@ -91,7 +92,9 @@ export function Panel({ edit, problems }: { edit: Edit; problems: Problem[] }) {
       {is(node, "BusinessRuleTask") && !work && <Decision edit={edit} />}
       {is(node, "ScriptTask") && !work && <Script edit={edit} />}
       {is(node, "ReceiveTask", "SendTask") && !work && <Message edit={edit} definition={node} />}
-      {(work || is(node, "ServiceTask", "SendTask", "ScriptTask")) && <Work edit={edit} />}
+      {(work || edit.vendorField(node, "topic") || is(node, "ServiceTask", "SendTask", "ScriptTask")) && (
+        <Work edit={edit} />
+      )}
       {is(node, "CallActivity") && <Call edit={edit} />}
       {(is(node, "Process") || node.processRef) && <CaseSettings edit={edit} node={node.processRef ?? node} />}
       {is(node, "AdHocSubProcess") && <AdHoc edit={edit} />}
@@ -105,7 +108,7 @@ export function Panel({ edit, problems }: { edit: Edit; problems: Problem[] }) {
       ))}
       {is(node, "Activity") && !node.triggeredByEvent && <Repetition edit={edit} />}
       {is(node, "Activity", "Event") && <Mappings edit={edit} />}
-      <Foreign node={node} />
+      <Foreign edit={edit} also={[node.processRef]} />
     </Names>
   );
 }

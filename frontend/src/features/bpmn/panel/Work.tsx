@@ -75,6 +75,9 @@ function Input({ edit, connector, name }: { edit: Edit; connector: Connector; na
 export function Work({ edit }: { edit: Edit }) {
   const connectors = useGet<Page<Connector>>("connectors", "/connectors").data?.results ?? [];
   const type = edit.extensionField(DEFINITION, "type");
+  // Another tool's job runs on a worker, until the task is given one of Kirto's types.
+  const job = type.value ? undefined : edit.vendorField(edit.node, "topic");
+  const jobRetries = job && edit.vendorField(edit.node, "retries");
   const worker = type.value.startsWith(WORKER);
   const connector = connectors.find((each) => each.type === type.value);
   const names = Object.keys(connector?.inputs.properties ?? {});
@@ -105,7 +108,7 @@ export function Work({ edit }: { edit: Edit }) {
         <Choice
           label="Does"
           description={connector?.description}
-          value={worker ? WORKER : type.value}
+          value={worker || job ? WORKER : type.value}
           onChange={choose}
           options={options}
         />
@@ -118,6 +121,8 @@ export function Work({ edit }: { edit: Edit }) {
             onChange={(topic) => type.onChange(WORKER + topic)}
           />
         )}
+        {job && <Plain label="Topic" description="Workers lease jobs by topic." required {...job} />}
+        {jobRetries && <Plain label="Retries" {...jobRetries} />}
         {connector && names.map((name) => <Input key={name} edit={edit} connector={connector} name={name} />)}
         {worker && (
           <Pairs

@@ -1,16 +1,29 @@
 /** The parts of the panel that a process's elements and a case's have in common. */
-import { Alert, Code, Text, Textarea, TextInput } from "@mantine/core";
+import { Alert, Button, Text, Textarea, TextInput } from "@mantine/core";
 import { useState } from "react";
 
 import type { Problem } from "../../editing";
 import classes from "../Editor.module.css";
 import { extensionOf, type Node } from "../moddle";
 import type { Edit } from "./edit";
-import { Fields } from "./fields";
+import { mendFor } from "./mends";
 
 const ID = /^[\p{L}_][\p{L}\d_.-]*$/u;
 
-export function Heading({ title, hint, problems }: { title: string; hint?: string; problems: Problem[] }) {
+function Mend({ edit, message }: { edit: Edit; message: string }) {
+  const mend = mendFor(edit, message);
+  return (
+    mend && (
+      <Button display="block" mt={6} size="compact-xs" variant="default" onClick={mend.run}>
+        {mend.label}
+      </Button>
+    )
+  );
+}
+
+type HeadingProps = { edit: Edit; title: string; hint?: string; problems: Problem[] };
+
+export function Heading({ edit, title, hint, problems }: HeadingProps) {
   return (
     <div className={classes.group}>
       <Text fw={600}>{title}</Text>
@@ -22,6 +35,7 @@ export function Heading({ title, hint, problems }: { title: string; hint?: strin
       {problems.map(({ severity, message }, index) => (
         <Alert key={index} mt="xs" p="xs" color={severity === "error" ? "red" : "yellow"} role="status">
           {message}
+          <Mend edit={edit} message={message} />
         </Alert>
       ))}
     </div>
@@ -68,25 +82,6 @@ export function Description({ edit, note }: { edit: Edit; note?: string }) {
       value={node.documentation?.[0]?.text ?? ""}
       onChange={(event) => describe(event.currentTarget.value)}
     />
-  );
-}
-
-/** Settings that another tool wrote. They are saved unchanged, and the engine honours those it knows. */
-export function Foreign({ node }: { node: Node }) {
-  const attributes = Object.entries(node.$attrs ?? {}).filter(([name]) => /^(?!xmlns|xsi)\w+:/.test(name));
-  const elements = ((node.extensionElements?.values ?? []) as Node[])
-    .map((each) => each.$type)
-    .filter((type) => !type.startsWith("kirto:"));
-  if (!attributes.length && !elements.length) return null;
-  return (
-    <Fields
-      title="From another tool"
-      note="Kept as they are. A Kirto setting above takes the place of one with the same meaning."
-    >
-      <Code block style={{ whiteSpace: "pre-wrap" }}>
-        {[...attributes.map(([name, value]) => `${name}: ${String(value)}`), ...new Set(elements)].join("\n")}
-      </Code>
-    </Fields>
   );
 }
 

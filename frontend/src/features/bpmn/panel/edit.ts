@@ -1,4 +1,4 @@
-/** Changes to the selected element. Each is one command, so one undo takes it back whole. */
+/** Changes to the selected element. Each is one command, so the file is written once for it. */
 import type BaseViewer from "bpmn-js/lib/BaseViewer";
 import type BpmnFactory from "bpmn-js/lib/features/modeling/BpmnFactory";
 import type Modeling from "bpmn-js/lib/features/modeling/Modeling";
@@ -7,6 +7,8 @@ import type CommandStack from "diagram-js/lib/command/CommandStack";
 import type ElementRegistry from "diagram-js/lib/core/ElementRegistry";
 
 import { extensionOf, is, type Node } from "../moddle";
+import { referencesModule } from "../references";
+import { vendorSetting } from "./vendors";
 
 type Changes = Record<string, unknown>;
 export type Field = { value: string; onChange: (value: string) => void };
@@ -16,7 +18,7 @@ function registerEdit(commands: CommandStack): void {
 }
 registerEdit.$inject = ["commandStack"];
 
-export const editingModule = { __init__: [registerEdit] };
+export const editingModule = { __depends__: [referencesModule], __init__: [registerEdit] };
 
 export class Edit {
   readonly node: Node;
@@ -90,11 +92,29 @@ export class Edit {
       this.set(holder, { values: holder.get("values").filter((each: Node) => each.$type !== `kirto:${type}`) });
   }
 
+  /** A change to something that the library has no command for, such as another tool's setting. */
+  inPlace(change: () => unknown): void {
+    this.together(() => void change());
+  }
+
+  /** Another tool's setting, if the node has it. It is changed where it stands, so it keeps that tool's meaning. */
+  vendorField(node: Node, setting: string): Field | undefined {
+    const written = vendorSetting(node, setting);
+    if (!written) return undefined;
+    const { holder, key } = written;
+    const unwritten = key.startsWith("propagateAll") ? "true" : "";
+    return { value: String(holder[key] ?? unwritten), onChange: (value) => this.inPlace(() => (holder[key] = value)) };
+  }
+
   field(node: Node, name: string): Field {
+    const vendors = !node.get(name) && this.vendorField(node, name);
+    if (vendors) return vendors;
     return { value: String(node.get(name) ?? ""), onChange: (value) => this.set(node, { [name]: value }) };
   }
 
   extensionField(type: string, name: string): Field {
+    const vendors = !extensionOf(this.node, type)?.get(name) && this.vendorField(this.node, `${type}.${name}`);
+    if (vendors) return vendors;
     return {
       value: extensionOf(this.node, type)?.get(name) ?? "",
       onChange: (value) => this.together(() => this.set(this.extension(type), { [name]: value })),

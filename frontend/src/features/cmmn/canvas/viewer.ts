@@ -48,7 +48,11 @@ export function createViewer(
   const labels = viewer.get<{ complete(): void } | null>("directEditing", false);
   let typing = false;
   viewer.on("directEditing.activate", () => void (typing = true));
-  viewer.on(["directEditing.complete", "directEditing.cancel", "commandStack.changed"], 2000, () => void (typing = false));
+  viewer.on(
+    ["directEditing.complete", "directEditing.cancel", "commandStack.changed"],
+    2000,
+    () => void (typing = false),
+  );
   container.addEventListener("focusout", ({ target }) => {
     if (typing && (target as Element).matches(".djs-direct-editing-content")) labels?.complete();
   });

@@ -1,5 +1,5 @@
 /** The settings of calls, decisions, timers and case file items. */
-import { Checkbox } from "@mantine/core";
+import { Checkbox, Textarea } from "@mantine/core";
 
 import { Choice, Expression, Fields, Flag, Picker, Plain } from "../../bpmn";
 import { fileItems, is, list, nameOf, type Node } from "../model/moddle";
@@ -50,6 +50,26 @@ export function Decision({ edit }: Props) {
     <Fields title="Decision">
       <Picker label="Decision" kind="decision" required {...target(edit, "decision")} />
       <Plain label="Result variable" {...edit.field(edit.node, "kirto:resultVariable")} />
+    </Fields>
+  );
+}
+
+export function Arguments({ edit }: Props) {
+  const { value, onChange } = edit.field(edit.node, "kirto:inputSchema");
+  return (
+    <Fields title="When an agent plans it">
+      <Textarea
+        size="xs"
+        label="Arguments it must give"
+        description="A JSON Schema. The task reads them as arguments."
+        placeholder={'{"properties": {"reason": {"type": "string"}}, "required": ["reason"]}'}
+        styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)" } }}
+        spellCheck={false}
+        autosize
+        minRows={3}
+        value={value}
+        onChange={(event) => onChange(event.currentTarget.value)}
+      />
     </Fields>
   );
 }

@@ -17,7 +17,7 @@ import {
 } from "../../bpmn";
 import type { Problem } from "../../editing";
 import { fileItems, is, nameOf } from "../model/moddle";
-import { Call, Decision, FileItem, Timer } from "./Definitions";
+import { Arguments, Call, Decision, FileItem, Timer } from "./Definitions";
 import type { CaseEdit } from "./edit";
 import { Completion, Planning, Roles, Rules } from "./Rules";
 import { OnPart, Sentry } from "./Sentry";
@@ -67,7 +67,7 @@ export function Panel({ edit, problems }: { edit: CaseEdit; problems: Problem[] 
       : undefined;
   return (
     <Names value={[...new Set([...variablesIn(edit), ...fileItems(edit.case?.caseFileModel).map(nameOf)])]}>
-      <Heading title={titleOf(edit)} hint={hint} problems={problems} />
+      <Heading edit={edit} title={titleOf(edit)} hint={hint} problems={problems} />
       {node.$type.startsWith("cmmn:") && <General edit={edit} />}
       {is(node.$parent, "Case") && <CaseSettings edit={edit} node={node.$parent!} />}
       {is(node, "Criterion") && <Sentry edit={edit} />}
@@ -86,8 +86,11 @@ export function Panel({ edit, problems }: { edit: CaseEdit; problems: Problem[] 
       {plain && <Work edit={edit} />}
       {is(node, "ProcessTask", "CaseTask") && <Call edit={edit} />}
       {is(node, "DecisionTask") && <Decision edit={edit} />}
+      {((is(shown, "DiscretionaryItem") && (works || is(node, "ProcessTask", "CaseTask"))) || node.inputSchema) && (
+        <Arguments edit={edit} />
+      )}
       {is(node, "Task") && <Mappings edit={edit} />}
-      <Foreign node={node} />
+      <Foreign edit={edit} also={[shown, node.sentryRef, is(node.$parent, "Case") ? node.$parent : undefined]} />
     </Names>
   );
 }
