@@ -30,9 +30,9 @@ def _of_names(before: File, after: File) -> Iterator[Rename]:
     now = _given_names(after)
     for (kind, owner), earlier in _given_names(before).items():
         if len(later := now.get((kind, owner), [])) == len(earlier):
-            yield from (
-                Rename(kind, old, new) for old, new in zip(earlier, later, strict=True) if old not in later
-            )
+            for old, new in zip(earlier, later, strict=True):
+                if old != new and later.count(old) < earlier.count(old):
+                    yield Rename(kind, old, new)
 
 
 def _of_elements(before: File, after: File) -> Iterator[Rename]:

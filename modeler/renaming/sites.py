@@ -35,7 +35,7 @@ class Site(Struct):
         if renamer.old in self.fixed or renamer.old.partition(".")[0] in self.shadowed:
             return self.text
         match self.holds:
-            case "sets" | "path":
+            case "sets" | "path" | "logic name":
                 return renamer.path(self.text)
             case "paths":
                 return ",".join(map(renamer.path, self.text.split(",")))

@@ -67,11 +67,20 @@ def _written(root: Xml) -> bytes:
     return etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True)
 
 
+def _label(owner: Xml) -> str:
+    if name := name_of(owner):
+        return name
+    if local_name(owner) == "sequenceFlow":
+        targets = (each for each in owner.iterfind("../*") if each.get("id") == owner.get("targetRef"))
+        return next((f"the flow to {name_of(each) or each.get('id')}" for each in targets), "a flow")
+    return "a criterion" if local_name(owner) == "sentry" else owner.get("id", "")
+
+
 def _site(holds: Holds, element: Xml, key: str | None, owner: Xml) -> Site:
     """An attribute, or with no `key` the element's text."""
     text = (element.get(key) if key else element.text) or ""
     write = partial(element.set, key) if key else partial(setattr, element, "text")
-    return Site(holds, text, write, owner.get("id", ""), name_of(owner) or owner.get("id", ""))
+    return Site(holds, text, write, owner.get("id", ""), _label(owner))
 
 
 def _is_setting(tag: object) -> bool:

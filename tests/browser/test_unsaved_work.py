@@ -105,7 +105,7 @@ def test_a_case_a_form_and_an_agent_copy_paste_and_undo(page, server):
     page.keyboard.press("Control+v")
     expect(page.get_by_role("textbox", name="Key")).to_have_value("town_2")
     page.get_by_label("Field label").fill("Town of birth")
-    page.get_by_text("Preview").click()
+    page.get_by_text("Preview", exact=True).click()
     expect(page.get_by_role("textbox", name="Town of birth")).to_be_visible()
     form.having("Town of birth")
     button(page, "Undo").click()

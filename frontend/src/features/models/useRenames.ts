@@ -9,6 +9,7 @@ import { CAPTURE, type Draft, isTextField } from "../editing";
 export type Offer = Schemas["RenameOffer"];
 
 const PAUSE_MS = 700;
+const PATIENCE_MS = 60_000;
 
 export function useRenames({ model, content, latest, replace }: Draft) {
   const [offers, setOffers] = useState<Offer[]>([]);
@@ -22,7 +23,9 @@ export function useRenames({ model, content, latest, replace }: Draft) {
     async function compare() {
       const edit = { before: before.current, content };
       if (asked.current?.before !== edit.before || asked.current.content !== content) {
-        const reply = edit.before === content ? null : await api.post<Page<Offer>>(`/models/${model.id}/renames`, edit);
+        const signal = AbortSignal.timeout(PATIENCE_MS);
+        const path = `/models/${model.id}/renames`;
+        const reply = edit.before === content ? null : await api.post<Page<Offer>>(path, edit, { signal });
         asked.current = { ...edit, offers: reply?.results ?? [] };
       }
       if (before.current !== edit.before) return;
