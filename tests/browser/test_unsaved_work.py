@@ -140,3 +140,21 @@ def test_a_table_takes_an_open_range_and_a_graph_is_copied(page, server):
     button(page, "Undo").click()
     button(page, "Fees").click()
     expect(page.locator(".tjs-table")).not_to_contain_text("500")
+
+
+def test_an_edit_made_as_the_session_ends_waits_for_its_author_and_overwrites_nobody(page, server):
+    sign_in(page, server, "olga", ["modeler"])
+    draft = Draft(page, server, "agent", b'{"name": "late", "provider": "openai", "model": "first"}')
+    page.on("dialog", lambda question: question.accept())
+    page.get_by_text("JSON", exact=True).click()
+    page.context.clear_cookies()
+    page.get_by_label("The file as JSON").fill(draft.content().replace("first", "hers"))
+    page.wait_for_url("**/signin**")
+    theirs = {"content": draft.content().replace("first", "theirs"), "revision": 1}
+    assert server.api.put(f"/models/{draft.id}", json=theirs).status_code == 200
+
+    sign_in(page, server, "olga", ["modeler"])
+    expect(page.get_by_text("saved as a copy")).to_be_visible()
+    (copy,) = (each for each in draft.library() if each["name"] == "late (olga's copy)")
+    assert "hers" in server.api.get(f"/models/{copy['id']}").json()["content"]
+    assert draft.content() == theirs["content"]
