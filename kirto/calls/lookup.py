@@ -51,7 +51,7 @@ def _look_up(
     lookup, connector = connection.lookup, registry.connectors().get(connection.type)
 
     def holds(condition: str | None) -> bool:
-        return condition is not None and condition_expression(condition).evaluate(known, now) is True
+        return condition is not None and condition_expression(condition).over_reply(known, now) is True
 
     if lookup is None or connector is None or (lookup.when is not None and not holds(lookup.when)):
         return Finding(None, "The connection has no lookup for this write.")
@@ -76,7 +76,7 @@ def _look_up(
             shown = {name: value for name, value in shown.items() if name != "headers"}
         answer = dumps(shown).decode()[:MAX_QUOTED]
     if known["error"] is None and holds(lookup.happened):
-        result = value_expression(lookup.result).evaluate(known, now)
+        result = value_expression(lookup.result).over_reply(known, now)
         return Finding(True, f"The lookup found it: {answer}", result)
     # A server that is down says nothing about the write, whatever the condition makes of a missing reply.
     if answered and holds(lookup.absent):

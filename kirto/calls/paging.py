@@ -48,7 +48,7 @@ class Pages:
         path = urlsplit(url).path.removeprefix(urlsplit(call.endpoint).path.rstrip("/"))
         known: dict[str, Value] = {"path": path, "tool": call.tool}
         try:
-            if paging.when and condition_expression(paging.when).evaluate(known, _now()) is not True:
+            if paging.when and condition_expression(paging.when).over_reply(known, _now()) is not True:
                 return None
         except ExpressionError as error:
             raise CallError("INVALID_INPUT", f"The connection's paging.when failed: {error}") from None
@@ -106,7 +106,7 @@ class Pages:
         known["total"] = Decimal(len(self._items))
         try:
             if paging.next:
-                found = value_expression(paging.next).evaluate(known, _now())
+                found = value_expression(paging.next).over_reply(known, _now())
             else:
                 found = _linked(reply["headers"].get("link", ""))
             if found is None or found is False or found == "":

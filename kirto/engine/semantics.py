@@ -80,6 +80,7 @@ class Change(Enum):
     MANUAL_TASKS_RUN_NOTHING = 2, "A manual task passes through, whatever job or decision its settings name."
     TOOL_SCHEMAS = 2, "In case mode, a task's `inputSchema` gives the arguments that the agent is asked for."
     MIGRATED_TASKS = 2, "A migrated task takes its new name, and the people of a task that it is merged into."
+    NULLS_FROM_ERRORS = 2, "A null that came from an error in an expression or a decision is an incident."
 
     def __init__(self, since: int, summary: str) -> None:
         self.since, self.summary = since, summary

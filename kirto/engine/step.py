@@ -41,7 +41,7 @@ from kirto.engine.entries import (
     WaitWithdrawn,
 )
 from kirto.engine.errors import IncidentError, Overrun, Refused
-from kirto.engine.expressions import EvaluationError, Expression, UnsetVariable
+from kirto.engine.expressions import EvaluationError, Expression, Faulty, UnsetVariable
 from kirto.engine.feel import run as feel
 from kirto.engine.feel.host import Host, hosted
 from kirto.engine.models import Models
@@ -289,7 +289,8 @@ class Step:
             message = f"'{expression.text}' reads the variable '{unset.name}', which is not set"
             raise IncidentError("VARIABLE_UNSET", message) from unset
         except EvaluationError as error:
-            raise IncidentError("EXPRESSION_FAILED", f"'{expression.text}' failed: {error}") from error
+            code = "VARIABLE_UNSET" if isinstance(error, Faulty) and error.missing else "EXPRESSION_FAILED"
+            raise IncidentError(code, f"'{expression.text}' failed: {error}") from error
 
     def holds(
         self, node: Node, element: str, condition: Expression, variables: Mapping[str, Value] | None = None

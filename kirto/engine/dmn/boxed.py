@@ -175,6 +175,7 @@ def _output(element: Element, reading: Reading) -> Output:
         reading.tests(child(element, "outputValues"), f"the values of '{name}'"),
         reading.expression(default, f"the default of '{name}'") if text_of(default) else None,
         conversion_of(element),
+        reading.type(element),
     )
 
 

@@ -45,6 +45,11 @@ def _vendor(element: Element) -> Literal["camunda", "flowable"] | None:
     )
 
 
+def errors_are_null(root: Element) -> bool:
+    """Whether a case goes on from an error inside FEEL, as it does in Camunda 7 and 8."""
+    return not semantics.has(Change.NULLS_FROM_ERRORS) or is_camunda_8(root) or _vendor(root) == "camunda"
+
+
 def input_variable(column: Element) -> str | None:
     """The name by which the column's entries may read its value, besides `?`."""
     if not semantics.has(Change.VENDORS_DECISIONS):

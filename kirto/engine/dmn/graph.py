@@ -28,6 +28,8 @@ class Element:
     table: Table | None = None  # the logic, or the function's body, when that is a table
     compiled: Closure
     declared = True  # whether it has a <variable>
+    errors_are_null = False
+    guarded: set[str] = set()  # the names that its logic tests for null
 
     def __init__(self, id: str, name: str, variable: str) -> None:
         self.id, self.name, self.variable = id, name, variable
@@ -54,7 +56,8 @@ class Element:
         with Trace(now) as trace:
             trace.decision = self.id, self.name
             output = storable(self.answer(Graph(variables, given or {}, trace)))
-            return Result(output, trace.decisions, trace.failures, trace.notes)
+            trace.claim(0, self.errors_are_null)
+            return trace.result(output)
 
 
 class Graph:
@@ -78,16 +81,19 @@ class Graph:
             holder = names
             for step in path[:-1]:
                 holder = holder.setdefault(step, {})
+            mark = len(self.trace.faults)
             holder[path[-1]] = self.value_of(required)
+            if path[0] in element.guarded:
+                self.trace.forgive(mark)
 
     def input(self, name: str, kind: Type) -> Value:
         if (value := self.variables.get(name, MISSING)) is MISSING:
-            return self.trace.fault("VARIABLE_UNSET", f"the input '{name}' is not set")
+            return self.trace.fail("VARIABLE_UNSET", f"the input '{name}' is not set")
         if kind is ANY or value is None:
             return value
         if (conforming := kind.coerce(adopt(value, kind))) is None:
             found = as_literal(value)[:80]
-            self.trace.fault(
+            self.trace.fail(
                 "DECISION_INPUT_INVALID", f"the input '{name}' must be {kind.name}; found {found}"
             )
         return conforming
@@ -125,7 +131,9 @@ class Decision(Element):
             elif needed:
                 graph.input(name, ANY)
         spend(self.cost)
+        mark = len(trace.faults)
         output = self.compiled(Scope(names))
+        trace.claim(mark, self.errors_are_null)
         # Only what another element computed can be or hold a function.
         inputs = _recordable(names) if self.requires or graph.nested else names
         trace.decisions.append(self._evaluated(inputs, output, trace.hits))

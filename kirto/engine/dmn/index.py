@@ -69,6 +69,7 @@ class Column:
     def __init__(self, entries: Sequence[tree.Tests]) -> None:
         parsed = [_ranges(entry) for entry in entries]
         families = Counter(_family(_ends(ranges)[0]) for ranges in parsed if ranges)
+        self._families, self._parsed = families.keys(), parsed
         self.family = families.most_common(1)[0][0] if families else None
         self._plain = self.family if self.family in (Decimal, str, bool) else None  # each is its own place
         indexed = {
@@ -111,6 +112,12 @@ class Column:
         if span.end is not None:
             last = 2 * bisect_left(self.places, self._place(span.end)) + span.end_included
         return [(first, last)]
+
+    def is_constant(self, rule: int) -> bool:
+        return self._parsed[rule] is not None
+
+    def has_constants_like(self, value: Value) -> bool:
+        return _family(value) in self._families
 
     def look_up(self, value: Value) -> tuple[int, int]:
         """The rules that the value may pass, and those among them whose entry still has to be evaluated."""

@@ -7,14 +7,15 @@ from graphlib import CycleError, TopologicalSorter
 
 from kirto.engine import xml
 from kirto.engine.dmn.boxed import declared, function_of, logic_in
+from kirto.engine.dmn.columns import errors_are_null
 from kirto.engine.dmn.graph import Decision, Element, InputData, KnowledgeModel, Service
 from kirto.engine.dmn.items import define_items
 from kirto.engine.dmn.reading import Reading
 from kirto.engine.dmn.source import child, children, imports_of, key_of, name_of
 from kirto.engine.dmn.table import Table
 from kirto.engine.feel import tree
-from kirto.engine.feel.calls import PROBES
-from kirto.engine.feel.compiler import closure, is_null_guard
+from kirto.engine.feel.compiler import closure
+from kirto.engine.feel.guards import PROBES, guarded_names, is_null_guard
 from kirto.engine.feel.types import FunctionType, Type
 
 _KINDS: dict[str, type[Element]] = {
@@ -55,7 +56,9 @@ class Model:
             own = [element.variable] if isinstance(element, KnowledgeModel) else []
             with reading.scope([path[0] for path, _ in element.requires] + own):
                 self._read_logic(source, element)
+        lenient = errors_are_null(root)
         for _, element in found:
+            element.errors_are_null = lenient
             if isinstance(element, Decision):
                 self._bind_free_names(element)
             element.compiled = closure(self._unmet.get(element) or element.logic)
@@ -150,6 +153,9 @@ class Model:
                 decision.borrowed |= {
                     name: (required, whole) for name, whole in offered.items() if name in free
                 }
+        if decision.requires:
+            decision.guarded = guarded_names([decision.logic])
+            decision.guarded |= decision.table.guarded_names() if decision.table else set()
         needed: set[str] = set()
         for column in decision.table.inputs if decision.table else ():
             guarded = any(is_null_guard(part) for part, _ in tree.walk(column.expression))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from decimal import Decimal
 from functools import cache
 from itertools import islice
 
@@ -14,9 +15,10 @@ from kirto.engine.feel import tree
 from kirto.engine.feel.comparison import identity
 from kirto.engine.feel.compiler import Test, closure, compiles, unary_tests
 from kirto.engine.feel.functions import FUNCTIONS
-from kirto.engine.feel.run import Closure, Scope, current, spend
+from kirto.engine.feel.guards import asks_for_null, forgiving
+from kirto.engine.feel.run import Cause, Closure, Fault, Scope, current, null, spend
 from kirto.engine.feel.text import as_literal
-from kirto.engine.feel.types import Simple, Type
+from kirto.engine.feel.types import ANY, Simple, Type
 from kirto.engine.values import Temporal, Value
 
 SINGLE_HIT = ("UNIQUE", "FIRST", "PRIORITY", "ANY")
@@ -38,6 +40,7 @@ class Output(tree.Node):
     allowed: tree.Tests
     default: tree.Node | None
     conversion: Conversion | None = None
+    type: Type = ANY
 
 
 class Rule(tree.Node):
@@ -59,6 +62,17 @@ class Table(tree.Node):
         columns = sum(column.cost() for column in (*self.inputs, *self.outputs))
         alone = self.policy in ("UNIQUE", "FIRST")
         return columns + (len(results) >> 6) + (max(results, default=0) if alone else sum(results))
+
+    def entries(self, column: int) -> list[tree.Tests]:
+        return [rule.tests[column] for rule in self.rules]
+
+    def guarded_names(self) -> set[str]:
+        """The variables that have a column in which a rule asks for null."""
+        return {
+            column.expression.name
+            for index, column in enumerate(self.inputs)
+            if isinstance(column.expression, tree.Name) and any(map(asks_for_null, self.entries(index)))
+        }
 
 
 class _Broken(Exception):
@@ -87,8 +101,23 @@ def _converting(node: tree.Node, to: Conversion | None, label: str, code: str) -
     return convert
 
 
-def _reader(column: Input) -> Closure:
+def _needed(evaluate: Closure) -> Closure:
+    def read(scope: Scope) -> Value:
+        run = current()
+        run.gap = ""
+        return null(run.gap, Cause.NO_VALUE) if (value := evaluate(scope)) is None and run.gap else value
+
+    return read
+
+
+def _reader(column: Input, entries: list[tree.Tests]) -> Closure:
     evaluate = _converting(column.expression, column.conversion, column.label, "DECISION_INPUT_INVALID")
+    if not isinstance(column.expression, tree.Name) and any(map(asks_for_null, entries)):
+        evaluate = forgiving(evaluate)
+    elif isinstance(column.expression, tree.Path) and any(
+        isinstance(test, tree.Comparison | tree.Interval) for entry in entries for test in entry.tests
+    ):
+        evaluate = _needed(evaluate)
     structure = column.type.structure()
     temporal = isinstance(structure, Simple) and issubclass(structure.python, Temporal)
     if not temporal and not column.allowed.tests:
@@ -106,8 +135,9 @@ def _reader(column: Input) -> Closure:
 
 
 def _matcher(table: Table) -> Callable[[Scope], list[int]]:
+    indexes = [Column(table.entries(index)) for index in range(len(table.inputs))]
     columns = [
-        (index, _reader(column), Column([rule.tests[index] for rule in table.rules]).look_up)
+        (index, _reader(column, table.entries(index)), indexes[index].look_up)
         for index, column in enumerate(table.inputs)
     ]
     everything, limit = (1 << len(table.rules)) - 1, 1 if table.policy == "FIRST" else None
@@ -117,12 +147,27 @@ def _matcher(table: Table) -> Callable[[Scope], list[int]]:
         tests = table.rules[rule].tests[column]
         return unary_tests(tests), tests.cost()
 
+    def explained(fault: Fault, rule: int, column: int, value: Value) -> Fault | None:
+        """An untyped column may have entries for text beside entries for numbers."""
+        heading, index = table.inputs[column], indexes[column]
+        if fault.cause is not Cause.BAD_VALUE:
+            return fault._replace(reason=f"rule {rule + 1}, under '{heading.label}': {fault.reason}")
+        if heading.type is ANY and index.has_constants_like(value) and index.is_constant(rule):
+            return None
+        reason = f"'{heading.label}' is {as_literal(value)[:80]}, which rule {rule + 1} cannot test"
+        return fault._replace(reason=f"{reason}: {fault.reason}", code="DECISION_INPUT_INVALID")
+
     def passes(rule: int, doubts: list[tuple[int, Value, int]], scope: Scope) -> bool:
+        faults = current().faults
         for column, value, unsure in doubts:
             if unsure >> rule & 1:
                 test, cost = entry(rule, column)
                 spend(cost)
-                if not test(value, scope):
+                mark = len(faults)
+                passed = test(value, scope)
+                if len(faults) > mark:
+                    faults[mark:] = filter(None, (explained(f, rule, column, value) for f in faults[mark:]))
+                if not passed:
                     return False
         return True
 
@@ -142,16 +187,33 @@ def _matcher(table: Table) -> Callable[[Scope], list[int]]:
     return match
 
 
+def _result(node: tree.Node, output: Output, rule: int) -> Closure:
+    """Editors call any new column a string, so only the types that someone chose are held against a rule."""
+    evaluate = _converting(node, output.conversion, output.name, "DECISION_OUTPUT_INVALID")
+    kind = output.type.structure()
+    python = kind.python if isinstance(kind, Simple) and kind.python in (Decimal, bool) else object
+    if isinstance(node, tree.Literal) and (node.value is None or isinstance(node.value, python)):
+        return evaluate
+
+    def give(scope: Scope) -> Value:
+        faults = current().faults
+        mark, value = len(faults), evaluate(scope)
+        faults[mark:] = [each._replace(reason=f"rule {rule + 1}: {each.reason}") for each in faults[mark:]]
+        if not faults and value is not None and not isinstance(value, python | list):
+            reason = f"rule {rule + 1} gives {as_literal(value)[:80]}, which is not a {kind.name}"
+            faults.append(Fault(Cause.BAD_VALUE, reason, code="DECISION_OUTPUT_INVALID"))
+        return value
+
+    return give
+
+
 @compiles(Table)
 def _table(table: Table) -> Closure:
     match, policy = _matcher(table), table.policy
     names = [output.name for output in table.outputs]
     results = [
-        [
-            _converting(result, output.conversion, output.name, "DECISION_OUTPUT_INVALID")
-            for result, output in zip(rule.results, table.outputs, strict=True)
-        ]
-        for rule in table.rules
+        [_result(result, output, number) for result, output in zip(rule.results, table.outputs, strict=True)]
+        for number, rule in enumerate(table.rules)
     ]
     defaults = [closure(output.default or tree.Literal(None)) for output in table.outputs]
     has_default = any(output.default for output in table.outputs)
@@ -169,7 +231,7 @@ def _table(table: Table) -> Closure:
         return row[0] if len(row) == 1 else dict(zip(names, row, strict=True))
 
     def priority(rule: int, row: list[Value], scope: Scope) -> list[int]:
-        places = []
+        places, mark = [], len(current().faults)
         for index, tests in ranked:
             place = next((place for place, test in enumerate(tests) if test(row[index], scope)), len(tests))
             if place == len(tests) and row[index] is not None:
@@ -178,6 +240,7 @@ def _table(table: Table) -> Closure:
                 )
                 raise _Broken("DECISION_OUTPUT_INVALID", message, [rule])
             places.append(place)
+        current().forgive(mark)  # the listed values may be of several types
         return places
 
     def decide(scope: Scope) -> tuple[list[int], Value]:
@@ -207,7 +270,7 @@ def _table(table: Table) -> Closure:
         try:
             rules, value = decide(scope)
         except _Broken as broken:
-            rules, value = broken.rules, trace.fault(broken.code, broken.message)
+            rules, value = broken.rules, trace.fail(broken.code, broken.message)
         trace.hits.append((table, rules))
         return value
 

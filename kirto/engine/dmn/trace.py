@@ -54,7 +54,25 @@ class Trace(Run):
         self.decision = ("", "")
         self.hits: list[tuple[Table, list[int]]] = []
 
-    def fault(self, code: str, message: str) -> Value:
+    def claim(self, mark: int, errors_are_null: bool) -> None:
+        """The faults since `mark` that no other decision has claimed are those of the current one."""
+        if len(self.faults) > mark:
+            self.faults[mark:] = [
+                fault._replace(decision=fault.decision or self.decision)
+                for fault in self.faults[mark:]
+                if fault.decision or not errors_are_null
+            ]
+
+    def result(self, output: Value) -> Result:
+        """A fault that comes after a failure or another fault is left out, as its likely consequence."""
+        if self.faults and not self.failures:
+            first = self.faults[0]
+            self.decision = first.decision or self.decision
+            code = "VARIABLE_UNSET" if first.cause.is_missing else "EXPRESSION_FAILED"
+            self.fail(first.code or code, first.reason)
+        return Result(output, self.decisions, self.failures, self.notes)
+
+    def fail(self, code: str, message: str) -> Value:
         failure = Failure(code, self.decision[0], f"decision '{self.decision[1]}': {message}")
         if len(self.failures) < 20 and failure not in self.failures:
             self.failures.append(failure)

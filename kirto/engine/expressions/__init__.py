@@ -1,7 +1,8 @@
 """Expressions in process and case models: one evaluator, two spellings.
 
 `=…` is FEEL. `${…}` (or `#{…}`) is the spelling of Camunda 7 and Flowable, which parses to the same
-tree. Unlike inside a decision, reading a variable that is not set raises `UnsetVariable`.
+tree. Unlike inside a decision, reading a variable that is not set raises `UnsetVariable`. A result that an
+error had a part in raises `Faulty`.
 """
 
 from __future__ import annotations
@@ -15,8 +16,8 @@ from kirto.engine.feel import host, storable, tree
 from kirto.engine.feel.compiler import closure
 from kirto.engine.feel.errors import EvaluationError, ExpressionError, ExpressionSyntaxError, UnsetVariable
 from kirto.engine.feel.parser import parse
-from kirto.engine.feel.run import MISSING, Run, Scope
-from kirto.engine.semantics import cached
+from kirto.engine.feel.run import MISSING, Fault, Run, Scope
+from kirto.engine.semantics import Change, cached, has
 from kirto.engine.values import Value
 
 __all__ = [
@@ -24,11 +25,21 @@ __all__ = [
     "Expression",
     "ExpressionError",
     "ExpressionSyntaxError",
+    "Faulty",
     "UnsetVariable",
     "condition_expression",
     "feel_expression",
     "value_expression",
 ]
+
+
+class Faulty(EvaluationError):
+    """`value` is what the standard gives in spite of the error. `missing` says that only data was lacking."""
+
+    def __init__(self, faults: list[Fault], value: Value) -> None:
+        worst = max(faults, key=lambda fault: fault.cause)
+        super().__init__(worst.reason)
+        self.missing, self.value = worst.cause.is_missing, value
 
 
 class Expression:
@@ -53,9 +64,21 @@ class Expression:
             return value
         if type(node) is tree.Literal and type(node.value) is not Decimal:
             return node.value
-        with Run(now, strict=True):
+        with Run(now, strict=True) as run:
             value = self._closure(Scope(variables))
-            return value if type(value) is bool else storable(value)
+            value = value if type(value) is bool else storable(value)
+        if run.faults and has(Change.NULLS_FROM_ERRORS):
+            raise Faulty(run.faults, value)
+        return value
+
+    def over_reply(self, variables: Mapping[str, Value], now: datetime) -> Value:
+        """As `evaluate`, but what an answer leaves out is null, as the next page is in the last one."""
+        try:
+            return self.evaluate(variables, now)
+        except Faulty as faulty:
+            if not faulty.missing:
+                raise
+            return faulty.value
 
     def __repr__(self) -> str:
         return f"Expression({self.text!r})"
@@ -66,7 +89,7 @@ def _asks_the_host(node: tree.Node) -> bool:
 
 
 class LenientExpression(Expression):
-    """As in Camunda 8, a variable that is not set is null. A condition must still come out true or false."""
+    """As in Camunda 8, an error or an unset variable is null. A condition must still be true or false."""
 
     __slots__ = ("is_condition",)
 
@@ -77,9 +100,16 @@ class LenientExpression(Expression):
     def evaluate(self, variables: Mapping[str, Value], now: datetime) -> Value:
         try:
             return super().evaluate(variables, now)
+        except Faulty as faulty:
+            if faulty.value is None and self.is_condition:
+                raise
+            return faulty.value
         except UnsetVariable:
-            known = {name: variables.get(name) for name in self.names}
-            if (value := super().evaluate(known, now)) is None and self.is_condition:
+            try:
+                value = super().evaluate({name: variables.get(name) for name in self.names}, now)
+            except Faulty as faulty:
+                value = faulty.value
+            if value is None and self.is_condition:
                 raise
             return value
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from kirto.engine.feel.arithmetic import NUMBERS
-from kirto.engine.feel.run import MISSING, null, spend
+from kirto.engine.feel.run import MISSING, Cause, current, null, spend
 from kirto.engine.feel.types import type_name
 from kirto.engine.values import Date, DateTime, Duration, Range, Time, Value, YearMonthDuration, zones
 from kirto.engine.values.temporal import DAY, HOUR, MINUTE, SECOND
@@ -77,14 +77,16 @@ _PROPERTIES: dict[type, Properties] = {
 def member(value: Value, name: str) -> Value:
     kind = type(value)
     if kind is dict:
-        found = value.get(name, MISSING)
-        return null(f"the context has no entry '{name}'") if found is MISSING else found
+        if (found := value.get(name, MISSING)) is not MISSING:
+            return found
+        gap = current().gap = f"the context has no entry '{name}'"
+        return null(gap, None)
     if kind is list:
         spend(len(value))
         return [member(item, name) for item in value]
     if read := _PROPERTIES.get(kind, {}).get(name):
         return read(value)
-    return null(f"{type_name(value)} has no property '{name}'")
+    return null(f"{type_name(value)} has no property '{name}'", None if value is None else Cause.BAD_VALUE)
 
 
 def whole(number: Decimal) -> int:
@@ -103,7 +105,9 @@ def index_of(position: Decimal, length: int) -> int | None:
 
 def item_at(items: list[Value], position: Decimal) -> Value:
     index = index_of(position, len(items))
-    return null(f"a list of {len(items)} has no position {position}") if index is None else items[index]
+    if index is None:
+        return null(f"a list of {len(items)} has no position {position}", None)
+    return items[index]
 
 
 def subscript(value: Value, key: Value) -> Value:
@@ -112,4 +116,4 @@ def subscript(value: Value, key: Value) -> Value:
         return member(value, key)
     if type(value) is list and type(key) is Decimal and 0 <= key < len(value):
         return value[int(key)]
-    return null(f"{type_name(value)} has no such item")
+    return null(f"{type_name(value)} has no such item", None)

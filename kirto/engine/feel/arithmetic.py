@@ -7,7 +7,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import TypeAlias
 
-from kirto.engine.feel.run import null, spend
+from kirto.engine.feel.run import cause_among, null, spend
 from kirto.engine.feel.types import midnight, type_name
 from kirto.engine.values import Date, DateTime, Duration, Time, Value, YearMonthDuration
 from kirto.engine.values.temporal import DAY
@@ -70,7 +70,7 @@ def negate(value: Value) -> Value:
         return value.copy_negate() if value else value
     if type(value) in (Duration, YearMonthDuration):
         return type(value)(-value.position())
-    return null(f"cannot negate {type_name(value)}")
+    return null(f"cannot negate {type_name(value)}", cause_among(value))
 
 
 def _minus(plus: Binary) -> Binary:
@@ -112,7 +112,8 @@ def _operator(symbol: str, table: Table) -> Binary:
     def apply(left: Value, right: Value) -> Value:
         operation = table.get((type(left), type(right)))
         if operation is None:
-            return null(f"cannot compute {type_name(left)} {symbol} {type_name(right)}")
+            found = f"{type_name(left)} {symbol} {type_name(right)}"
+            return null(f"cannot compute {found}", cause_among(left, right))
         try:
             return operation(left, right)
         except (ArithmeticError, ValueError) as error:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from kirto.engine.feel import tree
-from kirto.engine.feel.compiler import closure, compiles, lenient
+from kirto.engine.feel.compiler import closure, compiles
 from kirto.engine.feel.functions import built_in
-from kirto.engine.feel.run import Closure, Scope, current, null, spend
+from kirto.engine.feel.guards import PROBES, lenient, needing
+from kirto.engine.feel.run import Cause, Closure, Scope, current, null, spend
 from kirto.engine.feel.types import ANY, Function, Type, type_name
 from kirto.engine.values import Value
-
-# Their first argument may be a variable that is not set.
-PROBES = ("is defined", "get or else")
 
 
 class Lambda(Function):
@@ -24,12 +22,13 @@ class Lambda(Function):
 
     def call(self, arguments: list[Value]) -> Value:
         if len(arguments) != len(self.parameters):
-            return null(f"expected arguments for ({', '.join(self.parameters)}), found {len(arguments)}")
+            expected = f"expected arguments for ({', '.join(self.parameters)})"
+            return null(f"{expected}, found {len(arguments)}", Cause.BAD_CALL)
         return self.call_named(dict(zip(self.parameters, arguments, strict=True)))
 
     def call_named(self, arguments: dict[str, Value]) -> Value:
         if unknown := arguments.keys() - self.parameters.keys():
-            return null(f"the function has no parameter '{min(unknown)}'")
+            return null(f"the function has no parameter '{min(unknown)}'", Cause.BAD_CALL)
         bound = {}
         for name, kind in self.parameters.items():
             bound[name] = given = arguments.get(name)
@@ -70,15 +69,18 @@ def _call(node: tree.Call) -> Closure:
     if name in PROBES and arguments:
         arguments[0] = lenient(arguments[0])
     if names and len(set(names)) < len(names):
-        return lambda scope: null("a call names the same parameter twice")
+        return lambda scope: null("a call names the same parameter twice", Cause.BAD_CALL)
 
     def call(scope: Scope) -> Value:
         function = callee(scope)
         if not isinstance(function, Function):
-            return null(f"there is no function '{name}'" if name else f"cannot call {type_name(function)}")
+            reason = f"there is no function '{name}'" if name else f"cannot call {type_name(function)}"
+            return null(reason, Cause.BAD_CALL)
         values = [argument(scope) for argument in arguments]
         if names is None:
             return function.call(values)
         return function.call_named(dict(zip(names, values, strict=True)))
 
-    return call
+    # These, and a model's own functions, may well answer a missing entry with null.
+    passes_null_on = name is None or name in (*PROBES, "string", "fromAi") or not built_in(name)
+    return call if passes_null_on else needing(call, *node.arguments)

@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from kirto.engine.feel.errors import EvaluationError
-from kirto.engine.feel.run import null, spend
+from kirto.engine.feel.run import Cause, null, spend
 from kirto.engine.feel.types import type_name
 from kirto.engine.values import DateTime, Range, Temporal, Time, Value
 from kirto.engine.values.temporal import SECOND
@@ -33,7 +33,9 @@ def rank(value: Value) -> tuple[Any, Any] | None:
 def _incomparable(left: Value, right: Value) -> Any:
     if type(left) is type(right) and type(left) in (Time, DateTime):
         return null("only one of the two times has a time zone")
-    return null(f"cannot compare {type_name(left)} with {type_name(right)}")
+    # To compare with null is no error: the answer is unknown, which a condition takes for no.
+    cause = None if left is None or right is None else Cause.BAD_VALUE
+    return null(f"cannot compare {type_name(left)} with {type_name(right)}", cause)
 
 
 def _ordering(holds: Callable[[Any, Any], Any]) -> Callable[[Value, Value], bool | None]:

@@ -19,10 +19,10 @@ from kirto.engine.feel.comparison import (
 )
 from kirto.engine.feel.errors import EvaluationError, UnsetVariable
 from kirto.engine.feel.functions import built_in
-from kirto.engine.feel.run import MISSING, Closure, Scope, current, null, spend
+from kirto.engine.feel.guards import forgiving, guarded_names, is_null_guard, lenient, needing
+from kirto.engine.feel.run import MISSING, Cause, Closure, Scope, current, null, spend
 from kirto.engine.feel.text import as_text
 from kirto.engine.feel.types import NULL, type_name
-from kirto.engine.semantics import Change, has
 from kirto.engine.values import Range, Value
 
 N = TypeVar("N", bound=tree.Node)
@@ -30,7 +30,6 @@ Test = Callable[[Value, Scope], bool | None]
 
 _COMPILERS: dict[type, Callable[[Any], Closure]] = {}
 _OPERATORS = {**ARITHMETIC, **COMPARISONS, **TEMPLATE_COMPARISONS, "[]": subscript}
-_NULL = tree.Literal(None)
 
 
 def compiles(kind: type[N]) -> Callable[[Callable[[N], Closure]], Callable[[N], Closure]]:
@@ -43,28 +42,6 @@ def compiles(kind: type[N]) -> Callable[[Callable[[N], Closure]], Callable[[N], 
 
 def closure(node: tree.Node) -> Closure:
     return _COMPILERS[type(node)](node)
-
-
-def lenient(evaluate: Closure) -> Closure:
-    """A closure for which an unset variable is null: the operand of a test for just that."""
-
-    def attempt(scope: Scope) -> Value:
-        try:
-            return evaluate(scope)
-        except UnsetVariable:
-            return None
-
-    return attempt
-
-
-def is_null_guard(node: tree.Node) -> bool:
-    """Whether it is `x = null` or `x != null`, where x need not be set."""
-    return (
-        isinstance(node, tree.Operation)
-        and node.operator in ("=", "!=")
-        and _NULL in (node.left, node.right)
-        and has(Change.UNSET_IS_NULL)
-    )
 
 
 @compiles(tree.Literal)
@@ -83,7 +60,7 @@ def _name(node: tree.Name) -> Closure:
             return value
         if current().strict:
             raise UnsetVariable(name)
-        return built_in(name) or null(f"nothing is named '{name}'")
+        return built_in(name) or null(f"nothing is named '{name}'", Cause.NO_NAME)
 
     return read
 
@@ -106,16 +83,27 @@ def _operation(node: tree.Operation) -> Closure:
             return lambda scope: decisive if truth(left(scope)) is decisive else truth(right(scope))
 
         def connect(scope: Scope) -> Value:
-            if (first := left(scope)) is decisive or (second := right(scope)) is decisive:
+            run = current()
+            mark = len(run.faults)
+            if (first := left(scope)) is decisive:
                 return decisive
-            return first if type(first) is bool and type(second) is bool else None
+            if (second := right(scope)) is decisive:
+                if first is None:
+                    run.forgive(mark)
+                return decisive
+            if type(first) is bool and type(second) is bool:
+                return first
+            odd = [type_name(each) for each in (first, second) if each is not None and type(each) is not bool]
+            return null(f"expected booleans around '{node.operator}', found {odd[0]}") if odd else None
 
         return connect
     apply = (coercion.OPERATORS if node.coerced else _OPERATORS)[node.operator]
+    if node.coerced or node.operator == "[]":
+        return lambda scope: apply(left(scope), right(scope))
     if isinstance(node.right, tree.Literal):
         constant = node.right.value
-        return lambda scope: apply(left(scope), constant)
-    return lambda scope: apply(left(scope), right(scope))
+        return needing(lambda scope: apply(left(scope), constant), node.left)
+    return needing(lambda scope: apply(left(scope), right(scope)), node.left, node.right)
 
 
 @compiles(tree.Prefix)
@@ -133,7 +121,7 @@ def _prefix(node: tree.Prefix) -> Closure:
     if node.operator == "!":
         # Camunda 7 and Flowable read null as false here.
         return lambda scope: True if (found := operand(scope)) is None else negation(found)
-    return lambda scope: negate(operand(scope))
+    return needing(lambda scope: negate(operand(scope)), node.operand)
 
 
 @compiles(tree.If)
@@ -144,8 +132,10 @@ def _if(node: tree.If) -> Closure:
     def choose(scope: Scope) -> Value:
         if (found := condition(scope)) is True:
             return then(scope)
-        if boxed and found is not False and found is not None:
-            return null(f"expected a boolean condition, found {type_name(found)}")
+        if found is not False and found is not None:
+            null(f"expected a boolean condition, found {type_name(found)}")
+            if boxed:
+                return None
         return otherwise(scope)
 
     return choose
@@ -159,7 +149,7 @@ def _between(node: tree.Between) -> Closure:
         above, below = at_least(found := value(scope), low(scope)), at_most(found, high(scope))
         return None if above is None or below is None else above and below
 
-    return between
+    return needing(between, node.value, node.low, node.high)
 
 
 def _positive_test(node: tree.Node) -> Test:
@@ -187,8 +177,12 @@ def unary_tests(node: tree.Tests) -> Test:
 
     def any_passes(value: Value, scope: Scope) -> bool | None:
         result: bool | None = negated
+        run = current()
+        mark = len(run.faults)
         for test in tests:
             if found := test(value, scope):
+                if result is None:
+                    run.forgive(mark)
                 return not negated
             if found is None:
                 result = None
@@ -200,12 +194,12 @@ def unary_tests(node: tree.Tests) -> Test:
 @compiles(tree.In)
 def _in(node: tree.In) -> Closure:
     value, test = closure(node.value), unary_tests(node.tests)
-    return lambda scope: test(value(scope), scope)
+    return needing(lambda scope: test(value(scope), scope), node.value)
 
 
 @compiles(tree.InstanceOf)
 def _instance_of(node: tree.InstanceOf) -> Closure:
-    value, kind = closure(node.value), node.type
+    value, kind = forgiving(closure(node.value)), node.type
     return lambda scope: kind is NULL if (found := value(scope)) is None else kind.holds(found, False)
 
 
@@ -225,7 +219,9 @@ def _list(node: tree.ListOf) -> Closure:
 def _context(node: tree.ContextOf) -> Closure:
     entries = dict(zip(node.keys, map(closure, node.values), strict=True))
     if len(entries) < len(node.keys):
-        return lambda scope: null("a context has two entries of the same name")
+        return lambda scope: null("a context has two entries of the same name", Cause.BAD_CALL)
+    for key in guarded_names(node.children()) & entries.keys():
+        entries[key] = forgiving(entries[key])
     result = closure(node.result) if node.result else None
 
     def build(scope: Scope) -> Value:

@@ -1,4 +1,4 @@
-"""The ways in which an expression fails outright. Any other error inside FEEL is null."""
+"""The ways in which an expression fails outright. Any other error inside FEEL is null, and a fault."""
 
 from __future__ import annotations
 

@@ -8,14 +8,17 @@ from decimal import Decimal
 from kirto.engine.feel import tree
 from kirto.engine.feel.access import item_at
 from kirto.engine.feel.comparison import conjunction, disjunction, greater
-from kirto.engine.feel.compiler import closure, compiles, lenient
-from kirto.engine.feel.run import MISSING, Closure, Scope, current, null, spend
+from kirto.engine.feel.compiler import closure, compiles
+from kirto.engine.feel.guards import lenient, needing
+from kirto.engine.feel.run import MISSING, Cause, Closure, Scope, cause_among, current, null, spend
 from kirto.engine.feel.types import type_name
+from kirto.engine.semantics import Change, has
 from kirto.engine.values import Date, Range, Value
 
 
 class _NotIterable(Exception):
-    pass
+    def __init__(self, reason: str, cause: Cause | None = Cause.BAD_VALUE) -> None:
+        self.reason, self.cause = reason, cause
 
 
 def _scope_of(item: Value, scope: Scope) -> Scope:
@@ -36,7 +39,9 @@ def _filter(node: tree.Filter) -> Closure:
             items = [items]
         if not items:
             return None if type(probe(_scope_of(None, scope))) is Decimal else []
-        if current().strict and (unset := [name for name in names if scope.find(name) is MISSING]):
+        run = current()
+        mark, checked = len(run.faults), run.strict or has(Change.NULLS_FROM_ERRORS)
+        if checked and (unset := [name for name in names if scope.find(name) is MISSING]):
             # A field that only some items have is null in the others, not an unset variable.
             spend(len(items) * len(unset) >> 2)
             fields = (name for name in unset if any(type(item) is dict and name in item for item in items))
@@ -48,6 +53,8 @@ def _filter(node: tree.Filter) -> Closure:
         verdicts = [first, *[condition(_scope_of(item, scope)) for item in items[1:]]]
         if boxed and not _all_boolean(verdicts):
             return null("expected the filter to give a boolean")
+        if len(run.faults) > mark and any(verdict is not None for verdict in verdicts):
+            run.forgive(mark, Cause.NO_VALUE)  # only some items lack what the filter reads
         return [item for item, verdict in zip(items, verdicts, strict=True) if verdict is True]
 
     return select
@@ -65,7 +72,8 @@ def _sequence(start: Value, end: Value, cost: int) -> list[Value]:
         first, last = int(start), int(end)
     else:
         raise _NotIterable(
-            f"cannot count from {type_name(start)} to {type_name(end)}: use whole numbers or dates"
+            f"cannot count from {type_name(start)} to {type_name(end)}: use whole numbers or dates",
+            cause_among(start, end),
         )
     spend((abs(last - first) + 1) * cost)
     steps = range(first, last + 1) if first <= last else range(first, last - 1, -1)
@@ -82,7 +90,7 @@ def _domain(source: Value, cost: int) -> list[Value]:
             raise _NotIterable("a range cannot end before it starts")
         return items[not source.start_included : len(items) - (not source.end_included)]
     if source is None:
-        raise _NotIterable("cannot loop over null")
+        raise _NotIterable("cannot loop over null", None)
     spend(cost)
     return [source]
 
@@ -118,11 +126,15 @@ def _loop(node: tree.Loop) -> Closure:
             verdicts: Iterable[Value] = (body(inner) for inner in passes(scope))
             if boxed and not _all_boolean(verdicts := list(verdicts)):
                 return null("expected 'satisfies' to give a boolean")
-            return disjunction(verdicts) if keyword == "some" else conjunction(verdicts)
+            mark = len(current().faults)
+            verdict = disjunction(verdicts) if keyword == "some" else conjunction(verdicts)
+            if verdict is (keyword == "some"):
+                current().forgive(mark)  # one item settled it
+            return verdict
         except _NotIterable as error:
-            return null(str(error))
+            return null(error.reason, error.cause)
 
-    return loop
+    return needing(loop, *(each.source for each in node.iterations))
 
 
 def _accumulate(body: Closure, scopes: Iterator[Scope]) -> list[Value]:

@@ -1,6 +1,10 @@
 """One evaluation: its clock, its work budget, and the reasons for the nulls that it produced.
 
 The budget counts operations, never time, so an evaluation that runs out does so again on replay.
+
+The standard makes every error null, and so does this evaluator. It also keeps each error as a *fault*, until
+the expression turns out to test for that null or not to depend on it. A case does not go on from a result
+that has a fault left.
 """
 
 from __future__ import annotations
@@ -10,8 +14,9 @@ import threading
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from datetime import datetime
+from enum import IntEnum
 from types import TracebackType
-from typing import Any, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 from kirto.engine.feel.errors import EvaluationError
 from kirto.engine.values import Value
@@ -20,8 +25,31 @@ BUDGET = 2_000_000
 MAX_FRAMES = 6_000
 _SAFE_FRAMES = 300
 _MAX_NOTES = 20
+_MAX_FAULTS = 50
 
 MISSING: Any = object()
+
+
+class Cause(IntEnum):
+    """Why an operation had no result, from the mildest."""
+
+    NO_VALUE = 1  # it needed a value, and was given null or an entry that is not there
+    NO_NAME = 2
+    BAD_VALUE = 3  # of the wrong type, or out of range
+    BAD_CALL = 4  # which fails whatever the data, so no test for null is meant for it
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether data that comes later may put it right."""
+        return self <= Cause.NO_NAME
+
+
+class Fault(NamedTuple):
+    cause: Cause
+    reason: str
+    # The id and name of the decision in which it arose, and the incident's code if it has one of its own.
+    decision: tuple[str, str] | None = None
+    code: str = ""
 
 
 class Scope:
@@ -46,13 +74,16 @@ Closure: TypeAlias = Callable[[Scope], Value]
 class Run:
     """Closures are called inside `with Run(now):`. When `strict`, an unknown name raises."""
 
-    __slots__ = ("_token", "frames", "left", "notes", "now", "patterns", "strict")
+    __slots__ = ("_token", "faults", "frames", "gap", "left", "notes", "now", "patterns", "strict")
 
     def __init__(self, now: datetime | None = None, strict: bool = False) -> None:
         self.now, self.strict = now, strict
         self.left = BUDGET
         self.frames = 0
         self.notes: list[str] = []
+        self.faults: list[Fault] = []
+        # About the entry that a path last failed to find.
+        self.gap = ""
         self.patterns: set[tuple[str, str]] = set()
 
     def __enter__(self) -> Self:
@@ -66,6 +97,11 @@ class Run:
         _total.operations += BUDGET - max(self.left, 0)
         if kind is RecursionError:
             raise EvaluationError("a value is nested too deeply") from None
+
+    def forgive(self, mark: int, up_to: Cause = Cause.BAD_VALUE) -> None:
+        """Drop the faults that arose since there were `mark` of them."""
+        if len(self.faults) > mark:
+            self.faults[mark:] = [fault for fault in self.faults[mark:] if fault.cause > up_to]
 
     def descend(self, frames: int) -> None:
         """Counts the Python frames that a call can take, so recursion ends at the same depth anywhere."""
@@ -97,9 +133,15 @@ def spent() -> int:
     return _total.operations
 
 
-def null(reason: str) -> Value:
-    """The result of an error. The reason is kept for whoever tries the expression."""
-    notes = current().notes
-    if len(notes) < _MAX_NOTES and reason not in notes:
-        notes.append(reason[:300])
+def null(reason: str, cause: Cause | None = Cause.BAD_VALUE) -> Value:
+    """The result of an error. With no cause it is an ordinary null, whose reason is only noted."""
+    run, reason = current(), reason[:300]
+    if len(run.notes) < _MAX_NOTES and reason not in run.notes:
+        run.notes.append(reason)
+    if cause and len(run.faults) < _MAX_FAULTS and (fault := Fault(cause, reason)) not in run.faults:
+        run.faults.append(fault)
     return None
+
+
+def cause_among(*operands: Value) -> Cause:
+    return Cause.NO_VALUE if any(each is None for each in operands) else Cause.BAD_VALUE

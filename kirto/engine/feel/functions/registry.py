@@ -13,7 +13,7 @@ from decimal import Decimal
 from typing import NamedTuple, TypeVar
 
 from kirto.engine.feel.arithmetic import reason
-from kirto.engine.feel.run import MISSING, null, spend
+from kirto.engine.feel.run import MISSING, Cause, cause_among, null, spend
 from kirto.engine.feel.types import ANY, Function, type_name
 from kirto.engine.semantics import Change, has
 from kirto.engine.values import Date, DateTime, Duration, Range, Time, Value, YearMonthDuration
@@ -97,7 +97,7 @@ class Builtin(Function):
         for signature in self.signatures:
             if (bound := signature.bind(arguments)) is not None and signature.exists():
                 return self._apply(signature, bound)
-        return self._misfit([type_name(argument) for argument in arguments])
+        return self._misfit(arguments, None)
 
     def call_named(self, arguments: dict[str, Value]) -> Value:
         for signature in self.signatures:
@@ -107,7 +107,7 @@ class Builtin(Function):
                 and (bound := signature.bind(given))
             ):
                 return self._apply(signature, bound)
-        return self._misfit([f"{name}: {type_name(argument)}" for name, argument in arguments.items()])
+        return self._misfit(list(arguments.values()), tuple(arguments))
 
     def takes(self, count: int, names: tuple[str, ...] | None) -> bool:
         """Whether some signature has room for that many arguments, or for arguments of those names."""
@@ -132,10 +132,24 @@ class Builtin(Function):
         try:
             return signature.implementation(*arguments)
         except (ArithmeticError, ValueError) as error:
-            return null(f"{self.name}(): {reason(error)}")
+            return null(f"{self.name}(): {reason(error)}", _cause(arguments))
 
-    def _misfit(self, found: list[str]) -> Value:
-        return null(f"expected {self.usage()}, found ({', '.join(found)})")
+    def _misfit(self, arguments: list[Value], names: tuple[str, ...] | None) -> Value:
+        found = [type_name(argument) for argument in arguments]
+        if names:
+            found = [f"{name}: {kind}" for name, kind in zip(names, found, strict=True)]
+        cause: Cause | None = Cause.BAD_CALL
+        if self.takes(len(arguments), names):
+            # A function of null is null, as a variable that holds null is.
+            cause = None if any(each is None for each in arguments) else Cause.BAD_VALUE
+        return null(f"expected {self.usage()}, found ({', '.join(found)})", cause)
+
+
+def _cause(arguments: list[Value]) -> Cause | None:
+    """Why a function failed on arguments of the right types. `sum([])` is null without any error."""
+    if arguments[:1] == [[]] or arguments == [None]:
+        return None
+    return cause_among(*(item for each in arguments for item in (each if type(each) is list else [each])))
 
 
 FUNCTIONS: dict[str, Builtin] = {}
