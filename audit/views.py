@@ -20,7 +20,7 @@ from kirto.api.fields import ValueField
 from kirto.api.paging import listing
 from kirto.api.policy import Ability, may
 from kirto.api.problems import Problem
-from kirto.api.requests import TypedRequest, field, validated
+from kirto.api.requests import TypedRequest, field, queried, validated
 from kirto.engine import Refused
 from kirto.ledger.links import Broken
 from kirto.ledger.store import chains
@@ -64,7 +64,7 @@ class LinksView(APIView):
     def get(self, request: Request, id: UUID) -> Response:
         """The links of a case's record, oldest first."""
         visible_case(caller(request), id)
-        page = chains.page_of(str(id), validated(After, request.query_params).after)
+        page = chains.page_of(str(id), queried(After, request.query_params).after)
         more = len(page) == chains.PAGE
         next = replace_query_param(request.build_absolute_uri(), "after", page[-1].seq) if more else None
         return Response({"results": [link_json(link) for link in page], "next": next})
@@ -129,7 +129,7 @@ class ReplayView(APIView):
     def post(self, request: Request, id: UUID) -> Response:
         """Verify the record and derive it again from its inputs. Nothing is called or changed."""
         visible_case(caller(request), id)
-        options = validated(ReplayOptions, request.query_params)
+        options = queried(ReplayOptions, request.query_params)
         return Response(replay_stored(id, options.allow_build_mismatch))
 
 

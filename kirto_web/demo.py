@@ -14,7 +14,6 @@ from urllib.parse import urlsplit
 from uuid import UUID
 
 import httpx2
-import yaml
 from django.conf import settings
 from django.db import connection
 
@@ -24,7 +23,7 @@ from cases.models import Case, Job, Task
 from cases.stepping.new_case import start_case
 from cases.stepping.transaction import submit
 from kirto.accounts import secrets
-from kirto.engine import Refused
+from kirto.engine import Refused, yaml
 from kirto.engine.documents import suffix_of
 from kirto.engine.inputs import CompleteTask
 from kirto.engine.values import normalize
@@ -182,7 +181,7 @@ def _run_seeds() -> None:
         # The server's port is open already, so this returns once it serves.
         httpx2.get(f"{_url}/readyz", timeout=SEED_PATIENCE_SECONDS, trust_env=False)
         files = [file for file in sorted(EXAMPLES.glob("*/seeds.yaml")) if file.parent not in _left_out]
-        seeds = [one for file in files for one in yaml.safe_load(file.read_bytes())]
+        seeds = [one for file in files for one in yaml.read(file.read_bytes(), dates=True).data]
         for one in seeds:
             case = start_case(
                 one["definition"], normalize(one["variables"]), demo_people.CLERK, one.get("business_key")

@@ -226,6 +226,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": [
         "kirto.accounts.entering.EntersWorkspace",
         "kirto.api.permission.HasAbility",
+        "kirto.api.bodiless.SendsNoStrayBody",
     ],
     "DEFAULT_THROTTLE_CLASSES": ["kirto_web.rate.RequestRate"],
     "DEFAULT_PARSER_CLASSES": ["kirto.api.json.DecimalJSONParser"],

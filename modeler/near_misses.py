@@ -5,21 +5,18 @@ may be published later.
 """
 
 from collections.abc import Collection, Iterator
-from difflib import get_close_matches
 
 from kirto.connectors.registry import catalogue, connectors
 from kirto.engine import Document, Problem
 from kirto.engine.agent import Agent, Connection, namespaces
 from kirto.engine.extensions.findings import owner_of
+from kirto.engine.unknown_names import nearest
 from kirto.engine.xml import KIRTO, parse
 
 # Any connector's task may call a tool that its connection lists.
 TOOL_INPUTS = ("connection", "tool", "arguments")
-
-
-def _nearest(name: str, known: Collection[str]) -> str | None:
-    lowered = {each.lower(): each for each in known}
-    return next((lowered[near] for near in get_close_matches(name.lower(), lowered, 1, 0.85)), None)
+# How like a real name another must be to be taken for a slip.
+SLIP = 0.85
 
 
 def unread_inputs(content: bytes, document: Document) -> Iterator[Problem]:
@@ -35,7 +32,7 @@ def unread_inputs(content: bytes, document: Document) -> Iterator[Problem]:
             if name in taken or name in TOOL_INPUTS:
                 continue
             place, fault = (owner_of(task), input.sourceline), f"{entry['type']} has no input '{name}'"
-            if near := _nearest(name, taken.keys() - given.keys()):
+            if near := nearest(name, taken.keys() - given.keys(), SLIP):
                 yield Problem("error", *place, f"{fault}; did you mean '{near}'?")
             elif entry["connection_type"]:
                 yield Problem("warning", *place, f"{fault}; it takes {', '.join(taken)}")
@@ -52,7 +49,7 @@ def idle_namespaces(agent: Agent, connections: Collection[Connection]) -> Iterat
             if (missing := _missing_part(namespaces.parts(entry), connections)) is None:
                 continue
             what, name, known = missing
-            near = _nearest(name, known)
+            near = nearest(name, known, SLIP)
             message = f"{field}: '{entry}' covers no tool, as there is no {what} '{name}'"
             slip = guards and (near is not None or what == "type")
             hint = f"; did you mean '{near}'?" if near else ""

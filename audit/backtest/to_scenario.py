@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from math import ceil
 from typing import Any
 
-from kirto.engine import Library, State
+from kirto.engine import Library, State, yaml
 from kirto.engine import entries as e
 from kirto.engine import inputs as i
 from kirto.engine.agent.entries import AgentEnded
@@ -20,7 +20,6 @@ from kirto.engine.cmmn.scenario_steps import TRANSITIONS
 from kirto.engine.models import Sources
 from kirto.engine.operations import MoveToken, SkipWork
 from kirto.engine.scenarios import Play, StepFailed
-from kirto.engine.scenarios.files import dump
 from kirto.engine.values import plain
 from kirto.record import Record, Steps
 from kirto.record.reading import target_id
@@ -101,7 +100,7 @@ def scenario_of(name: str, steps: Steps, sources: Sources) -> str:
         "variables": plain(start.variables),
         "steps": written,
     }
-    return dump({key: value for key, value in scenario.items() if value})
+    return yaml.write({key: value for key, value in scenario.items() if value})
 
 
 def _is_held_back(input: i.Input) -> bool:

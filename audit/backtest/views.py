@@ -23,7 +23,7 @@ from kirto.accounts.authentication import caller
 from kirto.api.paging import CursorPage
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
-from kirto.api.requests import TypedRequest, field, validated
+from kirto.api.requests import TypedRequest, field, queried, validated
 from modeler.api.drafts import draft_at
 from modeler.files import as_utf8
 
@@ -74,7 +74,7 @@ class BacktestsView(APIView):
     @extend_schema(parameters=[BacktestPeriod.serializer], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, id: int) -> Response:
         """How many recorded cases the draft could be tried on, and its latest back-tests."""
-        draft, period = draft_at(id), validated(BacktestPeriod, request.query_params)
+        draft, period = draft_at(id), queried(BacktestPeriod, request.query_params)
         cases = runner.cases_for(draft, period.started_after, period.started_before)
         latest = Backtest.objects.filter(draft=draft).order_by("-id")[:10]
         results = [_described(run) | {"current": runner.files_of(run)[-1] == draft.file} for run in latest]
@@ -124,7 +124,7 @@ class BacktestDiagramView(APIView):
     def get(self, request: Request, id: int) -> Response:
         """A model's diagram as drafted and, if that is another, as published."""
         draft = runner.draft_of(backtest_at(id))
-        name = validated(DiagramQuery, request.query_params).model
+        name = queried(DiagramQuery, request.query_params).model
         source = draft.beside(draft.library.source)
         found = {
             side: as_utf8(pin.filename, source(pin.hash)).decode()
@@ -154,7 +154,7 @@ class BacktestCasesView(APIView):
     )
     def get(self, request: Request, id: int) -> Response:
         """The cases that have run, newest first. With no filter, those that are not the same."""
-        wanted = validated(BacktestCaseFilter, request.query_params)
+        wanted = queried(BacktestCaseFilter, request.query_params)
         outcomes = [wanted.outcome] if wanted.outcome else ["changed", "undetermined"]
         listed = backtest_at(id).cases.filter(outcome__in=outcomes).select_related("case").defer("replies")
         for task, sign in ((wanted.gained, "+"), (wanted.lost, "-")):

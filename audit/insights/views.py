@@ -14,7 +14,7 @@ from audit.insights.period import Period
 from cases import clock
 from kirto.api.paging import listing
 from kirto.api.policy import Ability
-from kirto.api.requests import validated
+from kirto.api.requests import queried
 
 Handler = TypeVar("Handler", bound=Callable[..., Response])
 
@@ -23,7 +23,7 @@ class InsightView(APIView):
     abilities = {"GET": Ability.READ_INSIGHTS}
 
     def period(self, key: str) -> Period:
-        asked = validated(shapes.PeriodQuery, self.request.query_params)
+        asked = queried(shapes.PeriodQuery, self.request.query_params)
         return Period(key, asked.version, asked.days, asked.zone, clock.now())
 
 

@@ -17,7 +17,7 @@ from kirto.accounts.authentication import caller
 from kirto.api.paging import CursorPage
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
-from kirto.api.requests import TypedRequest, field, validated
+from kirto.api.requests import TypedRequest, field, queried, validated
 
 SELECTORS = ("cases", "incidents", "cases_where", "incidents_where")
 
@@ -73,10 +73,10 @@ def _check_selection(order: BatchOrder) -> None:
     if len(order.given().keys() & SELECTORS) != 1:
         raise Problem(400, f"Expected exactly one of {', '.join(SELECTORS)}.")
     for selector, where in (("cases_where", order.cases_where), ("incidents_where", order.incidents_where)):
-        # A misspelt or empty filter would select everything.
-        if where is not None and (where.unknown or not where.given()):
+        # An empty filter would select everything.
+        if where is not None and not where.given():
             known = ", ".join(where.serializer().fields)
-            raise Problem(400, f"'{selector}' needs at least one of {known}, and takes nothing else.")
+            raise Problem(400, f"'{selector}' needs at least one of {known}.")
 
 
 def _targets(order: BatchOrder) -> list[tuple[UUID, int | None]]:

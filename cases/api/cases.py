@@ -40,7 +40,7 @@ from kirto.api.fields import (
 from kirto.api.paging import CursorPage
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
-from kirto.api.requests import TypedRequest, field, validated
+from kirto.api.requests import TypedRequest, field, queried, validated
 from kirto.engine.codec import UnknownKind
 from kirto.ledger.links import Broken
 
@@ -63,12 +63,6 @@ class CaseStart(TypedRequest):
     start_event: ExactText | None = field(
         default=None, help_text="The start event's id, where a process has several."
     )
-
-    def __post_init__(self) -> None:
-        if self.unknown:
-            raise Problem(
-                400, f"A case is started with no field named '{self.unknown[0]}'; values go in 'variables'."
-            )
 
 
 class StartConflict(Shape):
@@ -190,7 +184,7 @@ class Cases(APIView):
         ),
     )
     def get(self, request: Request) -> Response:
-        query, page = validated(CaseQuery, request.query_params), CursorPage()
+        query, page = queried(CaseQuery, request.query_params), CursorPage()
         rows = page.paginate_queryset(find_cases(visible_cases(caller(request)), query), request, self)
         return page.get_paginated_response(
             [shown(row, caller(request), state=not query.brief, waits=False) for row in rows]
@@ -234,7 +228,7 @@ class CasesAsCsv(APIView):
         operation_id="cases_csv", parameters=[CaseFilter.serializer], responses={(200, "text/csv"): str}
     )
     def get(self, request: Request) -> StreamingHttpResponse:
-        cases = find_cases(visible_cases(caller(request)), validated(CaseFilter, request.query_params))
+        cases = find_cases(visible_cases(caller(request)), queried(CaseFilter, request.query_params))
         headers = {"Content-Disposition": 'attachment; filename="cases.csv"'}
         return StreamingHttpResponse(
             _csv_pages(cases), content_type="text/csv; charset=utf-8", headers=headers

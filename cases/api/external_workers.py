@@ -18,7 +18,7 @@ from kirto.accounts.authentication import caller
 from kirto.api.fields import AnyValue, ExactText, Shape, Variables, VariablesField
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
-from kirto.api.requests import Answer, TypedRequest, field, validated
+from kirto.api.requests import TypedRequest, field, validated
 from kirto.connectors import Failed
 
 DAY = 24 * 3600
@@ -60,9 +60,10 @@ class LeaseExtensionSerializer(Shape):
     expires_at = serializers.DateTimeField(read_only=True)
 
 
-class JobResult(Answer):
-    ignored = ("lease",)
-
+class JobResult(TypedRequest):
+    lease: ExactText | None = field(
+        default=None, allow_null=True, help_text="May be sent, and is not needed."
+    )
     result: AnyValue = field(default=None, allow_null=True, help_text="Goes through the task's outputs.")
     variables: Variables = field(default_factory=dict, help_text="Set as they are.")
 

@@ -63,7 +63,7 @@ class Incidents(generics.ListAPIView[Incident]):
     ordering = "raised_at"
 
     def get_queryset(self) -> QuerySet[Incident]:
-        return open_incidents(validated(IncidentFilter, self.request.query_params)).select_related("case")
+        return open_incidents(queried(IncidentFilter, self.request.query_params)).select_related("case")
 
 
 class SelectionFilter(IncidentFilter):
@@ -96,7 +96,7 @@ class Causes(APIView):
     def get(self, request: Request) -> Response:
         """Open incidents grouped by definition, element and code, the largest group first."""
         causes = (
-            open_incidents(validated(IncidentFilter, request.query_params))
+            open_incidents(queried(IncidentFilter, request.query_params))
             .values("case__definition", "element", "code")
             .annotate(
                 count=Count("id"),

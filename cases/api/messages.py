@@ -48,12 +48,6 @@ class MessageRequest(TypedRequest):
         default=None, help_text="A repeat with the same id, name and key is the same message."
     )
 
-    def __post_init__(self) -> None:
-        if self.unknown:
-            raise Problem(
-                400, f"A message has no field '{self.unknown[0]}'; it has name, key, variables, ttl and id."
-            )
-
 
 class MessageSerializer(serializers.ModelSerializer[Message]):
     class Meta:

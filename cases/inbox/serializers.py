@@ -5,7 +5,7 @@ from rest_framework import serializers
 from cases.inbox.rights import Rights
 from cases.models import Task
 from kirto.api.fields import File, FreeText, ValueField, Variables, VariablesField
-from kirto.api.requests import Answer, TypedRequest, field
+from kirto.api.requests import TypedRequest, field
 
 
 def names(**options: Any) -> serializers.ListField:
@@ -109,7 +109,7 @@ class TaskCountsSerializer(serializers.Serializer[Any]):
     overdue = serializers.IntegerField()
 
 
-class Completion(Answer):
+class Completion(TypedRequest):
     variables: Variables = field(default_factory=dict)
     seen: Variables | None = field(
         default=None, help_text="The task's `approves.values` as they were shown. A change since is a 409."

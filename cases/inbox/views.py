@@ -27,7 +27,7 @@ from kirto.accounts.people import members
 from kirto.api.paging import CursorPage, listing
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
-from kirto.api.requests import validated
+from kirto.api.requests import queried, validated
 
 
 def visible_task(request: Request, id: UUID) -> Task:
@@ -38,7 +38,7 @@ def visible_task(request: Request, id: UUID) -> Task:
 
 
 def _inboxes(request: Request) -> list[str]:
-    if validated(task_lists.Reach, request.query_params).everywhere:
+    if queried(task_lists.Reach, request.query_params).everywhere:
         return entering.inboxes_of(caller(request), entering.token_of(request))
     return [workspaces.current()]
 
@@ -53,7 +53,7 @@ class TasksView(APIView):
         responses=shapes.TaskSerializer(many=True),
     )
     def get(self, request: Request) -> Response:
-        filters = validated(task_lists.TaskFilter, request.query_params)
+        filters = queried(task_lists.TaskFilter, request.query_params)
         tasks, self.ordering = task_lists.find(caller(request), filters, _inboxes(request))
         page = CursorPage()
         rows = page.paginate_queryset(tasks, request, self)

@@ -13,6 +13,7 @@ from uuid import UUID
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from kirto.engine.unknown_names import path_text, unknown_fields
 from kirto.engine.values import Value, dumps, normalize
 
 VERSION = "1.0.0"
@@ -165,15 +166,17 @@ def shaped(document: str, value: Value, shape: type[T], max_bytes: int = MAX_PLA
     try:
         return msgspec.json.Decoder(shape, float_hook=Decimal).decode(content)
     except msgspec.ValidationError as error:
+        for unknown in unknown_fields(value, shape) if "unknown field" in str(error) else ():
+            path = f"$.{path_text((*unknown.within, unknown.name))}"
+            raise Invalid(Finding(document, path, f"there is no such field; {unknown.advice}")) from None
         raise Invalid(Finding(document, *_reworded(str(error)))) from None
 
 
 def _reworded(error: str) -> tuple[str, str]:
     message, _, path = error.partition(" - at `")
     path = path.rstrip("`") or "$"
-    if field := re.fullmatch(r"Object (missing required|contains unknown) field `(.*)`", message, re.DOTALL):
-        missing = field[1] == "missing required"
-        return f"{path}.{field[2]}", "is required" if missing else "there is no such field"
+    if field := re.fullmatch(r"Object missing required field `(.*)`", message, re.DOTALL):
+        return f"{path}.{field[1]}", "is required"
     known = (words for pattern, words in _PATTERNS.items() if message.endswith(repr(pattern)))
     return path, next(known, f"{message[0].lower()}{message[1:]}".replace("`", ""))
 

@@ -23,7 +23,7 @@ from kirto.accounts.authentication import caller
 from kirto.api.fields import IDEMPOTENCY_KEY, idempotency_key
 from kirto.api.policy import Ability, may
 from kirto.api.problems import Problem
-from kirto.api.requests import validated
+from kirto.api.requests import queried, validated
 from kirto.engine.values import plain
 
 
@@ -87,7 +87,7 @@ class CasePlan(APIView):
     @extend_schema(parameters=[s.PlanQuery.serializer], responses=s.PlanSerializer)
     def get(self, request: Request, id: UUID) -> Response:
         """The plan that a case runs, with its steps and what was decided about it."""
-        task = validated(s.PlanQuery, request.query_params).task
+        task = queried(s.PlanQuery, request.query_params).task
         return Response(overview(_plan(request, id), task))
 
 

@@ -10,12 +10,14 @@ Each annotation chooses a DRF field, and `field` gives that field's options. `Ne
 from them, and describes the request in the OpenAPI schema. `validated(NewToken, request.data)` checks what
 was sent and returns a `NewToken`. A rule about several fields goes in `__post_init__`.
 
+A body may hold no other field. `queried` reads a query string, which may, since paging shares it.
+
 A field with a default may be left out. `X | None` with the default None is None when it is left out; a null
 that is sent is refused unless the field says `allow_null=True`.
 """
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from types import NoneType, UnionType
 from typing import (
@@ -34,6 +36,7 @@ from uuid import UUID
 from rest_framework import serializers
 
 from kirto.api.fields import Shape
+from kirto.engine.unknown_names import advice, nearest
 
 _FIELDS: dict[object, type[serializers.Field[Any, Any, Any, Any]]] = {
     str: serializers.CharField,
@@ -70,17 +73,32 @@ class _Declared:
 
     def __init_subclass__(cls) -> None:
         declared = dataclasses.fields(dataclasses.dataclass(frozen=True, kw_only=True)(cls))  # type: ignore[arg-type]
-        fields = {each.name: _field_of(each) for each in declared if each.name != "unknown"}
+        fields = {each.name: _field_of(each) for each in declared}
         cls.serializer = type(
             cls.__name__, (_Reader,), {**fields, "gives": cls, "__module__": cls.__module__}
         )
+
+
+def refuse_unknown(sent: Iterable[str], known: list[str]) -> None:
+    """A limit or a value that is sent under a name which nothing reads must not seem to be taken."""
+
+    def message(name: str) -> str:
+        hint = advice(name, known)
+        if "variables" in known and not nearest(name, known):
+            return 'There is no such field. Put a variable inside "variables".'
+        return f"There is no such field; {hint}" + ("" if hint.endswith("?") else ".")
+
+    if unknown := [name for name in sent if name not in known][:20]:
+        raise serializers.ValidationError({name: message(name) for name in unknown})
 
 
 class _Reader(Shape):
     gives: Callable[..., object]
 
     def to_internal_value(self, data: Any) -> dict[str, Any]:
-        return {**super().to_internal_value(data), "unknown": tuple(sorted(data.keys() - self.fields.keys()))}
+        if isinstance(data, Mapping) and not self.context.get("query"):
+            refuse_unknown(data, list(self.fields))
+        return dict(super().to_internal_value(data))
 
     def validate(self, attrs: dict[str, Any]) -> object:
         return self.gives(**attrs)
@@ -122,31 +140,26 @@ def _field_for(
 
 
 class TypedRequest(_Declared):
-    # The names that were sent but not declared. They are ignored unless the request refuses them.
-    unknown: tuple[str, ...] = ()
-
     def given(self) -> dict[str, Any]:
         """The fields that are not None, by name."""
         values = {name: getattr(self, name) for name in self.serializer._declared_fields}
         return {name: value for name, value in values.items() if value is not None}
 
 
-class Answer(TypedRequest):
-    """Completes a task or a job. That happens once, so a value put beside `variables` must not be dropped."""
-
-    ignored: ClassVar[tuple[str, ...]] = ()
-
-    def __post_init__(self) -> None:
-        if strays := [name for name in self.unknown if name not in self.ignored]:
-            raise serializers.ValidationError(dict.fromkeys(strays, 'Put this inside "variables".'))
-
-
 Asked = TypeVar("Asked", bound=TypedRequest)
 
 
-def validated(request: type[Asked], data: object) -> Asked:
-    """A body or a query string, checked. Raises a 400 that names what is wrong."""
-    reader = request.serializer(data=data)
-    reader.is_valid(raise_exception=True)
-    asked: Asked = reader.validated_data
+def validated(request: type[Asked], body: object) -> Asked:
+    """Raises a 400 that names what is wrong."""
+    asked: Asked = _checked(request.serializer(data=body))
     return asked
+
+
+def queried(request: type[Asked], query: object) -> Asked:
+    asked: Asked = _checked(request.serializer(data=query, context={"query": True}))
+    return asked
+
+
+def _checked(reader: Shape) -> Any:
+    reader.is_valid(raise_exception=True)
+    return reader.validated_data

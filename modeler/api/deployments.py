@@ -14,7 +14,7 @@ from kirto.api.fields import File
 from kirto.api.paging import listing
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
-from kirto.api.requests import TypedRequest, field, validated
+from kirto.api.requests import TypedRequest, field, queried, validated
 from kirto.engine import Reference
 from modeler.models import Deployment, Version
 from modeler.publishing import NotPublished, publish
@@ -137,7 +137,7 @@ class DefinitionsView(APIView):
     @extend_schema(parameters=[DefinitionFilter.serializer], responses=listing(VersionSerializer))
     def get(self, request: Request) -> Response:
         """The latest version of each published definition."""
-        wanted = validated(DefinitionFilter, request.query_params)
+        wanted = queried(DefinitionFilter, request.query_params)
         latest = Version.objects.filter(latest=True).exclude(kind="namespace")
         latest = latest.filter(kind=wanted.kind) if wanted.kind else latest
         rows = latest.select_related("deployment").order_by("kind", "key")

@@ -1,9 +1,9 @@
 """The connector catalogue, "test connection" and "try an agent"."""
 
 import json
+from decimal import Decimal
 from typing import Any
 
-import yaml
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -18,9 +18,10 @@ from kirto.api.problems import Problem
 from kirto.api.requests import TypedRequest, field, validated
 from kirto.calls.authority import ServerAuthority
 from kirto.connectors import catalogue
-from kirto.engine import Refused, read_document
+from kirto.engine import Refused, read_document, yaml
 from kirto.engine.agent import entries as agent_entries
 from kirto.engine.agent.openapi import operations
+from kirto.engine.documents import Unreadable
 from kirto.engine.models import MissingDefinition
 from kirto.engine.values import normalize
 from modeler.trials import connection_probe, published
@@ -141,15 +142,6 @@ class ConnectionTestView(APIView):
         return Response({**found._asdict(), "differences": differences})
 
 
-class _NoAliases(yaml.SafeLoader):
-    """An alias can make a small file expand without bound."""
-
-    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
-        if self.check_event(yaml.AliasEvent):
-            raise yaml.YAMLError("it uses YAML aliases; save it as JSON")
-        return super().compose_node(parent, index)
-
-
 class OpenApiView(APIView):
     abilities = {"POST": Ability.READ_MODELS}
 
@@ -161,10 +153,12 @@ class OpenApiView(APIView):
     def post(self, request: Request) -> Response:
         text = validated(FileText, request.data).content.removeprefix("\ufeff")
         try:
-            document = normalize(json.loads(text) if text.startswith("{") else yaml.load(text, _NoAliases))
+            read = json.loads(text, parse_float=Decimal) if text.startswith("{") else yaml.read(text).data
+            document = normalize(read)
             found = operations(document if isinstance(document, dict) else {})
-        except (ValueError, RecursionError, yaml.YAMLError) as error:
-            raise Problem(400, f"The OpenAPI document cannot be read: {error}") from None
+        except (ValueError, ArithmeticError, RecursionError, Unreadable) as error:
+            place = f" at line {error.line}" if isinstance(error, Unreadable) and error.line else ""
+            raise Problem(400, f"The OpenAPI document cannot be read{place}: {error}") from None
         listed = [
             {
                 "name": one.name,

@@ -100,8 +100,19 @@ def test_only_the_listed_modules_look_past_their_workspace():
 
 @cache
 def routes():
-    paths = SchemaGenerator().get_schema(public=True)["paths"]
-    return [(method.upper(), path.removeprefix("/api/v1/")) for path in paths for method in paths[path]]
+    """The fields of each route's JSON body."""
+    schema = SchemaGenerator().get_schema(public=True)
+
+    def fields(operation):
+        body = operation.get("requestBody", {}).get("content", {}).get("application/json", {})
+        name = body.get("schema", {}).get("$ref", "").rpartition("/")[2]
+        return schema["components"]["schemas"].get(name, {}).get("properties", {})
+
+    return {
+        (method.upper(), path.removeprefix("/api/v1/")): fields(operation)
+        for path, operations in schema["paths"].items()
+        for method, operation in operations.items()
+    }
 
 
 @pytest.fixture
@@ -140,7 +151,7 @@ def things(runtime, finance, hr):
     with within("finance"):
         tokens.issue(owner.user, MARK)
         version = Version.objects.get(kind="process")
-        scenario = SavedScenario.objects.create(draft=version.draft, name=MARK, text=MARK)
+        scenario = SavedScenario.objects.create(draft=version.draft, name=MARK, text=f"start: {MARK}")
         ids = {
             "backtests id": finance.post(f"models/{version.draft_id}/backtests")["id"],
             "batches id": finance.post("batches", {"action": "resume", "cases": [case], "why": MARK})["id"],
@@ -221,6 +232,7 @@ def ask(client, method, route, things, **headers):
             else ""
         )
         path, body = f"/api/v1/{address(route, things)}{query}", body_for(route, things)
+        body = {name: value for name, value in body.items() if name in routes().get((method, route), ())}
         reply = getattr(client, method.lower())(path, None if method == "GET" else body, headers=headers)
         content, after = (
             b"".join(reply).decode(errors="replace"),
@@ -289,6 +301,27 @@ def test_the_same_ids_are_real_for_finance(things, finance):
         assert status != 404 or absent.match(route) or route == "demo/people", (method, route, content)
         lists += method == "GET" and "{" not in route and MARK in content
     assert lists >= 20
+
+
+def test_every_route_refuses_a_field_that_it_does_not_read(things, finance):
+    admin, wrong, suggested = client_in(finance, "admin", session=True), [], 0
+    admin.credentials(HTTP_KIRTO_WORKSPACE="finance")
+    for (method, route), fields in routes().items():
+        near = max(fields, key=len, default="")
+        for name in () if method == "GET" else ("maximumAmount", f"{near}s"):
+            with transaction.atomic():
+                send, path = getattr(admin, method.lower()), f"/api/v1/{address(route, things)}"
+                if (reply := send(path, {name: 1})).status_code == 415:
+                    reply = send(path, {name: 1}, "multipart")
+                transaction.set_rollback(True)
+            said = reply.content.decode()
+            suggested += f"did you mean '{near}'?" in said
+            if (
+                reply.status_code != 400 or f"{name}: There is no such field" not in said
+            ) and route != "demo/people":
+                wrong.append(f"{method} {route}: {reply.status_code} {said[:200]}")
+    assert not wrong, "\n".join(wrong)
+    assert suggested >= 50
 
 
 @async_to_sync

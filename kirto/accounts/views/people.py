@@ -20,7 +20,7 @@ from kirto.api.fields import ExactText
 from kirto.api.paging import CursorPage, listing
 from kirto.api.policy import ROLES, Ability, Role
 from kirto.api.problems import Problem
-from kirto.api.requests import TypedRequest, field, validated
+from kirto.api.requests import TypedRequest, field, queried, validated
 
 MAX_ROLES = 20
 MAX_NAMES = 10_000
@@ -92,7 +92,7 @@ class UsersView(ListAPIView[User]):
     ordering = "username"
 
     def get_queryset(self) -> QuerySet[User]:
-        text = validated(UserSearch, self.request.query_params).search
+        text = queried(UserSearch, self.request.query_params).search
         return people.members().filter(
             Q(username__icontains=text) | Q(name__icontains=text) | Q(email__icontains=text)
         )

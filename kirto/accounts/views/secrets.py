@@ -19,7 +19,7 @@ from kirto.accounts.secret_variables import ENVIRONMENT_PREFIX, variable_of
 from kirto.api.paging import listing
 from kirto.api.policy import Ability, may
 from kirto.api.problems import Problem
-from kirto.api.requests import TypedRequest, field, validated
+from kirto.api.requests import TypedRequest, field, queried, validated
 
 
 class SecretSenderSerializer(serializers.Serializer[Any]):
@@ -130,6 +130,6 @@ class OriginsView(APIView):
 
     @extend_schema(summary="End a pairing", parameters=[Origin.serializer], responses={204: None})
     def delete(self, request: Request, name: str) -> Response:
-        origin = validated(Origin, request.query_params).origin
+        origin = queried(Origin, request.query_params).origin
         secrets.unpair(_checked(name), origin, _manager(request))
         return Response(status=204)

@@ -1,20 +1,13 @@
 """What is wrong with a connection's `oauth2`, `tls`, `rateLimit` and `paging`."""
 
 from collections.abc import Iterator
-from difflib import get_close_matches
-from typing import Any
 
 from kirto.engine.agent.definitions import Connection, Paging
 from kirto.engine.expressions import ExpressionSyntaxError, condition_expression, value_expression
 
-FIELDS = ("oauth2", "tls", "ratelimit", "paging")
+FIELDS = ("oauth2", "tls", "rateLimit", "paging")
 NOT_OVER_HTTP = ("email", "script", "jq")
 OWN_PARAMETERS = ("grant_type", "client_id", "client_secret", "scope")
-
-
-def without(data: dict[str, Any]) -> dict[str, Any]:
-    """Where these fields are not read, neither they nor a near miss of one can be an error."""
-    return {name: one for name, one in data.items() if not get_close_matches(name.lower(), FIELDS, 1, 0.85)}
 
 
 def faults(connection: Connection) -> Iterator[tuple[str, str]]:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 from decimal import Decimal
-from difflib import get_close_matches
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -27,6 +26,7 @@ from kirto.engine.agent.schemas import schema_fault
 from kirto.engine.documents import Definition, Document, Problem, Reference, Unreadable, Use
 from kirto.engine.expressions import ExpressionSyntaxError, condition_expression, value_expression
 from kirto.engine.semantics import Change
+from kirto.engine.unknown_names import advice, unknown_fields
 from kirto.engine.values import normalize
 
 T = TypeVar("T", Agent, Connection)
@@ -40,6 +40,8 @@ KINDS = {
     "str": "text",
     "array": "a list",
 }
+# What the built-in connectors read in a connection's `settings`.
+SETTINGS = {"a2a": ("protocolVersion",), "email": ("helo",)}
 FIXED_PART = {"http": "path", "email": "recipients", "script": "code", "jq": "program"}
 
 
@@ -63,7 +65,6 @@ class _File:
         self.problems.append(Problem(severity, field, line, message))
 
     def convert(self, kind: type[T]) -> T | None:
-        self.check_fields(self.data, kind)
         given = ((name, value) for name, value in self.data.items() if value is not None)
         try:
             return msgspec.convert({name: _tidy(value) for name, value in given}, kind)
@@ -71,16 +72,19 @@ class _File:
             self.report(*_reword(str(error)))
             return None
 
-    def check_fields(self, data: dict[str, Any], kind: type[msgspec.Struct]) -> None:
-        """A misspelt bound would silently not apply, so a near miss is an error."""
-        known = {name.lower(): name for name in kind.__struct_encode_fields__}
-        for name in data:
-            if name in known.values() or name.startswith(("$", "x-")):
-                continue
-            if near := get_close_matches(name.lower(), known, 1, 0.85):
-                self.report(name, f"there is no field '{name}'; did you mean '{known[near[0]]}'?")
-            else:
-                self.report(name, f"there is no field '{name}'; it is ignored", "warning")
+
+def _unknown_fields(content: bytes, kind: type[T]) -> tuple[Problem, ...]:
+    """They stop a file from being published, and are no part of reading one that was."""
+    file = _File(content)
+    for unknown in unknown_fields(file.data, kind):
+        if not unknown.name.startswith(("$", "x-")) or unknown.within[:1] not in ((), ("tools",)):
+            file.report(str(unknown.within[0]) if unknown.within else unknown.name, str(unknown))
+    return tuple(file.problems)
+
+
+def _with(document: Document, unknown: tuple[Problem, ...]) -> Document:
+    others = (each for each in document.problems if "contains unknown field" not in each.message)
+    return Document(document.definitions, (*unknown, *others))
 
 
 def _tidy(value: Any) -> Any:
@@ -118,6 +122,10 @@ def _reword(message: str) -> tuple[str | None, str]:
 
 
 def read_agent(content: bytes) -> Document:
+    return _with(_read_agent(content), _unknown_fields(content, Agent))
+
+
+def _read_agent(content: bytes) -> Document:
     file = _File(content)
     if not semantics.has(Change.MODEL_SETTINGS):
         file.data = {name: value for name, value in file.data.items() if name not in model_settings.FIELDS}
@@ -204,20 +212,17 @@ def read_connection(content: bytes) -> Document:
         # It cannot be published now. A version that was, when these fields were ignored, still runs that way.
         earlier = _read_connection(content, ignoring_access=True)
         if not earlier.errors:
-            return Document(earlier.definitions, document.problems)
-    return document
+            document = Document(earlier.definitions, document.problems)
+    return _with(document, _unknown_fields(content, Connection))
 
 
 def _read_connection(content: bytes, ignoring_access: bool = False) -> Document:
     file = _File(content)
     if ignoring_access or not semantics.has(Change.CONNECTION_ACCESS):
-        file.data = connection_access.without(file.data)
+        file.data = {name: one for name, one in file.data.items() if name not in connection_access.FIELDS}
     connection = file.convert(Connection)
     if connection is None:
         return Document(problems=tuple(file.problems))
-    for tool in file.data.get("tools") or ():
-        if isinstance(tool, dict):
-            file.check_fields(tool, ToolSpec)
     for field, message in (
         *_connection_faults(connection),
         *_tool_faults(connection),
@@ -225,6 +230,9 @@ def _read_connection(content: bytes, ignoring_access: bool = False) -> Document:
         *connection_access.faults(connection),
     ):
         file.report(field, message)
+    for name in connection.settings if connection.type in TASK_TYPES else ():
+        if name not in (known := SETTINGS.get(connection.type, ())):
+            file.report("settings", f"there is no field '{name}' in settings; {advice(name, known)}")
     if connection.type not in TASK_TYPES:
         message = (
             f"'{connection.type}' is not one of {', '.join(TASK_TYPES)}; its connector must be installed"

@@ -1,7 +1,6 @@
 """Reading what a task approves, and how many approvals a step needs."""
 
 import re
-from difflib import get_close_matches
 
 from msgspec.structs import replace
 
@@ -14,8 +13,6 @@ from kirto.engine.not_by import STARTER
 from kirto.engine.semantics import Change
 from kirto.engine.work import HumanWork, names_in
 from kirto.engine.xml import Element
-
-APPROVING = ("approves", "signed", "selfApproval")
 
 _PATH = re.compile(r"[^\W\d][\w ]*(?<! )(\.[^\W\d][\w ]*(?<! ))*")
 
@@ -53,12 +50,8 @@ def _flag(settings: Element, name: str, findings: Findings) -> bool:
 
 
 def approvals_needed(definition: Element, findings: Findings) -> Expression | None:
-    """A misspelt `approvals` would let the step go with none, so a near miss is an error."""
     if not semantics.has(Change.APPROVALS_OF_VALUES):
         return None
-    for name in map(str, definition.attrib):
-        if name != "approvals" and get_close_matches(name.lower(), ["approvals"], 1, 0.7):
-            findings.error(definition, f"there is no setting '{name}'; did you mean 'approvals'?")
     needed = findings.value(definition, attribute(definition, "approvals"))
     if needed and needed.literal is not None and count_in(needed.literal) is None:
         expected = f"a whole number up to {MAX_APPROVALS}, or an expression that begins with ="

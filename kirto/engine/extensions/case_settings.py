@@ -1,6 +1,5 @@
 """`kirto:caseSettings`, on a process or a case. They change nothing that a step derives."""
 
-from difflib import get_close_matches
 from typing import Literal
 
 from kirto.engine.documents import CaseSettings, Start
@@ -11,19 +10,13 @@ from kirto.engine.extensions.lookup import attribute, extension
 from kirto.engine.work import names_in
 from kirto.engine.xml import Element
 
-KNOWN = ("startableBy", "participants", "key", "unique")
 UNIQUE: tuple[Literal["running", "always"], ...] = ("running", "always")
 
 
 def case_settings(element: Element, findings: Findings, starts: tuple[Start, ...] = ()) -> CaseSettings:
-    """A misspelt setting is an error, since one that is ignored protects nothing."""
     written = extension(element, "caseSettings")
     if written is None:
         return CaseSettings()
-    for name in map(str, written.attrib):
-        if name not in KNOWN and not name.startswith("{"):
-            near = "".join(f"; did you mean '{each}'?" for each in get_close_matches(name, KNOWN, 1))
-            findings.error(element, f"caseSettings has no setting '{name}'{near}")
     groups, participants = (
         attribute(written, "startableBy") or "",
         attribute(written, "participants") or "case",

@@ -1,11 +1,10 @@
 """Reading what a task does."""
 
 import re
-from difflib import get_close_matches
 
 from kirto.engine import not_by, semantics, timers
 from kirto.engine.expressions import Expression
-from kirto.engine.extensions.approvals import APPROVING, approvals_needed, approving
+from kirto.engine.extensions.approvals import approvals_needed, approving
 from kirto.engine.extensions.decisions import decision_work, field
 from kirto.engine.extensions.findings import Findings
 from kirto.engine.extensions.lookup import attribute, extension, extensions, is_in, is_true, setting, text_of
@@ -38,19 +37,6 @@ TASK_TYPES = {
 # Code is taken as it is written, so that a variable can never become part of it. Only a jq
 # program, which can reach nothing outside its input, may be an expression, if it is marked as `computed`.
 CODE_INPUTS = {"script:run": "code", "jq:run": "program"}
-
-ASSIGNMENT = (
-    "assignee",
-    "candidateUsers",
-    "candidateGroups",
-    "form",
-    "dueIn",
-    "notBy",
-    "priority",
-    *APPROVING,
-)
-# The names that other engines give to the same settings.
-_ASSIGNMENT_ALIASES = ("formId", "formRef", "formKey", "dueDate")
 
 _INSTEAD = "use a connector, script:run, or worker:TOPIC with a worker of your own"
 _PERFORMER = re.compile(r"(user|group)\(([^()]*)\)|(?=[^,\s])((?:\{[^{}]*\}|[^,])+)")
@@ -205,9 +191,6 @@ def human_work(element: Element, findings: Findings, name: str) -> HumanWork:
     names = ("userTask", "assignmentDefinition", "taskSchedule", "priorityDefinition", "formDefinition")
     holders = [holder for name in names for holder in extensions(element, name)]
     performers = _performers(element)
-    for holder in holders:
-        if is_in(holder, KIRTO):
-            _check_assignment(holder, findings)
 
     def text(*names: str) -> str | None:
         given = next(filter(None, (attribute(holder, *names) for holder in holders)), None)
@@ -237,18 +220,6 @@ def human_work(element: Element, findings: Findings, name: str) -> HumanWork:
         is_true(text("overrules")),
     )
     return approving(work, extension(element, "userTask"), findings)
-
-
-def _check_assignment(holder: Element, findings: Findings) -> None:
-    """A misspelt `candidateGroups` or `notBy` would open the task to anyone, so a near miss is an error."""
-    known = {name.lower(): name for name in ASSIGNMENT}
-    for name in map(str, holder.attrib):
-        if name in ASSIGNMENT or name in _ASSIGNMENT_ALIASES or name.startswith("{"):
-            continue
-        if near := get_close_matches(name.lower(), known, 1, 0.8):
-            findings.error(holder, f"there is no setting '{name}'; did you mean '{known[near[0]]}'?")
-        else:
-            findings.warning(holder, f"there is no setting '{name}'; it is ignored")
 
 
 def _performers(element: Element) -> dict[str, list[str]]:

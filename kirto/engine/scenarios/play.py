@@ -14,6 +14,7 @@ from kirto.engine.scenarios.expectations import expect, status_of
 from kirto.engine.scenarios.files import DEFAULT_START, Scenario
 from kirto.engine.scenarios.steps import STEPS, mapping_in
 from kirto.engine.scenarios.world import ANY_STARTER, World
+from kirto.engine.unknown_names import advice
 from kirto.engine.values import Value, normalize
 from kirto.engine.work import text_of
 
@@ -80,7 +81,9 @@ class Play(World):
             )
         take, keys = STEPS[verb]
         if extra := [key for key in step if key not in (verb, "refused", *keys)]:
-            raise StepFailed(f"'{verb}' does not take '{extra[0]}'; each step begins with its own dash")
+            hint = advice(extra[0], ("refused", *keys))
+            hint = "each step begins with its own dash" if extra[0] in (*STEPS, "expect") else hint
+            raise StepFailed(f"'{verb}' does not take '{extra[0]}'; {hint}")
         try:
             take(self, text_of(step[verb]), step)
         except Refused as refusal:

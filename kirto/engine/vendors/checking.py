@@ -1,4 +1,4 @@
-"""Walking a model, and looking up each name that is not the standard's or Kirto's."""
+"""Walking a model, and looking up each name that is not the standard's."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from kirto.engine.documents import Problem
 from kirto.engine.extensions.findings import owner_of
 from kirto.engine.extensions.lookup import NAMESPACES, ZEEBE
+from kirto.engine.extensions.own_names import unknown_attribute, unknown_parts
 from kirto.engine.vendors import activiti, zeebe
 from kirto.engine.vendors.rules import CODE, HARMLESS, Carried, Dropped, Table, Verdict
 from kirto.engine.xml import KIRTO, Element, local_name
@@ -43,13 +44,17 @@ def _split(name: object) -> tuple[str, str]:
 def _inside(element: Element, host: Element) -> Iterator[Problem]:
     for name, value in element.items():
         namespace, local = _split(name)
-        if namespace and value.strip():
+        if namespace == KIRTO:
+            yield from unknown_attribute(element, local)
+        elif namespace and value.strip():
             verdict = _verdict(namespace, f"@{local}", element, value)
             yield from _problem(verdict, element, element, _shown(element, name), value)
     for child in element.iterchildren("*"):
         namespace, local = _split(child.tag)
         if namespace == _split(element.tag)[0]:
             yield from _inside(child, host if local == "extensionElements" else child)
+        elif namespace == KIRTO:
+            yield from unknown_parts(child, host)
         else:
             yield from _extension(child, local, host)
 

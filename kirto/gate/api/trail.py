@@ -20,7 +20,7 @@ from kirto.api.fields import VariablesField
 from kirto.api.paging import CursorPage
 from kirto.api.policy import Ability, may
 from kirto.api.problems import Problem
-from kirto.api.requests import TypedRequest, field, validated
+from kirto.api.requests import TypedRequest, field, queried
 from kirto.gate.config.schema import Hop
 from kirto.gate.models import TrailEntry
 from kirto.gate.trail import reading

@@ -7,8 +7,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
-import yaml
 
+from kirto.engine import yaml
+from kirto.engine.documents import Unreadable
+from kirto.engine.unknown_names import path_text, unknown_fields
 from kirto.gate.config.schema import Configuration
 
 Where = tuple[str | int, ...]
@@ -36,53 +38,22 @@ class Source:
     def __init__(self, file: str, content: bytes) -> None:
         self.file = file
         try:
-            self.root = yaml.compose(content, yaml.SafeLoader)
-            self._refuse_repeats(self.root, set())
-            self.data = yaml.safe_load(content)
-        except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise ConfigurationError(file, line, f"this is not valid YAML: {error.problem}") from None
-        except (yaml.YAMLError, ValueError) as error:
-            raise ConfigurationError(file, 1, f"this is not valid YAML: {error}") from None
+            self.document = yaml.read(content)
+        except Unreadable as error:
+            raise ConfigurationError(file, error.line or 1, str(error)) from None
 
     def configuration(self) -> Configuration:
+        data = self.document.data or {}
+        for unknown in unknown_fields(data, Configuration):
+            raise Mistake((*unknown.within, unknown.name), f"no such setting; {unknown.advice}")
         try:
-            return msgspec.convert(_prepared(self.data or {}, ()), Configuration)
+            return msgspec.convert(_prepared(data, ()), Configuration)
         except msgspec.ValidationError as error:
             raise _located(str(error)) from None
 
     def error(self, mistake: Mistake) -> ConfigurationError:
-        node, line = self.root, 1
-        for step in mistake.where:
-            if isinstance(node, yaml.SequenceNode) and isinstance(step, int):
-                node = node.value[step]
-                line = node.start_mark.line + 1
-            elif isinstance(node, yaml.MappingNode):
-                for key, value in node.value:
-                    if key.value == step:
-                        node, line = value, key.start_mark.line + 1
-                        break
-        path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in mistake.where)
-        return ConfigurationError(self.file, line, f"{path[1:]}: {mistake}" if path else str(mistake))
-
-    def _refuse_repeats(self, node: yaml.Node | None, above: set[int]) -> None:
-        """YAML keeps the last of two equal keys, which would silently drop a list of rules."""
-        if node is None or isinstance(node, yaml.ScalarNode):
-            return
-        if id(node) in above:
-            raise ConfigurationError(self.file, node.start_mark.line + 1, "this value contains itself")
-        children = node.value
-        if isinstance(node, yaml.MappingNode):
-            seen = set()
-            for key, _ in node.value:
-                if str(key.value) in seen:
-                    raise ConfigurationError(
-                        self.file, key.start_mark.line + 1, f"`{key.value}` is given twice"
-                    )
-                seen.add(str(key.value))
-            children = [value for _, value in node.value]
-        for child in children:
-            self._refuse_repeats(child, above | {id(node)})
+        message = f"{path_text(mistake.where)}: {mistake}" if mistake.where else str(mistake)
+        return ConfigurationError(self.file, self.document.line_of(mistake.where), message)
 
 
 def _prepared(data: Any, where: Where) -> Any:
@@ -115,9 +86,8 @@ def _address(text: str, where: Where) -> str:
 def _located(message: str) -> Mistake:
     message, _, path = message.partition(" - at `$")
     where: Where = tuple(name or int(index) for name, index in re.findall(r"\.(\w+)|\[(\d+)\]", path))
-    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", message):
-        known = ", ".join(field.name for field in _type_at(where).fields)
-        return Mistake((*where, unknown[1]), f"no such setting; expected one of {known}")
+    if message == "Expected `bool`, got `str`":
+        return Mistake(where, "expected true or false; in YAML 1.2, yes, no, on and off are text")
     if invalid := re.fullmatch(r"Invalid enum value (.*)", message):
         return Mistake(where, f"expected one of {', '.join(_type_at(where).values)}, found {invalid[1]}")
     return Mistake(where, message.replace("Object missing required field", "missing the setting"))
