@@ -167,7 +167,7 @@ def _imported(name: str, content: bytes, taken: set[str]) -> tuple[str, bytes]:
         title = name.rpartition(".")[0]
         key = identity.free_key(title, taken)
         taken.add(key)
-        return f"{key}.bpmn", draw(read_steps(read_grid(name, content).rows), key, title)
+        return f"{key}.bpmn", draw(read_steps(read_grid(name, content)), key, title)
     document = read_document(name, content)
     if not document.read:
         raise Unreadable(document.problems[0].message, document.problems[0].line)

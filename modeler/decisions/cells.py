@@ -8,37 +8,51 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from decimal import Decimal
 from typing import NamedTuple
 
 from kirto.engine.feel import ExpressionSyntaxError, tree
-from kirto.engine.feel.arithmetic import NUMBERS
 from kirto.engine.feel.names import Names
 from kirto.engine.feel.parser import BUILT_IN_NAMES, parse, parse_tests
 from kirto.engine.feel.text import quote
 from kirto.engine.values import Duration, durations, parse_duration
+from modeler.decisions.typed_values import AMOUNT, Habits, Unclear, in_iso, number_in
 
 MARKER = "feel:"
+MAX_TYPED = 300
 ANY = ("", "-", "–", "—")
 
 _SYMBOLS = str.maketrans({"\xa0": " ", "\u202f": " ", "−": "-", "≤": "<=", "≥": ">=", "≠": "!=", "…": ".."})
 _CURLY = str.maketrans("“”„", '"""')
-_BOOLEANS = {"true": "true", "false": "false", "yes": "true", "no": "false"}
+# As spreadsheets in several languages save them.
+_BOOLEANS = {
+    **dict.fromkeys(("true", "yes", "wahr", "vrai", "verdadero", "waar", "истина"), "true"),
+    **dict.fromkeys(("false", "no", "falsch", "faux", "falso", "onwaar", "ложь"), "false"),
+}
+_FLAGS = {"1": "true", "y": "true", "0": "false", "n": "false"}
+_ANYTHING = ("*", "any", "(any)", "anything", "else", "otherwise")
+_FIGURE = r"([$€£¥]?[0-9].*?)"
+_IN_WORDS = [
+    (re.compile(form.replace("#", _FIGURE) + r"\Z", re.I), test)
+    for form, test in {
+        r"#(?: ?\+| (?:or|and) (?:more|over|above|later))": r">= \1",
+        r"# (?:or|and) (?:less|fewer|under|below|earlier)": r"<= \1",
+        r"at least #": r">= \1",
+        r"(?:at most|up to) #": r"<= \1",
+        r"(?:over|above|after|more than|greater than) #": r"> \1",
+        r"(?:under|below|before|less than|fewer than) #": r"< \1",
+        r"between # and #": r"[\1..\2]",
+        r"#\.\.#": r"[\1..\2]",
+    }.items()
+]
+_BOTH_ENDS = re.compile(r"([<>]=?) *([^<>]*?[^<>,; ]) *(?: and |&&?| ) *([<>]=?) *([^<>]+)", re.I)
+_RANGE = re.compile(r"([\[(\]])([^\[\]()]+?)\.\.([^\[\]()]+)([\[)\]])")
+_BETWEEN_VALUES = re.compile(r" *(?:[<>=!&;\[\]()]|\.\.|, |\b(?:and|or|not)\b) *", re.I)
 _FEEL = re.compile(r'[<>\[\]({?@=]|!=|.*"|[a-z][a-z ]*(?<! )\(|if .* then |null$', re.DOTALL)
 _ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)")
-_AMOUNT = re.compile(
-    r"(?P<before>(?:[<>!]?=|[<>])? *)(?P<sign>-?)[$€£¥]? *(?P<digits>[0-9][0-9.,' ]*?) *(?P<unit>[%$€£¥]?)"
-)
-_GROUPED = r"[1-9][0-9]{{0,2}}(?:{0}[0-9]{{3}})+(?:{1}[0-9]+)?"
 _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _TIME = r"[0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,9})?)?(?:Z|[+-][0-9]{2}:[0-9]{2})?"
 _TEMPORAL = re.compile(rf"{_DATE}(?:[T ]{_TIME})?|{_TIME}|\b{durations.PATTERN}\b")
-_LOCAL_DATE = re.compile(r"\b[0-9]{1,2}([./-])[0-9]{1,2}\1[0-9]{2,4}\b")
-_DASHED = re.compile(r"([0-9.]+) *(?:[-–]|to) *([0-9.]+)")
-
-
-class Unclear(ValueError):
-    pass
+_DASHED = re.compile(r"([$€£¥]?[0-9][0-9.,%]*) *(?:[-–]|to) *([$€£¥]?[0-9][0-9.,%]*)")
 
 
 class Place(NamedTuple):
@@ -48,6 +62,7 @@ class Place(NamedTuple):
     type: str
     names: Collection[str] = ()
     decimal_comma: bool = False
+    habits: Habits = Habits()
 
 
 def _parsed(text: str, place: Place) -> tree.Node:
@@ -70,27 +85,48 @@ def _uses_variables(text: str, place: Place) -> bool:
     return bool(names) and names <= set(place.names)
 
 
+def _plain(cell: str) -> str:
+    text = cell.translate(_SYMBOLS).replace("<>", "!=").replace("=>", ">=").replace("=<", "<=")
+    return next((form.sub(test, text) for form, test in _IN_WORDS if form.fullmatch(text)), text)
+
+
 def type_shown(cell: str, place: Place) -> str:
     """The type that a cell suggests for its column; empty if it suggests none."""
-    text = cell.translate(_SYMBOLS).translate(_CURLY)
-    if text in ANY or text.startswith(MARKER) or _uses_variables(text, place):
+    if len(cell) > MAX_TYPED:
+        return "" if cell.startswith(MARKER) or _FEEL.match(cell) else "string"
+    text = _plain(cell).translate(_CURLY)
+    if text in ANY or text.lower() in _ANYTHING or text.startswith(MARKER) or _uses_variables(text, place):
         return ""
-    if text.lower() in ("true", "false"):
+    if text.lower() in _BOOLEANS:
         return "boolean"
-    if re.fullmatch(r'(?:not\()?"[^"]*"(?:, *"[^"]*")*\)?|0[0-9]+', text):
+    if re.fullmatch(r'(?:not\()?"[^"]*"(?:, *"[^"]*")*\)?|0[0-9]+|\+[0-9][0-9 ]{7,}', text):
         return "string"
-    if (found := _TEMPORAL.search(text)) and not re.search(
-        "[a-z]{2}", _TEMPORAL.sub("", text).replace("date", "")
-    ):
+    dated = in_iso(text, None)
+    rest = re.sub(r"\b(?:and|or|to|not|date|time|duration)\b", "", _TEMPORAL.sub("", dated))
+    if (found := _TEMPORAL.search(dated)) and not re.search(r"\w", rest):
         try:
             return _temporal_type(found[0])
         except Unclear:
             return "string"
-    if _LOCAL_DATE.fullmatch(text.lstrip("<>= ")):
-        return "date"
-    if _DASHED.fullmatch(text) or re.fullmatch(r"(?=.*[0-9])[-0-9.,' <>=!\[\]()%$€£¥–]+", text):
+    values = [part for part in _BETWEEN_VALUES.split(text) if part]
+    if values and all(AMOUNT.fullmatch(part) or _DASHED.fullmatch(part) for part in values):
         return "number"
     return "" if _FEEL.match(text) else "string"
+
+
+def column_type(shown: dict[str, str], cells: Collection[str]) -> str | None:
+    """The one type of a column, from that which each cell suggests. None if they disagree."""
+    types = {shown[cell] for cell in cells}
+    if types == {"date", "dateTime"}:
+        return "dateTime"
+    if types == {"boolean"} and {cell.lower() for cell in cells} == {"no"}:
+        return "string"
+    if len(types) == 1:
+        return types.pop()
+    # Among codes such as A1 and B2, one that happens to be 100, NO or P1D is a code too.
+    others = [cell for cell in cells if shown[cell] != "string"]
+    few = 2 * sum(shown[cell] in ("number", "date", "dateTime") for cell in others) < len(cells)
+    return "string" if "string" in types and few and all(map(str.isalnum, others)) else None
 
 
 def _temporal_type(text: str) -> str:
@@ -110,26 +146,64 @@ def read_cell(cell: str, place: Place) -> str:
         return "-" if place.tests else ""
     if _ERROR.fullmatch(cell):
         raise Unclear(f"the spreadsheet shows the error {cell}")
+    if len(cell) > MAX_TYPED and '"' not in cell and place.type != "string":
+        raise Unclear(f"the cell is longer than {MAX_TYPED} characters; start it with {MARKER}")
     if '"' in cell:
         return _checked(cell, place)
-    text = cell.translate(_SYMBOLS).replace("<>", "!=")
     if place.type == "string":
-        return _text(cell, text, place)
+        return _text(cell, cell.translate(_SYMBOLS).replace("<>", "!="), place)
+    text = _plain(cell)
+    if place.tests and text.lower() in _ANYTHING:
+        return "-"
     if text.lower() in _BOOLEANS and (place.type == "boolean" or text.lower() in ("true", "false")):
         return _BOOLEANS[text.lower()]
-    if found := _LOCAL_DATE.search(text):
-        raise Unclear(f"'{found[0]}' may have its day or its month first; write it as year-month-day")
-    if place.type == "number" and (found := _TEMPORAL.search(text)):
-        raise Unclear(
-            f"expected a number, found {found[0]}; did the spreadsheet turn it into a date or time?"
-        )
-    if _TEMPORAL.search(text):
-        return _checked(_TEMPORAL.sub(_temporal, text), place)
-    if place.tests and (found := _DASHED.fullmatch(text)):
+    if place.type == "boolean" and text.lower() in _FLAGS:
+        return _FLAGS[text.lower()]
+    entry = _tests(text, place) if place.tests else _value(text, place)
+    wanted = {"dateTime": "date and time"}.get(place.type, place.type)
+    found = type_shown(entry, place).replace("dateTime", "date and time")
+    if wanted and found not in ("", "string", wanted):
+        raise Unclear(f"expected a {wanted}, found '{cell[:60]}', which is a {found}")
+    return _checked(entry, place)
+
+
+def _tests(text: str, place: Place) -> str:
+    """Comparisons and ranges, whose values are read as those of a cell are."""
+    if len(parts := re.split(r" or |; *", text, flags=re.I)) > 1 and not re.search(r"[?({]", text):
+        return ", ".join(_tests(part.strip(), place) for part in parts)
+    if both := _BOTH_ENDS.fullmatch(text):
+        (low, start), (high, end) = sorted((both.group(1, 2), both.group(3, 4)), reverse=True)
+        if (low[0], high[0]) != (">", "<"):
+            raise Unclear(f"expected a lower and an upper bound, found '{text}'")
+        text = f"{'[' if '=' in low else '('}{start}..{end}{']' if '=' in high else ')'}"
+    if span := _RANGE.fullmatch(text):
+        return f"{span[1]}{_value(span[2], place)}..{_value(span[3], place)}{span[4]}"
+    if ", " in in_iso(text, None) and not re.search(r"[?({\[]", text):
+        return ", ".join(_tests(part, place) for part in in_iso(text, place.habits).split(", "))
+    if test := re.fullmatch(r"([<>!]?=|[<>])( *)(.+)", text):
+        if re.search(r"[<>&]| and ", test[3], re.I):
+            raise Unclear(f"'{text[:60]}' has several comparisons; write a range such as [100..500)")
+        return test[1] + test[2] + _value(test[3], place)
+    if (found := _DASHED.fullmatch(text)) and not _TEMPORAL.search(in_iso(text, None)):
         raise Unclear(f"'{text}' may be a range or a subtraction; for a range write [{found[1]}..{found[2]}]")
-    if (found := _AMOUNT.fullmatch(text)) and ", " not in text and ".." not in text:
-        number = Decimal(found["sign"] + _digits(found["digits"], place))
-        return _checked(found["before"] + f"{number.scaleb(-2 * (found['unit'] == '%'), NUMBERS):f}", place)
+    return _value(text, place, may_be_list=True)
+
+
+def _value(text: str, place: Place, may_be_list: bool = False) -> str:
+    dated = in_iso(text := text.strip(), None if place.type == "number" else place.habits)
+    if place.type == "number" and _TEMPORAL.search(dated):
+        raise Unclear(f"expected a number, found {text}; did the spreadsheet turn it into a date or time?")
+    if len(moments := _TEMPORAL.findall(dated)) > 1 and may_be_list and not _FEEL.match(text):
+        raise Unclear(f"'{text}' may be a range or a subtraction; write a range as [first..last]")
+    if moments:
+        midnight = place.type in ("dateTime", "date and time") and re.fullmatch(_DATE, dated)
+        return _TEMPORAL.sub(_temporal, f"{dated}T00:00" if midnight else dated)
+    if amount := AMOUNT.fullmatch(text):
+        return number_in(amount, place.habits, place.decimal_comma, may_be_list)
+    if text.startswith("(") and text.endswith(")") and AMOUNT.fullmatch(text[1:-1]):
+        raise Unclear(f"'{text}' may be a negative amount; write -{text[1:-1]} or {text[1:-1]}")
+    if _DASHED.fullmatch(text):
+        raise Unclear(f"expected one number, found '{text}'")
     if re.search("[0-9],[0-9]", text) and not re.search("[a-z]", text):
         raise Unclear(
             f"the comma in '{text}' may be part of a number; write 1.5 or 1000, and 1, 5 for a list"
@@ -146,14 +220,20 @@ def _text(cell: str, text: str, place: Place) -> str:
         return _checked(text.translate(_CURLY), place)
     if _uses_variables(text, place) and not _FEEL.match(text):
         raise Unclear(f"'{cell}' may be text or use a variable; write {quote(cell)} or {MARKER} {cell}")
+    if _FEEL.match(text) and type_shown(cell, place) not in ("", "string"):
+        raise Unclear(f"'{cell}' is no test of text; change the column's type, or write {quote(cell)}")
     if _FEEL.match(text):
         if tree.free_names(_parsed(_checked(text, place), place)) - set(place.names):
             raise Unclear(
                 f"'{cell}' may be text or FEEL; put text in double quotes, or write {MARKER} {cell}"
             )
         return text
-    if place.tests and "," in cell:
-        each = ", ".join(quote(part.strip()) for part in cell.split(","))
+    if place.tests and cell.lower() in _ANYTHING:
+        raise Unclear(f"'{cell}' may be text or match anything; write {quote(cell)} or -")
+    if place.tests and (rest := re.fullmatch(r"(?:not|except) (.+)", cell, re.I)):
+        raise Unclear(f"'{cell}' may be text or its opposite; write {quote(cell)} or not({quote(rest[1])})")
+    if place.tests and len(parts := re.split(r"[,;|\n]| or | / ", cell)) > 1:
+        each = ", ".join(quote(part.strip()) for part in parts)
         raise Unclear(f"'{cell}' may be one text or several; write {quote(cell)} or {each}")
     return quote(cell.replace("\xa0", " "))
 
@@ -166,37 +246,14 @@ def _temporal(found: re.Match[str]) -> str:
     return f'{function}("{text}")'
 
 
-def _digits(written: str, place: Place) -> str:
-    """The number with a point and no grouping."""
-    digits = re.sub(r"(?<=[0-9])[' ](?=[0-9]{3}\b)", "", written)
-    readings = {}  # the number, by the way in which the cell is read
-    if re.fullmatch(r"[0-9]+(?:\.[0-9]+)?|" + _GROUPED.format(",", r"\."), digits):
-        readings["point"] = digits.replace(",", "")
-    if re.fullmatch(r"[0-9]+,[0-9]+|" + _GROUPED.format(r"\.", ","), digits) and (
-        place.decimal_comma or "," in digits
-    ):
-        readings["comma"] = digits.replace(".", "").replace(",", ".")
-    if place.tests and re.fullmatch(r"[0-9]+(?:,[0-9]+)+", digits):
-        readings["list"] = digits.replace(",", ", ")
-    if not readings:
-        raise Unclear(f"expected a number, found '{written}'")
-    if len(readings) > 1 or "list" in readings:
-        raise Unclear(f"'{written}' is not clear; write {' or '.join(map(_unmistakable, readings.values()))}")
-    return readings.popitem()[1]
-
-
-def _unmistakable(number: str) -> str:
-    """Without exactly three decimals, which look like thousands."""
-    if not re.fullmatch(r"[0-9]+\.[0-9]{3}", number):
-        return number
-    return number.rstrip("0").rstrip(".") if number.endswith("0") else f"{number}0"
-
-
 def write_cell(entry: str, place: Place) -> str:
     """The cell that reads back as the entry, in any table and whatever the file's separator."""
     try:
-        if read_cell(entry, place._replace(names=(), decimal_comma=True)) == (entry or "-" * place.tests):
-            return entry or "-" * place.tests
+        cell = entry or "-" * place.tests
+        if all(
+            read_cell(entry, Place(place.tests, place.type, (), comma)) == cell for comma in (True, False)
+        ):
+            return cell
     except Unclear:
         pass
     return f"{MARKER} {entry}"

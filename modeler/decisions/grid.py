@@ -31,6 +31,8 @@ class SheetError(ValueError):
     def __init__(self, message: str, cells: Iterable[str] = ()) -> None:
         super().__init__(message)
         self.cells = list(cells)
+        # How the columns were taken, if reading got that far.
+        self.columns: list[dict[str, str]] = []
 
 
 class Grid(NamedTuple):

@@ -1,11 +1,12 @@
 """The shapes of the requests and answers about decisions and expressions."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from rest_framework import serializers
 
 from kirto.api.fields import File, Shape, ValueField, Variables, VariablesField, Version
 from kirto.api.requests import TypedRequest, field
+from modeler.decisions.headings import TYPES, Role
 
 
 class DecisionCall(TypedRequest):
@@ -30,11 +31,25 @@ class TableImport(TypedRequest):
     draft: File = field(help_text="The DMN file.")
     decision: str
     file: File = field(allow_empty_file=True, help_text="An .xlsx or .csv file.")
+    roles: list[Role] = field(default_factory=list, help_text="One for each of the answer's `columns`.")
+    types: list[str] = field(
+        default_factory=list,
+        each={"choices": TYPES, "allow_blank": True},
+        help_text="One for each of the answer's `columns`. A blank one is worked out from the cells.",
+    )
+
+
+class SheetColumnSerializer(Shape):
+    name = serializers.CharField()
+    role = serializers.ChoiceField(get_args(Role))
+    type = serializers.CharField()
 
 
 class TableImportedSerializer(Shape):
     xml = serializers.CharField()
     rules = serializers.IntegerField()
+    columns = SheetColumnSerializer(many=True)
+    notes = serializers.ListField(child=serializers.CharField(), help_text="The rows that were left out.")
 
 
 class TableHitSerializer(Shape):

@@ -137,10 +137,12 @@ class ImportView(APIView):
             raise Problem(413, "The draft is larger than the limit of 20 MB.")
         try:
             grid = read_grid(body.file.name, body.file.read(MAX_BYTES + 1))
-            content, rules = import_rows(read_draft(body.draft.read()), body.decision, grid)
+            read = import_rows(read_draft(body.draft.read()), body.decision, grid, body.roles, body.types)
         except SheetError as error:
-            raise Problem(400, str(error), cells=error.cells) from None
-        return Response({"xml": content.decode(), "rules": rules})
+            raise Problem(400, str(error), cells=error.cells, columns=error.columns) from None
+        return Response(
+            {"xml": read.content.decode(), "rules": read.rules, "columns": read.columns, "notes": read.notes}
+        )
 
 
 class ExpressionView(APIView):

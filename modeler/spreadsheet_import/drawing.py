@@ -16,7 +16,6 @@ from modeler.spreadsheet_import.reading import Step
 
 BPMN = "http://www.omg.org/spec/BPMN/20100524/MODEL"
 XSI = "http://www.w3.org/2001/XMLSchema-instance"
-OTHERWISE = ("else", "otherwise", "no")
 PATIENCE_SECONDS = 60
 NUMBERING = "Branches go 2a, 2b; steps within one go 2a1, 2a2."
 
@@ -30,11 +29,13 @@ def _graph(steps: dict[str, Step]) -> dict[str, Any]:
     rows = {
         order: {
             "Activity": "",
-            "Condition": "else" if step.condition.lower() in OTHERWISE else step.condition,
+            "Condition": "else" if step.condition and not step.test else step.test and f"when {order}",
             "Subprocess": "",
             "Terminated": "yes" if step.ends or step.goto else "",
         }
-        for order, step in sorted((ends | steps).items(), key=lambda item: int(re.split("[a-z]", item[0])[0]))
+        for order, step in sorted(
+            (ends | steps).items(), key=lambda item: re.sub("[0-9]+", lambda n: n[0].zfill(6), item[0])
+        )
     }
     command = [sys.executable, "-I", str(Path(__file__).with_name("child.py"))]
     child = subprocess.run(
@@ -67,10 +68,13 @@ def draw(steps: dict[str, Step], key: str, name: str) -> bytes:
     nodes = {
         id: _node(process, id, type, steps.get(id))
         for id, type in graph["nodes"].items()
-        if (id in steps and not steps[id].goto) or (id not in steps and id in reached)
+        if (id in steps and steps[id].activity and not steps[id].goto) or (id not in steps and id in reached)
     }
-    for number, (source, target, step) in enumerate(flows, 1):
+    # A step with no activity only stands before a fork.
+    forks = {source: target for source, target, _ in flows if source in steps and not steps[source].activity}
+    for number, (source, target, step) in enumerate((each for each in flows if each[0] not in forks), 1):
         target = step.goto if step and step.goto else target
+        target = forks.get(target, target)
         if target not in nodes:
             raise SheetError(f"Row {step.row if step else '?'} goes to a step that is itself a jump.")
         condition = step.condition if step else ""
@@ -83,11 +87,11 @@ def draw(steps: dict[str, Step], key: str, name: str) -> bytes:
             sourceRef=f"step_{source}",
             targetRef=f"step_{target}",
         )
-        if condition.lower() in OTHERWISE:
+        if step and condition and not step.test:
             nodes[source].set("default", id)
-        elif condition:
+        elif step and condition:
             expression = _add(flow, "conditionExpression", **{f"{{{XSI}}}type": "bpmn:tFormalExpression"})
-            expression.text = "approved" if condition.lower() == "yes" else condition
+            expression.text = step.test
     return etree.tostring(definitions, encoding="UTF-8", xml_declaration=True, pretty_print=True)
 
 
@@ -95,6 +99,8 @@ def _node(process: Element, id: str, type: str, step: Step | None) -> Element:
     if step is None or step.ends:
         return _add(process, type, id=f"step_{id}")
     task = _add(process, "userTask", id=f"step_{id}", name=step.activity)
+    if step.notes:
+        _add(task, "documentation").text = step.notes
     if step.who:
         etree.SubElement(_add(task, "extensionElements"), f"{{{KIRTO}}}userTask", candidateGroups=step.who)
     return task

@@ -10,7 +10,7 @@ from modeler.spreadsheet_import.reading import TEMPLATE, read_steps
 
 
 def steps_in(text, encoding="utf-8"):
-    return read_steps(read_grid("steps.csv", text.encode(encoding)).rows)
+    return read_steps(read_grid("steps.csv", text.encode(encoding)))
 
 
 def walk(content, **variables):
@@ -49,9 +49,25 @@ def test_a_sheet_as_a_spreadsheet_program_saves_it_reads_like_a_clean_one():
     assert steps_in(saved, "utf-8-sig") == steps_in(TEMPLATE)
 
 
+def test_decisions_may_follow_one_another_under_the_headings_and_numbers_that_people_use():
+    sheet = """Step;Task;Conditions;Role;Hint
+        0;Start
+        1a);Large;amount ≥ 1000,50;finance;Ask first
+        1b1;Small;else;-
+        1b3a;Tiny;amount < 1
+        1b3b;Usual;otherwise
+        2a;Back to 1;again = TRUE
+        2b;Pay;else
+    """
+    content = draw(steps_in(sheet), "p", "p")
+    assert walk(content, amount=1000.5) == [[("Large", "finance")]] * 3 + [[("Pay",)]]
+    assert walk(content, amount=1000) == [[("Small",)], [("Usual",)]] * 2 + [[("Pay",)]]
+    assert b"Hint: Ask first" in content
+
+
 def test_a_title_above_the_headings_is_passed_over():
     steps = steps_in(f"Invoice steps\n\n{TEMPLATE.replace(',', ';')}")
-    assert [(step.order, step.row) for step in steps.values()] == [("1", 4), ("2a", 5), ("2b", 6), ("3", 7)]
+    assert [step.row for step in steps.values() if step.activity] == [4, 5, 6, 7]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +79,9 @@ def test_a_title_above_the_headings_is_passed_over():
         ("Order,Activity\nfirst,A\n", "Row 2: expected an order"),
         ("Order,Activity\n1,A\n2,goto 9\n", "goes to step 9"),
         ("Order,Activity,Condition\n1,A,x > 1\n", "only a branch's first step"),
-        ("Order,Activity\n1,A\n2a1,B\n2a3,C\n2b,D\n", "Row 4: no step leads to 2a3"),
+        ("Order,Activity,Condition\n1a,A,x > 1\n1b,B,\n", "Row 3 has no condition"),
+        ('Order,Activity,Condition\n1a,A,"x > 1,000"\n1b,B,else\n', "Row 2: .* is not clear"),
+        ("Order,Activity\n1,Check, then pay\n", "Row 2 has more cells"),
     ],
 )
 def test_a_sheet_that_makes_no_process_is_refused_with_its_row(sheet, cause):

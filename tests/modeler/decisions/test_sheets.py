@@ -8,9 +8,10 @@ from openpyxl import Workbook, load_workbook
 from kirto.engine.dmn.files import File
 from kirto.engine.dmn.source import text_of
 from kirto.engine.values import normalize
-from modeler.decisions.cells import Place, Unclear, read_cell, type_shown
+from modeler.decisions.cells import Place, read_cell, type_shown
 from modeler.decisions.grid import SheetError, read_grid, write_csv, write_xlsx
 from modeler.decisions.sheets import export_rows, import_rows
+from modeler.decisions.typed_values import Unclear
 from tests.support.dmn import decision, definitions, table
 
 BLANK = definitions(decision("d", table("input: string -> output: string")))
@@ -129,7 +130,17 @@ def test_headings_find_the_tables_own_columns():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a;b\n1,5;1", "A2: '1,5' is not clear; write 1.5 or 1, 5"),
+        ('a,b\n"1,5",1', "A2: '1,5' is not clear; write 1.5 or 1, 5"),
+        ("a,b\nx,1\ny,2\nTotal,9", "A4: 'Total' may be a total or a rule"),
+        ("a,b\nx,1\nPrices include tax", "A3: 'Prices include tax' may be a remark"),
+        ("Min age,Max age,b\n1,5,1", "B1: 'Min age' and 'Max age' may be the two ends of a range"),
+        ("< 5,1\n>= 5,2", "A1: expected a heading"),
+        ("a,b\n1,(50)", "B2: '(50)' may be a negative amount"),
+        ("a,b\n31-Jan-30,1", "A2: '31-Jan-30' has no century"),
+        ("a,b\n30.02.2030,1", "A2: '30.02.2030' is not a date"),
+        ("a,b\nx,1\nAny,2", "A3: 'Any' may be text or match anything"),
+        ("a,b\nnot gold,1", "A2: 'not gold' may be text or its opposite"),
+        ("a,b\n> 1 and > 2,1", "A2: expected a lower and an upper bound"),
         ('a,b\n1,"1,000"', "B2: '1,000' is not clear; write 1000 or 1"),
         ("a;b\n1;1.000", "B2: '1.000' is not clear"),
         ("a;b\n1;1.125", "B2: '1.125' is not clear; write 1.1250 or 1125"),
@@ -187,3 +198,59 @@ def test_a_code_that_only_looks_like_a_duration_is_text(code):
 def test_durations_need_no_quotes(cell, type, entry):
     assert type_shown(cell, Place(tests=True, type="")) == type
     assert read_cell(cell, Place(tests=True, type=type)) == entry
+
+
+DAY = 'date("2030-01-31")'
+
+
+@pytest.mark.parametrize(
+    ("cells", "read"),
+    [
+        (
+            ">= 100 and < 500|<500 AND >100|>= 1,5 & <= 2|< 1 or > 9",
+            "[100..500)|(100..500)|[1.5..2]|< 1, > 9",
+        ),
+        ("12,75|>= 1000,50|1.000|[0,5..1,5]|1, 2", "12.75|>= 1000.50|1000|[0.5..1.5]|1, 2"),
+        ("1.20050E+03|1,5E-02|.5|-$5|5 EUR|[10%..20%)", "1200.50|0.015|0.5|-5|5|[0.10..0.20)"),
+        ("500+|up to 5|over 7|between 1 and 2|1..3|any", ">= 500|<= 5|> 7|[1..2]|[1..3]|-"),
+        ("31 Jan 2030|2030/01/31|31.01.2030|January 31, 2030|1/31/2030|31-Jan-2030", "|".join([DAY] * 6)),
+        ("31/01/2030|01/02/2030|before 31.1.2030", f'{DAY}|date("2030-02-01")|< {DAY}'),
+        (
+            "2030-01-31|31.01.2030 9:05",
+            'date and time("2030-01-31T00:00:00")|date and time("2030-01-31T09:05:00")',
+        ),
+        ("9:00|< 2:30 PM", 'time("09:00:00")|< time("14:30:00")'),
+        ("P1|P2|P1D", '"P1"|"P2"|"P1D"'),
+        ("SE|NO|A1|100", '"SE"|"NO"|"A1"|"100"'),
+        ("Yes|no|WAHR", "true|false|true"),
+    ],
+)
+def test_a_column_as_people_type_it(cells, read):
+    text = "a;b\n" + "".join(f"{cell};1\n" for cell in cells.split("|"))
+    assert [rule[0] for rule in entries(imported("t.csv", text.encode()))] == read.split("|")
+
+
+def test_headings_are_names_and_a_total_is_no_rule():
+    names = ["Customer-type", "Age (years)", "Terms and conditions", "Price/kg"]
+    text = f"Exported,today\n{','.join(names)},Fee\nx,1,true,1,5\ny,2,true,1,7\nTotal,,,,12\n"
+    read = import_rows(File(BLANK), "d", read_grid("t.csv", text.encode()))
+    assert (read.rules, read.notes) == (2, ["Row 5 is a total, and was left out."])
+    given = normalize(dict(zip(names, ["y", 2, True, 1], strict=True)))
+    assert File(read.content).alone.find("d").evaluate(given).output == 7
+
+
+def test_the_person_who_imports_can_choose_each_columns_role_and_type():
+    grid = read_grid("t.csv", b"Zip,Owner,Zone,Days\n10115,Ann,7,2\n")
+    read = import_rows(File(BLANK), "d", grid, ["input", "skip", "output", "output"], ["string", "", "", ""])
+    assert File(read.content).alone.find("d").evaluate({"Zip": "10115"}).output == {"Zone": 7, "Days": 2}
+
+
+def test_an_edited_export_keeps_its_numbers_values_and_default():
+    settings = {"allowed": {"risk": '"high", "low"'}, "defaults": {"rate": "0.5"}, "policy": "PRIORITY"}
+    rules = table(
+        "a-b -> risk: string | rate: string", '> 0 -> "low" | 0.1', '> 5 -> "high" | 0.2', **settings
+    )
+    edited = write_csv(export_rows(File(definitions(decision("d", rules))), "d")).replace(b",0.2,", b",0.25,")
+    back = imported("t.csv", edited).alone.find("d")
+    assert back.evaluate(normalize({"a": 9, "b": 1})).output == normalize({"risk": "high", "rate": 0.25})
+    assert back.evaluate(normalize({"a": 1, "b": 9})).output["rate"] == normalize(0.5)

@@ -6,6 +6,7 @@ import { api, ApiError, type Schemas, send } from "../../api/client";
 import { useAction } from "../../api/queries";
 import { plural } from "../../ui";
 import DecisionView from "./DecisionView";
+import { type Column, SheetColumns } from "./SheetColumns";
 
 type Props = { xml: string; decision: string; onImport?: (xml: string) => void };
 
@@ -23,16 +24,22 @@ export function Spreadsheet({ xml, decision, onImport }: Props) {
     URL.revokeObjectURL(link.href);
   });
   const read = useAction(
-    (file: File) => {
+    ({ file, columns = [] }: { file: File; columns?: Column[] }) => {
       const body = new FormData();
       body.set("draft", new Blob([xml]), "draft.dmn");
       body.set("decision", decision);
       body.set("file", file);
+      for (const { role, type } of columns) {
+        body.append("roles", role);
+        body.append("types", type);
+      }
       return api.post<Schemas["TableImported"]>("/decisions/import", body);
     },
     { quiet: true },
   );
-  const cells = read.error instanceof ApiError ? ((read.error.problem.cells ?? []) as string[]) : [];
+  const problem = read.error instanceof ApiError ? read.error.problem : undefined;
+  const cells = (problem?.cells ?? []) as string[];
+  const columns = read.data?.columns ?? (problem?.columns as Column[] | undefined) ?? read.variables?.columns ?? [];
 
   function close() {
     setOpened(false);
@@ -70,13 +77,17 @@ export function Spreadsheet({ xml, decision, onImport }: Props) {
           <Menu.Item onClick={() => download.mutate("csv")}>CSV file (.csv)</Menu.Item>
         </Menu.Dropdown>
       </Menu>
-      <Modal opened={opened} onClose={close} title="Import the table from a spreadsheet" size={read.data ? "xl" : "lg"}>
+      <Modal opened={opened} onClose={close} title="Import the table from a spreadsheet" size="xl">
         <Stack gap="sm">
+          {read.variables && columns.length > 0 && (
+            <SheetColumns columns={columns} onChange={(chosen) => read.mutate({ ...read.variables, columns: chosen })} />
+          )}
           {read.data ? (
             <>
               <Text size="sm">
-                This was read from {read.variables?.name}. It replaces the table’s columns and all its rules.
+                This was read from {read.variables?.file.name}. It replaces the table’s columns and all its rules.
               </Text>
+              {read.data.notes.length > 0 && <Alert color="yellow">{read.data.notes.join(" ")}</Alert>}
               <DecisionView xml={read.data.xml} decision={decision} />
             </>
           ) : (
@@ -103,7 +114,7 @@ export function Spreadsheet({ xml, decision, onImport }: Props) {
               accept=".xlsx,.xlsm,.csv,.tsv,.txt"
               resetRef={reset}
               onChange={(file) => {
-                if (file) read.mutate(file);
+                if (file) read.mutate({ file });
                 reset.current?.();
               }}
             >
