@@ -6,10 +6,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kirto.engine import Library, Reference
+from kirto.engine import Library, Reference, yaml
 from kirto.engine.models import definition_of, pin_closure
 from kirto.engine.scenarios import Result, Scenario, coverable, parse, run, trace
-from kirto.engine.scenarios.files import dump
 from kirto.engine.scenarios.names import label_of, places
 from kirto.engine.values import Value, plain
 from modeler import playing
@@ -62,7 +61,7 @@ def write(
         "steps": [*steps, {"expect": expected}],
         "names": {id: label for id, label in labels if label != id},
     }
-    return dump(plain(scenario))
+    return yaml.write(plain(scenario))
 
 
 def run_scenarios(files: Sequence[ModelFile], only: Draft | None = None) -> list[Outcome]:

@@ -89,7 +89,7 @@ def refuse_unknown(sent: Iterable[str], known: list[str]) -> None:
         return f"There is no such field; {hint}" + ("" if hint.endswith("?") else ".")
 
     if unknown := [name for name in sent if name not in known][:20]:
-        raise serializers.ValidationError({name: message(name) for name in unknown})
+        raise serializers.ValidationError({name: [message(name)] for name in unknown})
 
 
 class _Reader(Shape):

@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 from kirto.accounts.authentication import caller
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
-from kirto.api.requests import TypedRequest, field, validated
+from kirto.api.requests import TypedRequest, field, queried, validated
 from modeler import drafting, retiring
 from modeler.api.deployments import (
     REPLACES,
@@ -100,7 +100,7 @@ class PublishView(APIView):
     @extend_schema(parameters=[Selection.serializer], responses=PublicationSerializer)
     def get(self, request: Request, id: int) -> Response:
         """What publishing the draft would do, together with the changed drafts that Play uses."""
-        draft, asked = draft_at(id), validated(Selection, request.query_params)
+        draft, asked = draft_at(id), queried(Selection, request.query_params)
         changed = drafting.changed_with(draft)
         chosen = [each for each in changed if each.id not in asked.without]
         together = drafting.published_together(draft, *chosen, *map(draft_at, asked.along))

@@ -7,7 +7,7 @@ from django.http import QueryDict
 from rest_framework.exceptions import ValidationError
 
 from kirto.api.fields import ExactText, Variables
-from kirto.api.requests import Answer, TypedRequest, field, validated
+from kirto.api.requests import TypedRequest, field, queried, validated
 
 ID = "6f1c2b1e-0000-4000-8000-000000000001"
 
@@ -60,19 +60,20 @@ def test_null_is_taken_only_where_the_field_allows_it():
     assert refusal(Order, {"name": "tea", "key": None, "count": None}).keys() == {"count"}
 
 
-def test_a_request_knows_what_was_given_and_what_it_does_not_declare():
-    order = validated(Order, {"name": "tea", "unknown": 1, "colour": "red", "address": {"town": "Oslo"}})
-    assert order.unknown == ("colour", "unknown")
-    assert (order.address.unknown, order.address.given()) == (("town",), {})
+def test_a_request_knows_what_was_given():
+    order = validated(Order, {"name": "tea", "address": {}})
     assert order.given().keys() == {"name", "size", "gift", "cases", "variables", "address"}
 
 
-def test_an_answer_refuses_a_value_that_is_put_beside_its_variables():
-    class Done(Answer):
-        ignored = ("lease",)
-        variables: Variables = field(default_factory=dict)
-
-    assert refusal(Done, {"approved": True, "lease": "x"}).keys() == {"approved"}
+def test_a_body_may_hold_no_other_field_but_a_query_may():
+    refused = refusal(Order, {"name": "tea", "sise": "small", "approved": True})
+    assert refused["sise"][0] == "There is no such field; did you mean 'size'?"
+    assert 'inside "variables"' in refused["approved"][0]
+    assert (
+        "expected one of city"
+        in refusal(Order, {"name": "tea", "address": {"town": "Oslo"}})["address"]["town"][0]
+    )
+    assert queried(Order, {"name": "tea", "cursor": "x"}).name == "tea"
 
 
 def test_a_type_that_no_field_reads_is_refused_where_it_is_declared():

@@ -6,6 +6,7 @@ from kirto.engine import Library, dmn, feel, semantics
 from kirto.engine.expressions import Faulty, LenientExpression, value_expression
 from kirto.engine.scenarios import Play
 from kirto.engine.values import normalize
+from tests.support import bpmn
 from tests.support.case_models import case_file, human_task, plan_item, sentry
 from tests.support.dmn import decision, definitions, literal, table
 from tests.support.one_task import OneTask
@@ -36,8 +37,10 @@ def decided(logic, extra=""):
     ],
 )
 def test_an_error_is_an_incident_in_a_process_and_in_a_decision(text, code, reason):
-    task = OneTask("worker:w", {"price": f"={text}"}, variables=DATA)
-    (incident,) = task.checked().state.incidents.values()
+    script = bpmn.text("script", text)
+    task = bpmn.tag("scriptTask", "t", script, scriptFormat="feel", kirto_resultVariable="price")
+    played = bpmn.play(bpmn.model(bpmn.tag("startEvent", "s"), task, bpmn.flows("s > t")), **DATA)
+    (incident,) = played.runs[0].case.state.incidents.values()
     (failure,) = decided(literal(text)).failures
     assert (incident.code, failure.code) == (code, code)
     assert reason in incident.message

@@ -96,7 +96,8 @@ function GroupForm({ group, sso, taken }: { group?: Group; sso: boolean; taken: 
     async () => {
       const name = form.values.name.trim();
       if (!group && taken.includes(name)) throw new Error(`The group ${name} exists already.`);
-      await api.put(pathOf(name), form.values);
+      const { description, claim, roles, members } = form.values;
+      await api.put(pathOf(name), { description, claim, roles, members });
     },
     { refresh: ["people"], quiet: true, onSuccess: () => modals.closeAll() },
   );

@@ -173,8 +173,11 @@ function UserForm({ user }: { user?: User }) {
   });
   const saving = useAction(
     () => {
-      const body = { ...form.values, password: form.values.password || undefined };
-      return user ? api.patch<User>(pathOf(user.username), body) : api.post<User>("/users", body);
+      const { username, service, existing, password, ...others } = form.values;
+      const body = { ...others, password: password || undefined };
+      return user
+        ? api.patch<User>(pathOf(user.username), body)
+        : api.post<User>("/users", { ...body, username, service, existing });
     },
     {
       refresh: ["people"],
