@@ -68,7 +68,9 @@ def test_an_approval_outside_variables_is_refused_and_does_not_reject_the_plan(k
 
     refusal = kirto.post(f"tasks/{task}/complete", {"approved": True}, expect=400)
 
-    assert refusal["errors"] == [{"field": "approved", "message": 'Put this inside "variables".'}]
+    assert refusal["errors"] == [
+        {"field": "approved", "message": 'There is no such field. Put a variable inside "variables".'}
+    ]
     assert kirto.get(f"plans/{case}")["stage"] == "confirming"
 
 

@@ -47,7 +47,7 @@ VARIABLES = normalize(
         ("${upper case(name)}", "ADA"),
         ("${}", ""),
         ("${'250' > 100 && 3.0 == '3' && !('9' < '10')}", True),
-        ('="250" > 100', None),
+        ('=("250" > 100) = null', True),
     ],
 )
 def test_both_spellings(text, expected):

@@ -40,6 +40,7 @@ def test_an_error_is_an_incident_in_a_process_and_in_a_decision(text, code, reas
     script = bpmn.text("script", text)
     task = bpmn.tag("scriptTask", "t", script, scriptFormat="feel", kirto_resultVariable="price")
     played = bpmn.play(bpmn.model(bpmn.tag("startEvent", "s"), task, bpmn.flows("s > t")), **DATA)
+    played.do({"complete": "t"})
     (incident,) = played.runs[0].case.state.incidents.values()
     (failure,) = decided(literal(text)).failures
     assert (incident.code, failure.code) == (code, code)

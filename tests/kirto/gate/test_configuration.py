@@ -28,7 +28,7 @@ def rule(condition, at=""):
         (rule("key.name > 5"), 4, "no matching overload"),
         (rule("key.name =="), 4, "Syntax error"),
         (rule("true", "[mpc]"), 5, "expected one of a2a, http, mcp, model"),
-        (rule("true") + rule("false"), 5, "`access_rules` is given twice"),
+        (rule("true") + rule("false"), 5, "'access_rules' is given twice"),
         ("\nacess_rules: []", 2, "no such setting"),
         (
             "guardrails:\n  - name: g\n    action: block\n    patterns:\n      - a\n      - '(?<=a)b'",

@@ -80,7 +80,10 @@ export function Spreadsheet({ xml, decision, onImport }: Props) {
       <Modal opened={opened} onClose={close} title="Import the table from a spreadsheet" size="xl">
         <Stack gap="sm">
           {read.variables && columns.length > 0 && (
-            <SheetColumns columns={columns} onChange={(chosen) => read.mutate({ ...read.variables, columns: chosen })} />
+            <SheetColumns
+              columns={columns}
+              onChange={(chosen) => read.mutate({ ...read.variables, columns: chosen })}
+            />
           )}
           {read.data ? (
             <>

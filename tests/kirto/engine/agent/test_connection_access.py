@@ -16,7 +16,7 @@ from kirto.engine.agent.readers import read_connection
         ),
         (
             {"oauth2": {"tokenUrl": "https://a.example", "clientId": "c", "clientSecret": "x"}},
-            "unknown field",
+            "there is no field",
         ),
         ({"tls": {"caRef": "ca"}}, "https://"),
         ({"rateLimit": {}}, "perSecond, concurrent or both"),

@@ -50,7 +50,7 @@ def test_an_agent_reads_however_an_editor_saved_it(encoding):
         ({"maxOutputTokens": 5, "extraBody": {"max_tokens": 9}}, "bounded twice"),
         ({"extraBody": {"max_tokens": "many"}}, "must be a whole number"),
         ({"fallbackModels": ["gpt-4.1"]}, "is the agent's own"),
-        ({"asks": {"group": ["finance"]}}, "unknown field group"),
+        ({"asks": {"group": ["finance"]}}, "there is no field 'group' in asks"),
         ({"asks": {"notBy": ["Starter"]}}, "asks: "),
         ({"tokenBudget": "900"}, "expected a whole number, got text"),
         ({"confirmNamespace": ["mcp"]}, "did you mean 'confirmNamespaces'"),

@@ -94,11 +94,14 @@ def test_how_many_are_needed_may_depend_on_the_case():
         assert Driven(process_file("pay", step), amount=undecided).incidents() == ["EXPRESSION_FAILED"]
 
 
-@pytest.mark.parametrize("needed", ["${amount > 200 ? 1 : 0}", "${amount / 250}"])
-def test_a_missing_amount_is_not_converted_to_a_small_one(needed):
+@pytest.mark.parametrize(
+    ("needed", "code"),
+    [("${amount > 200 ? 1 : 0}", "EXPRESSION_FAILED"), ("${amount / 250}", "VARIABLE_UNSET")],
+)
+def test_a_missing_amount_is_not_converted_to_a_small_one(needed, code):
     step = pay(approvals=needed)
     assert Driven(process_file("pay", step), amount=250).incidents() == MISSING
-    assert Driven(process_file("pay", step), amount=None).incidents() == ["EXPRESSION_FAILED"]
+    assert Driven(process_file("pay", step), amount=None).incidents() == [code]
 
 
 def test_lowering_the_amount_by_hand_needs_no_approval_but_raising_the_limit_does():

@@ -55,7 +55,12 @@ def test_the_result_holds_every_decision_of_the_graph_once():
 
 
 def test_a_declared_input_must_be_set_and_of_its_type():
-    model = load(definitions(input_data("n", "number"), decision("d", literal("n + other"), inputs=["n"])))
+    model = load(
+        definitions(
+            input_data("n", "number"),
+            decision("d", literal("if n = null then 0 else n + other"), inputs=["n"]),
+        )
+    )
     assert [f.message for f in model.find("d").evaluate({}).failures] == [
         "decision 'd': the input 'n' is not set"
     ]

@@ -179,7 +179,8 @@ def test_a_vendors_column_converts_its_output():
 
 def test_nothing_is_converted_by_the_standard_by_camunda_8_or_on_the_first_semantics():
     logic = typed("number", "> 7")
-    assert answer(logic, "12", "urn:test") == answer(logic, "12", extra=CLOUD) == "no"
+    assert answer(logic, "12", "urn:test") == "DECISION_INPUT_INVALID"
+    assert answer(logic, "12", extra=CLOUD) == "no"
     with semantics.under(1):
         assert answer(logic, "12") == "no"
 

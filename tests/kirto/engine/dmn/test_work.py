@@ -36,9 +36,9 @@ def test_the_record_holds_each_decision_and_today_is_the_steps():
     assert plain(played.variables["due"]) == "2030-01-31"
 
 
-def test_an_error_inside_feel_is_null_and_the_case_goes_on():
+def test_an_error_inside_feel_is_an_incident():
     played = play({"amount": 5}, due="term / 0")
-    assert (played.status, played.variables["due"]) == ("running", None)
+    assert (played.status, "due" in played.variables) == ("incident", False)
 
 
 @pytest.mark.parametrize(
