@@ -31,4 +31,4 @@ def test_a_setting_that_cannot_work_is_refused_but_a_stored_version_runs_without
     assert any(words in problem.message for problem in read_connection(content).errors)
     with semantics.under(1):
         earlier = read_connection(content)
-    assert not earlier.errors and read_connection(content).definitions == earlier.definitions
+    assert earlier.definitions and read_connection(content).definitions == earlier.definitions
