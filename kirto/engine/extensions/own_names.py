@@ -24,7 +24,9 @@ ELEMENTS = {
     "ioMapping/output": "name value source target sourceExpression",
     "userTask": f"{_ASSIGNMENT} approves signed selfApproval {_ALIASES}",
     "calledDecision": "ref resultVariable decisionId",
-    "caseSettings": "key unique startableBy participants",
+    "caseSettings": "key unique startableBy participants inputs",
+    # What Kirto writes into the models of a plan.
+    "plan": "case",
     "planSetup": "",
 }
 # On the standard's elements. The readers take most of other engines' attributes in Kirto's namespace too.
