@@ -139,7 +139,7 @@ class BatchItems(generics.ListAPIView[BatchItem]):
 
     def get_queryset(self) -> QuerySet[BatchItem]:
         batch = Batch.objects.get(id=self.kwargs["id"])
-        where = validated(BatchItemFilter, self.request.query_params)
+        where = queried(BatchItemFilter, self.request.query_params)
         key = Case.objects.filter(id=OuterRef("case")).values("business_key")
         given = {name: value for name in ("status", "outcome") if (value := getattr(where, name))}
         return batch.items.filter(**given).annotate(business_key=Subquery(key))

@@ -14,7 +14,7 @@ from cases.search import IncidentFilter, open_incidents
 from kirto.api.fields import Shape
 from kirto.api.paging import CursorPage
 from kirto.api.policy import Ability
-from kirto.api.requests import field, validated
+from kirto.api.requests import field, queried
 from kirto.engine.inputs import OUTCOME_UNKNOWN
 
 MAX_CAUSES = 500
@@ -81,7 +81,7 @@ class Selection(APIView):
     @extend_schema(parameters=[SelectionFilter.serializer], responses=IncidentSelection)
     def get(self, request: Request) -> Response:
         """The ids of the oldest 10,000 open incidents that match, for a batch that acts on just those."""
-        where = validated(SelectionFilter, request.query_params)
+        where = queried(SelectionFilter, request.query_params)
         incidents = open_incidents(where).order_by("raised_at")
         if where.raised_until:
             incidents = incidents.filter(raised_at__lte=where.raised_until)

@@ -20,7 +20,7 @@ from cases.refusals import refusals, sentence
 from cases.stepping.transaction import load
 from kirto.api.fields import Shape, ValueField
 from kirto.api.policy import Ability
-from kirto.api.requests import TypedRequest, field, validated
+from kirto.api.requests import TypedRequest, field, queried
 from kirto.engine import Case, Refused
 from kirto.engine.entries import JobCreated
 from kirto.engine.step import Step
@@ -113,4 +113,4 @@ class CaseRemedies(APIView):
     def get(self, request: Request, id: UUID) -> Response:
         with refusals():
             case = load(id)
-        return Response(_of_node(case, validated(RemedyQuestion, request.query_params).node))
+        return Response(_of_node(case, queried(RemedyQuestion, request.query_params).node))
