@@ -191,7 +191,7 @@ class FileView(APIView):
     def get(self, request: Request, id: UUID, sha256: str) -> HttpResponse:
         user, notes = caller(request), Note.objects.filter(task__case=id, sha256=sha256)
         whole = readable_cases(user).filter(id=id).exists()
-        name = validated(shapes.FileQuery, request.query_params).name
+        name = queried(shapes.FileQuery, request.query_params).name
         named_first = sorted(notes, key=lambda each: each.text != name)
         note = next((each for each in named_first if whole or Rights(each.task).may_take_part(user)), None)
         if note is None:

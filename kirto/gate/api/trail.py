@@ -206,7 +206,7 @@ class TrailView(GenericAPIView[TrailEntry]):
     )
     def get(self, request: Request) -> Response:
         """The calls on the trail, newest first."""
-        wanted = validated(TrailFilter, request.query_params.dict())
+        wanted = queried(TrailFilter, request.query_params.dict())
         columns: dict[str, str | None] = {"case": wanted.case, "key": wanted.key, "hop": wanted.hop}
         columns |= {"target__icontains": wanted.target, "agent__icontains": wanted.agent}
         for lookup, at in (("call__gte", wanted.after), ("call__lt", wanted.before)):
