@@ -3751,6 +3751,8 @@ export interface components {
             outcome_unknown?: boolean;
         };
         JobResultRequest: {
+            /** @description May be sent, and is not needed. */
+            lease?: string | null;
             /** @description Goes through the task's outputs. */
             result?: unknown;
             /** @description Set as they are. */
@@ -4653,6 +4655,18 @@ export interface components {
              */
             passkey_step: "show" | "enrol" | null;
         };
+        SheetColumn: {
+            name: string;
+            /**
+             * @description * `input` - input
+             *     * `output` - output
+             *     * `note` - note
+             *     * `skip` - skip
+             * @enum {string}
+             */
+            role: "input" | "output" | "note" | "skip";
+            type: string;
+        };
         SignInLink: {
             url: string;
         };
@@ -4761,10 +4775,17 @@ export interface components {
              * @description An .xlsx or .csv file.
              */
             file: string;
+            /** @description One for each of the answer's `columns`. */
+            roles?: ("input" | "output" | "note" | "skip")[];
+            /** @description One for each of the answer's `columns`. A blank one is worked out from the cells. */
+            types?: ("string" | "number" | "boolean" | "date" | "time" | "dateTime" | "dayTimeDuration" | "yearMonthDuration" | "date and time" | "integer" | "long" | "double" | "")[];
         };
         TableImported: {
             xml: string;
             rules: number;
+            columns: components["schemas"]["SheetColumn"][];
+            /** @description The rows that were left out. */
+            notes: string[];
         };
         Task: {
             /** Format: uuid */
