@@ -4,8 +4,9 @@ import json
 import re
 from collections.abc import Iterator
 
-import yaml
-from yaml import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml import MappingNode, Node, ScalarNode, SequenceNode
+
+from kirto.engine import yaml
 
 _NAMING_AN_ELEMENT = [
     "complete",
@@ -64,7 +65,7 @@ def renamed(text: str, kind: str, old: str, new: str) -> str:
         (*parents, old), (*new_parents, new) = old.split("."), new.split(".")
         if parents != new_parents:
             return text
-    scenarios = list(yaml.compose_all(text, yaml.SafeLoader))
+    scenarios = [document.root for document in yaml.read_all(text) if document.root]
     found = (each for each in _places(scenarios, kind, parents) if isinstance(each, ScalarNode))
     spans = {(each.start_mark.index, each.end_mark.index) for each in found if each.value == old}
     spelt = new if _PLAIN.fullmatch(new) else json.dumps(new, ensure_ascii=False)
