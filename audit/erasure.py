@@ -46,6 +46,7 @@ def erase(id: UUID, by: str, why: str) -> None:
     chains.erase(CASE, str(id), erasure_body(by, why))
     administration.record("case.erased", by, case=str(id))
     notices.announce(f"case.{id}")
+    notices.announce("erasures")
     notices.announce("cases")
 
 

@@ -7,18 +7,22 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from cases.models import Case, Incident, Job, Subscription, Task, Timer
+from cases.states import STATES, in_state
 from kirto.api.fields import ExactText, Version
 from kirto.api.requests import TypedRequest, field
 
-# Beside its own statuses, a case can be asked for by what ails it. An incident can outlive its case.
-AILMENTS = {"incident": Q(open_incidents__gt=0), "suspended": Q(suspended=True, status="running")}
 ID_START = re.compile(r"[0-9a-f]{6}[0-9a-f-]*", re.IGNORECASE)
 
 
 class CaseFilter(TypedRequest):
     definition: ExactText | None = None
     version: Version | None = None
-    status: str | None = field(default=None, choices=[*Case.STATUSES, *AILMENTS])
+    status: str | None = field(default=None, choices=STATES)
+    state: str | None = field(
+        default=None,
+        choices=STATES,
+        help_text="Unlike `status`, `running` leaves out incidents and suspensions.",
+    )
     business_key: ExactText | None = None
     search: ExactText | None = field(default=None, help_text="Part of a business key, or the start of an id.")
     starter: ExactText | None = None
@@ -64,7 +68,9 @@ def find_cases(cases: QuerySet[Case], where: CaseFilter) -> QuerySet[Case]:
         )
     )
     if status := where.status:
-        cases = cases.filter(AILMENTS.get(status, Q(status=status)))
+        cases = cases.filter(Q(status=status) if status in Case.STATUSES else in_state(status))
+    if where.state:
+        cases = cases.filter(in_state(where.state))
     if text := (where.search or "").strip():
         cases = cases.filter(_named_by(text))
     if element := where.waiting:

@@ -2,6 +2,7 @@
 
 from django.db.models import Exists, OuterRef, Q
 
+from cases.states import suspended_definitions
 from cases.sweeper import look_again
 from kirto.calls import stop_switches
 from kirto.calls.models import StopSwitch
@@ -10,8 +11,7 @@ from kirto.workspaces.rows import on_commit
 
 def not_suspended() -> Q:
     """Rows whose case is not suspended, by itself or with its definition."""
-    suspended = StopSwitch.objects.filter(kind="definition").values("key")
-    return Q(case__suspended=False) & ~Q(case__definition__in=suspended)
+    return Q(case__suspended=False) & ~Q(case__definition__in=suspended_definitions())
 
 
 def not_suspended_anywhere() -> Q:

@@ -17,10 +17,13 @@ from audit.evidence.timeline import Event, Timeline
 from audit.replay import replay
 from audit.verdicts import Verdict
 from cases.plans.endings import status_of
+from cases.states import state_of
+from kirto.engine.entries import ScopeResumed, ScopeSuspended
 from kirto.engine.values import plain
 from kirto.gate.trail.calls import Call
 from kirto.ledger.links import CASE, Broken
 from kirto.ledger.signing import Verifier, key_id
+from kirto.record import Record
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -50,7 +53,7 @@ def render(evidence: Evidence, verdict: Verdict) -> bytes:
             _checks(evidence, calls, verdict),
             *[tag("div", tag("p", line), kind="checks bad") for line in warnings],
             tag("h2", "In short"),
-            _summary(status_of(record), record.start.workspace, events, calls),
+            _summary(_state(record), record.start.workspace, events, calls),
             tag("h2", "What happened"),
             tag("table", tag("tbody", *[_event(event) for event in events])),
             tag("h2", "What the case ran on"),
@@ -120,6 +123,16 @@ def _checks(evidence: Evidence, calls: dict[str, Call], verdict: Verdict) -> Any
         *[tag("p", line) for line in lines],
         kind="checks bad" if findings else _tone(verdict),
     )
+
+
+def _state(record: Record) -> str:
+    """As far as the record knows: a stop switch on the case's definition is not on it."""
+    status, incidents = status_of(record), sum(not each.closed for each in record.incidents.values())
+    if status != "running":
+        return f"{status}, write in doubt" if any(writes.unsettled(record)) else status
+    entries = (entry for step in record.steps for entry in step.entries)
+    changes = [each for each in entries if isinstance(each, ScopeSuspended | ScopeResumed) and each.node == 0]
+    return state_of(status, incidents, bool(changes) and isinstance(changes[-1], ScopeSuspended))
 
 
 def _summary(status: str, workspace: str | None, events: list[Event], calls: dict[str, Call]) -> Any:

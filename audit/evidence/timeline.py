@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from audit.evidence import writes
+from audit.evidence.acts import act_of, is_person
 from audit.evidence.rule_sentences import rules_of
 from cases.plans.endings import status_of
 from kirto.engine import abandoned_writes as late
@@ -15,13 +16,16 @@ from kirto.engine.approvals.entries import ApprovalGiven, ApprovalLapsed
 from kirto.engine.bpmn.entries import TaskSkipped
 from kirto.engine.cmmn.entries import PlanItemTransitioned
 from kirto.engine.dmn.entries import DecisionEvaluated
-from kirto.engine.operations import TakeLatest, TaskRenamed
+from kirto.engine.operations import TaskRenamed
 from kirto.engine.values import Value, loads, plain
 from kirto.gate.trail.calls import Call
 from kirto.record import Record, RecordedStep
+from kirto.record.reading import target_id
 
-# Inputs that their entries tell well enough. Any other is told by its name and fields.
-TOLD_BY_ENTRIES = (
+# Inputs that are told here, most of them by their entries. Any other is told as an act.
+TOLD_OTHERWISE = (
+    inputs.StartCase,
+    task_actions.ReportEligibility,
     inputs.CompleteJob,
     inputs.ThrowError,
     inputs.FailJob,
@@ -51,37 +55,36 @@ class Timeline:
     def __init__(self, record: Record, calls: dict[str, Call]) -> None:
         self._record, self._calls = record, calls
         self._tasks, self._jobs = record.waits_of(core.TaskOpened), record.waits_of(core.JobCreated)
+        self._holders: dict[int, str | None] = {}
         self.events = [event for step in record.steps for event in self._step(step)]
 
     def _step(self, step: RecordedStep) -> Iterator[Event]:
+        """If a person is behind the step, one of its events names them."""
+        input, events = step.input, list(self._told(step))
+        named = any(
+            event.title.startswith(f"{input.by} ") or event.title.endswith(f" by {input.by}")
+            for event in events
+        )
+        told = isinstance(input, TOLD_OTHERWISE) or _sends_again(step) or _is_released(input)
+        if not told or (is_person(input.by) and not named):
+            title, decides, facts = act_of(self._record, step, self._holders.get(target_id(input)))
+            yield Event(input.at, title, "person" if decides else "", input.why, facts)
+        yield from events
+        for entry in step.entries:
+            if isinstance(entry, core.TaskOpened | core.TaskReaddressed | task_actions.TaskAssigned):
+                self._holders[entry.id] = entry.assignee
+
+    def _told(self, step: RecordedStep) -> Iterator[Event]:
         input = step.input
+        task = self._tasks.get(target_id(input))
         if isinstance(input, inputs.StartCase):
             yield Event(
                 input.at, f"{input.by or 'A timer or message'} started the case", facts=input.variables
             )
-        elif isinstance(input, TakeLatest):
-            used = (pin for pin in input.pins if pin.kind in ("agent", "connection"))
-            versions: dict[str, Value] = {f"{pin.kind} {pin.key}": f"version {pin.version}" for pin in used}
-            title = f"{input.by} gave the case the latest connection or agent"
-            yield Event(input.at, title, "person", input.why, versions)
-        elif isinstance(input, task_actions.ReportEligibility):
-            if input.problem is None:
-                yield Event(
-                    input.at, f"“{self._tasks[input.task].opening.name}” has someone who can do it now"
-                )
-        elif isinstance(input, task_actions.AssignTask) and not (input.by or input.assignee):
-            name = self._tasks[input.task].opening.name
-            yield Event(input.at, f"“{name}” was released, as its holder could no longer do it")
-        elif not isinstance(input, TOLD_BY_ENTRIES) and not _sends_again(step):
-            fields = {
-                name: getattr(input, name)
-                for name in input.__struct_fields__
-                if name not in ("at", "by", "why", "held")
-            }
-            facts = {name: value for name, value in fields.items() if value and not isinstance(value, tuple)}
-            action = "".join(f" {c.lower()}" if c.isupper() else c for c in type(input).__name__).strip()
-            title = f"{input.by}: {action}" if input.by else action.capitalize()
-            yield Event(input.at, title, "person" if input.why else "", input.why, facts)
+        elif task and isinstance(input, task_actions.ReportEligibility) and input.problem is None:
+            yield Event(input.at, f"“{task.opening.name}” has someone who can do it now")
+        elif task and _is_released(input):
+            yield Event(input.at, f"“{task.opening.name}” was released, as its holder could no longer do it")
         for entry in step.entries:
             name = self._record.name_of(entry, step)
             if (
@@ -218,12 +221,17 @@ class Timeline:
         if job.then.startswith("agent.") and not (failed and job.type == "agent:turn"):
             return None
         call, title = self._call(getattr(input, "notes", {})), f"{name}: {job.type}"
+        reported = f", as reported by {input.by}" if input.by else ""
         if isinstance(entry, core.WorkFailed):
-            return Event(
-                input.at, f"{title} failed with {entry.code}", "trouble", entry.message, job.inputs, call
-            )
+            title = f"{title} failed with {entry.code}{reported}"
+            return Event(input.at, title, "trouble", entry.message, job.inputs, call)
         result = _without_headers(getattr(input, "result", None) or getattr(input, "variables", None))
-        return Event(input.at, f"{title} ran", "", input.why, job.inputs | {"Result": result}, call)
+        return Event(input.at, f"{title} ran{reported}", "", input.why, job.inputs | {"Result": result}, call)
+
+
+def _is_released(input: inputs.Input) -> bool:
+    """By Kirto itself."""
+    return isinstance(input, task_actions.AssignTask) and not (input.by or input.assignee)
 
 
 def _sends_again(step: RecordedStep) -> bool:

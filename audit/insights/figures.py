@@ -7,10 +7,14 @@ from django.db.models import Avg, Count, Exists, F, Max, Min, OuterRef, Q, Sum
 
 from audit.insights.period import Period
 from cases.models import Case, Incident, Task, Usage
+from cases.states import in_state
 
 COMPLETED = Q(status="completed")
 RUNNING = Q(status="running")
-COUNTED = ("completed", "running", "failed", "rejected")
+ENDED = ("completed", "failed", "rejected")
+# The count of suspended cases comes last, since it hides the column of that name.
+OPEN = ("running", "incident", "suspended")
+COUNTED = (*ENDED, *OPEN)
 TOOK = F("ended_at") - F("started_at")
 MOST_ROWS = 30
 
@@ -27,8 +31,8 @@ def definitions(since: datetime) -> list[dict[str, Any]]:
         .values("definition", "kind", "name")
         .annotate(
             started=Count("*") - Count("status", filter=~recent),
-            running=Count("status", filter=RUNNING),
-            stuck=Count("status", filter=RUNNING & Q(open_incidents__gt=0)),
+            running=Count("status", filter=in_state("running")),
+            stuck=Count("status", filter=in_state("incident")),
             latest=Max("version"),
         )
         .order_by("latest")
@@ -46,7 +50,8 @@ def volume(period: Period) -> dict[str, Any]:
     """Cases by the step in which they started."""
     rows = period.cases.values(at=period.step_of("started_at")).annotate(
         started=Count("*"),
-        **{status: Count("status", filter=Q(status=status)) for status in COUNTED},
+        **{status: Count("status", filter=Q(status=status)) for status in ENDED},
+        **{state: Count("status", filter=RUNNING & in_state(state)) for state in OPEN},
         mean=Avg(TOOK, filter=COMPLETED),
         longest=Max(TOOK, filter=COMPLETED),
     )

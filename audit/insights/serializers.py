@@ -40,7 +40,7 @@ class ActivitySerializer(Serializer[Any]):
     latest = IntegerField(help_text="The highest version that a case runs on.")
     started = IntegerField()
     running = IntegerField()
-    incidents = IntegerField(source="stuck", help_text="Running cases that have one.")
+    incidents = IntegerField(source="stuck", help_text="Cases that have one. They do not count as running.")
 
 
 class VolumeStepSerializer(Serializer[Any]):
@@ -48,6 +48,8 @@ class VolumeStepSerializer(Serializer[Any]):
     started = IntegerField()
     completed = IntegerField()
     running = IntegerField()
+    incident = IntegerField()
+    suspended = IntegerField()
     failed = IntegerField(help_text="Plans only.")
     rejected = IntegerField(help_text="Plans only.")
     mean = FloatField(allow_null=True, help_text="Seconds from start to completion.")
@@ -60,6 +62,8 @@ class VolumeSerializer(Serializer[Any]):
     started = IntegerField()
     completed = IntegerField()
     running = IntegerField()
+    incident = IntegerField()
+    suspended = IntegerField()
     failed = IntegerField(help_text="Plans only.")
     rejected = IntegerField(help_text="Plans only.")
     mean = FloatField(allow_null=True)

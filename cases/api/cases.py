@@ -24,6 +24,7 @@ from cases.inbox import start_forms
 from cases.models import Case
 from cases.refusals import refusals, sentence, unreadable
 from cases.search import CaseFilter, find_cases
+from cases.states import STATES, state_of, state_of_row, suspended_definitions
 from cases.stepping.new_case import start_case
 from cases.stepping.transaction import open_incidents, reading
 from kirto.accounts.authentication import caller
@@ -109,6 +110,9 @@ class CaseWait(Shape):
 
 
 class CaseSerializer(serializers.ModelSerializer[Case]):
+    state = serializers.ChoiceField(
+        STATES, help_text="The status, unless it has an incident or is suspended."
+    )
     variables = VariablesField()
     waiting = serializers.ListField(child=serializers.CharField())
     incidents = CaseIncident(many=True)
@@ -121,6 +125,7 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
         model = Case
         fields = [
             *COLUMNS,
+            "state",
             "variables",
             "waiting",
             "incidents",
@@ -132,7 +137,28 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
         read_only_fields = COLUMNS
 
 
-def shown(row: Case, user: User, *, state: bool = True, waits: bool = True) -> dict[str, Any]:
+def shown(row: Case, user: User) -> dict[str, Any]:
+    fields = _fields(row, user, state=True, waits=True)
+    if "held_by" in fields:
+        return _with_state(fields, fields["held_by"] is not None)
+    return _with_state(fields, row.definition in suspended_definitions())
+
+
+def listed(rows: list[Case], user: User, *, brief: bool) -> list[dict[str, Any]]:
+    suspended = set(suspended_definitions())
+    return [
+        _with_state(_fields(row, user, state=not brief, waits=False), row.definition in suspended)
+        for row in rows
+    ]
+
+
+def _with_state(fields: dict[str, Any], held: bool) -> dict[str, Any]:
+    return fields | {
+        "state": state_of(fields["status"], fields["open_incidents"], fields["suspended"] or held)
+    }
+
+
+def _fields(row: Case, user: User, *, state: bool, waits: bool) -> dict[str, Any]:
     fields: dict[str, Any] = {name: getattr(row, name) for name in COLUMNS}
     fields |= {"variables": {}, "waiting": [], "incidents": []}
     fields["status_only"] = not sees_inside(user, row)
@@ -186,9 +212,7 @@ class Cases(APIView):
     def get(self, request: Request) -> Response:
         query, page = queried(CaseQuery, request.query_params), CursorPage()
         rows = page.paginate_queryset(find_cases(visible_cases(caller(request)), query), request, self)
-        return page.get_paginated_response(
-            [shown(row, caller(request), state=not query.brief, waits=False) for row in rows]
-        )
+        return page.get_paginated_response(listed(rows, caller(request), brief=query.brief))
 
     @extend_schema(
         request=CaseStart.serializer,
@@ -231,19 +255,23 @@ class CasesAsCsv(APIView):
         cases = find_cases(visible_cases(caller(request)), queried(CaseFilter, request.query_params))
         headers = {"Content-Disposition": 'attachment; filename="cases.csv"'}
         return StreamingHttpResponse(
-            _csv_pages(cases), content_type="text/csv; charset=utf-8", headers=headers
+            _csv_pages(cases, set(suspended_definitions())),
+            content_type="text/csv; charset=utf-8",
+            headers=headers,
         )
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         return super().perform_content_negotiation(request, force=True)
 
 
-async def _csv_pages(cases: QuerySet[Case]) -> AsyncIterator[str]:
+async def _csv_pages(cases: QuerySet[Case], suspended: set[str]) -> AsyncIterator[str]:
     # The byte order mark tells spreadsheets that the file is UTF-8.
-    yield "\ufeff" + _csv_rows([COLUMNS])
+    yield "\ufeff" + _csv_rows([(*COLUMNS, "state")])
     page = cases = cases.order_by("-started_at", "-id")
     while rows := await sync_to_async(lambda rest: list(rest[:2000]))(page):
-        yield _csv_rows([[_cell(getattr(row, name)) for name in COLUMNS] for row in rows])
+        yield _csv_rows(
+            [[*(_cell(getattr(row, name)) for name in COLUMNS), state_of_row(row, suspended)] for row in rows]
+        )
         last = rows[-1]
         page = cases.filter(
             Q(started_at__lt=last.started_at) | Q(id__lt=last.id), started_at__lte=last.started_at

@@ -10,7 +10,7 @@ from cases.models import row_id
 from kirto.accounts.models import User
 from kirto.api.policy import Ability, may
 from kirto.engine import Case, Refused
-from kirto.engine.cmmn import casework, planning
+from kirto.engine.cmmn import casework, planning, reasons
 from kirto.engine.cmmn.entries import Instance, value_at
 from kirto.engine.cmmn.inputs import TransitionPlanItem
 from kirto.engine.cmmn.model import Choice
@@ -83,6 +83,7 @@ def _item(id: UUID, step: Step, node: Node, user: User, works: bool) -> dict[str
         "name": item.name,
         "type": item.type,
         "state": instance.state,
+        "reason": reasons.why_waiting(step, node),
         "is_required": instance.required,
         "number": instance.number,
         "planner": instance.planner,

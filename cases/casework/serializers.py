@@ -13,6 +13,7 @@ class PlanItemInstanceSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     type = serializers.CharField(help_text="The CMMN element that defines it, such as humanTask.")
     state = serializers.CharField()
+    reason = serializers.CharField(allow_null=True, help_text="What it waits for, or why it is still open.")
     is_required = serializers.BooleanField()
     number = serializers.IntegerField(help_text="1 for the first instance in its stage, 2 for the next…")
     planner = serializers.CharField(allow_null=True)
@@ -43,6 +44,21 @@ class CaseFileItemSerializer(serializers.Serializer[Any]):
     is_list = serializers.BooleanField()
     value = ValueField(allow_null=True)
     editable = serializers.BooleanField()
+
+
+class WithheldToolSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    reason = serializers.CharField()
+
+
+class WithheldTurnSerializer(serializers.Serializer[Any]):
+    run = serializers.IntegerField(help_text="1 for the agent's first start; a retry starts it again.")
+    turn = serializers.IntegerField()
+    tools = WithheldToolSerializer(many=True)
+
+
+class WithheldToolsSerializer(serializers.Serializer[Any]):
+    turns = WithheldTurnSerializer(many=True)
 
 
 class CasePlanSerializer(serializers.Serializer[Any]):

@@ -8,9 +8,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from cases.access import visible_case
-from cases.casework import actions
+from cases.casework import actions, withheld
 from cases.casework.overview import overview
-from cases.casework.serializers import CasePlanSerializer
+from cases.casework.serializers import CasePlanSerializer, WithheldToolsSerializer
 from cases.refusals import refusals
 from cases.stepping.transaction import reading
 from kirto.accounts.authentication import caller
@@ -41,6 +41,20 @@ class PlanView(APIView):
     def get(self, request: Request, id: UUID) -> Response:
         visible_case(caller(request), id)
         return _plan(id, caller(request))
+
+
+class WithheldView(APIView):
+    abilities = {"GET": Ability.READ_CASES}
+
+    @extend_schema(
+        summary="Read which tools an agent lacked at each turn, and why",
+        tags=["case work"],
+        responses=WithheldToolsSerializer,
+    )
+    def get(self, request: Request, id: UUID, node: int) -> Response:
+        visible_case(caller(request), id)
+        with refusals():
+            return Response({"turns": list(withheld.by_turn(id, node))})
 
 
 class TransitionView(APIView):

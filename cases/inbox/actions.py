@@ -74,6 +74,8 @@ def complete(task: Task, user: User, asked: Completion, request: HttpRequest) ->
                 raise Problem(403, "This approval must be confirmed with your passkey.")
             challenge = approving.challenge(step, opened, sent)
             signature = approving.signature(party_of(request), user, asked.assertion, challenge)
+        if asked.comment:
+            _add_comment(tx, task, user, asked.comment, step.now)
         tx.take(CompleteTask(task.wait, sent, absent, signature, at=step.now, by=user.username))
         if tx.state.waits:
             _release_barred(tx, user, [user.username, absent])
@@ -254,10 +256,13 @@ def _must_take_part(rights: Rights, user: User) -> None:
 def comment(task: Task, user: User, text: str) -> Note:
     with _open(task) as (tx, rights):
         _must_take_part(rights, user)
-        now = clock.now()
-        tx.take(CommentOnTask(task.wait, text, at=now, by=user.username))
-        announce("tasks")
-        return Note.objects.create(task=task, kind="comment", by=user.username, at=now, text=text)
+        return _add_comment(tx, task, user, text, clock.now())
+
+
+def _add_comment(tx: CaseTransaction, task: Task, user: User, text: str, now: datetime) -> Note:
+    tx.take(CommentOnTask(task.wait, text, at=now, by=user.username))
+    announce("tasks")
+    return Note.objects.create(task=task, kind="comment", by=user.username, at=now, text=text)
 
 
 def hash_of(content: bytes) -> str:

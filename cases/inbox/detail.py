@@ -12,6 +12,7 @@ from cases.inbox.rights import Rights
 from cases.inbox.serializers import NoteSerializer, TaskSerializer
 from cases.models import Task
 from cases.refusals import refusals
+from cases.states import suspended_definitions
 from cases.stepping.transaction import reading
 from kirto.accounts.models import User
 from kirto.engine.entries import TaskOpened
@@ -46,6 +47,7 @@ def describe(task: Task, user: User) -> dict[str, Any]:
         opened = wait if isinstance(wait, TaskOpened) else None
         variables = dict(Variables(state, state.nodes[opened.node if opened else 0]))
         suspended = opened is not None and state.suspender(state.nodes[opened.node]) is not None
+        suspended = suspended or (opened is not None and task.case.definition in suspended_definitions())
         form = form_of(case, opened.form if opened else None)
         local = (
             set(state.nodes[opened.node].variables) if opened and opened.purpose != "reapproval" else set()

@@ -117,6 +117,9 @@ class Completion(TypedRequest):
     assertion: Variables | None = field(
         default=None, help_text="For a signed approval: the passkey's answer to the task's challenge."
     )
+    comment: FreeText | None = field(
+        default=None, max_length=10_000, help_text="Added to the task's comments if it is completed."
+    )
 
 
 class ChallengeSerializer(serializers.Serializer[Any]):

@@ -40,7 +40,7 @@ def place(kind: str, key: str, by: str, why: str) -> StopSwitch:
     )
     if new:
         administration.record("hold.placed", by, on=kind, key=key, why=why)
-        announce("holds")
+        _announce(kind)
     return switch
 
 
@@ -49,5 +49,11 @@ def release(kind: str, key: str, by: str, why: str) -> bool:
     if not StopSwitch.objects.filter(kind=kind, key=key).delete()[0]:
         return False
     administration.record("hold.released", by, on=kind, key=key, why=why)
-    announce("holds")
+    _announce(kind)
     return True
+
+
+def _announce(kind: str) -> None:
+    """A definition's cases and their tasks read as suspended with it."""
+    for topic in ("holds", "cases", "tasks") if kind == "definition" else ("holds",):
+        announce(topic)

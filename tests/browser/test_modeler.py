@@ -93,7 +93,7 @@ def test_the_refund_is_changed_published_started_approved_and_replayed(page, sta
     )
     expect(variables).to_contain_text("Payment id")
     shape(page, "assess").click()
-    expect(timeline(page).get_by_role("option", selected=True)).to_contain_text("Judge the claim finished")
+    expect(timeline(page).get_by_role("treeitem", selected=True)).to_contain_text("Judge the claim finished")
     for said in ("The customer says:", "getOrder", "rule-based stand-in", "Gate: allowed"):
         expect(details).to_contain_text(said)
     expect(variables).not_to_contain_text("Payment id")

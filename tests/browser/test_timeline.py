@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from tests.support.browser import sign_in, timeline
 
 ROWS_ABUT = """() => {
-  const rows = [...document.querySelectorAll("[aria-label=Timeline] [role=option]")];
+  const rows = [...document.querySelectorAll("[aria-label=Timeline] [data-index]")];
   const boxes = rows.map((row) => row.getBoundingClientRect());
   return boxes.slice(1).every((box, above) => Math.abs(box.top - boxes[above].bottom) <= 1);
 }"""

@@ -80,11 +80,11 @@ def closed(page):
 
 
 def timeline(page):
-    return page.get_by_role("listbox", name="Timeline")
+    return page.get_by_role("tree", name="Timeline")
 
 
 def pick(page, label, option):
-    """Choose from a drop-down list. The rows of a timeline are options too, so the list is named."""
+    """Choose from a drop-down list."""
     page.get_by_role("combobox", name=label, exact=True).click()
     page.get_by_role("listbox", name=label, exact=True).get_by_role("option", name=option, exact=True).click()
 

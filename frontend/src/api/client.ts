@@ -24,6 +24,11 @@ export class ApiError extends Error {
   }
 }
 
+/** The thing is closed to this person, or is no more. What was read of it earlier must not be shown or kept. */
+export function isGone(error: unknown): error is ApiError {
+  return error instanceof ApiError && [403, 404, 410].includes(error.status);
+}
+
 /** The address of an API path such as "/cases", for requests and for download links. */
 export function apiUrl(path: string, query: Query = {}): string {
   const search = new URLSearchParams();

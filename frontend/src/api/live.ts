@@ -1,6 +1,7 @@
 import { useEffect, useState } from "react";
 
-import { queryClient } from "./queries";
+import { queryClient, readAfresh } from "./queries";
+import { checkSession } from "./session";
 import { WORKSPACE } from "./workspace";
 
 /** However busy the server is, a list is fetched again at most this often. */
@@ -28,6 +29,7 @@ export function useLiveUpdates(): boolean {
         // An answer on its way may be older than the notice, so the topic waits for the next round.
         if (queryClient.isFetching({ queryKey: [topic] })) continue;
         stale.delete(topic);
+        if (topic === "erasures") void readAfresh();
         void queryClient.invalidateQueries({ queryKey: [topic] });
       }
     }
@@ -40,6 +42,8 @@ export function useLiveUpdates(): boolean {
     function connect() {
       socket = new WebSocket(socketUrl("/ws/updates"));
       socket.onopen = () => {
+        // A case may have been erased while no notice could arrive.
+        if (failures) notice("erasures");
         failures = 0;
         setConnected(true);
         notice("tasks", "cases", "gate");
@@ -47,6 +51,8 @@ export function useLiveUpdates(): boolean {
       socket.onmessage = (event: MessageEvent<string>) => notice((JSON.parse(event.data) as { topic: string }).topic);
       socket.onclose = () => {
         setConnected(false);
+        // A browser is not told why a socket was refused.
+        checkSession();
         retry = window.setTimeout(connect, Math.min(500 * 2 ** failures++, 10_000));
       };
     }

@@ -3,12 +3,24 @@
  * again. That is all a list needs to be live.
  */
 import { notifications } from "@mantine/notifications";
-import { keepPreviousData, QueryClient, useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
+import {
+  keepPreviousData,
+  QueryCache,
+  QueryClient,
+  useInfiniteQuery,
+  useMutation,
+  useQuery,
+} from "@tanstack/react-query";
 import { useMemo } from "react";
 
-import { api, ApiError, type Page, type Query } from "./client";
+import { api, ApiError, isGone, type Page, type Query } from "./client";
 
 export const queryClient = new QueryClient({
+  queryCache: new QueryCache({
+    onError: (error, query) => {
+      if (isGone(error)) query.setState({ data: undefined });
+    },
+  }),
   defaultOptions: {
     queries: {
       networkMode: "always",
@@ -21,6 +33,12 @@ export const queryClient = new QueryClient({
 
 export function refresh(...topics: string[]): Promise<unknown> {
   return Promise.all(topics.map((topic) => queryClient.invalidateQueries({ queryKey: [topic] })));
+}
+
+/** Drops what pages that are no longer open have read, so that Back cannot show it, and reads the open page again. */
+export function readAfresh(): Promise<unknown> {
+  queryClient.removeQueries({ predicate: (query) => query.getObserversCount() === 0 });
+  return queryClient.refetchQueries({ type: "active", stale: true });
 }
 
 /** One resource. A null path waits. */

@@ -17,11 +17,13 @@ type EraseCase = { kind: "EraseCase"; by: string; why: string };
 type BodiesErased = { kind: "BodiesErased" };
 /** All that is known of an entry whose link has been erased or cannot be read. */
 type Outlined = { kind: "Outlined"; was: string };
+/** Stands in for the entries of a step that has none, so that its input is still told. */
+type NoEntries = { kind: "NoEntries" };
 /** Most entries have these, so they can be asked of any. */
 type Place = { node?: number; element?: string; id?: number };
 
 export type Input = Structs["Input"] | EraseCase;
-export type Entry = (Structs["Entry"] | BodiesErased | Outlined) & Place;
+export type Entry = (Structs["Entry"] | BodiesErased | Outlined | NoEntries) & Place;
 export type EntryKind = Entry["kind"];
 export type EntryOf<Kind extends EntryKind> = Extract<Entry, { kind: Kind }>;
 
@@ -38,6 +40,7 @@ export type Link = {
 /** A link's entries or, if it holds none, what its outline says of them. */
 export function entriesOf(link: Link): Entry[] {
   if (link.entries.length) return link.entries;
+  if (!link.outline.length) return [{ kind: "NoEntries" }];
   return link.outline.map((line) => {
     const [was = "", ...element] = line.split(" ");
     return was === "BodiesErased" ? { kind: was } : { kind: "Outlined", was, element: element.join(" ") || undefined };

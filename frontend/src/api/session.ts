@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { api, type Schemas } from "./client";
+import { queryClient } from "./queries";
 
 export type Session = Schemas["Session"];
 export type User = Pick<Schemas["User"], "username" | "name" | "email" | "roles" | "groups" | "has_password" | "sso">;
@@ -11,6 +12,11 @@ export const SESSION = ["people", "session"];
 
 export function useSession() {
   return useQuery({ queryKey: SESSION, queryFn: () => api.get<Session>("/session"), staleTime: 60_000 });
+}
+
+/** Asks whether the person is still signed in. If they are not, the shell sends them to sign in. */
+export function checkSession(): void {
+  void queryClient.invalidateQueries({ queryKey: SESSION });
 }
 
 type Standing = { workspaces: string[]; can: (...roles: Role[]) => boolean; may: (ability: Ability) => boolean };

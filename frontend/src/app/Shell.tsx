@@ -27,11 +27,11 @@ import {
 } from "react-router";
 
 import { useLiveUpdates } from "../api/live";
-import { queryClient } from "../api/queries";
-import { type Role, SESSION, useSession, useUser } from "../api/session";
+import { checkSession, type Role, useSession, useUser } from "../api/session";
 import { WORKSPACE } from "../api/workspace";
 import { resumeSaving } from "../features/editing";
-import { UnreadCount } from "../features/inbox";
+import { useDraftSweep } from "../features/forms";
+import { TaskCount } from "../features/inbox";
 import { Failure, Forbidden, Loading, Mark } from "../ui";
 import { AccountMenu } from "./AccountMenu";
 import { DemoSwitch } from "./DemoSwitch";
@@ -58,9 +58,8 @@ export function Shell({ routes }: { routes: RouteObject[] }) {
   const session = useSession();
   const { pathname, search } = useLocation();
   useEffect(() => {
-    const check = () => void queryClient.invalidateQueries({ queryKey: SESSION });
-    window.addEventListener("kirto:signed-out", check);
-    return () => window.removeEventListener("kirto:signed-out", check);
+    window.addEventListener("kirto:signed-out", checkSession);
+    return () => window.removeEventListener("kirto:signed-out", checkSession);
   }, []);
 
   if (!session.data) return session.error ? <Failure error={session.error} retry={session.refetch} /> : <Loading />;
@@ -74,6 +73,7 @@ export function Shell({ routes }: { routes: RouteObject[] }) {
 function Frame({ routes }: { routes: RouteObject[] }) {
   const user = useUser();
   const connected = useLiveUpdates();
+  useDraftSweep();
   const loading = useNavigation().state !== "idle";
   const [menuOpen, menu] = useDisclosure();
   useEffect(() => void resumeSaving(user.username), [user.username]);
@@ -87,7 +87,7 @@ function Frame({ routes }: { routes: RouteObject[] }) {
     <NavLink key={path} to={path} end={path === "/"} className={classes.link} onClick={menu.close}>
       <SectionIcon size={17} stroke={1.8} aria-hidden />
       {label}
-      {path === "/inbox" && <UnreadCount />}
+      {path === "/inbox" && <TaskCount />}
     </NavLink>
   ));
 

@@ -4,6 +4,7 @@ const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "full", timeStyle: "long" });
 const formats = {
   date: new Intl.DateTimeFormat(undefined, { dateStyle: "medium" }),
+  day: new Intl.DateTimeFormat(undefined, { dateStyle: "full" }),
   time: new Intl.DateTimeFormat(undefined, { timeStyle: "medium" }),
   full: new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" }),
 };

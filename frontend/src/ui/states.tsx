@@ -1,6 +1,8 @@
 import { Box, Button, Center, Loader, Skeleton, Stack, Text, ThemeIcon } from "@mantine/core";
-import { type Icon, IconAlertTriangle, IconCircleDashed } from "@tabler/icons-react";
+import { type Icon, IconAlertTriangle, IconCircleDashed, IconEraser, IconLock, IconMapOff } from "@tabler/icons-react";
 import type { ReactNode } from "react";
+
+import { isGone } from "../api/client";
 
 /** A spinner, or with `rows` the outline of a list. */
 export function Loading({ rows }: { rows?: number }) {
@@ -30,7 +32,23 @@ export function Empty({ title, icon: EmptyIcon = IconCircleDashed, color = "gray
   );
 }
 
+const GONE: Record<number, [Icon, string]> = {
+  403: [IconLock, "This is not open to you"],
+  404: [IconMapOff, "This is not here, or is not open to you"],
+  410: [IconEraser, "This was erased"],
+};
+
 export function Failure({ error, retry }: { error: Error; retry?: () => unknown }) {
+  if (isGone(error)) {
+    const [icon, title] = GONE[error.status]!;
+    return (
+      <div role="alert">
+        <Empty icon={icon} title={title}>
+          {error.message}
+        </Empty>
+      </div>
+    );
+  }
   const again = retry && (
     <Button variant="default" onClick={() => void retry()}>
       Try again

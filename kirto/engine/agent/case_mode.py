@@ -62,27 +62,39 @@ def case_tools(step: Step, node: Node, agent: Agent, allowed: list[Tool]) -> lis
     return list(tools.values())
 
 
-def tool_of(offer: Offer, agent: Agent, allowed: dict[str, Tool]) -> Tool | None:
-    name, work = fit_name(offer.item), offer.work
-    description = ". ".join(text for text in (offer.name, offer.description) if text)
+def _fixed(work: JobWork) -> dict[str, str | None]:
+    return {binding.name: binding.expression.literal for binding in work.inputs}
+
+
+def address_of(offer: Offer) -> str | None:
+    """What the allowlist knows the item by."""
+    work = offer.work
     if isinstance(work, HumanWork):
-        return Tool(name, f"human:{offer.item}", f"Ask a person: {description}", text_arguments("question"))
+        return f"human:{offer.item}"
     if isinstance(work, DecisionWork):
-        return Tool(name, f"decision:{work.decision}", description, ANY_ARGUMENTS)
+        return f"decision:{work.decision}"
     if isinstance(work, JobWork):
-        namespace, _, verb = work.type.partition(":")
-        fixed = {binding.name: binding.expression.literal for binding in work.inputs}
+        (namespace, _, verb), fixed = work.type.partition(":"), _fixed(work)
         if "connection" in fixed:
-            tool = allowed.get(f"{namespace}:{fixed['connection']}:{fixed.get('tool')}")
-            if tool is None:
-                return None
-            schema = ANY_ARGUMENTS if "arguments" in fixed else tool.schema
-            return Tool(tool.name, tool.address, f"{description}. {tool.description}".strip(". "), schema)
-        key = verb if namespace == "worker" else fixed.get("agentRef") or offer.item
-        address = f"{namespace}:{key}"
-    elif offer.called:
-        address = f"{offer.called.kind}:{offer.called.key}"
-    else:
+            return f"{namespace}:{fixed['connection']}:{fixed.get('tool')}"
+        return f"{namespace}:{verb if namespace == 'worker' else fixed.get('agentRef') or offer.item}"
+    return f"{offer.called.kind}:{offer.called.key}" if offer.called else None
+
+
+def tool_of(offer: Offer, agent: Agent, allowed: dict[str, Tool]) -> Tool | None:
+    name, work, address = fit_name(offer.item), offer.work, address_of(offer)
+    description = ". ".join(text for text in (offer.name, offer.description) if text)
+    if address is None:
         return None
+    if isinstance(work, HumanWork):
+        return Tool(name, address, f"Ask a person: {description}", text_arguments("question"))
+    if isinstance(work, DecisionWork):
+        return Tool(name, address, description, ANY_ARGUMENTS)
+    if isinstance(work, JobWork) and "connection" in (fixed := _fixed(work)):
+        tool = allowed.get(address)
+        if tool is None:
+            return None
+        schema = ANY_ARGUMENTS if "arguments" in fixed else tool.schema
+        return Tool(tool.name, tool.address, f"{description}. {tool.description}".strip(". "), schema)
     covered = covers(agent.allowed_tool_namespaces, address)
     return Tool(name, address, description, offer.schema or ANY_ARGUMENTS) if covered else None

@@ -8,6 +8,7 @@ from kirto.engine.cmmn.model import Choice
 from kirto.engine.cmmn.plan import has_started, holds_yet, instances_of, item_of, model_of, open_stages
 from kirto.engine.entries import ConditionEvaluated
 from kirto.engine.errors import IncidentError
+from kirto.engine.expressions import Expression
 from kirto.engine.state import Node
 from kirto.engine.step import Step
 from kirto.engine.values import Value
@@ -16,17 +17,20 @@ from kirto.engine.values import Value
 def applicable(step: Step, owner: Node) -> list[Choice]:
     """The rows of a stage's or human task's table that apply now. A rule that fails does not apply."""
     table = model_of(step, owner).tables.get(item_of(step, owner).definition, ())
-    return [choice for choice in table if _applies(step, owner, choice)]
+    return [choice for choice in table if failing_rule(step, owner, choice) is None]
 
 
-def _applies(step: Step, owner: Node, choice: Choice) -> bool:
+def failing_rule(step: Step, owner: Node, choice: Choice) -> Expression | None:
     """A case file item that does not exist yet reads as null, so that a rule can ask for its absence."""
     absent = dict.fromkeys(item.path[0] for item in model_of(step, owner).file.values() if item.declared)
     variables = {**absent, **step.variables(owner)} if choice.rules else None
-    try:
-        return all(holds_yet(step, owner, rule, variables) for rule in choice.rules)
-    except IncidentError:
-        return False
+    for rule in choice.rules:
+        try:
+            if not holds_yet(step, owner, rule, variables):
+                return rule
+        except IncidentError:
+            return rule
+    return None
 
 
 def owners(step: Step, root: Node) -> Iterator[Node]:

@@ -74,14 +74,15 @@ def test_the_heat_map_says_when_it_read_only_the_newest_cases(runtime, monkeypat
 
 def test_volume_duration_incidents_and_waiting_work(runtime):
     volume = runtime.get("insights/p/volume")
-    assert (volume["unit"], volume["started"], volume["completed"], volume["running"]) == ("hour", 4, 2, 2)
+    assert (volume["unit"], volume["started"], volume["completed"], volume["running"]) == ("hour", 4, 2, 1)
+    assert (volume["incident"], volume["suspended"]) == (1, 0)
     assert hours(volume["mean"]) == 2
     (cause,) = runtime.get("insights/p/incidents")["causes"]
     assert (cause["element"], cause["raised"], cause["open"]) == ("done", 1, 1)
     (waiting,) = runtime.get("insights/p/waiting")["results"]
     assert (waiting["name"], waiting["open"], waiting["overdue"]) == ("Review it", 1, 1)
     (activity,) = runtime.get("insights")["results"]
-    assert (activity["started"], activity["running"], activity["incidents"]) == (4, 2, 1)
+    assert (activity["started"], activity["running"], activity["incidents"]) == (4, 1, 1)
     assert runtime.get("insights/p/verdicts")["results"] == []
 
 
@@ -90,7 +91,7 @@ def test_a_period_or_a_version_leaves_other_cases_out(runtime):
     runtime.wait(days=2)
     assert [runtime.get(f"insights/p/volume?days={days}")["started"] for days in (1, 3)] == [0, 4]
     (activity,) = runtime.get("insights?days=1")["results"]
-    assert (activity["started"], activity["running"]) == (0, 2)
+    assert (activity["started"], activity["running"], activity["incidents"]) == (0, 1, 1)
 
 
 def test_elements_are_named_as_in_the_diagram(runtime):

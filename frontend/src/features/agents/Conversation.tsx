@@ -3,6 +3,7 @@ import { useDisclosure } from "@mantine/hooks";
 import { IconMessage, IconSparkles, IconTool } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 
+import type { Schemas } from "../../api/client";
 import { isObject, readable } from "../../api/json";
 import type { Values } from "../../api/types";
 import { duration, humanize, plural, Value } from "../../ui";
@@ -19,6 +20,8 @@ import {
 
 /** Renders Gate's verdict on one call. */
 type Verdict = (trailId: string) => ReactNode;
+
+type WithheldTurn = Schemas["WithheldTurn"];
 
 function Caption({ children }: { children: ReactNode }) {
   return (
@@ -103,13 +106,32 @@ function Remedy({ remedy }: { remedy: Turn["remedies"][number] }) {
   );
 }
 
+function Withheld({ tools }: { tools: WithheldTurn["tools"] }) {
+  const [opened, { toggle }] = useDisclosure();
+  return (
+    <div>
+      <Anchor component="button" type="button" size="xs" ta="left" aria-expanded={opened} onClick={toggle}>
+        {opened ? "Hide" : "Show"} why {plural(tools.length, "tool was", "tools were")} withheld
+      </Anchor>
+      {opened &&
+        tools.map(({ name, reason }, at) => (
+          <Text key={at} size="xs" mt={2}>
+            <b>{name}.</b> {reason}
+          </Text>
+        ))}
+    </div>
+  );
+}
+
 function TurnBody({
   turn,
+  withheld = [],
   open,
   toolsChanged,
   verdict,
 }: {
   turn: Turn;
+  withheld?: WithheldTurn["tools"];
   open: boolean;
   toolsChanged: boolean;
   verdict?: Verdict;
@@ -129,6 +151,7 @@ function TurnBody({
         {time !== undefined && ` · ${duration(time / 1000)}`}
       </Caption>
       {toolsChanged && <Caption>Tools offered: {turn.offered.join(", ") || "none"}</Caption>}
+      {withheld.length > 0 && <Withheld tools={withheld} />}
       <CallNotes notes={reply.notes} verdict={verdict} />
       {reply.text && <Value value={readable(reply.text)} />}
       {turn.calls.map((call, index) => (
@@ -145,7 +168,17 @@ function TurnBody({
   );
 }
 
-function Run({ run, open, verdict }: { run: AgentRun; open: boolean; verdict?: Verdict }) {
+function Run({
+  run,
+  withheld,
+  open,
+  verdict,
+}: {
+  run: AgentRun;
+  withheld: WithheldTurn[];
+  open: boolean;
+  verdict?: Verdict;
+}) {
   const { started, turns, ended } = run;
   return (
     <Stack gap="sm">
@@ -191,6 +224,7 @@ function Run({ run, open, verdict }: { run: AgentRun; open: boolean; verdict?: V
             ))}
             <TurnBody
               turn={turn}
+              withheld={withheld.find((each) => each.turn === turn.number)?.tools}
               open={open}
               toolsChanged={String(turn.offered) !== String(turns[index - 1]?.offered)}
               verdict={verdict}
@@ -211,17 +245,25 @@ function Run({ run, open, verdict }: { run: AgentRun; open: boolean; verdict?: V
 /** An agent step as a conversation. `finished` says that no more entries will come. */
 export default function Conversation({
   entries,
+  withheld = [],
   verdict,
   finished,
 }: {
   entries: NotedEntry[];
+  withheld?: WithheldTurn[];
   verdict?: Verdict;
   finished?: boolean;
 }) {
   return (
     <Stack gap="xl">
       {runsOf(entries).map((run, index) => (
-        <Run key={index} run={run} open={!finished && !run.ended} verdict={verdict} />
+        <Run
+          key={index}
+          run={run}
+          withheld={withheld.filter((each) => each.run === index + 1)}
+          open={!finished && !run.ended}
+          verdict={verdict}
+        />
       ))}
     </Stack>
   );

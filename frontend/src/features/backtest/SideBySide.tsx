@@ -4,7 +4,7 @@ import { useMemo, useState } from "react";
 import { toJson } from "../../api/json";
 import type { Values } from "../../api/types";
 import { humanize, Section, Variables } from "../../ui";
-import { elementsIn, momentsOf, rowsOf, standingAt, Timeline } from "../timeline";
+import { elementsIn, lineAt, momentsOf, rowsOf, standingAt, Timeline } from "../timeline";
 import { Drawn } from "./Drawn";
 import { OUTCOMES, type Pair, type Side, waitingSentence } from "./types";
 
@@ -24,6 +24,7 @@ function Column({ title, story: { side, moments, rows, variables }, model, other
   const standing = useMemo(() => standingAt(moments, Infinity, model), [moments, model]);
   const differing = Object.keys(variables).filter((name) => toJson([variables[name]]) !== toJson([other[name]]));
   const xml = side.diagrams[model];
+  const row = lineAt(rows, selected);
   return (
     <Section flush title={title} note={side.cut_short && "Only the first part of this long case is shown."}>
       {xml && (
@@ -32,12 +33,12 @@ function Column({ title, story: { side, moments, rows, variables }, model, other
           xml={xml}
           markers={standing.markers}
           badges={standing.badges}
-          selected={selected === null ? null : rows[selected]?.entry.element}
+          selected={row?.entry.element}
         />
       )}
       <Divider />
       <Box h={280} ml={-1} display="grid" style={{ gridTemplate: '"timeline" minmax(0, 1fr)' }}>
-        <Timeline rows={rows} selected={selected} onSelect={setSelected} />
+        <Timeline rows={rows} selected={row} onSelect={setSelected} />
       </Box>
       <Divider />
       <Box p="md">

@@ -11,7 +11,7 @@ import { Empty, Loaded, Loading, useUrlState, Variables } from "../../ui";
 import { DIAGRAMS } from "../diagrams";
 import type { Located } from "../operate";
 import { isPlan } from "../plans";
-import { type Lookup, momentsOf, rowsOf, standingAt, Timeline } from "../timeline";
+import { lineAt, type Lookup, momentsOf, positionOf, rowsOf, standingAt, Timeline } from "../timeline";
 import { momentOfJob } from "./calls";
 import classes from "./CasePage.module.css";
 import { Header } from "./Header";
@@ -45,18 +45,14 @@ function Story({ of, refetch }: { of: Case; refetch: () => unknown }) {
   const [url, setUrl] = useUrlState();
   const [dragged, setDragged] = useState<number | null>(null);
   const step = url.step ?? momentOfJob(moments, url.job);
-  const linked = step === undefined ? -1 : rows.findLastIndex((row) => row.index <= Number(step));
-  const position = dragged ?? (linked < 0 ? null : linked);
-  const row = position === null ? undefined : rows[position];
-  const select = (at: number | null) => setUrl({ step: at === null ? null : rows[at]?.index, model: null, job: null });
+  const linked = useMemo(() => lineAt(rows, step === undefined ? null : Number(step)), [rows, step]);
+  const row = dragged === null ? linked : rows[dragged];
+  const position = row ? positionOf(rows, row) : null;
+  const select = (index: number | null | undefined) => setUrl({ step: index, model: null, job: null });
 
   const own = `${of.kind}:${of.definition}`;
   const model = url.model ?? (row?.model || own);
-  // A step includes the bookkeeping that follows it in its link, such as the variables it set.
-  const next = position === null ? undefined : rows[position + 1];
-  const until = row
-    ? moments.findLastIndex((each) => each.link === row.link && each.index < (next?.index ?? Infinity))
-    : Infinity;
+  const until = row?.until ?? Infinity;
   const standing = useMemo(() => standingAt(moments, until, model, row?.index), [moments, until, model, row?.index]);
   const pin = standing.pins.find((each) => modelOf(each) === model);
   const drawing = drawings.find((each) => each.pin.hash === pin?.hash);
@@ -72,8 +68,9 @@ function Story({ of, refetch }: { of: Case; refetch: () => unknown }) {
   }
 
   function selectElement(id: string | null) {
-    const at = rows.findLastIndex((each) => each.model === model && each.entry.element === id);
-    if (at >= 0) select(at);
+    const lines = [...rows.flatMap((each) => each.parts), ...rows];
+    const found = lines.findLast((each) => each.model === model && each.entry.element === id);
+    if (found) select(found.index);
   }
 
   return (
@@ -120,7 +117,7 @@ function Story({ of, refetch }: { of: Case; refetch: () => unknown }) {
           value={position ?? Math.max(rows.length - 1, 0)}
           onChange={setDragged}
           onChangeEnd={(at) => {
-            select(at);
+            select(rows[at]?.index);
             setDragged(null);
           }}
         />
@@ -144,7 +141,7 @@ function Story({ of, refetch }: { of: Case; refetch: () => unknown }) {
         </Text>
         <Variables values={standing.variables} changed={standing.changed} />
       </section>
-      <Timeline rows={rows} selected={position} onSelect={select} />
+      <Timeline rows={rows} selected={row} onSelect={select} />
     </div>
   );
 }

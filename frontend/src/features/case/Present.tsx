@@ -47,7 +47,7 @@ export function Present({ of, locate, planned }: Props) {
   return (
     <Stack gap="sm">
       {of.unreadable && <Alert color="red">{of.unreadable}</Alert>}
-      {of.held_by && <Alert color="yellow">{of.held_by}</Alert>}
+      {of.held_by && <Alert color="yellow">Nothing moves, because {of.held_by}.</Alert>}
       {incidents}
       {planned ? (
         <Suspense>

@@ -4,8 +4,8 @@ import { CaseStatus } from "../cases";
 
 function inWords(of: Case): string | null {
   if (of.status !== "running") return null;
-  if (of.open_incidents) return "It has met a problem, and waits for an operator. You need not start it again.";
-  return of.suspended ? "An operator has paused it." : "It is under way.";
+  if (of.state === "incident") return "It has met a problem, and waits for an operator. You need not start it again.";
+  return of.state === "suspended" ? "An operator has paused it." : "It is under way.";
 }
 
 /** All that the starter sees of a case whose participants see only their tasks. */

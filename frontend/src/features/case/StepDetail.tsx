@@ -1,15 +1,16 @@
 import { Alert, Anchor, Group, Stack, Text } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
-import { type ReactNode, Suspense, useMemo } from "react";
+import { type ReactNode, Suspense, useEffect, useMemo } from "react";
 
-import { apiUrl } from "../../api/client";
+import { apiUrl, type Schemas } from "../../api/client";
 import { isObject } from "../../api/json";
+import { useGet } from "../../api/queries";
 import { type Entry, type EntryOf, type Pin, pinsOf, untag } from "../../api/record";
 import { Json, Loaded, Loading, Time, Value } from "../../ui";
 import { Conversation, isAgentEntry } from "../agents";
 import { DecisionView } from "../dmn";
 import { Verdict } from "../gate";
-import type { Moment, Row } from "../timeline";
+import type { Line, Moment } from "../timeline";
 import { conversationAt } from "./calls";
 import { useSource } from "./sources";
 
@@ -47,6 +48,18 @@ function Decision({ caseId, entry, pins }: { caseId: string; entry: EntryOf<"Dec
   );
 }
 
+/** The conversation. In a CMMN case it says which tools each turn lacked, and why. */
+function AgentStep({ caseId, row, entries }: { caseId: string; row: Line; entries: Entry[] }) {
+  const path = row.model.startsWith("case:") ? `/cases/${caseId}/plan/${row.entry.node}/withheld` : null;
+  const { data, refetch } = useGet<Schemas["WithheldTools"]>("withheld", path);
+  const turns = entries.filter(({ kind }) => kind === "TurnRequested").length;
+  const behind = !!data && data.turns.length < turns;
+  useEffect(() => {
+    if (behind) void refetch();
+  }, [behind, turns, refetch]);
+  return <Conversation entries={entries} withheld={data?.turns} verdict={(trail) => <Verdict trailId={trail} />} />;
+}
+
 /** What an entry asked of a person, a tool or a plan item. */
 function asked(entry: Entry | undefined): unknown {
   if (entry?.kind === "JobCreated") return entry.inputs;
@@ -55,7 +68,7 @@ function asked(entry: Entry | undefined): unknown {
 }
 
 /** What came in with a step is shown on the entry that received it. */
-function Particulars({ caseId, row: { entry, input, link, opened } }: { caseId: string; row: Row }) {
+function Particulars({ caseId, row: { entry, input, link, opened } }: { caseId: string; row: Line }) {
   const receipt = link.entries[0] === entry || !!opened ? input : null;
   const noted = entry.kind === "IncidentRaised" ? input : receipt;
   const trail = noted && "notes" in noted && noted.notes?.trail;
@@ -81,6 +94,7 @@ function Particulars({ caseId, row: { entry, input, link, opened } }: { caseId: 
       {entry.kind === "TaskCommented" && <Facts label="Comment" value={entry.text} />}
       <Facts label="Asked" value={asked(opened?.kind === "JobCreated" ? opened : entry)} />
       {receipt && "variables" in receipt && <Facts label="Entered" value={receipt.variables} />}
+      {receipt && "value" in receipt && <Facts label="Entered" value={receipt.value} />}
       {receipt && "result" in receipt && <Facts label="Answer" value={receipt.result} />}
       <Facts
         label="Pinned"
@@ -91,7 +105,7 @@ function Particulars({ caseId, row: { entry, input, link, opened } }: { caseId: 
   );
 }
 
-type Props = { caseId: string; row: Row; moments: Moment[]; pins: Pin[]; children?: ReactNode };
+type Props = { caseId: string; row: Line; moments: Moment[]; pins: Pin[]; children?: ReactNode };
 
 export function StepDetail({ caseId, row, moments, pins, children }: Props) {
   const [raw, { toggle }] = useDisclosure();
@@ -130,7 +144,7 @@ export function StepDetail({ caseId, row, moments, pins, children }: Props) {
           This step's data {link.erased ? "was erased" : "cannot be read"}. Its kind, element and time remain.
         </Text>
       ) : agent ? (
-        <Conversation entries={conversation} verdict={(trail) => <Verdict trailId={trail} />} />
+        <AgentStep caseId={caseId} row={row} entries={conversation} />
       ) : entry.kind === "DecisionEvaluated" ? (
         <Decision caseId={caseId} entry={entry} pins={pins} />
       ) : (

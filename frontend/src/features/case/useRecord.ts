@@ -3,10 +3,12 @@ import { useEffect, useState } from "react";
 
 import { parseJson } from "../../api/json";
 import { socketUrl } from "../../api/live";
+import { refresh } from "../../api/queries";
 import type { Link } from "../../api/record";
 
 /** Links that arrive together are shown together. */
 const GATHER_MS = 30;
+const ACCESS_ENDED = 4403;
 
 /** Every link so far. After a drop, the stream resumes from the last link that arrived. */
 export function useRecord(id: string): Link[] {
@@ -30,7 +32,11 @@ export function useRecord(id: string): Link[] {
         received.push(parseJson<Link>(event.data));
         gathering ??= window.setTimeout(show, GATHER_MS + received.length / 20);
       };
-      socket.onclose = () => (retry = window.setTimeout(connect, Math.min(500 * 2 ** failures++, 10_000)));
+      socket.onclose = ({ code }) => {
+        // Reading the case again gives the refusal, which clears the page.
+        if (code === ACCESS_ENDED) void refresh("cases");
+        retry = window.setTimeout(connect, Math.min(500 * 2 ** failures++, 10_000));
+      };
     }
 
     connect();

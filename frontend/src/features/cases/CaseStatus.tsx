@@ -2,10 +2,12 @@ import type { Case } from "../../api/types";
 import { humanize, StatusBadge } from "../../ui";
 
 export function CaseStatus({ row }: { row: Case }) {
-  const ailment = row.open_incidents ? "incident" : row.suspended ? "suspended" : null;
-  if (row.status !== "running" && row.open_incidents)
-    return <StatusBadge status="incident">{humanize(row.status)}, write in doubt</StatusBadge>;
-  return <StatusBadge status={(row.status === "running" && ailment) || row.status} />;
+  return <StatusBadge status={row.state}>{stateInWords(row)}</StatusBadge>;
+}
+
+/** An incident can outlive its case, and then both are said. */
+export function stateInWords({ state, status }: Case): string {
+  return state === "incident" && status !== "running" ? `${humanize(status)}, write in doubt` : humanize(state);
 }
 
 export function reference(row: Case): string {

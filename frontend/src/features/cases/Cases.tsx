@@ -28,8 +28,8 @@ const STATUSES = ["running", "incident", "suspended", "completed", "cancelled", 
 export default function Cases() {
   const user = useUser();
   const navigate = useNavigate();
-  const [{ from, to, ...url }] = useUrlState();
-  const query = { ...url, started_after: dayStart(from), started_before: dayStart(to, 1) };
+  const [{ from, to, status, ...url }] = useUrlState();
+  const query = { ...url, state: status, started_after: dayStart(from), started_before: dayStart(to, 1) };
   const filtered = Object.values(query).some(Boolean);
   const cases = useList<Case>("cases", "/cases", query);
 

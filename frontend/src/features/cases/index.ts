@@ -1,2 +1,2 @@
-export { CaseStatus, reference } from "./CaseStatus";
+export { CaseStatus, reference, stateInWords } from "./CaseStatus";
 export { useElementNames, useElements } from "./useElementNames";

@@ -102,6 +102,11 @@ export function InstanceRow({ of, item, depth }: { of: Case; item: Instance; dep
             {notes}
           </Text>
         )}
+        {item.reason && (
+          <Text size="xs" c="dimmed">
+            {item.reason}
+          </Text>
+        )}
         {waits.map((wait) => (
           <Text key={wait.id} size="xs" c="dimmed">
             {wait.text} {wait.due && <Time value={wait.due} />}

@@ -6,3 +6,4 @@ export { Entry } from "./Entry";
 export const FormEditor = lazy(() => import("./Editor"));
 export { asksByCheckbox } from "./entered";
 export { VerdictButtons } from "./VerdictButtons";
+export { useDraftSweep, useTaskDraft } from "./taskDrafts";

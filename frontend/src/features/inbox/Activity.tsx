@@ -1,8 +1,9 @@
 import { Anchor, Box, Button, FileButton, Group, Stack, Text, Textarea } from "@mantine/core";
 import { IconPaperclip } from "@tabler/icons-react";
-import { useRef } from "react";
+import { useRef, useState } from "react";
 
 import { api, apiUrl } from "../../api/client";
+import { isObject } from "../../api/json";
 import { useAction } from "../../api/queries";
 import type { TaskDetail } from "../../api/types";
 import { PersonAvatar, Section, Time, useKept, Value } from "../../ui";
@@ -25,8 +26,15 @@ export function Activity({ task }: { task: TaskDetail }) {
   );
 }
 
-function deed({ kind, by, text }: Note): string {
-  if (kind === "assigned") return text === by ? "claimed this task" : `handed this task to ${text}`;
+/** The notes say who was given the task before, but not whom the model named for it. */
+function deed({ id, kind, by, text }: Note, notes: Note[]): string {
+  const earlier = notes.slice(
+    0,
+    notes.findIndex((note) => note.id === id),
+  );
+  const last = earlier.findLast((note) => note.kind === "assigned" || note.kind === "released");
+  const from = last?.kind === "assigned" && last.text !== by ? ` over from ${last.text}` : "";
+  if (kind === "assigned") return text === by ? `took this task${from}` : `handed this task to ${text}`;
   if (!by) return "released this task, as its holder could no longer do it";
   return kind === "released" ? "released this task" : kind === "file" ? "attached a file" : "commented";
 }
@@ -48,7 +56,7 @@ function NoteLine({ note, task }: { note: Note; task: TaskDetail }) {
           <Text span inherit fw={600} c="var(--mantine-color-text)">
             {note.by || "Kirto"}
           </Text>{" "}
-          {deed(note)}
+          {deed(note, task.notes)}
           {note.task !== task.id && ` in “${note.task_name}”`} <Time value={note.at} />
         </Text>
         {note.kind === "comment" && <Value value={note.text} />}
@@ -72,8 +80,16 @@ function NoteLine({ note, task }: { note: Note; task: TaskDetail }) {
   );
 }
 
+/** Whether a form, or a group in it, has a box that is called a comment. */
+function asksForComment(part: unknown): boolean {
+  if (!isObject(part)) return false;
+  return Array.isArray(part.components) ? part.components.some(asksForComment) : /comment/i.test(String(part.label));
+}
+
 function Composer({ task }: { task: TaskDetail }) {
   const [text, setText] = useKept<string>(`comment/${task.id}`);
+  // Beside a form's own comment, a second open box would leave people guessing which one counts.
+  const [writing, setWriting] = useState(!!text || !asksForComment(task.form));
   const resetFile = useRef<() => void>(null);
   const comment = useAction(() => api.post(`/tasks/${task.id}/comments`, { text }), {
     refresh: ["tasks"],
@@ -91,13 +107,17 @@ function Composer({ task }: { task: TaskDetail }) {
   );
   return (
     <Stack gap="xs">
-      <Textarea
-        aria-label="Write a comment"
-        placeholder="Write a comment. It goes on the case's record."
-        rows={2}
-        value={text ?? ""}
-        onChange={(event) => setText(event.target.value || undefined)}
-      />
+      {writing && (
+        <Textarea
+          aria-label="Write a comment"
+          placeholder="Write to your colleagues. It goes on the case's record."
+          description={text?.trim() && task.can.includes("complete") && "Completing the task adds this comment too."}
+          inputWrapperOrder={["input", "description"]}
+          rows={2}
+          value={text ?? ""}
+          onChange={(event) => setText(event.target.value || undefined)}
+        />
+      )}
       <Group justify="space-between">
         <FileButton resetRef={resetFile} onChange={(file) => file && attach.mutate(file)}>
           {(props) => (
@@ -117,11 +137,11 @@ function Composer({ task }: { task: TaskDetail }) {
         <Button
           variant="default"
           size="xs"
-          disabled={!text?.trim()}
+          disabled={writing && !text?.trim()}
           loading={comment.isPending}
-          onClick={() => comment.mutate()}
+          onClick={() => (writing ? comment.mutate() : setWriting(true))}
         >
-          Add comment
+          {writing ? "Add comment" : "Write to colleagues"}
         </Button>
       </Group>
     </Stack>

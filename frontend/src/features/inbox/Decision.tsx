@@ -1,21 +1,21 @@
 import { Alert, Button, Group, Stack, Text, Textarea } from "@mantine/core";
 
-import { api } from "../../api/client";
 import { useAction } from "../../api/queries";
 import type { TaskDetail, Values } from "../../api/types";
 import { Section, useKept } from "../../ui";
-import { Entry, VerdictButtons } from "../forms";
+import { Entry, useTaskDraft, VerdictButtons } from "../forms";
 import { assertionFor } from "../passkeys";
 
 /** `seen` holds the values to approve as the person has read them. */
 type Props = { task: TaskDetail; seen?: Values };
 
 function useCompletion({ task, seen }: Props) {
+  const draft = useTaskDraft(task.id);
   async function complete(variables: Values) {
     const answer = { variables, seen: task.approves ? (seen ?? {}) : undefined };
     const signs = task.approves?.signed && variables.approved === true;
     const assertion = signs ? await assertionFor(`/tasks/${task.id}/challenge`, answer) : undefined;
-    return api.post(`/tasks/${task.id}/complete`, { ...answer, assertion });
+    return draft.complete({ ...answer, assertion });
   }
   return useAction(complete, { refresh: ["tasks", "cases"], quiet: true });
 }

@@ -12,7 +12,7 @@ import classes from "./Inbox.module.css";
 import { TaskPane } from "./TaskPane";
 import { TaskRow } from "./TaskRow";
 import type { Startable } from "./types";
-import { useCounts } from "./UnreadCount";
+import { useCounts } from "./TaskCount";
 
 const ONLY = [
   { value: "", label: "Every task" },

@@ -1,5 +1,5 @@
-import { Alert, Anchor, Box, Button, Group, Stack, Text, Title } from "@mantine/core";
-import { IconArrowLeft, IconArrowRight, IconCircleCheck, IconInfoCircle } from "@tabler/icons-react";
+import { Alert, Anchor, Box, Group, Stack, Text, Title } from "@mantine/core";
+import { IconArrowLeft, IconInfoCircle } from "@tabler/icons-react";
 import { Suspense, useEffect, useState } from "react";
 import { Link, useLocation } from "react-router";
 
@@ -8,13 +8,14 @@ import { isObject, toJson } from "../../api/json";
 import { refresh, useGet } from "../../api/queries";
 import { useUser } from "../../api/session";
 import type { TaskDetail } from "../../api/types";
-import { Loaded, Section, Time, Variables, type Place, WorkspaceLink } from "../../ui";
+import { Loaded, Section, Time, Variables, type Place } from "../../ui";
 import { confirmsPlan, PlanReview } from "../plans";
 import { Activity } from "./Activity";
 import { Conclusions, Proposal, Question } from "./AgentWork";
 import { Assignment } from "./Assignment";
 import { Decision } from "./Decision";
 import classes from "./Inbox.module.css";
+import { Outcome } from "./Outcome";
 import { TaskBadges } from "./TaskRow";
 import { ToApprove } from "./ToApprove";
 
@@ -73,6 +74,8 @@ function Task({ task, next }: { task: TaskDetail; next?: Place }) {
   const facts = factsOf(task);
   // The page is live, so what the person has read may be older than what it shows.
   const [seen, setSeen] = useState(task.approves?.values);
+  const [wasAble] = useState(task.can.includes("complete"));
+  const outcome = task.status !== "open" && <Outcome task={task} wasAble={wasAble} next={next} />;
   const title = [task.case_name, task.business_key].filter(Boolean).join(" ");
   return (
     <>
@@ -109,11 +112,7 @@ function Task({ task, next }: { task: TaskDetail; next?: Place }) {
       )}
       {confirmsPlan(task) ? (
         <Suspense>
-          <PlanReview
-            task={task}
-            outcome={task.status !== "open" && <Outcome task={task} next={next} />}
-            aside={<Activity task={task} />}
-          />
+          <PlanReview task={task} outcome={outcome} aside={<Activity task={task} />} />
         </Suspense>
       ) : (
         <div className={classes.columns}>
@@ -128,48 +127,11 @@ function Task({ task, next }: { task: TaskDetail; next?: Place }) {
             )}
           </Stack>
           <Stack gap="md">
-            {task.status === "open" ? (
-              <Decision key={toJson(seen ?? null)} task={task} seen={seen} />
-            ) : (
-              <Outcome task={task} next={next} />
-            )}
+            {outcome || <Decision key={toJson(seen ?? null)} task={task} seen={seen} />}
             <Activity task={task} />
           </Stack>
         </div>
       )}
     </>
-  );
-}
-
-function Outcome({ task, next }: { task: TaskDetail; next?: Place }) {
-  const me = useUser().username;
-  const completed = task.status === "completed";
-  return (
-    <Section title="Outcome">
-      <Stack gap="sm">
-        <Group gap={8} wrap="nowrap" role="status">
-          {completed && <IconCircleCheck size={20} color="var(--mantine-color-green-5)" aria-hidden />}
-          <Text size="sm">
-            {completed
-              ? `${task.approved === null ? "Completed" : task.approved ? "Approved" : "Rejected"} by ${task.completed_by === me ? "you" : task.completed_by}${task.completed_for ? ` for ${task.completed_for}` : ""}`
-              : "No longer needed: the case moved on"}{" "}
-            <Time value={task.closed_at} />.
-          </Text>
-        </Group>
-        {Object.keys(task.answer).length > 0 && <Variables values={task.answer} />}
-        <Group gap="xs" mt={4}>
-          {next && (
-            <Button component={WorkspaceLink} {...next} rightSection={<IconArrowRight size={16} />}>
-              Next task
-            </Button>
-          )}
-          {task.case_is_readable && (
-            <Button component={Link} to={`/cases/${task.case}`} variant="default">
-              Open the case
-            </Button>
-          )}
-        </Group>
-      </Stack>
-    </Section>
   );
 }

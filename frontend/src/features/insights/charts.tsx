@@ -40,6 +40,24 @@ export function Volume({ scope }: { scope: Scope }) {
                   colors.indigo[3],
                   volume.steps.map((step) => step.running),
                 ),
+                ...(volume.incident
+                  ? [
+                      bars(
+                        "Incident",
+                        colors.orange[6],
+                        volume.steps.map((step) => step.incident),
+                      ),
+                    ]
+                  : []),
+                ...(volume.suspended
+                  ? [
+                      bars(
+                        "Suspended",
+                        colors.yellow[5],
+                        volume.steps.map((step) => step.suspended),
+                      ),
+                    ]
+                  : []),
                 ...(volume.failed + volume.rejected
                   ? [
                       bars(
@@ -53,7 +71,14 @@ export function Volume({ scope }: { scope: Scope }) {
                   "Stopped",
                   colors.gray[5],
                   volume.steps.map(
-                    (step) => step.started - step.completed - step.running - step.failed - step.rejected,
+                    (step) =>
+                      step.started -
+                      step.completed -
+                      step.running -
+                      step.incident -
+                      step.suspended -
+                      step.failed -
+                      step.rejected,
                   ),
                 ),
               ],

@@ -1,20 +1,22 @@
-import { Alert, Button, Group, Loader, Stack, Text } from "@mantine/core";
+import { Alert, Badge, Button, Group, Loader, Stack, Text } from "@mantine/core";
 import { IconAlertTriangle } from "@tabler/icons-react";
 import { Link, useParams } from "react-router";
 
 import type { Page as Listed } from "../../api/client";
 import { useGet } from "../../api/queries";
-import type { Task } from "../../api/types";
-import { Empty, Loaded, Page, Section, StatusBadge } from "../../ui";
+import type { Case, Task } from "../../api/types";
+import { Empty, Loaded, Page, Section } from "../../ui";
+import { CaseStatus } from "../cases";
 import { type Plan, usePlan } from "./plan";
 import { DraftButton, ExportMenu } from "./PlanMenu";
 import { PlanView } from "./PlanView";
 import { Verdict } from "./Verdict";
 
-const STAGES: Record<string, [status: string, label: string]> = {
-  writing: ["running", "Being written"],
-  confirming: ["waiting", "Waiting for approval"],
-  invalid: ["failed", "No valid plan"],
+/** What the case's status leaves unsaid. */
+const STAGES: Record<string, string> = {
+  writing: "Being written",
+  confirming: "Waiting for approval",
+  invalid: "No valid plan",
 };
 
 export default function PlanPage() {
@@ -25,16 +27,17 @@ export default function PlanPage() {
 function Shown({ id, plan }: { id: string; plan: Plan }) {
   const mine = useGet<Listed<Task>>("tasks", "/tasks", { case: id, view: "open" }).data?.results ?? [];
   const toDo = mine.find((task) => task.id !== plan.task);
-  const [status, label] = STAGES[plan.stage] ?? [plan.stage];
-  const writing = plan.stage === "writing" && plan.incidents.length === 0;
+  const of = useGet<Case>("cases", `/cases/${id}`).data;
+  const writing = plan.stage === "writing" && plan.incidents.length === 0 && !of?.held_by;
   return (
     <Page
       title={plan.title}
       description={
         <>
-          <StatusBadge status={status} mr={8}>
-            {label}
-          </StatusBadge>
+          <Group component="span" display="inline-flex" gap={6} mr={8}>
+            {of && <CaseStatus row={of} />}
+            {STAGES[plan.stage] && <Badge color="gray">{STAGES[plan.stage]}</Badge>}
+          </Group>
           {plan.round > 0 && plan.objective}
         </>
       }
@@ -53,6 +56,7 @@ function Shown({ id, plan }: { id: string; plan: Plan }) {
         </>
       }
     >
+      {of?.held_by && <Alert color="yellow">Nothing moves, because {of.held_by}.</Alert>}
       {plan.incidents.slice(0, 3).map((message, index) => (
         <Alert key={index} color="red" title="The plan waits on an incident" icon={<IconAlertTriangle size={18} />}>
           {message}

@@ -1,21 +1,19 @@
 import { Alert, Button, Group, Stack, Text, Textarea } from "@mantine/core";
 import { IconCheck, IconPencil, IconX } from "@tabler/icons-react";
 
-import { api } from "../../api/client";
 import { useAction } from "../../api/queries";
 import { confirm, Section, StatusBadge, Time, useKept } from "../../ui";
+import { useTaskDraft } from "../forms";
 import type { Plan } from "./plan";
 
 export function Verdict({ task, plan }: { task: string; plan: Plan }) {
   const [reason = "", setReason] = useKept<string>(`reason/${task}`);
-  const completion = useAction(
-    (approved: boolean) => api.post(`/tasks/${task}/complete`, { variables: { approved, reason } }),
-    {
-      refresh: ["tasks", "cases"],
-      quiet: true,
-      onSuccess: () => setReason(undefined),
-    },
-  );
+  const draft = useTaskDraft(task);
+  const completion = useAction((approved: boolean) => draft.complete({ variables: { approved, reason } }), {
+    refresh: ["tasks", "cases"],
+    quiet: true,
+    onSuccess: () => setReason(undefined),
+  });
   const revisable = plan.round < plan.rounds;
   const revises = revisable && reason.trim() !== "";
   const busy = (approved: boolean) => completion.isPending && completion.variables === approved;

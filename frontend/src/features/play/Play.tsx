@@ -8,7 +8,7 @@ import { Loaded, Loading, StatusBadge, Time, Variables } from "../../ui";
 import { DIAGRAMS } from "../diagrams";
 import type { Draft } from "../editing";
 import { Entry } from "../forms";
-import { elementsIn, momentsOf, rowsOf, standingAt, Timeline } from "../timeline";
+import { elementsIn, lineAt, momentsOf, rowsOf, standingAt, Timeline } from "../timeline";
 import { fieldsOf, Moves } from "./Moves";
 import classes from "./Play.module.css";
 import { Scenarios } from "./Scenarios";
@@ -65,8 +65,8 @@ export default function Play({ draft: { model, content, saving } }: { draft: Dra
   const elements = useMemo(() => elementsIn(content), [content]);
   const moments = useMemo(() => momentsOf(played?.links ?? []), [played]);
   const rows = useMemo(() => rowsOf(moments, (_, id) => elements.get(id)), [moments, elements]);
-  const row = selected === null ? undefined : rows[selected];
-  const standing = useMemo(() => standingAt(moments, row?.index ?? Infinity, moments[0]?.model ?? ""), [moments, row]);
+  const row = useMemo(() => lineAt(rows, selected), [rows, selected]);
+  const standing = useMemo(() => standingAt(moments, row?.until ?? Infinity, moments[0]?.model ?? ""), [moments, row]);
   const uncovered = useMemo(
     () =>
       Object.fromEntries(
@@ -90,7 +90,7 @@ export default function Play({ draft: { model, content, saving } }: { draft: Dra
       </div>
       {played && (
         <div className={classes.past}>
-          <Timeline rows={rows} selected={selected} onSelect={setSelected} />
+          <Timeline rows={rows} selected={row} onSelect={setSelected} />
           <section aria-label="Variables" tabIndex={0}>
             <Variables values={standing.variables} />
           </section>

@@ -5,6 +5,7 @@ import { useList } from "../../api/queries";
 import type { Case } from "../../api/types";
 import { Empty, ListStates, useUrlState } from "../../ui";
 import { CaseStory } from "../case";
+import { stateInWords } from "../cases";
 import { keyOf, type Model } from "../editing";
 import classes from "./Play.module.css";
 
@@ -20,7 +21,7 @@ export default function Recorded({ model }: { model: Model }) {
   );
   const choices = cases.rows.map((each) => ({
     value: each.id,
-    label: `${each.business_key ?? each.id.slice(0, 8)} · version ${each.version} · ${each.status}`,
+    label: `${each.business_key ?? each.id.slice(0, 8)} · version ${each.version} · ${stateInWords(each)}`,
   }));
   return (
     <ListStates

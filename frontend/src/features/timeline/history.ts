@@ -3,6 +3,7 @@ import {
   entriesOf,
   type Entry,
   type EntryKind,
+  type EntryOf,
   type Input,
   type Link,
   type Pin,
@@ -12,8 +13,24 @@ import {
 } from "../../api/record";
 import type { Values } from "../../api/types";
 
-/** An entry, with the model that its element belongs to and, if it closes a wait, the entry that opened it. */
-export type Moment = { index: number; link: Link; input: Input | null; entry: Entry; model: string; opened?: Entry };
+/** An entry, with what earlier entries say of it. */
+export type Moment = {
+  index: number;
+  link: Link;
+  input: Input | null;
+  entry: Entry;
+  /** The model that its element belongs to. */
+  model: string;
+  /** If it is about a wait or an incident, the entry that opened that. */
+  opened?: Entry;
+  /** The entries that began its element, and the element around that. */
+  node?: EntryOf<"ElementActivated">;
+  parent?: EntryOf<"ElementActivated">;
+  /** If it is about a task, who held that until now. */
+  holder?: string | null;
+  /** If it gives an agent the outcome of a plan item, that item's node. */
+  answeredBy?: number;
+};
 
 export type Standing = {
   variables: Values;
@@ -35,17 +52,31 @@ export function momentsOf(links: Link[]): Moment[] {
   const moments: Moment[] = [];
   const models = new Map<number | undefined, string>();
   const openers = new Map<number | undefined, Entry>();
+  const nodes = new Map<number | undefined, EntryOf<"ElementActivated">>();
+  const holders = new Map<number | undefined, string | null | undefined>();
+  // By an agent's node, the plan items that the calls of its latest turn became.
+  const planned = new Map<number, Map<number, number>>();
   for (const link of links) {
     for (const entry of entriesOf(link)) {
       if (entry.kind === "CaseStarted") models.set(0, modelName(entry.definition));
       if (entry.kind === "ElementActivated") {
+        nodes.set(entry.node, entry);
         models.set(entry.node, entry.called ? modelName(entry.called) : (models.get(entry.parent) ?? ""));
       }
       const about = isAboutAbandoned(entry) ? entry.job : entry.id;
       const opened = about === undefined ? undefined : openers.get(about);
       if (entry.id !== undefined && !opened) openers.set(entry.id, entry);
       const model = models.get(entry.node ?? opened?.node ?? 0) ?? "";
-      moments.push({ index: moments.length, link, input: link.input, entry, model, opened });
+      const node = nodes.get(entry.node ?? opened?.node);
+      const [parent, holder] = [nodes.get(node?.parent), holders.get(about)];
+      if (entry.kind === "TaskOpened" || entry.kind === "TaskAssigned" || entry.kind === "TaskReaddressed")
+        holders.set(entry.id, entry.assignee);
+      if (entry.kind === "TurnCompleted") planned.set(entry.node, new Map());
+      if (entry.kind === "ItemPlanned" && entry.call)
+        planned.get(entry.call.caller)?.set(Number(entry.call.ref.split(".").at(-1)), entry.node);
+      const answeredBy = entry.kind === "ToolAnswered" ? planned.get(entry.node)?.get(entry.call) : undefined;
+      const index = moments.length;
+      moments.push({ index, link, input: link.input, entry, model, opened, node, parent, holder, answeredBy });
     }
   }
   return moments;

@@ -1,4 +1,5 @@
 export { type Element, elementsIn } from "./elements";
 export { type Moment, momentsOf, standingAt } from "./history";
-export { type Lookup, type Row, rowsOf } from "./sentences";
+export { lineAt, positionOf, rowsOf } from "./rows";
+export { type Line, type Lookup } from "./sentences";
 export { Timeline } from "./Timeline";

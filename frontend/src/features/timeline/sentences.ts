@@ -1,17 +1,26 @@
-/** The timeline's plain sentences. Every kind of entry has a wording here, or `null` if it has no row. */
+/** The timeline's plain sentences. Every kind of entry has a wording here, or `null` if it has none. */
 import { isObject, readable } from "../../api/json";
-import { type Entry, type EntryKind, type EntryOf, untag } from "../../api/record";
+import { type Entry, type EntryKind, type EntryOf, type Input, untag } from "../../api/record";
 import { humanize, plural } from "../../ui/format";
 import type { Element } from "./elements";
 import type { Moment } from "./history";
 
 export type Tone = "case" | "person" | "agent" | "tool" | "decision" | "path" | "time" | "data" | "trouble";
-export type Sentence = { tone: Tone; text: string };
-export type Row = Moment & Sentence;
+type Sentence = [Tone, string];
+/** A sentence at its entry. */
+export type Line = Moment & {
+  tone: Tone;
+  text: string;
+  /** It names the author of its step. */
+  named: boolean;
+  endedWithParent: boolean;
+  /** The last entry that it stands for: the bookkeeping that follows it, such as the variables it set, is its own. */
+  until: number;
+};
 export type Lookup = (model: string, id: string) => Element | undefined;
 
 type Context = Moment & { name: string; type: string; by: string; nameOf: (id: string) => string; lookup: Lookup };
-type Wording<Kind extends EntryKind> = (entry: EntryOf<Kind>, context: Context) => [Tone, string] | false;
+type Wording<Kind extends EntryKind> = (entry: EntryOf<Kind>, context: Context) => Sentence | false;
 
 const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
@@ -45,10 +54,13 @@ function approved(task: number, { link }: Context): string {
   return given?.kind === "ApprovalGiven" ? `${given.signature ? " with a passkey" : ""}: ${brief(given.values)}` : "";
 }
 
-function answered({ by, name }: Context, happened: boolean): [Tone, string] {
+function answered({ by, name }: Context, happened: boolean): Sentence {
   const what = `the request of ${name} ${happened ? "took" : "did not take"} effect`;
   return by === "(lookup)" ? ["tool", `The lookup found that ${what}`] : ["person", `${by} said that ${what}`];
 }
+
+/** An outcome that came from an outside worker or a person is theirs, and no service's own. */
+const reported = ({ by }: Context) => (by ? `, as reported by ${by}` : "");
 
 function toolName({ name }: { name: string }): string {
   return name.split("__").at(-1)!;
@@ -64,7 +76,7 @@ function condition({ expression }: EntryOf<"ConditionEvaluated" | "TaskSkipped">
   return expression.replace(/^\s*=\s*|^\s*\$\{(.*)\}\s*$/s, "$1");
 }
 
-const isAgents = (wait: Entry | undefined) => !!wait && "then" in wait && wait.then.startsWith("agent.");
+export const isAgents = (wait: Entry | undefined) => !!wait && "then" in wait && wait.then.startsWith("agent.");
 const isPlain = ({ role }: { role?: string }) => !role || role === "instance";
 
 const PLAN_ITEM: Record<string, string> = {
@@ -77,10 +89,49 @@ const PLAN_ITEM: Record<string, string> = {
   resume: "was resumed",
   complete: "completed",
   occur: "occurred",
-  exit: "was ended by its exit criterion",
+  reactivate: "was reactivated",
+  exit: "was ended",
+  parentTerminate: "was ended",
   terminate: "was terminated",
   fault: "failed",
 };
+
+/** Whether a plan item ends only because the stage or the case around it does. */
+function endedWithParent({ entry, link, parent }: Moment): boolean {
+  if (entry.kind !== "PlanItemTransitioned" || entry.state !== "terminated" || entry.criterion || entry.by)
+    return false;
+  return link.entries.some(
+    ({ kind, node }) => node === parent?.node && (kind === "ElementCompleted" || kind === "ElementTerminated"),
+  );
+}
+
+function transitioned(e: EntryOf<"PlanItemTransitioned">, c: Context): string | undefined {
+  if (e.criterion) return `was ${e.state === "completed" ? "completed" : "ended"} by its exit criterion`;
+  if (c.parent && endedWithParent(c))
+    return `ended with ${c.parent.role === "root" ? "its case" : c.nameOf(c.parent.element)}`;
+  const released = c.link.entries.some(({ kind, node }) => kind === "PlannerReleased" && node === e.node);
+  if (e.transition === "exit" && !e.by && released) return "was withdrawn, as the agent that planned it had ended";
+  if (e.by && e.transition === "occur") return "was raised";
+  return e.by && e.transition === "complete" ? "was completed" : PLAN_ITEM[e.transition];
+}
+
+function assigned({ assignee }: EntryOf<"TaskAssigned">, { by, name, holder }: Context): string {
+  const from = holder && holder !== by && holder !== assignee ? holder : undefined;
+  if (!assignee && !by) return `${name} was released, as its holder could no longer do it`;
+  if (assignee === by) return from ? `${by} took ${name} over from ${from}` : `${by} claimed ${name}`;
+  return `${by} ${assignee ? `gave ${name} to ${assignee}` : `released ${name}`}${from ? `, which ${from} held` : ""}`;
+}
+
+const FILE_CHANGES = { create: "added", update: "changed", replace: "replaced", delete: "deleted" };
+
+/** What was done to a case's data is told from the input, since the entries also hold what the model then set. */
+function deed(input: Input, { by, nameOf }: Context): Sentence | false {
+  const who = by || "Someone";
+  if (input.kind === "SetVariables") return ["data", `${who} set ${brief(input.variables)}`];
+  if (input.kind !== "ChangeCaseFile") return false;
+  const value = input.operation === "delete" ? "" : `: ${brief(input.value)}`;
+  return ["data", `${who} ${FILE_CHANGES[input.operation]} ${nameOf(input.item)} in the case file${value}`];
+}
 
 const KEPT_WHEN_ERASED = /^(Case|Task|Job|Agent|Incident|Decision|Timer)/;
 
@@ -109,7 +160,6 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
   Outlined: (e) => KEPT_WHEN_ERASED.test(e.was) && ["path", `${humanize(e.was)}${e.element ? `: ${e.element}` : ""}`],
   ScopeSuspended: (e, c) => e.node === 0 && ["person", `${c.by} suspended the case`],
   ScopeResumed: (e, c) => e.node === 0 && ["person", `${c.by} resumed the case`],
-  VariablesSet: (e, c) => c.input?.kind === "SetVariables" && ["data", `${c.by} set ${brief(e.values)}`],
   TaskSkipped: (e, c) => ["decision", `${c.name} was skipped, because ${condition(e)} holds`],
   WorkSkipped: (_, c) => ["person", `${c.by} skipped ${c.name}`],
   TokenMoved: (e, c) => ["person", `${c.by} moved the case from ${c.name} to ${c.nameOf(e.to)}`],
@@ -170,16 +220,7 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
       return ["person", `${who} answered the agent: ${brief(String(c.input.variables?.answer))}`];
     return ["person", `${who} ${verdict(c)} “${name}”${approved(e.id, c)}`];
   },
-  TaskAssigned: (e, c) => [
-    "person",
-    !e.assignee
-      ? e.by
-        ? `${c.by} released ${c.name}`
-        : `${c.name} was released, as its holder could no longer do it`
-      : e.assignee === e.by
-        ? `${c.by} claimed ${c.name}`
-        : `${c.by} gave ${c.name} to ${e.assignee}`,
-  ],
+  TaskAssigned: (e, c) => ["person", assigned(e, c)],
   TaskCommented: (e, c) => ["person", `${c.by} commented: ${brief(e.text)}`],
   FileAttached: (e, c) => ["person", `${c.by} attached ${e.name}`],
 
@@ -195,7 +236,7 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
     if (c.input?.why) return answered(c, true);
     if (c.input?.kind === "CompleteJob" && c.input.notes?.same_as !== undefined)
       return ["tool", `${c.name} was not sent again: it takes the result of the same earlier request`];
-    return !isAgents(c.opened) && ["tool", `${c.name} succeeded`];
+    return !isAgents(c.opened) && ["tool", `${c.name} succeeded${reported(c)}`];
   },
   JobRetried: (_, c) => {
     const [tone, text] = answered(c, false);
@@ -213,7 +254,7 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
   WorkFailed: (e, c) =>
     e.code === "DID_NOT_HAPPEN" && c.input?.why
       ? answered(c, false)
-      : !isAgents(c.opened) && ["trouble", `${c.name} failed with ${e.code}`],
+      : !isAgents(c.opened) && ["trouble", `${c.name} failed with ${e.code}${reported(c)}`],
   TimerSet: (e, c) =>
     !isAgents(e) &&
     Date.parse(e.due) > Date.parse(c.link.time) && [
@@ -223,7 +264,11 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
   TimerFired: (_, c) =>
     (isAgents(c.opened) || /Event|Listener/.test(c.type)) && ["time", `${c.name}: the time ran out`],
   SubscriptionOpened: (e, c) => ["time", `${c.name} waits for the ${e.event} ${e.name}`],
-  EventReceived: (e, c) => ["time", `${c.name} received ${e.name}`],
+  EventReceived: (e, c) => {
+    const sent =
+      c.by && (c.input?.kind === "DeliverMessage" || (c.input?.kind === "DeliverSignal" && c.input.name === e.name));
+    return ["time", `${c.name} received ${e.name}${sent ? `, sent by ${c.by}` : ""}`];
+  },
   SignalThrown: (e, c) => ["path", `${c.name} sent the signal ${e.name}`],
   MessageThrown: (e, c) => ["path", `${c.name} sent the message ${e.name}`],
   IncidentRaised: (e, c) => ["trouble", `${c.name}: ${e.message || e.code}`],
@@ -243,8 +288,10 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
     "agent",
     e.calls.length ? `The agent asked for ${e.calls.map(toolName).join(", ")}` : `The agent answered: ${said(e.text)}`,
   ],
-  ToolAnswered: (e) =>
-    e.error ? ["trouble", `${toolName(e)} gave ${e.error}`] : !e.notes?.by && ["tool", `${toolName(e)} answered`],
+  ToolAnswered: (e, c) =>
+    e.error
+      ? ["trouble", `${c.name}: the agent's call to ${toolName(e)} gave ${e.error}`]
+      : !e.notes?.by && ["tool", `${c.name}: the agent called ${toolName(e)}`],
   ModelSwitched: (e) =>
     e.code
       ? ["trouble", `${e.previous} failed with ${e.code}, so the agent asks ${e.model}`]
@@ -263,9 +310,9 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
         ],
 
   PlanItemTransitioned: (e, c) => {
-    const did = PLAN_ITEM[e.transition];
+    const did = transitioned(e, c);
     // A task says for itself that it has begun or is done.
-    const told = /Task$/.test(c.type) && /^(start|complete)$/.test(e.transition);
+    const told = /^(humanTask|decisionTask)$/.test(c.type) && /^(start|complete)$/.test(e.transition);
     return !!did && !told && [e.by ? "person" : "path", `${c.name} ${did}${e.by ? ` by ${e.by}` : ""}`];
   },
   ItemPlanned: (e, c) => [e.call ? "agent" : "person", `${e.call ? "The agent " : ""}${e.planner} planned ${c.name}`],
@@ -279,6 +326,8 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
   ToolRequested: null,
 
   // Another entry of the same step says what these mean.
+  VariablesSet: null,
+  NoEntries: null,
   ApprovalGiven: null,
   SetByHand: null,
   ToolReviewed: null,
@@ -316,22 +365,51 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
   WaitClosed: null,
 };
 
-/** A record that a later release wrote may hold a kind that is not in the table. It has no row. */
+/** A record that a later release wrote may hold a kind that is not in the table. It has no sentence. */
 function spoken<Kind extends EntryKind>(kind: Kind, entry: EntryOf<Kind>, context: Context) {
   return WORDINGS[kind]?.(entry, context);
 }
 
-export function rowsOf(moments: Moment[], lookup: Lookup): Row[] {
-  const rows: Row[] = [];
+function contextOf(moment: Moment, lookup: Lookup): Context {
+  const { element = "" } = moment.entry;
+  const nameOf = (id: string) => lookup(moment.model, id)?.name || humanize(id);
+  const type = lookup(moment.model, element)?.type ?? "";
+  return { ...moment, name: nameOf(element), type, by: moment.input?.by ?? "", nameOf, lookup };
+}
+
+/** A sentence that names its author begins with them, or ends in "by" and their name. */
+const names = (text: string, by: string) => !!by && (text.startsWith(`${by} `) || text.endsWith(` by ${by}`));
+
+/** One step's sentences. If none of them names its author, the step is told by its input's name. */
+function linesOfStep(moments: Moment[], lookup: Lookup): Line[] {
+  const said = moments.map(
+    (moment) => !!WORDINGS[moment.entry.kind] && spoken(moment.entry.kind, moment.entry, contextOf(moment, lookup)),
+  );
+  const { input, index: first } = moments[0]!;
+  const by = input?.by ?? "";
+  // Kirto's own parts sign in brackets, as in "(lookup)".
+  const unnamed = /^[^(]/.test(by) && !said.some((sentence) => sentence && names(sentence[1], by));
+  const own =
+    input &&
+    (deed(input, contextOf(moments[0]!, lookup)) ||
+      (unnamed && (["person", `${by} asked to ${humanize(input.kind).toLowerCase()}`] satisfies Sentence)));
+  if (own) said[0] = said[0] ? [said[0][0], `${own[1]}. ${said[0][1]}`] : own;
+
+  const lines: Line[] = [];
   for (const moment of moments) {
-    const { entry, model } = moment;
-    if (!WORDINGS[entry.kind]) continue;
-    const { element = "" } = entry;
-    const nameOf = (id: string) => lookup(model, id)?.name || humanize(id);
-    const type = lookup(model, element)?.type ?? "";
-    const by = moment.input?.by ?? "";
-    const sentence = spoken(entry.kind, entry, { ...moment, name: nameOf(element), type, by, nameOf, lookup });
-    if (sentence) rows.push({ ...moment, tone: sentence[0], text: sentence[1] });
+    const [tone, text] = said[moment.index - first] || [];
+    if (tone && text)
+      lines.push({ ...moment, tone, text, named: names(text, by), endedWithParent: endedWithParent(moment), until: 0 });
+    if (lines.length) lines.at(-1)!.until = moment.index;
   }
-  return rows;
+  return lines;
+}
+
+export function linesOf(moments: Moment[], lookup: Lookup): Line[] {
+  const steps: Moment[][] = [];
+  for (const moment of moments) {
+    if (steps.at(-1)?.[0]?.link !== moment.link) steps.push([]);
+    steps.at(-1)!.push(moment);
+  }
+  return steps.flatMap((step) => linesOfStep(step, lookup));
 }
