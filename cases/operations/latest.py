@@ -14,6 +14,7 @@ from cases.jobs import questions
 from kirto.engine import Case, Pin, Reference, Refused
 from kirto.engine.agent.definitions import Agent
 from kirto.engine.agent.entries import Run
+from kirto.engine.documents import Kind
 from kirto.engine.errors import IncidentError
 from kirto.engine.models import MissingDefinition, definition_of, pin_closure
 from kirto.engine.state import Node
@@ -54,8 +55,8 @@ def _used_at(step: Step, node: Node) -> Iterable[Reference]:
     for binding in work.inputs if work else ():
         if binding.name in ("connection", "agentRef"):
             with suppress(IncidentError):
-                kind = "connection" if binding.name == "connection" else "agent"
-                yield Reference(kind, str(step.evaluate(node, binding.expression)))  # type: ignore[arg-type]
+                kind: Kind = "connection" if binding.name == "connection" else "agent"
+                yield Reference(kind, str(step.evaluate(node, binding.expression)))
 
 
 def newer_for(case: Case, node: int) -> list[Newer]:

@@ -64,7 +64,8 @@ def every_attempt(errors: Sequence[str], last: str = "") -> str:
     """How the attempts ended, with a run of like ones told once. Without any, it is `last`."""
     if len(errors) < 2:
         return errors[0] if errors else last
-    told, first = [], 1
+    told: list[str] = []
+    first = 1
     for error, run in groupby(errors):
         end = first + len(list(run)) - 1
         which = f"Attempt {first}" if end == first else f"Attempts {first} to {end}"
