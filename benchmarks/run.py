@@ -15,6 +15,7 @@ from kirto import workspaces
 BENCHMARKS = (
     "engine",
     "decision",
+    "checker",
     "durable",
     "gate",
     "permit",

@@ -8,12 +8,13 @@ from msgspec import Struct
 from kirto.engine import Definition, Problem, Reference
 from kirto.engine.models import definition_of
 from modeler import approvers, guards, ownership, retiring, unique_calls
-from modeler.approvals.misspellings import misspelt
 from modeler.approvals.removals import removals
 from modeler.approvals.shortfalls import unapproved_paths
+from modeler.checker import Checker, Finding, Mark
+from modeler.checker.connectors import idle_namespaces
+from modeler.directory import WorkspaceDirectory
 from modeler.files import ModelFile
 from modeler.models import Version
-from modeler.near_misses import idle_namespaces, unread_inputs
 from modeler.pinning import STARTABLE, called_by_others, latest_definitions, latest_pins, source, usable_pins
 from modeler.trials.installed import missing_connectors
 from modeler.trials.published import connections
@@ -33,23 +34,42 @@ class FileProblem(Struct):
     model: int | None = None
     # The ids of the elements and flows by which `element` is reached without its approvals.
     path: tuple[str, ...] = ()
+    mark: Mark | None = None
 
 
-def check(
-    files: Sequence[ModelFile], replaces: Sequence[str] = (), retires: Sequence[Reference] = ()
-) -> list[FileProblem]:
-    return [*own_problems(files), *conflicts(files, replaces, retires), *approval_warnings(files)]
+def check(files: Sequence[ModelFile], replaces: Sequence[str] = (), retires: Sequence[Reference] = ()) -> tuple[list[FileProblem], list[str]]:
+    """The problems, and what could not be checked in the first file."""
+    of_data, unchecked = data_problems(files)
+    return [*own_problems(files), *of_data, *conflicts(files, replaces, retires), *approval_warnings(files)], unchecked
+
+
+def checker_of(files: Sequence[ModelFile]) -> Checker:
+    """The variables of a process that another workspace offers are that workspace's own business."""
+    among = {each.reference: each for file in files for each in file.document.definitions}
+    pins = {pin.reference: pin for pin in usable_pins() if not (pin.workspace and pin.kind in STARTABLE)}
+
+    def find(reference: Reference) -> Definition | None:
+        pin = pins.get(reference)
+        return among.get(reference) or (definition_of(pin, source) if pin else None)
+
+    return Checker(find, WorkspaceDirectory())
+
+
+def data_problems(files: Sequence[ModelFile]) -> tuple[list[FileProblem], list[str]]:
+    """What the checker finds, and what it could not check in the first file."""
+    checker = checker_of(files)
+    reports = [checker.check(file.content, file.document) for file in files]
+    problems = [
+        _in(file, each) for file, report in zip(files, reports, strict=True) for each in report.problems
+    ]
+    return problems, reports[0].unchecked if reports else []
 
 
 def own_problems(files: Sequence[ModelFile]) -> Iterator[FileProblem]:
     """What is wrong with each file, whatever else is published."""
     for file in files:
         content, document = file.content, file.document
-        for problem in (
-            *document.problems,
-            *missing_connectors(content, document),
-            *unread_inputs(content, document),
-        ):
+        for problem in (*document.problems, *missing_connectors(content, document)):
             yield _in(file, problem)
         if not document.definitions and not document.errors:
             yield _error(file, "the file defines nothing that can be published")
@@ -104,7 +124,6 @@ def approval_warnings(files: Sequence[ModelFile]) -> Iterator[FileProblem]:
         if pin and not pin.workspace and kind in (*STARTABLE, "connection"):
             yield from (_in(file, problem) for problem in removals(definition_of(pin, source), definition))
         if kind in STARTABLE:
-            yield from (_in(file, problem) for problem in misspelt(definition, file.content, find))
             for each in unapproved_paths(definition, find, called):
                 yield FileProblem(file.name, "warning", each.element, None, each.message, path=each.path)
 
@@ -160,7 +179,8 @@ def _models(file: ModelFile, kind: str) -> list[Any]:
 
 
 def _in(file: ModelFile, problem: Problem) -> FileProblem:
-    return FileProblem(file.name, problem.severity, problem.element, problem.line, problem.message)
+    mark = problem.mark if isinstance(problem, Finding) else None
+    return FileProblem(file.name, problem.severity, problem.element, problem.line, problem.message, mark=mark)
 
 
 def _error(

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from kirto.engine import Definition, Document, Problem, Reference
 from modeler import approvers, unique_calls
-from modeler.approvals.misspellings import misspelt
 from modeler.approvals.shortfalls import unapproved_paths
-from modeler.near_misses import idle_namespaces, unread_inputs
+from modeler.checker import Checker, Report
+from modeler.checker.connectors import idle_namespaces
 
 File = tuple[str, bytes, Document]
 Definitions = dict[Reference, Definition]
@@ -16,7 +16,7 @@ Definitions = dict[Reference, Definition]
 
 def check_together(
     files: Sequence[File], existing: Collection[Reference] = (), complete: bool = False
-) -> list[list[Problem]]:
+) -> list[Report]:
     """Each file's problems. What a server might settle is a warning, unless the files are `complete`."""
     first: dict[Reference, int] = {}
     for index, (_, _, document) in enumerate(files):
@@ -26,20 +26,21 @@ def check_together(
     uses = [(each, use) for *_, one in files for each in one.definitions for use in each.uses]
     used = {use.target for each, use in uses if use.target != each.reference}
     known = {*first, *existing}
-    reports = []
+    checker, reports = Checker(sound.get), []
     for index, (_, content, document) in enumerate(files):
         among = list(_missing(document, known))
         for reference in (each.reference for each in document.definitions):
             if first[reference] != index and (reference.kind != "namespace" or reference in used):
                 message = f"{reference} is also defined in {files[first[reference]][0]}"
                 among.append(Problem("error", None, None, message))
-        own = [*document.problems, *unread_inputs(content, document)]
+        report = checker.check(content, document)
+        own = [*document.problems, *report.problems]
         if not document.errors:
             together = sound | {each.reference: each for each in document.definitions}
             among += _names_around(document, together, existing)
-            own += _approvals(content, document, together, used)
+            own += _approvals(document, together, used)
         among = among if complete else [replace(problem, severity="warning") for problem in among]
-        reports.append(list(dict.fromkeys((*own, *among))))
+        reports.append(Report(list(dict.fromkeys((*own, *among))), report.unchecked))
     return reports
 
 
@@ -64,11 +65,8 @@ def _names_around(
             yield from idle_namespaces(definition.model, connections)
 
 
-def _approvals(
-    content: bytes, document: Document, together: Definitions, called: Collection[Reference]
-) -> Iterator[Problem]:
+def _approvals(document: Document, together: Definitions, called: Collection[Reference]) -> Iterator[Problem]:
     for definition in document.definitions:
         if definition.reference.kind in ("process", "case"):
-            yield from misspelt(definition, content, together.get)
             for path in unapproved_paths(definition, together.get, called):
                 yield Problem("warning", path.element, None, path.message)

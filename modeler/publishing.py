@@ -16,7 +16,7 @@ from kirto.engine import Definition, Reference
 from kirto.engine.models import content_hash
 from kirto.engine.timers import TimerError, first_due
 from modeler import drafting
-from modeler.checking import FileProblem, approval_warnings, conflicts, own_problems
+from modeler.checking import FileProblem, approval_warnings, conflicts, data_problems, own_problems
 from modeler.files import ModelFile
 from modeler.models import Deployment, Draft, Offer, Source, StartSubscription, Version
 from modeler.ownership import Takeover, takeovers
@@ -50,7 +50,7 @@ def publish(
         file, unpinned = pin_tools(ModelFile.read(name, content, drafts[index] if drafts else None), by)
         incoming.append(file)
         problems += unpinned
-    problems = [*own_problems(incoming), *problems]
+    problems = [*own_problems(incoming), *data_problems(incoming)[0], *problems]
     _refuse_errors([*problems, *conflicts(incoming, replaces, retires)])
     problems += approval_warnings(incoming)
     with transaction.atomic():

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from modeler.api import conversions, deployments, drafts, offers, play, publications
+from modeler.api import conversions, deployments, drafts, offers, play, publications, suggestions
 from modeler.renaming.views import RenamesView, RenameUsesView
 
 urlpatterns = [
@@ -18,6 +18,7 @@ urlpatterns = [
     path("models/<int:id>/own-ids", drafts.OwnIdsView.as_view()),
     path("models/<int:id>/renames", RenamesView.as_view()),
     path("models/<int:id>/rename-uses", RenameUsesView.as_view()),
+    path("models/<int:id>/suggestions", suggestions.SuggestionsView.as_view()),
     path("models/<int:id>/versions", drafts.VersionsView.as_view()),
     path("models/<int:id>/versions/<str:hash>", drafts.VersionContentView.as_view()),
     path("models/<int:id>/play", play.PlayView.as_view()),

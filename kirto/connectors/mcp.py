@@ -102,6 +102,7 @@ async def probe(call: Call, wire: Wire) -> Value:
         "summary": f"The server speaks MCP {version} and offers {len(tools)} tool{'s' * (len(tools) != 1)}.",
         "tools": [
             {"name": tool.name, "description": tool.description or "", "inputSchema": tool.input_schema}
+            | ({"outputSchema": tool.output_schema} if tool.output_schema else {})
             for tool in tools
         ],
     }

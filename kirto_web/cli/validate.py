@@ -33,7 +33,9 @@ def validate(
     is_alone = names == files and len(names) == 1 and not complete
     elsewhere = {use.target for each in read[0][2].definitions for use in each.uses} if is_alone else set()
     status = 0
-    for (name, _, document), problems in zip(read, check_together(read, elsewhere, complete), strict=True):
+    unchecked: dict[str, None] = {}
+    for (name, _, document), checked in zip(read, check_together(read, elsewhere, complete), strict=True):
+        problems = checked.problems
         has_error = any(problem.severity == "error" for problem in problems)
         status = max(status, 2 if not document.read else 1 if has_error else 0)
         if as_json:
@@ -42,6 +44,7 @@ def validate(
                 "read": document.read,
                 "flow_nodes": document.flow_nodes,
                 "problems": to_builtins(problems),
+                "unchecked": checked.unchecked,
             }
             typer.echo(json.dumps(report))
             continue
@@ -49,6 +52,9 @@ def validate(
             typer.echo(problem_line(f"{name}:{problem.line}" if problem.line else name, problem))
         if not problems:
             typer.echo(f"{name}: no problems")
+            unchecked |= dict.fromkeys(checked.unchecked)
+    for sentence in unchecked:
+        typer.echo(printable(f"not checked: {sentence}"), err=True)
     raise typer.Exit(status)
 
 

@@ -43,6 +43,14 @@ class VersionSerializer(serializers.ModelSerializer[Version]):
         ]
 
 
+class MarkSerializer(serializers.Serializer[Any]):
+    text = serializers.CharField(help_text="The expression, path or name that holds the mistake.")
+    start = serializers.IntegerField(help_text="Where the word at fault starts, in code points.")
+    end = serializers.IntegerField()
+    replacement = serializers.CharField(allow_null=True, help_text="What was probably meant in its place.")
+    cell = serializers.CharField(allow_null=True, help_text="In a decision, the id of what holds the text.")
+
+
 class ModelProblemSerializer(serializers.Serializer[Any]):
     file = serializers.CharField()
     severity = serializers.ChoiceField(["error", "warning"])
@@ -59,6 +67,7 @@ class ModelProblemSerializer(serializers.Serializer[Any]):
         child=serializers.CharField(),
         help_text="The ids of the elements and flows by which `element` is reached without its approvals.",
     )
+    mark = MarkSerializer(allow_null=True)
 
 
 class DeploymentSerializer(serializers.ModelSerializer[Deployment]):

@@ -97,6 +97,7 @@ class ModelSummarySerializer(serializers.ModelSerializer[Draft]):
 
 class CheckedModelSerializer(ModelSummarySerializer):
     problems = ModelProblemSerializer(many=True)
+    unchecked = serializers.ListField(child=serializers.CharField(), help_text="What could not be checked.")
     companions = ModelSummarySerializer(
         many=True, help_text="Unpublished drafts that would be published with it."
     )
@@ -105,7 +106,7 @@ class CheckedModelSerializer(ModelSummarySerializer):
     )
 
     class Meta(ModelSummarySerializer.Meta):
-        fields = [*ModelSummarySerializer.Meta.fields, "problems", "companions", "others_changed"]
+        fields = [*ModelSummarySerializer.Meta.fields, "problems", "unchecked", "companions", "others_changed"]
 
 
 class OpenModelSerializer(CheckedModelSerializer):
@@ -119,14 +120,16 @@ def summary(draft: Draft) -> dict[str, Any]:
     return dict(ModelSummarySerializer(draft_at(draft.id)).data)
 
 
+def files_of(draft: Draft) -> list[ModelFile]:
+    """The draft, and then those that would be published with it."""
+    return [ModelFile.read(*each.file, each) for each in drafting.published_together(draft)]
+
+
 def checked(draft: Draft) -> dict[str, Any]:
-    together = drafting.published_together(draft)
-    problems = check([ModelFile.read(*each.file, each) for each in together])
-    return summary(draft) | {
-        "problems": problems,
-        "companions": [summary(each) for each in together[1:]],
-        "others_changed": bool(drafting.changed_with(draft)),
-    }
+    files = files_of(draft)
+    problems, unchecked = check(files)
+    companions = [summary(each.draft) for each in files[1:] if each.draft]
+    return summary(draft) | {"problems": problems, "unchecked": unchecked, "companions": companions, "others_changed": bool(drafting.changed_with(draft))}
 
 
 class ContentSerializer(serializers.Serializer[Any]):

@@ -1,1 +1,1 @@
-"""Warnings about approvals: paths that lack them, misspelt values, and versions that drop them."""
+"""Warnings about approvals: paths that lack them, and versions that drop them."""

@@ -59,8 +59,8 @@ def convert(files: Sequence[tuple[str, bytes]], existing: Collection[Reference] 
         else:
             results.append(Converted(name, content))
     read = [(each.name, each.content, read_document(each.name, each.content)) for each in results]
-    for result, problems in zip(results, file_checks.check_together(read, existing), strict=True):
-        result.left = list(dict.fromkeys((*result.left, *problems)))
+    for result, report in zip(results, file_checks.check_together(read, existing), strict=True):
+        result.left = list(dict.fromkeys((*result.left, *report.problems)))
     return results
 
 

@@ -122,8 +122,11 @@ def differences(connection: Connection, served: list[dict[str, Any]]) -> list[di
         spec = connection.spec(name)
         pinned = spec and normalize(
             {"name": name, "description": spec.description, "inputSchema": spec.input_schema}
+            | ({"outputSchema": spec.output_schema} if spec.output_schema else {})
         )
-        if pinned != now.get(name) or pinned is None:
+        # A tool that was pinned without its outputSchema has not changed by having one.
+        same = {key: value for key, value in now.get(name, {}).items() if key in (pinned or ())}
+        if pinned != same:
             change = "removed" if name not in now else "changed" if pinned else "unpinned"
             found.append({"tool": name, "change": change, "pinned": pinned, "served": now.get(name)})
     return found

@@ -53,6 +53,7 @@ def pin_tools(file: ModelFile, by: User | None) -> tuple[ModelFile, list[FilePro
 def _previous(connection: Connection) -> dict[str, Any]:
     return {
         tool.name: {"name": tool.name, "description": tool.description, "inputSchema": tool.input_schema}
+        | ({"outputSchema": tool.output_schema} if tool.output_schema else {})
         for earlier in published.connections()
         if (earlier.name, earlier.endpoint) == (connection.name, connection.endpoint)
         for tool in earlier.tool_definitions

@@ -111,6 +111,8 @@ class ToolSpec(Struct, frozen=True, kw_only=True, rename="camel"):
     name: Text
     description: str = ""
     input_schema: Schema | None = None
+    # Of an MCP tool's `structuredContent`. Only the checker reads it.
+    output_schema: Schema | None = None
     method: str | None = None
     path: str | None = None
     recipients: tuple[str, ...] = ()

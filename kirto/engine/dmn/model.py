@@ -37,13 +37,15 @@ def _as_table(logic: tree.Node) -> Table | None:
 class Model:
     """`imported` holds the other files by namespace. What needs an absent one is refused when it runs."""
 
-    def __init__(self, root: xml.Element, imported: Mapping[str, Model] = {}) -> None:
+    def __init__(
+        self, root: xml.Element, imported: Mapping[str, Model] = {}, reading: Reading | None = None
+    ) -> None:
         self.namespace = root.get("namespace", "")
         self.imported = imported
         self.elements: dict[str, Element] = {}
         self._unmet: dict[Element, tree.Refused] = {}
         self.fields: set[str] = {name_of(each) for each in root.iter(*(f"{{*}}{name}" for name in _FIELDS))}
-        reading = self._reading = Reading(root)
+        reading = self._reading = reading or Reading(root)
         self.problems = reading.problems
         inherited = self._import(root)
         for name in sorted(self.fields - {""}):

@@ -8,7 +8,7 @@ from typing import Literal
 
 from kirto.engine.dmn.source import text_of
 from kirto.engine.documents import Problem
-from kirto.engine.expressions.doubts import java_doubts, unknown_calls
+from kirto.engine.expressions.doubts import java_doubts
 from kirto.engine.expressions.juel import OPENING, parse_template
 from kirto.engine.feel import tree
 from kirto.engine.feel.errors import ExpressionSyntaxError
@@ -71,10 +71,9 @@ class Reading:
         try:
             if self._is_juel(element, text):
                 node = parse_template(text if OPENING.search(text) else f"${{{text}}}")
-                doubts = java_doubts(node)
+                doubts = list(java_doubts(node))
             else:
-                node = parse(text, self.names, self.types)
-                doubts = unknown_calls(node, self.names)
+                node, doubts = parse(text, self.names, self.types), []
         except ExpressionSyntaxError as error:
             return self._unparsed(element, text, place, error)
         for doubt in dict.fromkeys(() if self.absent else doubts):

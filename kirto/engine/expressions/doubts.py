@@ -4,27 +4,10 @@ from collections.abc import Iterator
 
 from kirto.engine.expressions.engine_objects import OBJECTS
 from kirto.engine.feel import tree
-from kirto.engine.feel.functions import FUNCTIONS
-from kirto.engine.feel.names import Names
 from kirto.engine.verdicts import APPROVED
 
 # People often give a variable this name, so only the properties of the vendors' object are doubted.
 _OF_A_TASK = frozenset(("assignee", "owner", "taskDefinitionKey", "executionId", "createTime", "execution"))
-
-
-def unknown_calls(node: tree.Node, declared: Names | None = None) -> Iterator[str]:
-    """`declared` are the names in a decision's scope. Elsewhere no name from outside can be a function."""
-    calls = [part for part, _ in tree.walk(node) if isinstance(part, tree.Call)]
-    outside = tree.free_names(node, calls=True) if calls else ()
-    for call in calls:
-        if not isinstance(call.target, tree.Name) or (name := call.target.name) not in outside:
-            continue
-        if declared and declared.longest(name, 0)[0] == name:
-            continue
-        if name not in FUNCTIONS:
-            yield f"there is no function '{name}', so the call gives null"
-        elif not FUNCTIONS[name].takes(len(call.arguments), call.names):
-            yield f"the call gives null; expected {FUNCTIONS[name].usage()}"
 
 
 def java_doubts(node: tree.Node) -> Iterator[str]:

@@ -3,10 +3,12 @@
 from typing import Literal
 
 from kirto.engine.documents import CaseSettings, Start
-from kirto.engine.expressions import Expression
+from kirto.engine.expressions import Expression, ExpressionSyntaxError
 from kirto.engine.expressions.juel import OPENING
 from kirto.engine.extensions.findings import Findings
 from kirto.engine.extensions.lookup import attribute, extension
+from kirto.engine.feel.parser import BUILT_IN_NAMES, parse_type
+from kirto.engine.feel.types import BUILT_IN, ContextType, Type
 from kirto.engine.work import names_in
 from kirto.engine.xml import Element
 
@@ -31,7 +33,23 @@ def case_settings(element: Element, findings: Findings, starts: tuple[Start, ...
         findings.error(element, f"unique is 'running' or 'always'; found '{asked}'")
     for start in starts if unique else ():
         _check_start(element, start, key, findings)
-    return CaseSettings(names_in(groups), participants != "case", key.text if key else None, unique)
+    inputs = attribute(written, "inputs") or ""
+    try:
+        declared_inputs(inputs)
+    except ExpressionSyntaxError as error:
+        findings.error(
+            element, f"the inputs cannot be read: {error.reason}; write them as 'amount: number, iban'"
+        )
+        inputs = ""
+    return CaseSettings(
+        names_in(groups), participants != "case", key.text if key else None, unique, inputs=inputs
+    )
+
+
+def declared_inputs(text: str) -> dict[str, Type]:
+    """`amount: number, order: context<id: string>, note`. Raises ExpressionSyntaxError."""
+    declared = parse_type(f"context<{text.strip().removesuffix(',')}>", BUILT_IN_NAMES, BUILT_IN)
+    return declared.fields if isinstance(declared, ContextType) else {}
 
 
 def _key(element: Element, text: str | None, findings: Findings) -> Expression | None:

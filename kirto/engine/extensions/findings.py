@@ -11,7 +11,7 @@ from kirto.engine.expressions import (
     condition_expression,
     value_expression,
 )
-from kirto.engine.expressions.doubts import java_doubts, unknown_calls
+from kirto.engine.expressions.doubts import java_doubts
 from kirto.engine.expressions.juel import OPENING
 from kirto.engine.extensions.lookup import ZEEBE, is_camunda_8, is_in, setting
 from kirto.engine.semantics import Change, has
@@ -42,6 +42,10 @@ class Findings:
 
     def warning(self, element: Element, message: str) -> None:
         self.problems.append(Problem("warning", owner_of(element), element.sourceline, message))
+
+    def errors_since(self, count: int) -> str | None:
+        """The first error after the first `count` problems."""
+        return next((each.message for each in self.problems[count:] if each.severity == "error"), None)
 
     def use(self, element: Element, kind: Kind, key: str, optional: bool = False) -> None:
         """Note a definition to pin. It is pinned when the case starts, so its name cannot be computed."""
@@ -96,8 +100,7 @@ class Findings:
         if expression.literal is not None:
             return expression
         is_feel = text.lstrip().startswith("=") or not OPENING.search(text)
-        doubts = [*unknown_calls(expression.tree), *(() if is_feel else java_doubts(expression.tree))]
-        for doubt in dict.fromkeys(doubts):
+        for doubt in dict.fromkeys(() if is_feel else java_doubts(expression.tree)):
             self.warning(element, f"in the expression '{text[:120]}', {doubt}")
         is_condition = parse is condition_expression
         if (

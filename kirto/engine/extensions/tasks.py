@@ -106,8 +106,8 @@ def _job(definition: Element, findings: Findings) -> Work:
             findings.error(input, f"each input needs a name of its own; found '{name}'")
         elif expression := _input(input, type, name, text, findings):
             inputs[name] = Binding(name, expression)
-    if len(findings.problems) > before:
-        return UnrunnableWork(findings.problems[before].message)
+    if error := findings.errors_since(before):
+        return UnrunnableWork(error)
     given = {name for name, binding in inputs.items() if binding.expression.text.strip()}
     needed = (
         ("connection", "tool") if type in CODE_INPUTS and "connection" in given else TASK_TYPES.get(type, ())
@@ -154,8 +154,8 @@ def _worker(element: Element, definition: Element | None, topic: str, findings: 
     before = len(findings.problems)
     computed_topic = findings.computed(element, topic)
     computed_retries = findings.computed(element, attribute(definition, "retries"))
-    if len(findings.problems) > before:
-        return UnrunnableWork(findings.problems[before].message)
+    if error := findings.errors_since(before):
+        return UnrunnableWork(error)
     if not computed_topic and (topic.startswith("=") or "${" in topic):
         return unrunnable(element, f"expected the name of a topic; found the expression '{topic}'", findings)
     headers = (header for holder in extensions(element, "taskHeaders") for header in holder)

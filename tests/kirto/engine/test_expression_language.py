@@ -9,7 +9,6 @@ from kirto.engine.expressions import EvaluationError, ExpressionSyntaxError, Uns
 from kirto.engine.inputs import StartCase
 from kirto.engine.values import normalize, plain
 from kirto.engine.xml import KIRTO
-from tests.support import dmn
 
 NOW = datetime(2030, 1, 31, 9, tzinfo=UTC)
 CAMUNDA_8 = 'xmlns:m="http://camunda.org/schema/modeler/1.0" m:executionPlatform="Camunda Cloud"'
@@ -167,8 +166,6 @@ def test_a_draw_differs_between_cases_and_is_the_same_when_derived_again():
         ("${execution.currentActivityName == 'x'}", "no execution.currentActivityName"),
         ("${authenticatedUserId == 'ann'}", "no authenticatedUserId"),
         ("${approved == 'yes'}", "'yes' counts as false"),
-        ("=is weekend(day)", "no function 'is weekend'"),
-        ("=upper case(a, b) = c", "expected upper case(string: string)"),
     ],
 )
 def test_what_cannot_work_is_named_on_its_element(condition, words):
@@ -179,9 +176,3 @@ def test_what_cannot_work_is_named_on_its_element(condition, words):
 @pytest.mark.parametrize("condition", ["${task.title == 'x'}", "={f: function(x) x, r: f(true)}.r"])
 def test_ones_own_names_are_not_doubted(condition):
     assert not documents.read_document("p.bpmn", gateway(condition)).problems
-
-
-def test_a_decision_names_a_function_that_does_not_exist():
-    content = dmn.definitions(dmn.decision("d", dmn.literal("is weekend(today())")))
-    (problem,) = documents.read_document("d.dmn", content).problems
-    assert problem.element == "d" and "no function 'is weekend'" in problem.message

@@ -24,6 +24,7 @@ import {
 } from "../editing";
 import { along, type Badge, type Drawer, enlarge, fit, mark, reload, useCanvas } from "./canvas";
 import classes from "./Editor.module.css";
+import { Known, useSuggestions } from "./panel/suggestions";
 
 const PALETTE_WIDTH = 90;
 
@@ -122,6 +123,10 @@ export function Workbench(props: Props) {
     first && !second
       ? (first.labelTarget ?? first)
       : (viewer?.get<Canvas>("canvas").getRootElement() as Element | undefined);
+  const suggestions = useSuggestions(props.modelId, selected?.id, problems);
+  // A gateway's panel also has the conditions of its flows, and a pool's the settings of its process.
+  const inPanel: unknown[] = [selected, ...(selected?.outgoing ?? []), selected?.businessObject.processRef].map((each) => each?.id);
+  const known = { ...suggestions, problems: problems?.filter(({ element }) => inPanel.includes(element)) ?? [] };
   const dropped = warnings?.filter((warning) => /unparsable|unresolved/.test(warning)) ?? [];
   const tools = viewer && [
     { label: "Zoom out", Icon: IconZoomOut, run: () => viewer.get<ZoomScroll>("zoomScroll").stepZoom(-1) },
@@ -173,6 +178,7 @@ export function Workbench(props: Props) {
       <aside className={classes.panel} aria-label="Properties" tabIndex={0}>
         {viewer && selected && (
           <fieldset className={classes.fields} disabled={readOnly}>
+<Known value={known}>
             {panel(
               viewer,
               selected,
@@ -180,6 +186,7 @@ export function Workbench(props: Props) {
                 [selected.id, selected.businessObject.processRef?.id].includes(problem.element),
               ) ?? [],
             )}
+</Known>
           </fieldset>
         )}
       </aside>

@@ -35,7 +35,7 @@ export const kirto = {
         "assignee candidateUsers candidateGroups form dueIn notBy priority overrules approves signed selfApproval",
       ),
     ),
-    element("CaseSettings", attributes("key unique startableBy participants")),
+    element("CaseSettings", attributes("key unique startableBy participants inputs")),
     {
       name: "Settings",
       isAbstract: true,

@@ -27,8 +27,14 @@ function ofKind(kind: string, before: Fields): Fields {
   return merged(shape, { description: textOf(before.description) });
 }
 
+/** A schema has one field of a name, so a later row must not take an earlier one's place. */
+function isRepeated(rows: Row[], index: number): boolean {
+  const name = rows[index].name.trim();
+  return name !== "" && rows.slice(0, index).some((row) => row.name.trim() === name);
+}
+
 function schemaOf(rows: Row[], before: Fields): Fields | undefined {
-  const named = rows.filter((row) => row.name.trim());
+  const named = rows.filter((row, index) => row.name.trim() && !isRepeated(rows, index));
   if (named.length === 0) return undefined;
   return {
     ...(Object.keys(before).length ? before : { type: "object", additionalProperties: false }),
@@ -77,6 +83,7 @@ export function SchemaFields({
               aria-label={`Name of ${noun} ${index + 1}`}
               placeholder="Name"
               value={row.name}
+              error={isRepeated(rows, index) && `Another ${noun} has this name, so this one is not saved.`}
               onChange={(event) => update(index, { name: event.currentTarget.value })}
             />
             <NativeSelect

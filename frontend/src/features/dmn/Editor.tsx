@@ -6,6 +6,7 @@ import { Loading, useUrlState } from "../../ui";
 import { type EditorProps, useReplaced } from "../editing";
 import DecisionView from "./DecisionView";
 import classes from "./Editor.module.css";
+import { Mistakes } from "./Mistakes";
 import { elementsOf, keyOf, nameOf, parseXml, tableOf } from "./outline";
 import { Parts } from "./Parts";
 import { Spreadsheet } from "./Spreadsheet";
@@ -109,6 +110,12 @@ export default function Editor(props: EditorProps) {
         <div ref={host} id={id} className={classes.canvas} data-view={view?.type} hidden={viewless} />
       </div>
       <Stack component="aside" aria-label="Try and check" data-trial className={classes.side} gap="sm">
+        <Mistakes
+          host={host}
+          xml={content}
+          problems={shell.problems?.filter(({ element }) => element === key) ?? []}
+          onReplace={readOnly ? undefined : shell.onReplace}
+        />
         <Title order={2} size="h4">
           {subject ? `Try ${nameOf(subject)}` : "Try it"}
         </Title>

@@ -1,5 +1,7 @@
 import { useEffect, useEffectEvent, useRef } from "react";
 
+import type { Schemas } from "../../api/client";
+
 /** Below this width a model is only shown. It is Mantine's `xs`, and the style sheets repeat it. */
 export const PHONE = "(width < 36em)";
 
@@ -9,6 +11,7 @@ export type Problem = {
   line: number | null;
   message: string;
   path?: string[];
+  mark?: Schemas["Mark"] | null;
 };
 
 /** An element to select and bring into view. */

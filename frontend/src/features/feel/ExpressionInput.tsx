@@ -1,10 +1,11 @@
 import { Annotation, Compartment, EditorState, Transaction } from "@codemirror/state";
 import { EditorView, placeholder as placeholderOf } from "@codemirror/view";
-import { Input } from "@mantine/core";
+import { Input, Text } from "@mantine/core";
 import { type ReactNode, useEffect, useEffectEvent, useId, useRef } from "react";
 
-import { basics, faultAt, language } from "./editing";
+import { basics, faultAt, language, underlined, type Variable } from "./editing";
 import classes from "./feel.module.css";
+import { type Marked, mended, spanIn, UseReplacement } from "./marks";
 import type { Mode } from "./tokens";
 import { useFault } from "./useFault";
 
@@ -17,7 +18,9 @@ export type ExpressionInputProps = {
   description?: ReactNode;
   placeholder?: string;
   /** Variables to offer while typing. */
-  names?: string[];
+  variables?: Variable[];
+  /** Those that mark this very text are shown. */
+  problems?: Marked[];
   id?: string;
   error?: ReactNode;
   required?: boolean;
@@ -42,7 +45,9 @@ export default function ExpressionInput(props: ExpressionInputProps) {
   const invalid = Boolean(error);
   const name = props["aria-label"];
   const changed = useEffectEvent((text: string) => props.onChange(text));
-  const names = useEffectEvent(() => props.names ?? []);
+  const variables = useEffectEvent(() => props.variables ?? []);
+  const { problems } = props;
+  const own = fault ? [] : (problems ?? []).filter(({ mark }) => mark && spanIn(value, mark));
 
   useEffect(() => {
     const report = EditorView.updateListener.of(({ docChanged, transactions, state }) => {
@@ -66,7 +71,7 @@ export default function ExpressionInput(props: ExpressionInputProps) {
   useEffect(() => {
     const labelled: Record<string, string> = name ? { "aria-label": name } : { "aria-labelledby": `${id}-label` };
     const extensions = [
-      language(mode, () => names()),
+      language(mode, () => variables()),
       placeholder ? placeholderOf(placeholder) : [],
       EditorState.readOnly.of(Boolean(disabled)),
       EditorView.contentAttributes.of({ id, ...labelled }),
@@ -77,9 +82,9 @@ export default function ExpressionInput(props: ExpressionInputProps) {
   useEffect(() => {
     const described = EditorView.contentAttributes.of({ "aria-invalid": "true", "aria-describedby": `${id}-error` });
     view.current!.dispatch({
-      effects: faults.reconfigure([fault ? faultAt(fault.text, fault.position) : [], invalid ? described : []]),
+      effects: faults.reconfigure([fault ? faultAt(fault.text, fault.position) : underlined(problems ?? []), invalid ? described : []]),
     });
-  }, [fault, invalid, id]);
+  }, [fault, problems, invalid, id]);
 
   return (
     <Input.Wrapper
@@ -94,6 +99,16 @@ export default function ExpressionInput(props: ExpressionInputProps) {
         data-invalid={invalid || undefined}
         data-disabled={disabled || undefined}
       />
+      {own.map(({ severity, message, mark }, index) => (
+        <div key={index}>
+          <Text size="xs" mt={4} c={`var(--mantine-color-${severity === "error" ? "red" : "yellow"}-text)`}>
+            {message[0].toUpperCase() + message.slice(1)}
+          </Text>
+          {mark?.replacement && !disabled && (
+            <UseReplacement mark={mark} onClick={() => props.onChange(mended(value, mark)!)} />
+          )}
+        </div>
+      ))}
     </Input.Wrapper>
   );
 }

@@ -9,10 +9,13 @@ import { history, historyKeymap, insertNewline, standardKeymap } from "@codemirr
 import type { Extension } from "@codemirror/state";
 import { Decoration, EditorView, keymap, tooltips } from "@codemirror/view";
 
-import { api, type Page } from "../../api/client";
+import { api, type Page, type Schemas } from "../../api/client";
 import { queryClient } from "../../api/queries";
 import classes from "./feel.module.css";
+import { type Marked, spanIn } from "./marks";
 import { isFeel, type Mode, tokenize } from "./tokens";
+
+export type Variable = Schemas["Suggestion"];
 
 const theme = EditorView.theme({
   "&": { fontSize: "0.8125rem", maxHeight: "16rem" },
@@ -61,19 +64,24 @@ async function functions(): Promise<Completion[]> {
   }));
 }
 
-export function language(mode: Mode, names: () => string[]): Extension {
+export function language(mode: Mode, variables: () => Variable[]): Extension {
   async function complete(context: CompletionContext): Promise<CompletionResult | null> {
     const word = context.matchBefore(/[\p{L}_.][\p{L}\p{N}_.]*/u);
     const text = context.state.doc.toString();
-    if ((!word && !context.explicit) || word?.text.includes(".")) return null;
+    if (!word && !context.explicit) return null;
     if (!isFeel(text, mode) && !/[$#]\{[^}]*$/.test(text.slice(0, context.pos))) return null;
     const within = tokenize(text, mode).find(({ from, to }) => from < context.pos && context.pos <= to);
     if (within && within.kind !== "marker" && within.kind !== "function") return null;
-    const typed = word?.text.toLowerCase() ?? "";
-    const options = [...names().map((label) => ({ label })), ...(await functions().catch(() => []))];
+    // After a dot, the fields of what stands before it.
+    const holder = word?.text.slice(0, word.text.lastIndexOf(".") + 1) ?? "";
+    const typed = word?.text.slice(holder.length) ?? "";
+    const names = variables()
+      .filter(({ path }) => path.startsWith(holder) && !path.includes(".", holder.length))
+      .map(({ path, type }) => ({ label: path.slice(holder.length), detail: type === "Any" ? undefined : ` ${type}` }));
+    const options = [...names, ...(holder ? [] : await functions().catch(() => []))];
     return {
-      from: word?.from ?? context.pos,
-      options: options.filter(({ label }) => label.toLowerCase().startsWith(typed) && label !== word?.text),
+      from: context.pos - typed.length,
+      options: options.filter(({ label }) => label.toLowerCase().startsWith(typed.toLowerCase()) && label !== typed),
       filter: false,
     };
   }
@@ -85,6 +93,20 @@ export function language(mode: Mode, names: () => string[]): Extension {
     ),
   );
   return [colours, autocompletion({ override: [complete], icons: false })];
+}
+
+/** Underlines the words that the checker has marked, for as long as the text is the one that it checked. */
+export function underlined(problems: Marked[]): Extension {
+  return EditorView.decorations.compute(["doc"], (state) =>
+    Decoration.set(
+      problems.flatMap(({ severity, mark }) => {
+        const span = mark && spanIn(state.doc.toString(), mark);
+        const style = severity === "error" ? classes.fault : classes.doubt;
+        return span && span[0] < span[1] ? Decoration.mark({ class: style }).range(...span) : [];
+      }),
+      true,
+    ),
+  );
 }
 
 /** Underlines the word at a position in code points, or the last one when the text ends too early. */

@@ -1,3 +1,3 @@
 export { default as ExpressionInput, type ExpressionInputProps } from "./ExpressionInput";
 export { Feel } from "./Feel";
-export { pathsIn } from "./tokens";
+export { type Mark, mended, spanIn, UseReplacement } from "./marks";

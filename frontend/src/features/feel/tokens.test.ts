@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 
-import { type Mode, pathsIn, tokenize } from "./tokens";
+import { type Mode, tokenize } from "./tokens";
 
 const shown = (text: string, mode: Mode) =>
   tokenize(text, mode).map(({ from, to, kind }) => `${kind} ${text.slice(from, to)}`);
@@ -21,13 +21,4 @@ test("FEEL is coloured after its marker", () => {
 test("plain text is left alone, and only a template's expressions are coloured", () => {
   expect(shown("if 1 and 2", "value")).toEqual([]);
   expect(shown("1 and ${a eq '}'} 2", "value")).toEqual(["marker ${", "keyword eq", "string '}'", "marker }"]);
-});
-
-test("the paths that an expression reads leave out its keys, functions and text", () => {
-  expect(pathsIn('={total: sum(lines.amount), to: invoice.iban, note: "for you"}', "value")).toEqual([
-    "lines.amount",
-    "invoice.iban",
-  ]);
-  expect(pathsIn("/orders/${orderId}/refund", "value")).toEqual(["orderId"]);
-  expect(pathsIn("${amount gt 200}", "condition")).toEqual(["amount"]);
 });

@@ -55,17 +55,3 @@ export function tokenize(text: string, mode: Mode): Token[] {
   }
   return tokens;
 }
-
-const PATH = /(?<![\p{L}\p{N}_.])[\p{L}_][\p{L}\p{N}_]*(?:\.[\p{L}_][\p{L}\p{N}_]*)*(?![\p{L}\p{N}_]|\s*:)/gu;
-
-/** The variables, or parts of them, that the text seems to read. It is a guess, for suggestions. */
-export function pathsIn(text: string, mode: Mode): string[] {
-  const code = isFeel(text, mode) ? [text] : [...text.matchAll(/[$#]\{([^}]*)\}/g)].map((found) => found[1]!);
-  return code.flatMap((part) => {
-    const blanked = tokenize(part, "feel").reduce(
-      (rest, { from, to }) => rest.slice(0, from) + " ".repeat(to - from) + rest.slice(to),
-      part,
-    );
-    return blanked.match(PATH)?.filter((name) => !TEMPLATE_KEYWORDS.has(name)) ?? [];
-  });
-}

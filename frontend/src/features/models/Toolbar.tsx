@@ -1,4 +1,4 @@
-import { ActionIcon, Anchor, Button, Group, Menu, Popover, Text, Title } from "@mantine/core";
+import { ActionIcon, Anchor, Button, Group, Menu, Popover, Stack, Text, Title } from "@mantine/core";
 import { IconAlertCircle, IconCircleCheck, IconDots } from "@tabler/icons-react";
 import { Link, useNavigate } from "react-router";
 
@@ -12,6 +12,7 @@ import classes from "./ModelPage.module.css";
 import { Problems } from "./Problems";
 import { useRetire } from "./Retire";
 import { SavingState } from "./SavingState";
+import { Unchecked } from "./Unchecked";
 import { Standing } from "./Standing";
 
 type Props = { draft: Draft; view: string; onPublish: () => void; onPick: (focus: Focus) => void };
@@ -120,7 +121,7 @@ export function Toolbar({ draft, view, onPublish, onPick }: Props) {
       />
       <Group gap="xs" wrap="nowrap" justify="flex-end">
         {user.can("modeler") && <SavingState draft={draft} editing={view === "design"} />}
-        <Popover position="bottom-end" width="min(440px, 100vw)" disabled={!model.problems.length}>
+        <Popover position="bottom-end" width="min(440px, 100vw)">
           <Popover.Target>
             <Button
               size="xs"
@@ -138,7 +139,10 @@ export function Toolbar({ draft, view, onPublish, onPick }: Props) {
             </Button>
           </Popover.Target>
           <Popover.Dropdown mah={420} style={{ overflowY: "auto" }}>
-            <Problems problems={model.problems} filename={model.filename} onPick={onPick} />
+            <Stack gap="sm">
+            {model.problems.length > 0 && <Problems problems={model.problems} filename={model.filename} onPick={onPick} />}
+            <Unchecked sentences={model.unchecked} />
+            </Stack>
           </Popover.Dropdown>
         </Popover>
         <More draft={draft} />

@@ -37,9 +37,6 @@ class Reading(Findings):
         self.error(self.sources[element] if at is None else at, reason)
         element.defect = element.defect or reason
 
-    def errors_since(self, count: int) -> str | None:
-        return next((p.message for p in self.problems[count:] if p.severity == "error"), None)
-
     def associated(self, id: str) -> list[str]:
         """The ids at the other end of an element's associations."""
         return self._associations.get(id, [])

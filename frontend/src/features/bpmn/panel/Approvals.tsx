@@ -3,8 +3,8 @@ import { TagsInput, Text } from "@mantine/core";
 import { use } from "react";
 
 import type { Edit } from "./edit";
-import { Expression, Fields, Flag, Names } from "./fields";
-import { useFormVariables, valuesRead } from "./suggestions";
+import { Expression, Fields, Flag } from "./fields";
+import { Known } from "./suggestions";
 
 type Props = { edit: Edit };
 
@@ -17,7 +17,8 @@ export function Approves({ edit }: Props) {
     onChange: (on: boolean) => field(name).onChange(on ? "true" : ""),
   });
   const values = listed(field("approves").value);
-  const known = new Set([...use(Names), ...useFormVariables(edit), ...valuesRead(edit)]);
+  const { variables, read } = use(Known);
+  const known = new Set([...variables.map(({ path }) => path), ...read]);
   known.delete("approved");
 
   function choose(chosen: string[]) {

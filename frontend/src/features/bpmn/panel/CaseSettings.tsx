@@ -8,6 +8,14 @@ export function CaseSettings({ edit, node }: { edit: Edit; node: Node }) {
   const participants = field("participants");
   return (
     <>
+      <Fields title="Data from outside">
+        <Plain
+          label="Inputs"
+          placeholder="amount: number, iban: string"
+          description="The variables that a starter, a message or a worker brings, besides those of forms. Once they are listed, any other unknown name is an error."
+          {...field("inputs")}
+        />
+      </Fields>
       <Fields title="Business key">
         <Expression
           label="Key"

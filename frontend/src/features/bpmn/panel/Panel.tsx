@@ -3,12 +3,11 @@ import type { Problem } from "../../editing";
 import { extensionOf, is, labelOf, type Node } from "../moddle";
 import { AdHoc, Call, Decision, Mappings, People, Repetition, Script } from "./Activities";
 import { CaseSettings } from "./CaseSettings";
-import { Description, Heading, Identifier, variablesIn } from "./common";
+import { Description, Heading, Identifier } from "./common";
 import { Edit } from "./edit";
 import { Interrupting, Message, Trigger } from "./Events";
-import { Expression, Fields, Flag, Names, Picker, Plain } from "./fields";
+import { Expression, Fields, Flag, Picker, Plain } from "./fields";
 import { Foreign } from "./Foreign";
-import { useFormVariables } from "./suggestions";
 import { Work } from "./Work";
 
 const SELECT = "Select an element to set what it does.";
@@ -83,7 +82,7 @@ export function Panel({ edit, problems }: { edit: Edit; problems: Problem[] }) {
   const title = work?.type === "agent:run" ? "Agent task" : humanize(node.$type.replace(/^bpmn:/, ""));
   const startForm = node.get("kirto:form") ? edit.field(node, "kirto:form") : edit.extensionField("UserTask", "form");
   return (
-    <Names value={[...new Set([...useFormVariables(edit), ...variablesIn(edit)])]}>
+    <>
       <Heading edit={edit} title={title} hint={HINTS[node.$type]} problems={problems} />
       <General edit={edit} />
       {is(node, "SequenceFlow") && <Flow edit={edit} />}
@@ -109,6 +108,6 @@ export function Panel({ edit, problems }: { edit: Edit; problems: Problem[] }) {
       {is(node, "Activity") && !node.triggeredByEvent && <Repetition edit={edit} />}
       {is(node, "Activity", "Event") && <Mappings edit={edit} />}
       <Foreign edit={edit} also={[node.processRef]} />
-    </Names>
+    </>
   );
 }

@@ -1,5 +1,6 @@
 /** What an agent, connector or worker task does. Its fields come from the connector's schema. */
 import { Autocomplete } from "@mantine/core";
+import { use } from "react";
 
 import type { Page } from "../../../api/client";
 import { useGet } from "../../../api/queries";
@@ -7,7 +8,7 @@ import { extensionOf, type Node } from "../moddle";
 import { ApprovalsNeeded } from "./Approvals";
 import type { Edit, Field } from "./edit";
 import { Choice, Expression, Fields, Pairs, Picker, Plain } from "./fields";
-import { useAnswerParts } from "./suggestions";
+import { Known } from "./suggestions";
 
 type Property = { title?: string; description?: string; format?: string; enum?: string[]; default?: string };
 type Connector = {
@@ -82,7 +83,9 @@ export function Work({ edit }: { edit: Edit }) {
   const connector = connectors.find((each) => each.type === type.value);
   const names = Object.keys(connector?.inputs.properties ?? {});
 
-  const parts = [...useAnswerParts(inputField(edit, "agentRef").value), ...(connector?.result ?? [])];
+  // The fields that a schema gives come first, as they are what is usually wanted.
+  const fields = use(Known).result.map(({ path }) => path).filter((path) => path.includes(".") && !path.startsWith("usage."));
+  const parts = [...fields, ...(connector?.result ?? [])];
 
   function choose(chosen: string) {
     edit.together(() => {

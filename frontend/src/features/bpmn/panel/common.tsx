@@ -3,10 +3,12 @@ import { Alert, Button, Text, Textarea, TextInput } from "@mantine/core";
 import { useState } from "react";
 
 import type { Problem } from "../../editing";
+import { UseReplacement } from "../../feel";
 import classes from "../Editor.module.css";
-import { extensionOf, type Node } from "../moddle";
+import type { Node } from "../moddle";
 import type { Edit } from "./edit";
 import { mendFor } from "./mends";
+import { mending } from "./suggestions";
 
 const ID = /^[\p{L}_][\p{L}\d_.-]*$/u;
 
@@ -32,12 +34,15 @@ export function Heading({ edit, title, hint, problems }: HeadingProps) {
           {hint}
         </Text>
       )}
-      {problems.map(({ severity, message }, index) => (
+      {problems.map(({ severity, message, mark }, index) => {
+  const mend = mark && mending(edit, mark);
+  return (
         <Alert key={index} mt="xs" p="xs" color={severity === "error" ? "red" : "yellow"} role="status">
           {message}
           <Mend edit={edit} message={message} />
+          {mend && <UseReplacement mark={mark} onClick={mend} />}
         </Alert>
-      ))}
+      );})}
     </div>
   );
 }
@@ -83,17 +88,4 @@ export function Description({ edit, note }: { edit: Edit; note?: string }) {
       onChange={(event) => describe(event.currentTarget.value)}
     />
   );
-}
-
-export function variablesIn(edit: Edit): string[] {
-  const names = edit
-    .nodes()
-    .flatMap((node) => [
-      ...["TaskDefinition", "IoMapping"]
-        .flatMap((type) => extensionOf(node, type)?.get("outputs") ?? [])
-        .map((output: Node) => output.name),
-      extensionOf(node, "CalledDecision")?.resultVariable,
-      node.loopCharacteristics?.get("kirto:elementVariable"),
-    ]);
-  return [...new Set<string>(names.filter(Boolean))];
 }

@@ -1,7 +1,7 @@
 /** The panel's building blocks. */
 import { ActionIcon, Anchor, Button, Checkbox, Group, NativeSelect, Stack, Text, TextInput } from "@mantine/core";
 import { IconPlus, IconX } from "@tabler/icons-react";
-import { createContext, type ReactNode, use } from "react";
+import { type ReactNode, use } from "react";
 import { Link } from "react-router";
 
 import { WORKSPACE } from "../../../api/workspace";
@@ -11,11 +11,9 @@ import classes from "../Editor.module.css";
 import { extensionOf, type Node } from "../moddle";
 import type { Edit, Field } from "./edit";
 import { useDefinitionNames } from "./definitionNames";
+import { Known } from "./suggestions";
 
 type Labelled = Field & { label: string; description?: ReactNode; placeholder?: string; required?: boolean };
-
-/** The variables that expressions in this model are likely to mean. */
-export const Names = createContext<string[]>([]);
 
 export function Fields({ title, note, children }: { title: string; note?: string; children: ReactNode }) {
   return (
@@ -38,7 +36,8 @@ export function Plain({ onChange, ...rest }: Labelled) {
 }
 
 export function Expression(props: ExpressionInputProps) {
-  return <ExpressionInput size="xs" names={use(Names)} {...props} />;
+  const { variables, problems } = use(Known);
+  return <ExpressionInput size="xs" {...{ variables, problems }} {...props} />;
 }
 
 /** A value that is not among the options, as in a file from elsewhere, is kept as one more. */

@@ -1,53 +1,49 @@
-/** Names that this model and others use, so that nobody has to remember them. */
-import { useQueries } from "@tanstack/react-query";
+/** What the checker knows at the selected element: the names to offer, and the problems to mark. */
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { createContext, useEffect } from "react";
 
-import { api } from "../../../api/client";
-import { type Fields, fieldsOf, listOf, parseFile, textOf } from "../../connections";
-import { useLibrary } from "../../editing";
-import { pathsIn } from "../../feel";
-import { extensionOf, type Node } from "../moddle";
+import { api, type Schemas } from "../../../api/client";
+import type { Problem } from "../../editing";
+import { type Mark, mended } from "../../feel";
+import type { Node } from "../moddle";
 import type { Edit } from "./edit";
 
-/** The drafts that define these keys, of a kind whose files are JSON. */
-function useFiles(kind: "agent" | "form", keys: string[]): Fields[] {
-  const models = useLibrary().data?.results.filter((model) =>
-    model.defines.some(([each, key]) => each === kind && keys.includes(key!)),
-  );
-  const queries = (models ?? []).map(({ id, revision }) => ({
-    queryKey: ["suggestions", id, revision],
-    queryFn: async () => parseFile((await api.get<{ content: string }>(`/models/${id}`)).content) ?? {},
-    staleTime: Infinity,
-  }));
-  return useQueries({ queries }).flatMap((query) => (query.data ? [fieldsOf(query.data)] : []));
-}
+type Suggestions = Schemas["Suggestions"];
 
-/** The parts of an agent's typed answer, such as `output.risk`. */
-export function useAnswerParts(agent: string): string[] {
-  return useFiles("agent", [agent]).flatMap((file) =>
-    Object.keys(fieldsOf(fieldsOf(file.outputSchema).properties)).map((name) => `output.${name}`),
-  );
-}
+const NONE: Suggestions = { variables: [], result: [], read: [] };
+// What an element's settings may be written in, besides its own children.
+const REFERENCES = ["definitionRef", "sentryRef", "applicabilityRuleRefs"];
 
-function keysIn(form: Fields): string[] {
-  return listOf(form.components)
-    .map(fieldsOf)
-    .flatMap((field) => textOf(field.key ?? field.path) || keysIn(field));
-}
+export const Known = createContext<Suggestions & { problems: Problem[] }>({ ...NONE, problems: [] });
 
-/** The variables that the model's forms set. */
-export function useFormVariables(edit: Edit): string[] {
-  const forms = edit.nodes().map((node) => extensionOf(node, "UserTask")?.form ?? node.get("kirto:form"));
-  return useFiles("form", forms).flatMap(keysIn);
-}
-
-/** The values that the model's steps send, and that its conditions read. */
-export function valuesRead(edit: Edit): string[] {
-  return edit.nodes().flatMap((node) => {
-    const inputs: Node[] = extensionOf(node, "TaskDefinition")?.get("inputs") ?? [];
-    const condition = node.conditionExpression ?? node.sentryRef?.ifPart?.condition;
-    return [
-      ...inputs.flatMap((input) => pathsIn(input.value ?? input.text ?? "", "value")),
-      ...pathsIn(condition?.body ?? "", "condition"),
-    ];
+/** Each save brings a new list of `problems`, and may have changed the variables. */
+export function useSuggestions(model: number | undefined, element: string | undefined, problems: unknown): Suggestions {
+  const enabled = model !== undefined && element !== undefined;
+  const { data, refetch } = useQuery({
+    queryKey: ["suggestions", model, element],
+    queryFn: () => api.get<Suggestions>(`/models/${model}/suggestions?element=${encodeURIComponent(element!)}`),
+    enabled,
+    staleTime: 0,
+    placeholderData: keepPreviousData,
   });
+  useEffect(() => {
+    if (enabled) void refetch();
+  }, [enabled, refetch, problems]);
+  return data ?? NONE;
+}
+
+/** The edit that puts the suggested replacement into the nearest setting that has the marked text. */
+export function mending(edit: Edit, mark: Mark): (() => void) | undefined {
+  const nodes = new Set<Node>([edit.element.businessObject, edit.node]);
+  let ofName: (() => void) | undefined;
+  for (const node of nodes) {
+    for (const key of [...Object.keys(node), ...REFERENCES]) {
+      const value: unknown = node[key];
+      const text = typeof value === "string" && key !== "id" ? mended(value, mark) : null;
+      if (text !== null && key !== "name") return () => edit.set(node, { [key]: text });
+      if (text !== null && node.$type.startsWith("kirto:")) ofName ??= () => edit.set(node, { name: text });
+      for (const child of [value].flat()) if ((child as Node | undefined)?.$type) nodes.add(child as Node);
+    }
+  }
+  return ofName;
 }

@@ -8,15 +8,13 @@ import {
   Heading,
   Identifier,
   Mappings,
-  Names,
   People,
   Picker,
   Plain,
-  variablesIn,
   Work,
 } from "../../bpmn";
 import type { Problem } from "../../editing";
-import { fileItems, is, nameOf } from "../model/moddle";
+import { is } from "../model/moddle";
 import { Arguments, Call, Decision, FileItem, Timer } from "./Definitions";
 import type { CaseEdit } from "./edit";
 import { Completion, Planning, Roles, Rules } from "./Rules";
@@ -66,7 +64,7 @@ export function Panel({ edit, problems }: { edit: CaseEdit; problems: Problem[] 
       ? "Until it is given work, a plain task waits for a person."
       : undefined;
   return (
-    <Names value={[...new Set([...variablesIn(edit), ...fileItems(edit.case?.caseFileModel).map(nameOf)])]}>
+    <>
       <Heading edit={edit} title={titleOf(edit)} hint={hint} problems={problems} />
       {node.$type.startsWith("cmmn:") && <General edit={edit} />}
       {is(node.$parent, "Case") && <CaseSettings edit={edit} node={node.$parent!} />}
@@ -91,6 +89,6 @@ export function Panel({ edit, problems }: { edit: CaseEdit; problems: Problem[] 
       )}
       {is(node, "Task") && <Mappings edit={edit} />}
       <Foreign edit={edit} also={[shown, node.sentryRef, is(node.$parent, "Case") ? node.$parent : undefined]} />
-    </Names>
+    </>
   );
 }

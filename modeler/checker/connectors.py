@@ -12,6 +12,7 @@ from kirto.engine.agent import Agent, Connection, namespaces
 from kirto.engine.extensions.findings import owner_of
 from kirto.engine.unknown_names import nearest
 from kirto.engine.xml import KIRTO, parse
+from modeler.checker.findings import Source, Word
 
 # Any connector's task may call a tool that its connection lists.
 TOOL_INPUTS = ("connection", "tool", "arguments")
@@ -33,7 +34,7 @@ def unread_inputs(content: bytes, document: Document) -> Iterator[Problem]:
                 continue
             place, fault = (owner_of(task), input.sourceline), f"{entry['type']} has no input '{name}'"
             if near := nearest(name, taken.keys() - given.keys(), SLIP):
-                yield Problem("error", *place, f"{fault}; did you mean '{near}'?")
+                yield Source(*place, name).finding("error", fault, Word(name, "symbol"), near)
             elif entry["connection_type"]:
                 yield Problem("warning", *place, f"{fault}; it takes {', '.join(taken)}")
 

@@ -1,0 +1,35 @@
+"""The names that an editor offers at an element."""
+
+from typing import Any
+
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from kirto.api.policy import Ability
+from modeler.api.drafts import draft_at, files_of
+from modeler.checking import checker_of
+
+
+class SuggestionSerializer(serializers.Serializer[Any]):
+    path = serializers.CharField()
+    type = serializers.CharField()
+
+
+class SuggestionsSerializer(serializers.Serializer[Any]):
+    variables = SuggestionSerializer(many=True, help_text="Those that can exist there, and their fields.")
+    result = SuggestionSerializer(many=True, help_text="The parts of the result of the element's job.")
+    read = serializers.ListField(child=serializers.CharField(), help_text="All that the model reads.")
+
+
+class SuggestionsView(APIView):
+    abilities = {"GET": Ability.READ_MODELS}
+
+    @extend_schema(parameters=[OpenApiParameter("element", str)], responses=SuggestionsSerializer)
+    def get(self, request: Request, id: int) -> Response:
+        """What an expression on one element of a draft can name."""
+        files = files_of(draft_at(id))
+        found = checker_of(files).suggestions(files[0].document, request.query_params.get("element", ""))
+        return Response(SuggestionsSerializer(found).data)
