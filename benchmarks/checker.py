@@ -122,7 +122,8 @@ def large_model() -> bytes:
         f'<exclusiveGateway id="g{n}" default="c{n}"/><userTask id="t{n}"/>'
         f'<sequenceFlow id="a{n}" sourceRef="s{n}" targetRef="g{n}"/>'
         f'<sequenceFlow id="b{n}" sourceRef="g{n}" targetRef="t{n}">'
-        f"<conditionExpression>=v{n + 1}.total &gt; 500 and v{n + 1}.note != null</conditionExpression></sequenceFlow>"
+        f"<conditionExpression>=v{n + 1}.total &gt; 500 and v{n + 1}.note != null</conditionExpression>"
+        "</sequenceFlow>"
         f'<sequenceFlow id="c{n}" sourceRef="g{n}" targetRef="s{n + 1}"/>'
         f'<sequenceFlow id="d{n}" sourceRef="t{n}" targetRef="s{n + 1}"/>'
         for n in range(66)

@@ -30,7 +30,7 @@ MAX_CALL_DEPTH = 12
 _RUNS = ("process", "case")
 _NEVER_CHECKED = {
     "form": "The expressions in the form.",
-    "agent": "Whether the provider has the model. The instruction's variables are checked where the agent is used.",
+    "agent": "Whether the provider has the model. The instruction is checked where the agent is used.",
     "connection": "Whether the endpoint answers, and the expressions of a lookup or of paging.",
     "decision": "Whether a caller sets the variables that a decision reads. That is checked in the caller.",
 }
@@ -48,7 +48,7 @@ class Suggestion(Struct):
 
 
 class Suggestions(Struct):
-    """What can be named at an element: variables, the parts of its job's result, and all that the model reads."""
+    """What can be named at an element: variables, its job's result, and all that the model reads."""
 
     variables: list[Suggestion] = []
     result: list[Suggestion] = []

@@ -13,7 +13,8 @@ _GIVING = {
     " sqrt, log, exp, count, sum, mean, median, stddev, product, string length, day of year, week of year",
     "string": "string, substring, upper case, lower case, substring before, substring after, replace,"
     " string join, trim, uuid, day of week, month of year",
-    "boolean": "not, contains, starts with, ends with, matches, list contains, all, any, odd, even, is defined",
+    "boolean": "not, contains, starts with, ends with, matches, list contains, all, any, odd, even,"
+    " is defined",
     "list": "split, append, concatenate, distinct values, flatten, sort, reverse, sublist, union, index of",
     "date": "date, today",
     "time": "time",

@@ -22,7 +22,7 @@ _COUNTERS = {
 
 
 class Read(NamedTuple):
-    """An expression outside a step's work and mappings. It is written on `element` and worked out at `part`."""
+    """An expression outside a step's work and mappings, written on `element` and worked out at `part`."""
 
     part: str
     element: str

@@ -176,7 +176,7 @@ class Variables:
 
 
 class Scope(Inference):
-    """The variables at one part, given the parts that may have run. Names that are not among them are noted."""
+    """The variables at one part, given the parts that may have run. Any other name is noted."""
 
     def __init__(self, variables: Variables, id: str, seen: int) -> None:
         super().__init__()

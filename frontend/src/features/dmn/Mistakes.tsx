@@ -19,7 +19,7 @@ function rangeIn(host: Element, mark: Mark): Range[] {
   if (!holder || !span) return [];
   const range = new Range();
   const texts = document.createTreeWalker(holder, NodeFilter.SHOW_TEXT);
-  for (let start = 0; texts.nextNode(); ) {
+  for (let start = 0; texts.nextNode();) {
     const end = start + texts.currentNode.textContent!.length;
     if (start <= span[0] && span[0] < end) range.setStart(texts.currentNode, span[0] - start);
     if (start < span[1] && span[1] <= end) range.setEnd(texts.currentNode, span[1] - start);

@@ -82,7 +82,10 @@ export default function ExpressionInput(props: ExpressionInputProps) {
   useEffect(() => {
     const described = EditorView.contentAttributes.of({ "aria-invalid": "true", "aria-describedby": `${id}-error` });
     view.current!.dispatch({
-      effects: faults.reconfigure([fault ? faultAt(fault.text, fault.position) : underlined(problems ?? []), invalid ? described : []]),
+      effects: faults.reconfigure([
+        fault ? faultAt(fault.text, fault.position) : underlined(problems ?? []),
+        invalid ? described : [],
+      ]),
     });
   }, [fault, problems, invalid, id]);
 

@@ -140,8 +140,10 @@ export function Toolbar({ draft, view, onPublish, onPick }: Props) {
           </Popover.Target>
           <Popover.Dropdown mah={420} style={{ overflowY: "auto" }}>
             <Stack gap="sm">
-            {model.problems.length > 0 && <Problems problems={model.problems} filename={model.filename} onPick={onPick} />}
-            <Unchecked sentences={model.unchecked} />
+              {model.problems.length > 0 && (
+                <Problems problems={model.problems} filename={model.filename} onPick={onPick} />
+              )}
+              <Unchecked sentences={model.unchecked} />
             </Stack>
           </Popover.Dropdown>
         </Popover>

@@ -84,7 +84,9 @@ export function Work({ edit }: { edit: Edit }) {
   const names = Object.keys(connector?.inputs.properties ?? {});
 
   // The fields that a schema gives come first, as they are what is usually wanted.
-  const fields = use(Known).result.map(({ path }) => path).filter((path) => path.includes(".") && !path.startsWith("usage."));
+  const fields = use(Known)
+    .result.map(({ path }) => path)
+    .filter((path) => path.includes(".") && !path.startsWith("usage."));
   const parts = [...fields, ...(connector?.result ?? [])];
 
   function choose(chosen: string) {
