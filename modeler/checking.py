@@ -37,10 +37,13 @@ class FileProblem(Struct):
     mark: Mark | None = None
 
 
-def check(files: Sequence[ModelFile], replaces: Sequence[str] = (), retires: Sequence[Reference] = ()) -> tuple[list[FileProblem], list[str]]:
-    """The problems, and what could not be checked in the first file."""
-    of_data, unchecked = data_problems(files)
-    return [*own_problems(files), *of_data, *conflicts(files, replaces, retires), *approval_warnings(files)], unchecked
+def check(
+    files: Sequence[ModelFile], beside: Sequence[ModelFile] = ()
+) -> tuple[list[FileProblem], list[str]]:
+    """The problems, and what could not be checked in the first file. The files `beside` them stand in for
+    their published versions, and are not checked themselves."""
+    of_data, unchecked = data_problems(files, beside)
+    return [*own_problems(files), *of_data, *conflicts(files, (), ()), *approval_warnings(files)], unchecked
 
 
 def checker_of(files: Sequence[ModelFile]) -> Checker:
@@ -55,9 +58,11 @@ def checker_of(files: Sequence[ModelFile]) -> Checker:
     return Checker(find, WorkspaceDirectory())
 
 
-def data_problems(files: Sequence[ModelFile]) -> tuple[list[FileProblem], list[str]]:
+def data_problems(
+    files: Sequence[ModelFile], beside: Sequence[ModelFile] = ()
+) -> tuple[list[FileProblem], list[str]]:
     """What the checker finds, and what it could not check in the first file."""
-    checker = checker_of(files)
+    checker = checker_of([*beside, *files])
     reports = [checker.check(file.content, file.document) for file in files]
     problems = [
         _in(file, each) for file, report in zip(files, reports, strict=True) for each in report.problems

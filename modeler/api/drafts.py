@@ -125,9 +125,14 @@ def files_of(draft: Draft) -> list[ModelFile]:
     return [ModelFile.read(*each.file, each) for each in drafting.published_together(draft)]
 
 
+def changes_beside(draft: Draft) -> list[ModelFile]:
+    """An editor goes by the unpublished changes of what a draft uses, as Play does."""
+    return [ModelFile.read(*each.file, each) for each in drafting.changed_with(draft)]
+
+
 def checked(draft: Draft) -> dict[str, Any]:
     files = files_of(draft)
-    problems, unchecked = check(files)
+    problems, unchecked = check(files, changes_beside(draft))
     companions = [summary(each.draft) for each in files[1:] if each.draft]
     return summary(draft) | {"problems": problems, "unchecked": unchecked, "companions": companions, "others_changed": bool(drafting.changed_with(draft))}
 

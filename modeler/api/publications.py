@@ -112,7 +112,7 @@ class PublishView(APIView):
                 "version": _next_version(draft),
                 "changed": [summary(each) for each in changed],
                 "together": [summary(each) for each in together[1:]],
-                "problems": check(files),
+                "problems": check(files)[0],
                 "scenarios": [
                     {"name": each.saved.name, "failure": each.failure}
                     | {"model": each.saved.draft_id, "model_name": each.saved.draft.name}

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from kirto.api.policy import Ability
-from modeler.api.drafts import draft_at, files_of
+from modeler.api.drafts import changes_beside, draft_at, files_of
 from modeler.checking import checker_of
 
 
@@ -30,6 +30,7 @@ class SuggestionsView(APIView):
     @extend_schema(parameters=[OpenApiParameter("element", str)], responses=SuggestionsSerializer)
     def get(self, request: Request, id: int) -> Response:
         """What an expression on one element of a draft can name."""
-        files = files_of(draft_at(id))
-        found = checker_of(files).suggestions(files[0].document, request.query_params.get("element", ""))
+        files = files_of(draft := draft_at(id))
+        checker = checker_of([*changes_beside(draft), *files])
+        found = checker.suggestions(files[0].document, request.query_params.get("element", ""))
         return Response(SuggestionsSerializer(found).data)

@@ -10,10 +10,10 @@ from modeler.checker.jobs import Job
 def dead_ends(process: Process, jobs: Mapping[str, Job]) -> Iterator[Finding]:
     for element in process.elements.values():
         flows = element.outgoing
-        if element.type in ("exclusiveGateway", "inclusiveGateway") and len(flows) == 1:
-            if flows[0].condition and flows[0] is not element.default:
-                message = "the gateway's only flow has a condition, so a case is stuck when that is false"
-                yield Source(element.id).finding("warning", f"{message}; add a flow for the other cases")
+        chooses = element.type in ("exclusiveGateway", "inclusiveGateway")
+        if chooses and len(flows) == 1 and flows[0].condition and flows[0] is not element.default:
+            message = "the gateway's only flow has a condition, so a case is stuck when that is false"
+            yield Source(element.id).finding("warning", f"{message}; add a flow for the other cases")
         if element.host and element.host.id in jobs:
             yield from _uncaused(element, element.host, jobs[element.host.id].error_codes())
 

@@ -33,7 +33,10 @@ class Steps:
             self._read(scope, read.element, read.expression, read.is_condition)
         if key := variables.definition.settings.key:
             root = variables.outline.graph.root.id
-            self._read(variables.at(root, everything), root, value_expression(key))
+            scope = variables.at(root, everything)
+            # A key is made of start variables, so it is doubted only where the model says what those are.
+            scope.is_opaque = not (variables.inputs or variables.outline.forms)
+            self._read(scope, root, value_expression(key))
         for part in variables.parts.values():
             if part is not variables.outline.graph.root:
                 self._part(part)

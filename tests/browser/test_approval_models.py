@@ -26,7 +26,7 @@ ON_PATH = re.compile("mark-path")
 
 def opened(page, server, type, content, view="design"):
     made = server.api.post("/models", json={"type": type, "name": "Payment", "content": content}).json()
-    sign_in(page, server, "mira", ["modeler"])
+    sign_in(page, server, "mira", ["modeler"], ["finance"])
     page.goto(f"{server.url}/models/{made['id']}?view={view}")
     return f"/models/{made['id']}"
 
@@ -40,6 +40,7 @@ def test_a_payment_is_given_its_approval(page, server, type, content, way):
     path = opened(page, server, type, content.decode())
     panel = page.get_by_role("complementary", name="Properties")
 
+    panel.get_by_label("Inputs").fill("amount: number, order, invoice")
     shape(page, "approve").click()
     values = panel.get_by_role("combobox", name="Values it approves")
     values.click()

@@ -18,7 +18,9 @@ FORM = {
 
 
 def open_draft(page, server, type, content):
-    model = server.api.post("/models", json={"type": type, "name": "Checked", "content": content.decode()}).json()
+    model = server.api.post(
+        "/models", json={"type": type, "name": "Checked", "content": content.decode()}
+    ).json()
     page.goto(f"{server.url}/models/{model['id']}")
 
 
@@ -31,7 +33,6 @@ def test_mistakes_are_marked_and_mended_in_a_process_a_table_and_a_case(page, se
     open_draft(page, server, "bpmn", definitions(leave))
     button(page, "No problems").click()
     expect(region(page, "Not checked")).to_contain_text("The code of scripts")
-    page.screenshot(path="/tmp/wt/shots/ck0.png")  # SHOT
     page.get_by_label("Inputs").fill("allowance: number")
 
     select_shape(page, "g")
@@ -39,19 +40,20 @@ def test_mistakes_are_marked_and_mended_in_a_process_a_table_and_a_case(page, se
     field.fill("")
     field.press_sequentially("person.")
     expect(page.get_by_role("option")).to_have_text(["team string"])
-    page.screenshot(path="/tmp/wt/shots/ck1.png")  # SHOT
     field.fill('days > "5" and days < alowance')
     expect(field.locator("[class*=fault]")).to_have_text(['"5"', "alowance"])
-    page.screenshot(path="/tmp/wt/shots/ck2.png")  # SHOT
     button(page, "Use allowance").click()
     button(page, "Use 5").click()
     expect(field).to_have_text("days > 5 and days < allowance")
     expect(button(page, "No problems")).to_be_visible()
 
-    table = dmn.table("team: string -> days: number", '"sales" -> 25', "sales -> round(30.5, 0)", policy="FIRST")
-    open_draft(page, server, "dmn", dmn.definitions(dmn.decision("checkedDays", table), namespace="urn:checked"))
+    table = dmn.table(
+        "team: string -> days: number", '"sales" -> 25', "sales -> round(30.5, 0)", policy="FIRST"
+    )
+    open_draft(
+        page, server, "dmn", dmn.definitions(dmn.decision("checkedDays", table), namespace="urn:checked")
+    )
     underlined = "[...CSS.highlights.get('kirto-error') ?? []].join() === 'sales,round'"
-    page.wait_for_timeout(2500); page.screenshot(path="/tmp/wt/shots/ck3.png")  # SHOT
     until(lambda: page.evaluate(underlined), "the words to be underlined")
     button(page, 'Use "sales"').click()
     expect(button(page, "1 problem")).to_be_visible()
@@ -62,6 +64,5 @@ def test_mistakes_are_marked_and_mended_in_a_process_a_table_and_a_case(page, se
     open_draft(page, server, "cmmn", claim)
     select_shape(page, "bookInspection")
     expect(page.get_by_role("status").filter(has_text="polcy")).to_be_visible()
-    page.screenshot(path="/tmp/wt/shots/ck4.png")  # SHOT
     button(page, "Use policy").first.click()
     expect(page.get_by_text("polcy")).to_have_count(0)

@@ -130,6 +130,7 @@ def test_a_process_is_drawn_from_a_blank_canvas_played_and_run(page, server):
     page.goto(f"{server.url}/models?new=bpmn")
     dialog(page).get_by_label("Name").fill("Triage")
     button(page, "Create").click()
+    panel(page).get_by_label("Inputs").fill("claim: string, amount: number, orderId: string")
     select_shape(page, "StartEvent_1")
     agent = append("agent-task", "Assess")
     expect(shape(page, agent)).to_have_class(re.compile("mark-error"))
@@ -226,7 +227,7 @@ def test_a_foreign_file_with_no_diagram_is_laid_out_and_keeps_what_kirto_does_no
 
 
 def test_a_spreadsheet_becomes_a_laid_out_process_and_a_form_is_edited(page, server):
-    sign_in(page, server)
+    sign_in(page, server, "ines", ["modeler"], ["accounts", "finance", "treasury"])
     page.goto(f"{server.url}/models")
     sheet = server.api.get("/models/steps-template").content
     page.get_by_label("Files to import", exact=True).set_input_files(

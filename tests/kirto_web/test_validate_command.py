@@ -38,6 +38,7 @@ def test_the_exit_status_tells_a_finding_from_an_unreadable_file(file, status, s
 
 def test_json_has_one_line_for_each_file_of_a_folder():
     good, java, torn = map(json.loads, validate(".", "--json").output.splitlines())
+    assert "only a server knows" in good.pop("unchecked")[-1]
     assert good == {"file": "good.bpmn", "read": True, "flow_nodes": 2, "problems": []}
     assert (java["read"], torn["read"]) == (True, False)
     assert java["problems"][0].keys() == {"severity", "element", "line", "message"}
@@ -67,7 +68,7 @@ def test_two_files_with_one_id_are_told_apart():
 
 
 def test_the_modelers_own_checks_need_no_server(tmp_path):
-    (tmp_path / "pays.bpmn").write_bytes(model(pay()))
+    (tmp_path / "pays.bpmn").write_bytes(model(pay(amount="5")))
     ((_, severity, message),) = messages("pays.bpmn")
     assert (severity, "approval" in message) == ("warning", True)
     (tmp_path / "pays.bpmn").write_bytes(model(service("x", "http:request", connection="bank", metod="PUT")))

@@ -8,7 +8,9 @@ from modeler.file_checks import check_together
 
 def reports(files):
     """`files` are contents by name, and a dictionary stands for its JSON."""
-    contents = {name: json.dumps(each).encode() if isinstance(each, dict) else each for name, each in files.items()}
+    contents = {
+        name: json.dumps(each).encode() if isinstance(each, dict) else each for name, each in files.items()
+    }
     return check_together([(name, each, read_document(name, each)) for name, each in contents.items()])
 
 

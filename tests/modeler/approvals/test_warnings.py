@@ -14,7 +14,7 @@ BANK = {"name": "bank", "type": "http", "endpoint": "https://gate.example/http/b
 
 @pytest.fixture
 def client(client_of):
-    return client_of("mo", "modeler")
+    return client_of("mo", "modeler", groups=["finance"])
 
 
 def deploy(client, name, content):

@@ -5,7 +5,19 @@ from benchmarks.harness import ROOT
 from kirto.engine import read_document
 from modeler.checker import Checker
 from tests.support import dmn
-from tests.support.bpmn import boundary, definitions, each, extend, flows, model, on, process, tag, text, users
+from tests.support.bpmn import (
+    boundary,
+    definitions,
+    each,
+    extend,
+    flows,
+    model,
+    on,
+    process,
+    tag,
+    text,
+    users,
+)
 from tests.support.checking import marked, problems, reports
 
 FORM = {
@@ -19,7 +31,10 @@ FORM = {
 }
 START = tag("startEvent", "start", kirto_form="order")
 AGENT = {
-    **{"name": "triage", "provider": "openai", "model": "m", "maxIterations": 1},
+    "name": "triage",
+    "provider": "openai",
+    "model": "m",
+    "maxIterations": 1,
     "outputSchema": {"type": "object", "properties": {"urgent": {"type": "boolean"}}},
 }
 SHOP = {"name": "shop", "type": "http", "endpoint": "https://shop.example"}
@@ -30,7 +45,9 @@ def declares(inputs):
 
 
 def script(id, expression, result, *inner):
-    return tag("scriptTask", id, *inner, text("script", expression), scriptFormat="feel", kirto_resultVariable=result)
+    return tag(
+        "scriptTask", id, *inner, text("script", expression), scriptFormat="feel", kirto_resultVariable=result
+    )
 
 
 def job(type, outputs=(), **inputs):
@@ -43,9 +60,9 @@ def branching(condition, *inner, before="start", **others):
     """A process that tests the condition after the elements in `before`."""
     flow = tag("sequenceFlow", "test", text("conditionExpression", condition), sourceRef="t", targetRef="end")
     content = model(*inner, START, tag("task", "t"), tag("endEvent", "end"), flows(f"{before} > t"), flow)
-    return {"p.bpmn": content, "order.form": FORM} | {name.replace("_", "."): each for name, each in others.items()}
-
-
+    return {"p.bpmn": content, "order.form": FORM} | {
+        name.replace("_", "."): each for name, each in others.items()
+    }
 
 
 @pytest.mark.parametrize(
@@ -137,12 +154,19 @@ def test_an_agents_result_has_the_fields_of_its_schema_and_its_instruction_reads
 
 
 def test_openapi_and_mcp_schemas_give_arguments_and_results():
-    order = {"type": "object", "properties": {"total": {"type": "number"}, "next": {"$ref": "#/components/Order"}}}
+    order = {
+        "type": "object",
+        "properties": {"total": {"type": "number"}, "next": {"$ref": "#/components/Order"}},
+    }
     reply = {"content": {"application/json": {"schema": {"$ref": "#/components/Order"}}}}
     parameter = {"name": "orderId", "in": "path", "schema": {"type": "string"}}
     get = {"operationId": "getOrder", "parameters": [parameter], "responses": {"200": reply}}
     document = {"openapi": "3.1.0", "paths": {"/o/{orderId}": {"get": get}}, "components": {"Order": order}}
-    tool = {"name": "getOrder", "inputSchema": {}, "outputSchema": {"properties": {"total": {"type": "number"}}}}
+    tool = {
+        "name": "getOrder",
+        "inputSchema": {},
+        "outputSchema": {"properties": {"total": {"type": "number"}}},
+    }
     connections = {"openapi": {"document": document}, "mcp": {"toolDefinitions": [tool]}}
 
     def calling(type, source, tool="getOrder", arguments="={orderId: tier}"):
@@ -151,7 +175,11 @@ def test_openapi_and_mcp_schemas_give_arguments_and_results():
         return marked(branching("total > 1", task, before="start > job", shop_connection_json=shop))
 
     assert calling("openapi", "body.next.total") == calling("mcp", "structuredContent.total") == []
-    assert calling("openapi", "body.totl") == calling("mcp", "structuredContent.totl") == [("warning", "totl", "total")]
+    assert (
+        calling("openapi", "body.totl")
+        == calling("mcp", "structuredContent.totl")
+        == [("warning", "totl", "total")]
+    )
     assert calling("openapi", "bdy.total") == [("error", "bdy", "body")]
     assert calling("openapi", "body.total", tool="getOrdr") == [("error", "getOrdr", "getOrder")]
     assert calling("openapi", "body.total", arguments="={orderID: tier}") == [("error", "orderID", "orderId")]
@@ -159,7 +187,9 @@ def test_openapi_and_mcp_schemas_give_arguments_and_results():
 
 def test_a_decision_is_given_what_it_reads_and_gives_its_outputs():
     def deciding(column, condition):
-        task = tag("businessRuleTask", "rule", extend(tag("kirto:calledDecision", ref="d", resultVariable="r")))
+        task = tag(
+            "businessRuleTask", "rule", extend(tag("kirto:calledDecision", ref="d", resultVariable="r"))
+        )
         content = dmn.definitions(dmn.decision("d", dmn.table(f"{column} -> rate | note", '> 5 -> 1 | "a"')))
         return branching(condition, task, before="start > rule", d_dmn=content)
 
@@ -170,12 +200,24 @@ def test_a_decision_is_given_what_it_reads_and_gives_its_outputs():
 
 
 def test_a_call_passes_the_inputs_of_what_it_calls_and_reads_its_variables():
-    inner = declares("net: number"), tag("startEvent", "s"), script("add", "net * 1.2", "gross"), flows("s > add")
+    inner = (
+        declares("net: number"),
+        tag("startEvent", "s"),
+        script("add", "net * 1.2", "gross"),
+        flows("s > add"),
+    )
 
     def calling(target, source):
-        mappings = tag("kirto:input", name=target, value="=amount"), tag("kirto:output", name="due", source=source)
-        call = tag("callActivity", "call", extend(tag("kirto:ioMapping", None, *mappings)), calledElement="vat")
-        return marked(branching("due > 1", call, before="start > call", vat_bpmn=definitions(process("vat", *inner))))
+        mappings = (
+            tag("kirto:input", name=target, value="=amount"),
+            tag("kirto:output", name="due", source=source),
+        )
+        call = tag(
+            "callActivity", "call", extend(tag("kirto:ioMapping", None, *mappings)), calledElement="vat"
+        )
+        return marked(
+            branching("due > 1", call, before="start > call", vat_bpmn=definitions(process("vat", *inner)))
+        )
 
     assert calling("net", "gross") == []
     assert calling("net", "gros") == [("error", "gros", "gross")]
@@ -186,14 +228,18 @@ def test_an_error_path_needs_a_failure_that_can_take_it():
     def catching(**errors):
         path = boundary("failed", "job", on("error")), flows("failed > end")
         task = job("http:request", connection="shop")
-        return problems(branching("true", task, *path, before="start > job", shop_connection_json=SHOP | errors))
+        return problems(
+            branching("true", task, *path, before="start > job", shop_connection_json=SHOP | errors)
+        )
 
     assert [(each.element, each.message[:20]) for each in catching()] == [("failed", "no failure of 'job' ")]
     assert catching(errors={"404": "GONE"}) == []
 
 
 def test_a_gateways_only_flow_should_have_no_condition():
-    content = model(START, tag("exclusiveGateway", "g"), each("endEvent", "e"), flows("start > g >[amount > 1] e"))
+    content = model(
+        START, tag("exclusiveGateway", "g"), each("endEvent", "e"), flows("start > g >[amount > 1] e")
+    )
     (problem,) = problems({"p.bpmn": content, "order.form": FORM})
     assert problem.element == "g" and "only flow has a condition" in problem.message
 
@@ -206,7 +252,7 @@ def test_two_fields_of_one_key_are_named():
 def test_a_sentry_is_checked_as_a_flow_is():
     files = files_in(ROOT / "examples/claim")
     sentry = b'<sentry id="findingReady">'
-    part = b"<ifPart><condition>recomendation != null and amount &gt; \"500\"</condition></ifPart>"
+    part = b'<ifPart><condition>recomendation != null and amount &gt; "500"</condition></ifPart>'
     files["claim.cmmn"] = files["claim.cmmn"].replace(sentry, sentry + part)
     assert marked(files) == [("error", '"500"', "500"), ("warning", "recomendation", "recommendation")]
     assert {each.element for each in problems(files)} == {"afterFinding"}
@@ -216,6 +262,13 @@ def test_an_element_is_offered_what_can_exist_there():
     files = files_in(ROOT / "examples/refund")
     documents = {name: read_document(name, content) for name, content in files.items()}
     checker = Checker({each.reference: each for one in documents.values() for each in one.definitions}.get)
-    at_gateway = {each.path: each.type for each in checker.suggestions(documents["refund.bpmn"], "underLimit").variables}
-    assert (at_gateway["limit"], at_gateway["cause"]) == ("number", "string") and "paymentId" not in at_gateway
-    assert "output.cause" in [each.path for each in checker.suggestions(documents["refund.bpmn"], "assess").result]
+    at_gateway = {
+        each.path: each.type for each in checker.suggestions(documents["refund.bpmn"], "underLimit").variables
+    }
+    assert (at_gateway["limit"], at_gateway["cause"]) == (
+        "number",
+        "string",
+    ) and "paymentId" not in at_gateway
+    assert "output.cause" in [
+        each.path for each in checker.suggestions(documents["refund.bpmn"], "assess").result
+    ]

@@ -10,7 +10,7 @@ from tests.support.checking import problems
 
 
 def errors_under(root):
-    """What the checker adds to the files that can be read without an error, each beside its folder's others."""
+    """What the checker adds to the files that are read without an error, with their folders."""
     for folder in (root, *(path for path in root.rglob("*") if path.is_dir())):
         read = [(name, each, read_document(name, each)) for name, each in files_in(folder).items()]
         around = {each.reference: each for *_, document in read for each in document.definitions}
