@@ -189,20 +189,22 @@ class _Logic(Inference):
     def unknown(self, name: str) -> None:
         """A decision may also read a case's variables that no input data declares."""
         if name in FUNCTIONS and self.texts is None and not self.element.table:
-            return None
+            return
         if self.texts is not None and self.source.text == name:
             severity: Severity = "error" if name in self.texts else "warning"
             message = f"without quotes, {name} is the name of a variable"
-            return self.say(severity, message, Word(name), f'"{name}"')
+            self.say(severity, message, Word(name), f'"{name}"')
+            return
         self.needs.setdefault(name, Need(is_guarded=self.is_guarded))
         read = tree.free_names(self.element.logic, calls=True) if self.required else set()
         borrowed = self.element.borrowed.values() if isinstance(self.element, Decision) else ()
         lenders = [self.element, *(each for each, _ in borrowed)]
         unread = [each for each, one in self.required.items() if each not in read and one not in lenders]
         if self._is_decision(name) or (self.file.declares and self.file.model.find(name)):
-            return self.say(
+            self.say(
                 "warning", f"'{name}' is not required here; connect it to '{self.element.name}'", Word(name)
             )
+            return
         near = nearest(name, unread)
         meant = (
             near or nearest(name, [*self.required, *self.bound]) or (unread[0] if len(unread) == 1 else None)
