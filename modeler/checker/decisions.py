@@ -206,8 +206,12 @@ class _Logic(Inference):
             )
             return
         near = nearest(name, unread)
+        # A decision that is required and never read has probably been renamed.
+        renamed = [each for each in unread if isinstance(self.required[each], Decision)]
         meant = (
-            near or nearest(name, [*self.required, *self.bound]) or (unread[0] if len(unread) == 1 else None)
+            near
+            or nearest(name, [*self.required, *self.bound])
+            or (renamed[0] if len(renamed) == 1 else None)
         )
         if meant or self.file.declares or not isinstance(self.element, Decision):
             is_certain = not self.is_guarded and (near or (meant and self.file.declares))

@@ -53,7 +53,7 @@ class Source(NamedTuple):
     ) -> Finding:
         """With no word, all of the text is marked."""
         if replacement:
-            shown = replacement if replacement.startswith(('"', "'")) else f"'{replacement}'"
+            shown = replacement if replacement[0] in "\"'" or replacement[0].isdigit() else f"'{replacement}'"
             message += f"; did you mean {shown}?"
         span = _span(self.text, word) if word else None
         start, end = span or (0, len(self.text))

@@ -88,21 +88,21 @@ def _loop_variables(element: Element) -> dict[str, Shape | Expression]:
 
 def _reads_of_element(element: Element, last: str) -> Iterator[Read]:
     id, loop = element.id, element.loop
-    values, conditions = [element.called], [element.ad_hoc and element.ad_hoc.completion]
+    values, conditions = [element.called], [element.ad_hoc.completion if element.ad_hoc else None]
     for flow in element.outgoing:
         if flow.condition:
             yield Read(last, flow.id, flow.condition, True)
     for trigger in element.triggers:
         is_conditional = trigger.kind == "conditional"
         (conditions if is_conditional else values).append(trigger.expression)
-        values += (trigger.key, trigger.computed_code, trigger.timer and trigger.timer.expression)
+        values += (trigger.key, trigger.computed_code, trigger.timer.expression if trigger.timer else None)
     if isinstance(loop, MultiInstance):
         values += (loop.cardinality, loop.collection)
         if loop.output_element:
             yield Read(last, id, loop.output_element)
     if loop:
         conditions.append(loop.completion if isinstance(loop, MultiInstance) else loop.condition)
-    values.append(element.ad_hoc and element.ad_hoc.chosen)
+    values.append(element.ad_hoc.chosen if element.ad_hoc else None)
     yield from (Read(id, id, each) for each in values if each)
     yield from (Read(id, id, each, True, True) for each in conditions if each)
 

@@ -4,17 +4,26 @@ import { type RefObject, useEffect } from "react";
 
 import type { Problem } from "../editing";
 import { type Mark, mended, spanIn, UseReplacement } from "../feel";
-import { childrenOf, parseXml } from "./outline";
+import { parseXml } from "./outline";
 
 const SEVERITIES = ["error", "warning"] as const;
 const UNDERLINES = `
 ::highlight(kirto-error) { text-decoration: underline wavy var(--mantine-color-error); background: #fa525233 }
 ::highlight(kirto-warning) { text-decoration: underline wavy var(--mantine-color-yellow-7); background: #fab00533 }`;
 
+/** The one candidate that holds the marked text. In a file whose cells have no ids, any cell is a candidate. */
+function holderOf(candidates: Iterable<Element>, mark: Mark): Element | undefined {
+  const holding = [...candidates].filter((each) => spanIn(each.textContent, mark));
+  return holding.length === 1 ? holding[0] : undefined;
+}
+
 /** dmn-js splits a cell's text over several nodes. */
 function rangeIn(host: Element, mark: Mark): Range[] {
-  const cell = mark.cell && host.querySelector(`td[data-element-id="${CSS.escape(mark.cell)}"]`);
-  const holder = cell ? (cell.querySelector(".cm-content, [contenteditable]") ?? cell) : null;
+  const cells = host.querySelectorAll(mark.cell ? `td[data-element-id="${CSS.escape(mark.cell)}"]` : "tbody td");
+  const holder = holderOf(
+    [...cells].map((cell) => cell.querySelector(".cm-content, [contenteditable]") ?? cell),
+    mark,
+  );
   const span = holder && spanIn(holder.textContent, mark);
   if (!holder || !span) return [];
   const range = new Range();
@@ -31,7 +40,7 @@ function rangeIn(host: Element, mark: Mark): Range[] {
 /** The file with the suggested replacement, unless the cell has changed since it was checked. */
 function withReplacement(xml: string, mark: Mark): string | null {
   const root = parseXml(xml);
-  const [text] = childrenOf(root.querySelector(`[id="${CSS.escape(mark.cell ?? "")}"]`) ?? undefined, "text");
+  const text = holderOf(root.querySelectorAll(mark.cell ? `[id="${CSS.escape(mark.cell)}"] > text` : "text"), mark);
   const next = text ? mended(text.textContent, mark) : null;
   if (!text || next === null) return null;
   text.textContent = next;
@@ -76,7 +85,7 @@ export function Mistakes({ host, xml, problems, onReplace }: Props) {
       {problems.map(({ severity, message, mark }, index) => (
         <Alert key={index} p="xs" flex="none" color={severity === "error" ? "red" : "yellow"} role="status">
           {message}
-          {onReplace && mark?.replacement && mark.cell && <UseReplacement mark={mark} onClick={() => use(mark)} />}
+          {onReplace && mark?.replacement && <UseReplacement mark={mark} onClick={() => use(mark)} />}
         </Alert>
       ))}
     </>
