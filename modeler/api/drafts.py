@@ -106,7 +106,13 @@ class CheckedModelSerializer(ModelSummarySerializer):
     )
 
     class Meta(ModelSummarySerializer.Meta):
-        fields = [*ModelSummarySerializer.Meta.fields, "problems", "unchecked", "companions", "others_changed"]
+        fields = [
+            *ModelSummarySerializer.Meta.fields,
+            "problems",
+            "unchecked",
+            "companions",
+            "others_changed",
+        ]
 
 
 class OpenModelSerializer(CheckedModelSerializer):
@@ -134,7 +140,12 @@ def checked(draft: Draft) -> dict[str, Any]:
     files = files_of(draft)
     problems, unchecked = check(files, changes_beside(draft))
     companions = [summary(each.draft) for each in files[1:] if each.draft]
-    return summary(draft) | {"problems": problems, "unchecked": unchecked, "companions": companions, "others_changed": bool(drafting.changed_with(draft))}
+    return summary(draft) | {
+        "problems": problems,
+        "unchecked": unchecked,
+        "companions": companions,
+        "others_changed": bool(drafting.changed_with(draft)),
+    }
 
 
 class ContentSerializer(serializers.Serializer[Any]):

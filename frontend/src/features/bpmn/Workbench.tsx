@@ -125,7 +125,9 @@ export function Workbench(props: Props) {
       : (viewer?.get<Canvas>("canvas").getRootElement() as Element | undefined);
   const suggestions = useSuggestions(props.modelId, selected?.id, problems);
   // A gateway's panel also has the conditions of its flows, and a pool's the settings of its process.
-  const inPanel: unknown[] = [selected, ...(selected?.outgoing ?? []), selected?.businessObject.processRef].map((each) => each?.id);
+  const inPanel: unknown[] = [selected, ...(selected?.outgoing ?? []), selected?.businessObject.processRef].map(
+    (each) => each?.id,
+  );
   const known = { ...suggestions, problems: problems?.filter(({ element }) => inPanel.includes(element)) ?? [] };
   const dropped = warnings?.filter((warning) => /unparsable|unresolved/.test(warning)) ?? [];
   const tools = viewer && [
@@ -178,15 +180,15 @@ export function Workbench(props: Props) {
       <aside className={classes.panel} aria-label="Properties" tabIndex={0}>
         {viewer && selected && (
           <fieldset className={classes.fields} disabled={readOnly}>
-<Known value={known}>
-            {panel(
-              viewer,
-              selected,
-              problems?.filter((problem) =>
-                [selected.id, selected.businessObject.processRef?.id].includes(problem.element),
-              ) ?? [],
-            )}
-</Known>
+            <Known value={known}>
+              {panel(
+                viewer,
+                selected,
+                problems?.filter((problem) =>
+                  [selected.id, selected.businessObject.processRef?.id].includes(problem.element),
+                ) ?? [],
+              )}
+            </Known>
           </fieldset>
         )}
       </aside>

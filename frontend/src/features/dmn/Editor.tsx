@@ -113,8 +113,8 @@ export default function Editor(props: EditorProps) {
         <Mistakes
           host={host}
           xml={content}
-          problems={shell.problems?.filter(({ element }) => element === key) ?? []}
-          onReplace={readOnly ? undefined : shell.onReplace}
+          problems={props.problems?.filter(({ element }) => element === key) ?? []}
+          onReplace={readOnly ? undefined : onReplace}
         />
         <Title order={2} size="h4">
           {subject ? `Try ${nameOf(subject)}` : "Try it"}

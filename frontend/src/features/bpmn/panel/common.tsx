@@ -35,14 +35,15 @@ export function Heading({ edit, title, hint, problems }: HeadingProps) {
         </Text>
       )}
       {problems.map(({ severity, message, mark }, index) => {
-  const mend = mark && mending(edit, mark);
-  return (
-        <Alert key={index} mt="xs" p="xs" color={severity === "error" ? "red" : "yellow"} role="status">
-          {message}
-          <Mend edit={edit} message={message} />
-          {mend && <UseReplacement mark={mark} onClick={mend} />}
-        </Alert>
-      );})}
+        const mend = mark && mending(edit, mark);
+        return (
+          <Alert key={index} mt="xs" p="xs" color={severity === "error" ? "red" : "yellow"} role="status">
+            {message}
+            <Mend edit={edit} message={message} />
+            {mend && <UseReplacement mark={mark} onClick={mend} />}
+          </Alert>
+        );
+      })}
     </div>
   );
 }
