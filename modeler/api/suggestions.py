@@ -2,15 +2,20 @@
 
 from typing import Any
 
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from kirto.api.policy import Ability
+from kirto.api.requests import TypedRequest, field, queried
 from modeler.api.drafts import changes_beside, draft_at, files_of
 from modeler.checking import checker_of
+
+
+class Place(TypedRequest):
+    element: str = field(default="", allow_blank=True, help_text="The id of an element or a flow.")
 
 
 class SuggestionSerializer(serializers.Serializer[Any]):
@@ -27,10 +32,10 @@ class SuggestionsSerializer(serializers.Serializer[Any]):
 class SuggestionsView(APIView):
     abilities = {"GET": Ability.READ_MODELS}
 
-    @extend_schema(parameters=[OpenApiParameter("element", str)], responses=SuggestionsSerializer)
+    @extend_schema(parameters=[Place.serializer], responses=SuggestionsSerializer)
     def get(self, request: Request, id: int) -> Response:
         """What an expression on one element of a draft can name."""
         files = files_of(draft := draft_at(id))
         checker = checker_of([*changes_beside(draft), *files])
-        found = checker.suggestions(files[0].document, request.query_params.get("element", ""))
+        found = checker.suggestions(files[0].document, queried(Place, request.query_params).element)
         return Response(SuggestionsSerializer(found).data)
