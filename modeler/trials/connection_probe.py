@@ -41,12 +41,12 @@ def test(connection: Connection, authority: ServerAuthority, path: str) -> Findi
         what = "the address and the secret are" if _sends_secret(connection) else "the address is"
         advice = " Give a path that the API answers, and test again." if takes_path else ""
         return Finding(False, summary, f"That does not show whether {what} right.{advice}")
-    authority.pair_tested()
     if _sends_secret(connection) and _is_open_to_all(connection, authority, path if takes_path else ""):
         advice = " Give a path that needs it, and test again." if takes_path else ""
         return Finding(
             True, summary, f"The secret was not checked: the server answers without it.{advice}", tools
         )
+    authority.pair_tested()
     return Finding(True, summary, tools=tools)
 
 

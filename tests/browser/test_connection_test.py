@@ -43,8 +43,8 @@ def test_a_connection_is_green_only_for_what_was_checked_and_an_auditor_can_read
         far_end.will(Reply(status=500))
         shows("", "The test failed")
         shows("", "does not show whether the address and the secret are right")
-        assert origins() == []
         shows("/open", "The secret was not checked")
+        assert origins() == []
         shows("/bins", "Connected")
         assert origins() == [far_end.url]
     page.get_by_label("Time limit in seconds").fill("5")

@@ -107,7 +107,7 @@ def test_an_admin_follows_calls_budgets_secrets_and_money(page, start_server, tm
 
     page.goto(f"{server.url}/models")
     button(page, "New").first.click()
-    page.get_by_role("menuitem", name="Agent").click()
+    page.get_by_role("menuitem", name=re.compile("^Agent")).click()
     dialog(page).get_by_label("Name").fill("Fresh")
     button(page, "Create").click()
     expect(page.get_by_role("combobox", name="Base URL")).to_have_value(gate)
