@@ -105,6 +105,7 @@ def test_every_input_names_its_author_in_the_timeline_and_the_evidence(page, ser
         expect(timeline(page)).to_contain_text(steps[-1][0].by)
         shown = timeline(page).inner_text()
         assert [input for input, _ in steps if input.by not in shown] == []
+        server.api.post(f"/cases/{id}/cancel", json={"why": "Done with."}).raise_for_status()
 
     assert with_entries >= {
         *(
