@@ -553,6 +553,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/cases/{id}/plan/{node}/withheld": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read which tools an agent lacked at each turn, and why */
+        get: operations["cases_plan_withheld_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/cases/{id}/remedies": {
         parameters: {
             query?: never;
@@ -991,6 +1008,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/gate/direct-callers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Agents and connections that call past Gate */
+        get: operations["gate_direct_callers_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/gate/keys": {
         parameters: {
             query?: never;
@@ -1420,6 +1454,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/insights/{key}/cost": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What Gate priced the cases' calls at */
+        get: operations["insights_cost_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/insights/{key}/elements": {
         parameters: {
             query?: never;
@@ -1495,7 +1546,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** How often people reject what an agent proposed */
+        /** How often people say no after an agent's work */
         get: operations["insights_verdicts_retrieve"];
         put?: never;
         post?: never;
@@ -1757,6 +1808,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/models/{id}/rename-uses": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Rename the uses in other drafts and in scenarios. This draft's content is only returned. */
+        post: operations["models_rename_uses_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/renames": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description What was renamed between two contents of a draft and is still used by its old name. */
+        post: operations["models_renames_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/models/{id}/scenarios": {
         parameters: {
             query?: never;
@@ -1785,6 +1870,23 @@ export interface paths {
         put?: never;
         post?: never;
         delete: operations["models_scenarios_destroy"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/suggestions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description What an expression on one element of a draft can name. */
+        get: operations["models_suggestions_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -2681,7 +2783,7 @@ export interface components {
             latest: number;
             started: number;
             running: number;
-            /** @description Running cases that have one. */
+            /** @description Cases that have one. They do not count as running. */
             incidents: number;
         };
         ActivityListing: {
@@ -2859,6 +2961,20 @@ export interface components {
             readonly legal_hold: boolean;
             /** Format: date-time */
             readonly erased_at: string | null;
+            /**
+             * @description The status, unless it has an incident or is suspended.
+             *
+             *     * `incident` - incident
+             *     * `suspended` - suspended
+             *     * `running` - running
+             *     * `completed` - completed
+             *     * `terminated` - terminated
+             *     * `cancelled` - cancelled
+             *     * `failed` - failed
+             *     * `rejected` - rejected
+             * @enum {string}
+             */
+            state: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
             variables: {
                 [key: string]: unknown;
             };
@@ -2898,19 +3014,33 @@ export interface components {
             definition?: string;
             version?: number;
             /**
-             * @description * `running` - running
+             * @description * `incident` - incident
+             *     * `suspended` - suspended
+             *     * `running` - running
              *     * `completed` - completed
              *     * `terminated` - terminated
              *     * `cancelled` - cancelled
              *     * `failed` - failed
              *     * `rejected` - rejected
-             *     * `incident` - incident
-             *     * `suspended` - suspended
              * @enum {string}
              */
-            status?: "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected" | "incident" | "suspended";
+            status?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+            /**
+             * @description Unlike `status`, `running` leaves out incidents and suspensions.
+             *
+             *     * `incident` - incident
+             *     * `suspended` - suspended
+             *     * `running` - running
+             *     * `completed` - completed
+             *     * `terminated` - terminated
+             *     * `cancelled` - cancelled
+             *     * `failed` - failed
+             *     * `rejected` - rejected
+             * @enum {string}
+             */
+            state?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
             business_key?: string;
-            /** @description Part of a business key. */
+            /** @description Part of a business key, or the start of an id. */
             search?: string;
             starter?: string;
             /** Format: uuid */
@@ -3018,8 +3148,12 @@ export interface components {
             /** Format: date-time */
             readonly updated_at: string;
             problems: components["schemas"]["ModelProblem"][];
+            /** @description What could not be checked. */
+            unchecked: string[];
             /** @description Unpublished drafts that would be published with it. */
             companions: components["schemas"]["ModelSummary"][];
+            /** @description Whether a model that it uses has unpublished changes. */
+            others_changed: boolean;
         };
         Colleague: {
             username: string;
@@ -3040,6 +3174,8 @@ export interface components {
             assertion?: {
                 [key: string]: unknown;
             };
+            /** @description Added to the task's comments if it is completed. */
+            comment?: string;
         };
         Conclusion: {
             element: string;
@@ -3054,8 +3190,11 @@ export interface components {
             failure: string | null;
         };
         ConnectionTest: {
+            /** @description Whether the server answered with success. */
             ok: boolean;
             message: string;
+            /** @description What the test could not tell. */
+            unchecked: string;
             /** @description As an MCP server describes them now. */
             tools: {
                 [key: string]: unknown;
@@ -3066,7 +3205,7 @@ export interface components {
             /** @description The file's text. */
             content: string;
             /**
-             * @description A list on which to try the connection's paging.
+             * @description A path to read. A connection with paging reads its first two pages.
              * @default
              */
             list_path?: string;
@@ -3123,6 +3262,25 @@ export interface components {
             results: components["schemas"]["ConvertedFile"][];
             next: string | null;
         };
+        Cost: {
+            currency: string;
+            /**
+             * Format: double
+             * @description Null if Gate priced no call of these cases.
+             */
+            total: number | null;
+            parts: components["schemas"]["CostPart"][];
+            /** @description Model turns that went past Gate or have no price. */
+            unpriced_turns: number;
+        };
+        CostPart: {
+            hop: string;
+            /** @description The model, the tool or the path. */
+            name: string;
+            calls: number;
+            /** Format: double */
+            cost: number;
+        };
         DecisionAnswer: {
             output: unknown;
             decisions: components["schemas"]["DecisionTaken"][];
@@ -3138,6 +3296,8 @@ export interface components {
             version?: number;
         };
         DecisionCheck: {
+            /** @description Of overlaps and gaps, those looked for. */
+            checked: string[];
             needs: components["schemas"]["DecisionNeed"][];
             findings: components["schemas"]["TableFinding"][];
         };
@@ -3212,6 +3372,16 @@ export interface components {
             recorded: unknown;
             derived: unknown;
         };
+        DirectCaller: {
+            /** @description agent or connection */
+            kind: string;
+            name: string;
+            origin: string;
+        };
+        DirectCallerListing: {
+            results: components["schemas"]["DirectCaller"][];
+            next: string | null;
+        };
         DiscretionaryItem: {
             /** @description The stage or human task whose planning table offers it. */
             node: number;
@@ -3227,6 +3397,10 @@ export interface components {
             argument_schema: unknown;
             /** @description Why the caller may not plan it. */
             barred: string | null;
+        };
+        EditedRequest: {
+            content: string;
+            before: string;
         };
         ElementHeat: {
             element: string;
@@ -3386,8 +3560,9 @@ export interface components {
             hint: string;
             profile: string;
             agent: string;
-            /** @description active, expired or revoked */
+            /** @description active, expired, revoked, or refused if Gate's configuration no longer has its profile */
             readonly state: string;
+            readonly budgets: components["schemas"]["GateKeyBudget"][];
             /** Format: date-time */
             created_at: string;
             created_by: string;
@@ -3395,6 +3570,25 @@ export interface components {
             expires_at: string | null;
             /** Format: date-time */
             revoked_at: string | null;
+        };
+        GateKeyBudget: {
+            id: string;
+            profile: string;
+            /** @description calls, tokens, the currency, or `amount` for a value in the call */
+            unit: string;
+            /** @description The value that is summed, such as body.amount. */
+            of: string;
+            by: string;
+            when: string;
+            per: string;
+            scope: string;
+            /** Format: double */
+            limit: number;
+            /**
+             * Format: double
+             * @description Null if it is kept for each person or value, or in another workspace.
+             */
+            left: number | null;
         };
         GatePermit: {
             id: string;
@@ -3544,6 +3738,8 @@ export interface components {
             findings: components["schemas"]["GateFinding"][];
             /** @description The text or the arguments as the upstream would get them. */
             sent: string;
+            /** @description What could still refuse it. */
+            unchecked: string[];
         };
         GateUpstream: {
             hop: string;
@@ -3844,8 +4040,9 @@ export interface components {
             hint: string;
             profile: string;
             agent: string;
-            /** @description active, expired or revoked */
+            /** @description active, expired, revoked, or refused if Gate's configuration no longer has its profile */
             readonly state: string;
+            readonly budgets: components["schemas"]["GateKeyBudget"][];
             /** Format: date-time */
             created_at: string;
             created_by: string;
@@ -3855,6 +4052,17 @@ export interface components {
             revoked_at: string | null;
             /** @description Shown only in this reply. */
             key: string;
+        };
+        Mark: {
+            /** @description The expression, path or name that holds the mistake. */
+            text: string;
+            /** @description Where the word at fault starts, in code points. */
+            start: number;
+            end: number;
+            /** @description What was probably meant in its place. */
+            replacement: string | null;
+            /** @description In a decision, the id of what holds the text. */
+            cell: string | null;
         };
         Message: {
             /** Format: uuid */
@@ -3938,6 +4146,7 @@ export interface components {
             model: number | null;
             /** @description The ids of the elements and flows by which `element` is reached without its approvals. */
             path: string[];
+            mark: components["schemas"]["Mark"] | null;
         };
         ModelSummary: {
             readonly id: number;
@@ -4191,8 +4400,12 @@ export interface components {
             /** Format: date-time */
             readonly updated_at: string;
             problems: components["schemas"]["ModelProblem"][];
+            /** @description What could not be checked. */
+            unchecked: string[];
             /** @description Unpublished drafts that would be published with it. */
             companions: components["schemas"]["ModelSummary"][];
+            /** @description Whether a model that it uses has unpublished changes. */
+            others_changed: boolean;
             content: string;
         };
         OperatorActionRequest: {
@@ -4429,6 +4642,8 @@ export interface components {
             /** @description The CMMN element that defines it, such as humanTask. */
             type: string;
             state: string;
+            /** @description What it waits for, or why it is still open. */
+            reason: string | null;
             is_required: boolean;
             /** @description 1 for the first instance in its stage, 2 for the next… */
             number: number;
@@ -4580,6 +4795,44 @@ export interface components {
             results: components["schemas"]["PublishedConnection"][];
             next: string | null;
         };
+        RenameOffer: {
+            kind: string;
+            old: string;
+            new: string;
+            uses: components["schemas"]["RenamedPlaces"][];
+            /** @description Where the old name stands, and may mean something else. */
+            doubts: components["schemas"]["RenamedPlaces"][];
+            scenarios: string[];
+            /** @description Drafts that have the new name. */
+            clashes: string[];
+        };
+        RenameOfferListing: {
+            results: components["schemas"]["RenameOffer"][];
+            next: string | null;
+        };
+        RenameUsesRequest: {
+            content: string;
+            /**
+             * @description * `variable` - variable
+             *     * `logic name` - logic name
+             *     * `element` - element
+             *     * `decision` - decision
+             *     * `form` - form
+             * @enum {string}
+             */
+            kind: "variable" | "logic name" | "element" | "decision" | "form";
+            old: string;
+            new: string;
+        };
+        Renamed: {
+            /** @description Null if it has no use of the name. */
+            content: string | null;
+        };
+        RenamedPlaces: {
+            model: number;
+            name: string;
+            labels: string[];
+        };
         ResultField: {
             variable: string;
             /** @description Where in the result it is read from. */
@@ -4625,6 +4878,8 @@ export interface components {
              */
             kept_in: "store" | "environment" | "nowhere";
             origins: string[];
+            /** @description By configuration, which needs no pairing. */
+            also_sent: components["schemas"]["SecretSender"][];
             /** Format: date-time */
             updated: string | null;
             updated_by: string | null;
@@ -4632,6 +4887,11 @@ export interface components {
         SecretListing: {
             results: components["schemas"]["Secret"][];
             next: string | null;
+        };
+        SecretSender: {
+            /** @description Gate or Sign-in */
+            by: string;
+            origin: string;
         };
         SecretValueRequest: {
             value: string;
@@ -4738,6 +4998,18 @@ export interface components {
             /** @description What `latest` would bring. */
             newer: components["schemas"]["NewerModel"][];
             reads: components["schemas"]["ResultField"][];
+        };
+        Suggestion: {
+            path: string;
+            type: string;
+        };
+        Suggestions: {
+            /** @description Those that can exist there, and their fields. */
+            variables: components["schemas"]["Suggestion"][];
+            /** @description The parts of the result of the element's job. */
+            result: components["schemas"]["Suggestion"][];
+            /** @description All that the model reads. */
+            read: string[];
         };
         SwitchRequest: {
             username: string;
@@ -5000,6 +5272,7 @@ export interface components {
         };
         VerdictTally: {
             name: string;
+            /** @description With `task`, a no may agree with the agent. The others judge its own call. */
             purpose: string;
             decided: number;
             rejected: number;
@@ -5030,6 +5303,8 @@ export interface components {
             started: number;
             completed: number;
             running: number;
+            incident: number;
+            suspended: number;
             /** @description Plans only. */
             failed: number;
             /** @description Plans only. */
@@ -5043,6 +5318,8 @@ export interface components {
             started: number;
             completed: number;
             running: number;
+            incident: number;
+            suspended: number;
             /** @description Plans only. */
             failed: number;
             /** @description Plans only. */
@@ -5077,6 +5354,19 @@ export interface components {
              * @default false
              */
             same_answers?: boolean;
+        };
+        WithheldTool: {
+            name: string;
+            reason: string;
+        };
+        WithheldTools: {
+            turns: components["schemas"]["WithheldTurn"][];
+        };
+        WithheldTurn: {
+            /** @description 1 for the agent's first start; a retry starts it again. */
+            run: number;
+            turn: number;
+            tools: components["schemas"]["WithheldTool"][];
         };
         Workspace: {
             name: string;
@@ -5422,22 +5712,35 @@ export interface operations {
                 definition?: string;
                 limit?: number;
                 parent?: string;
-                /** @description Part of a business key. */
+                /** @description Part of a business key, or the start of an id. */
                 search?: string;
                 started_after?: string;
                 started_before?: string;
                 starter?: string;
                 /**
-                 * @description * `running` - running
+                 * @description Unlike `status`, `running` leaves out incidents and suspensions.
+                 *
+                 *     * `incident` - incident
+                 *     * `suspended` - suspended
+                 *     * `running` - running
                  *     * `completed` - completed
                  *     * `terminated` - terminated
                  *     * `cancelled` - cancelled
                  *     * `failed` - failed
                  *     * `rejected` - rejected
-                 *     * `incident` - incident
-                 *     * `suspended` - suspended
                  */
-                status?: "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected" | "incident" | "suspended";
+                state?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                /**
+                 * @description * `incident` - incident
+                 *     * `suspended` - suspended
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                status?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
                 version?: number;
                 /** @description The id of an element at which the case waits. */
                 waiting?: string;
@@ -5498,22 +5801,35 @@ export interface operations {
                 business_key?: string;
                 definition?: string;
                 parent?: string;
-                /** @description Part of a business key. */
+                /** @description Part of a business key, or the start of an id. */
                 search?: string;
                 started_after?: string;
                 started_before?: string;
                 starter?: string;
                 /**
-                 * @description * `running` - running
+                 * @description Unlike `status`, `running` leaves out incidents and suspensions.
+                 *
+                 *     * `incident` - incident
+                 *     * `suspended` - suspended
+                 *     * `running` - running
                  *     * `completed` - completed
                  *     * `terminated` - terminated
                  *     * `cancelled` - cancelled
                  *     * `failed` - failed
                  *     * `rejected` - rejected
-                 *     * `incident` - incident
-                 *     * `suspended` - suspended
                  */
-                status?: "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected" | "incident" | "suspended";
+                state?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                /**
+                 * @description * `incident` - incident
+                 *     * `suspended` - suspended
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                status?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
                 version?: number;
                 /** @description The id of an element at which the case waits. */
                 waiting?: string;
@@ -5694,7 +6010,10 @@ export interface operations {
     };
     cases_files_retrieve: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Tells apart files that have the same content. */
+                name?: string;
+            };
             header?: never;
             path: {
                 id: string;
@@ -5976,6 +6295,28 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["CasePlan"];
+                };
+            };
+        };
+    };
+    cases_plan_withheld_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                node: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WithheldTools"];
                 };
             };
         };
@@ -6621,6 +6962,25 @@ export interface operations {
             };
         };
     };
+    gate_direct_callers_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DirectCallerListing"];
+                };
+            };
+        };
+    };
     gate_keys_list: {
         parameters: {
             query?: {
@@ -6729,6 +7089,10 @@ export interface operations {
     gate_trail_list: {
         parameters: {
             query?: {
+                after?: string;
+                /** @description Part of the agent's name. */
+                agent?: string;
+                before?: string;
                 case?: string;
                 /** @description The pagination cursor value. */
                 cursor?: string;
@@ -6744,6 +7108,8 @@ export interface operations {
                 limit?: number;
                 /** @description Whether to list handshakes and listings too. */
                 routine?: boolean;
+                /** @description Part of the name of the model or tool, or of the path. */
+                target?: string;
                 /**
                  * @description * `allowed` - allowed
                  *     * `refused` - refused
@@ -7298,6 +7664,32 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ActivityListing"];
+                };
+            };
+        };
+    };
+    insights_cost_retrieve: {
+        parameters: {
+            query?: {
+                days?: number;
+                version?: number;
+                /** @description The time zone in which days begin. */
+                zone?: string;
+            };
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Cost"];
                 };
             };
         };
@@ -7951,6 +8343,56 @@ export interface operations {
             };
         };
     };
+    models_rename_uses_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RenameUsesRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Renamed"];
+                };
+            };
+        };
+    };
+    models_renames_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EditedRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RenameOfferListing"];
+                };
+            };
+        };
+    };
     models_scenarios_retrieve: {
         parameters: {
             query?: never;
@@ -8019,6 +8461,30 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+        };
+    };
+    models_suggestions_retrieve: {
+        parameters: {
+            query?: {
+                /** @description The id of an element or a flow. */
+                element?: string;
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Suggestions"];
+                };
             };
         };
     };
