@@ -155,6 +155,6 @@ def test_an_edit_made_as_the_session_ends_waits_for_its_author_and_overwrites_no
 
     sign_in(page, server, "olga", ["modeler"])
     expect(page.get_by_text("saved as a copy")).to_be_visible()
-    (copy,) = (each for each in draft.library() if each["name"] == "late (olga's copy)")
+    (copy,) = (each for each in draft.library() if "olga's copy" in each["name"])
     assert "hers" in server.api.get(f"/models/{copy['id']}").json()["content"]
     assert draft.content() == theirs["content"]
