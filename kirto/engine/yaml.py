@@ -9,8 +9,10 @@ import re
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from ruamel.yaml import YAML, Node, SafeConstructor, SafeRepresenter, ScalarNode, SequenceNode
+from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.representer import SafeRepresenter
 from ruamel.yaml.resolver import VersionedResolver
 from ruamel.yaml.tag import Tag
 
@@ -70,7 +72,7 @@ class Document(NamedTuple):
             if isinstance(node, SequenceNode) and isinstance(step, int):
                 node = node.value[step]
                 line = node.start_mark.line
-            elif node is not None and node.id == "mapping":
+            elif isinstance(node, MappingNode):
                 for key, value in node.value:
                     if key.value == step:
                         node, line = value, key.start_mark.line

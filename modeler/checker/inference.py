@@ -7,9 +7,8 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from kirto.engine.feel import tree
-from kirto.engine.feel.calls import PROBES
-from kirto.engine.feel.compiler import is_null_guard
 from kirto.engine.feel.functions import FUNCTIONS
+from kirto.engine.feel.guards import PROBES, is_null_guard
 from modeler.checker import functions, operators
 from modeler.checker.findings import Finding, Severity, Source, Word, listed, nearest
 from modeler.checker.operators import ORDERINGS, Fault, Operand

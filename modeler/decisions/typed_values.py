@@ -58,7 +58,8 @@ class Habits(NamedTuple):
 
 
 def habits_of(cells: Iterable[str]) -> Habits:
-    marks, orders = set(), set()
+    marks: set[str] = set()
+    orders: set[bool] = set()
     for cell in cells:
         for found in _NUMERIC.finditer(cell):
             orders |= {first for first, part in ((True, "first"), (False, "second")) if int(found[part]) > 12}

@@ -1,13 +1,16 @@
 import json
 import math
 from decimal import Decimal
+from typing import Any
 
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 from kirto.database.text import AnyText, escape
 
 
-def copy_from_records(apps, editor):
+def copy_from_records(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     with editor.connection.cursor() as cursor:
         after = 0
         while True:
@@ -38,7 +41,7 @@ def copy_from_records(apps, editor):
             )
 
 
-def _record(body):
+def _record(body: bytes | memoryview | None) -> Any:
     """A damaged record is for `verify` to report, and must not stop an upgrade."""
     try:
         return json.loads(bytes(body or b"{}"))
