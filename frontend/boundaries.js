@@ -8,7 +8,7 @@
 import plugin from "eslint-plugin-boundaries";
 
 const LAYERS = [
-  ["home", "models", "insights", "admin", "signin"],
+  ["home", "models", "insights", "recall", "admin", "signin"],
   ["play"],
   ["case"],
   ["backtest", "casework"],

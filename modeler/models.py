@@ -67,6 +67,10 @@ class Version(Scoped):
     def pin(self) -> Pin:
         return Pin(self.kind, self.key, self.number, self.source_id, self.filename)  # type: ignore[arg-type]
 
+    def published_with(self) -> "models.QuerySet[Version]":
+        """Itself, and whatever else its file defined."""
+        return self.deployment.versions.filter(source=self.source_id)
+
 
 class Offer(Scoped):
     """A process, decision or connection that the workspace `to` may call."""

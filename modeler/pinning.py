@@ -82,6 +82,12 @@ def received() -> QuerySet[Offer]:
     return Offer.everywhere.filter(to=workspaces.current())
 
 
+def offered_versions(reference: Reference) -> QuerySet[Version]:
+    """Every version of what another workspace offers under this name."""
+    owners = received().filter(kind=reference.kind, key=reference.key).values("workspace")
+    return Version.everywhere.filter(workspace__in=owners, kind=reference.kind, key=reference.key)
+
+
 def restamp(names: Iterable[str]) -> None:
     """Call it in the transaction that changes what these workspaces can pin."""
     rows = [Catalogue(workspace=name, stamp=uuid4().hex) for name in sorted(set(names))]

@@ -10,23 +10,29 @@ from audit.evidence.crosscheck import named_calls
 from audit.stored_exports import export_of
 from kirto.gate.models import TrailEntry
 from kirto.gate.trail import reading
-from kirto.gate.trail.export import now
+from kirto.gate.trail.export import RecordLine, now
 from kirto.ledger.store.chains import keyring
+from kirto.record.reading import Record
 
 
-def evidence_of(case: UUID) -> Evidence:
-    """Holds the calls that claim the case and those that the case names. Raises Broken."""
-    export = export_of(case)
-    named: set[str] = set()
-    # An altered or erased record is still exported, and the check then says what is wrong with it.
-    with suppress(ValueError):
-        named = {id for id, _, _ in named_calls(Evidence(export, [], None).record) if id.isalnum()}
+def trail_of(case: UUID, record: Record | None) -> list[RecordLine]:
+    """The calls that claim the case, and those that its record names."""
+    named = {id for id, _, _ in named_calls(record) if id.isalnum()} if record else set()
     claiming = Q(case=str(case))
     unclaimed = named - set(TrailEntry.objects.filter(claiming).values_list("call", flat=True))
     own = TrailEntry.objects.filter(claiming | Q(call__in=unclaimed))
     # An offered connection calls with its owner's key. That counts only if each record names the other.
     offered = TrailEntry.everywhere.filter(claiming, call__in=unclaimed)
-    records = reading.lines_of((own | offered).order_by("pk"))
+    return reading.lines_of((own | offered).order_by("pk"))
+
+
+def evidence_of(case: UUID) -> Evidence:
+    """Raises Broken."""
+    export, record = export_of(case), None
+    # An altered or erased record is still exported, and the check then says what is wrong with it.
+    with suppress(ValueError):
+        record = Evidence(export, [], None).record
+    records = trail_of(case, record)
     signer = keyring().signer()
     listing = CallList(
         made_at=now(),

@@ -13,6 +13,7 @@ export { SearchInput } from "./SearchInput";
 export { TabLinks } from "./TabLinks";
 export { forgetExpired, keptFor, useKept } from "./useKept";
 export { useStart } from "./useStart";
+export { RecallLink } from "./RecallLink";
 export { RowLink } from "./RowLink";
 export { diagramAsSvg, download } from "./download";
 export { Crashed, Forbidden, NotFound } from "./failures";

@@ -6,7 +6,7 @@ import type { ReactNode } from "react";
 import type { Schemas } from "../../api/client";
 import { isObject, readable } from "../../api/json";
 import type { Values } from "../../api/types";
-import { duration, humanize, plural, Value } from "../../ui";
+import { duration, humanize, plural, RecallLink, Value } from "../../ui";
 import {
   type AgentRun,
   type NotedEntry,
@@ -148,7 +148,8 @@ function TurnBody({
     <Stack gap={6} fz="sm">
       <Caption>
         {reply.model} · {plural(reply.input_tokens + reply.output_tokens, "token")}
-        {time !== undefined && ` · ${duration(time / 1000)}`}
+        {time !== undefined && ` · ${duration(time / 1000)}`}{" "}
+        <RecallLink of={{ model: reply.model }} label={`Recall the cases of ${reply.model}`} />
       </Caption>
       {toolsChanged && <Caption>Tools offered: {turn.offered.join(", ") || "none"}</Caption>}
       {withheld.length > 0 && <Withheld tools={withheld} />}

@@ -6,7 +6,7 @@ import { apiUrl, type Schemas } from "../../api/client";
 import { isObject } from "../../api/json";
 import { useGet } from "../../api/queries";
 import { type Entry, type EntryOf, type Pin, pinsOf, untag } from "../../api/record";
-import { Json, Loaded, Loading, Time, Value } from "../../ui";
+import { Json, Loaded, Loading, RecallLink, Time, Value } from "../../ui";
 import { Conversation, isAgentEntry } from "../agents";
 import { DecisionView } from "../dmn";
 import { Verdict } from "../gate";
@@ -31,6 +31,8 @@ function Decision({ caseId, entry, pins }: { caseId: string; entry: EntryOf<"Dec
   const decisions = pins.filter((pin) => pin.kind === "decision");
   const pin = decisions.find((each) => each.key === entry.decision) ?? decisions[0];
   const source = useSource(caseId, pin?.hash);
+  // A decision that another requires is not pinned, and counts its own versions.
+  const version = pin?.key === entry.decision ? { version: pin.version } : { hash: pin?.hash };
   return (
     <>
       <Loaded query={source}>
@@ -43,6 +45,13 @@ function Decision({ caseId, entry, pins }: { caseId: string; entry: EntryOf<"Dec
       <Group align="flex-start" grow>
         <Facts label="Inputs" value={entry.inputs} />
         <Facts label="Result" value={entry.output} />
+      </Group>
+      <Group gap="sm">
+        {entry.matched?.map((rule) => (
+          <RecallLink key={rule} of={{ kind: "decision", key: entry.decision, ...version, rule }}>
+            Recall the cases of rule {rule}
+          </RecallLink>
+        ))}
       </Group>
     </>
   );

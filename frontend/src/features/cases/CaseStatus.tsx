@@ -1,15 +1,17 @@
 import type { Case } from "../../api/types";
 import { humanize, StatusBadge } from "../../ui";
 
-export function CaseStatus({ row }: { row: Case }) {
+type Standing = { state: string; status: string };
+
+export function CaseStatus({ row }: { row: Standing }) {
   return <StatusBadge status={row.state}>{stateInWords(row)}</StatusBadge>;
 }
 
 /** An incident can outlive its case, and then both are said. */
-export function stateInWords({ state, status }: Case): string {
+export function stateInWords({ state, status }: Standing): string {
   return state === "incident" && status !== "running" ? `${humanize(status)}, write in doubt` : humanize(state);
 }
 
-export function reference(row: Case): string {
+export function reference(row: Pick<Case, "id" | "business_key">): string {
   return row.business_key || row.id.slice(0, 8);
 }

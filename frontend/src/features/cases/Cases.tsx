@@ -68,6 +68,11 @@ export default function Cases() {
           >
             Export CSV
           </Button>
+          {user.may("READ_ALL_CASES") && (
+            <Button component={Link} to="/recall" variant="default">
+              Recall
+            </Button>
+          )}
           {start}
         </>
       }

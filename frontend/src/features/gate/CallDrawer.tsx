@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Link } from "react-router";
 
 import { useGet } from "../../api/queries";
-import { duration, Loaded, Time, Variables } from "../../ui";
+import { duration, Loaded, RecallLink, Time, Variables } from "../../ui";
 import { Controls, StateBadge } from "./badges";
 import {
   type Call,
@@ -181,7 +181,8 @@ function Details({ call }: { call: Call }) {
           Reason: mono(reason),
           Rule: (rule || left) && (
             <Group gap={6}>
-              {rule || "None matched, so the call was allowed"} <Controls controls={controls} />
+              {rule || "None matched, so the call was allowed"} <Controls controls={controls} />{" "}
+              {rule && <RecallLink of={{ gate_rule: rule }} label={`Recall the cases of ${rule}`} />}
             </Group>
           ),
           Guardrails:

@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 
 import type { Schemas } from "../../api/client";
 import { refresh, useGet } from "../../api/queries";
-import { Empty, humanize, Loaded, plural, Section, Time } from "../../ui";
+import { Empty, humanize, Loaded, plural, RecallLink, Section, Time } from "../../ui";
 import { Controls } from "./badges";
 import { type Budget, leftAfter, limitOf, whose } from "./budgets";
 import { HOPS, kindName, namesOf, sentence } from "./calls";
@@ -109,6 +109,7 @@ function Item({ action, name, hops, controls, children }: ItemProps) {
             on {hopsText(hops)}
           </Text>
           <Controls controls={controls} />
+          <RecallLink of={{ gate_rule: name }} label={`Recall the cases of ${name}`} />
         </Group>
         {children}
       </Stack>

@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { Link } from "react-router";
 
 import type { Page, Schemas } from "../../api/client";
-import { count, Empty, Loaded, money, plural, Section, Time } from "../../ui";
+import { count, Empty, Loaded, money, plural, RecallLink, Section, Time } from "../../ui";
 import { casesLink, percent, type Scope, useFigure } from "./figures";
 
 type Bar = { label: ReactNode; figure: string; note: ReactNode; parts: [value: number, color: string][] };
@@ -107,7 +107,12 @@ export function Cost({ scope }: { scope: Scope }) {
             bars={parts.map(({ hop, name, calls, cost }) => ({
               label: name || hop,
               figure: money(cost, currency),
-              note: plural(calls, "call"),
+              note: (
+                <>
+                  {plural(calls, "call")}{" "}
+                  {hop === "model" && <RecallLink of={{ model: name }} label={`Recall the cases of ${name}`} />}
+                </>
+              ),
               parts: [[Number(String(cost)), "teal.5"]],
             }))}
           />

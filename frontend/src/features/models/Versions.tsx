@@ -1,7 +1,7 @@
 import { Box, Button, Group, NativeSelect, NavLink, Text } from "@mantine/core";
 import { Suspense } from "react";
 
-import { confirm, Empty, Loaded, Loading, Time, useUrlState } from "../../ui";
+import { confirm, Empty, Loaded, Loading, RecallLink, Time, useUrlState } from "../../ui";
 import type { Draft } from "../editing";
 import { Difference } from "./Difference";
 import { EDITORS } from "./editors";
@@ -85,6 +85,9 @@ function History({ draft: { model, content }, onRestore, versions }: Props & { v
       <Group justify="space-between" px="md" py={8}>
         <Text fw={600}>Version {numberOf(chosen)}</Text>
         <Group gap="xs">
+          <RecallLink of={{ kind: chosen.kind, key: chosen.key, version: chosen.version }}>
+            Recall the cases that it touched
+          </RecallLink>
           <NativeSelect
             size="xs"
             aria-label="Compare"

@@ -1,3 +1,4 @@
+export { BulkActions } from "./BulkActions";
 export { CaseItems, IncidentActions, isWork, type Located, SkipItem } from "./CaseActions";
 export { ask, type Request } from "./Reason";
 export { CallsStopped } from "./stopSwitch";
