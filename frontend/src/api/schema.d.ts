@@ -4,10256 +4,10165 @@
  */
 
 export interface paths {
-  "/api/v1/administration": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** List administration changes, newest first */
-    get: operations["administration_list"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/administration/check": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Check the administration record */
-    get: operations["administration_check_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/administration/export": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Export the administration record */
-    get: operations["administration_export_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/agents/try": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Try an agent on a prompt */
-    post: operations["agents_try_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/backtests/{id}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description Progress, and the report so far. */
-    get: operations["backtests_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/backtests/{id}/cancel": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["backtests_cancel_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/backtests/{id}/cases": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description The cases that have run, newest first. With no filter, those that are not the same. */
-    get: operations["backtests_cases_list"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/backtests/{id}/cases/{case}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description One case's rerun beside its record. */
-    get: operations["backtests_cases_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/backtests/{id}/diagram": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description A model's diagram as drafted and, if that is another, as published. */
-    get: operations["backtests_diagram_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/batches": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get: operations["batches_list"];
-    put?: never;
-    post: operations["batches_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/batches/{id}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get: operations["batches_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/batches/{id}/items": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get: operations["batches_items_list"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get: operations["cases_list"];
-    put?: never;
-    post: operations["cases_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases.csv": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get: operations["cases_csv"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get: operations["cases_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/ask-again": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["cases_ask_again_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/cancel": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["cases_cancel_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/erase": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description Erase a closed case's data for good. Its chain still verifies. */
-    post: operations["cases_erase_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/evidence": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description The case's record with its calls from Gate's trail, for `kirto audit cross-check`. */
-    get: operations["cases_evidence_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/evidence/page": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description The same evidence as a page to print or save. */
-    get: operations["cases_evidence_page_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/export": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description The record as one file, which `kirto-flow-replay` checks offline. */
-    get: operations["cases_export_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/files/{sha256}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Download an attached file */
-    get: operations["cases_files_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/legal-hold": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    /** @description Keep a case from being erased. Only an admin lifts a legal hold. */
-    put: operations["cases_legal_hold_update"];
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/links": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description The links of a case's record, oldest first. */
-    get: operations["cases_links_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/migrate": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["cases_migrate_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/move": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["cases_move_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/mplp": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description The case in MPLP. Any case has a context and a trace; a plan's also has a plan and a confirm. */
-    get: operations["cases_mplp_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/mplp/{name}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description One of context, plan, confirm and trace, as a file. */
-    get: operations["cases_mplp_file"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/outcome": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["cases_outcome_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/plan": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Read a case's plan */
-    get: operations["cases_plan_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/plan/{node}/file": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Change a case file item */
-    post: operations["cases_plan_file_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/plan/{node}/items": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Plan a discretionary item */
-    post: operations["cases_plan_items_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/plan/{node}/transition": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Start, disable, raise, complete, suspend or terminate a plan item */
-    post: operations["cases_plan_transition_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/plan/{node}/withheld": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Read which tools an agent lacked at each turn, and why */
-    get: operations["cases_plan_withheld_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/remedies": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get: operations["cases_remedies_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/replay": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description Verify the record and derive it again from its inputs. Nothing is called or changed. */
-    post: operations["cases_replay_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/resume": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["cases_resume_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/retry": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["cases_retry_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/scenario": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description Save the case as a scenario of its model. The scenario is a copy, which erasure does not reach. */
-    post: operations["cases_scenario_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/skip": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["cases_skip_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/sources/{hash}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description A file that the case has pinned, in UTF-8. The export has its exact bytes. */
-    get: operations["cases_sources_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/suspend": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["cases_suspend_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/variables": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["cases_variables_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/cases/{id}/what-if": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description The values that came into the case, any one of which can be changed. */
-    get: operations["cases_what_if_retrieve"];
-    put?: never;
-    /** @description The path that would have followed from another value. Nothing is called or changed. */
-    post: operations["cases_what_if_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/checkpoint": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description A signed list of the workspace's records, or for an admin of all, for `kirto audit verify`. */
-    get: operations["checkpoint_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/connections": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Published connections and their tools */
-    get: operations["connections_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/connections/openapi": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Read an OpenAPI document in JSON or YAML */
-    post: operations["connections_openapi_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/connections/test": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Test a connection */
-    post: operations["connections_test_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/connectors": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Task types and their inputs */
-    get: operations["connectors_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/decisions/{key}/evaluate": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description Evaluate a published decision without a case. What would be an incident in a case is a 422. */
-    post: operations["decisions_evaluate_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/decisions/check": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description The variables that a decision of a draft needs, and its table's overlapping rules and gaps. */
-    post: operations["decisions_check_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/decisions/export": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description A decision table of a draft as a spreadsheet. */
-    post: operations["decisions_export_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/decisions/import": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description The draft with one table replaced by a spreadsheet's. A 400 lists the unclear `cells`. */
-    post: operations["decisions_import_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/decisions/try": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description Evaluate a decision of a draft. */
-    post: operations["decisions_try_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/definitions": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description The latest version of each published definition. */
-    get: operations["definitions_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/demo/people": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Whom this browser may act as in the demo */
-    get: operations["demo_people_retrieve"];
-    put?: never;
-    /** Act as one of the demo's people */
-    post: operations["demo_people_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/deployments": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description Publish files, all or nothing. */
-    post: operations["deployments_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/deployments/retirements": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description Retire definitions that nothing else uses, all or nothing. Running cases keep their versions. */
-    post: operations["deployments_retirements_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/expressions/check": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description Parse an expression as the engine will. */
-    post: operations["expressions_check_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/expressions/functions": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description FEEL's built-in functions. */
-    get: operations["expressions_functions_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/gate/direct-callers": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Agents and connections that call past Gate */
-    get: operations["gate_direct_callers_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/gate/keys": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get: operations["gate_keys_list"];
-    put?: never;
-    post: operations["gate_keys_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/gate/keys/{id}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post?: never;
-    /** @description Revokes the key. Its calls stay on the trail. */
-    delete: operations["gate_keys_destroy"];
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/gate/policy": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get: operations["gate_policy_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/gate/spending": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description Each budget's current window. Calls under way count with what they reserved. */
-    get: operations["gate_spending_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/gate/trail": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description The calls on the trail, newest first. */
-    get: operations["gate_trail_list"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/gate/trail/{id}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get: operations["gate_trail_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/gate/trail/{id}/verdict": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description What Gate made of one call, without who made it. */
-    get: operations["gate_trail_verdict_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/gate/trail/export": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description The workspace's part of the trail. For an admin, or with one workspace, that is the whole. */
-    get: operations["gate_trail_export_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/gate/trail/verify": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description Checks every hash and signature of the stored trail. */
-    get: operations["gate_trail_verify_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/gate/try": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["gate_try_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/groups": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** List groups */
-    get: operations["groups_list"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/groups/{name}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    /** Create or change a group */
-    put: operations["groups_update"];
-    post?: never;
-    /** Remove a group */
-    delete: operations["groups_destroy"];
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/holds": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get: operations["holds_list"];
-    put?: never;
-    post: operations["holds_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/holds/release": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["holds_release_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/incidents": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description Open incidents, oldest first. */
-    get: operations["incidents_list"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/incidents/{id}/ask-again": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["incidents_ask_again_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/incidents/{id}/cancel": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["incidents_cancel_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/incidents/{id}/move": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["incidents_move_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/incidents/{id}/outcome": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["incidents_outcome_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/incidents/{id}/remedies": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get: operations["incidents_remedies_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/incidents/{id}/retry": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["incidents_retry_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/incidents/{id}/skip": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["incidents_skip_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/incidents/{id}/variables": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["incidents_variables_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/incidents/causes": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description Open incidents grouped by definition, element and code, the largest group first. */
-    get: operations["incidents_causes_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/incidents/selection": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description The ids of the oldest 10,000 open incidents that match, for a batch that acts on just those. */
-    get: operations["incidents_selection_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/insights": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Count cases by definition */
-    get: operations["insights_list"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/insights/{key}/cost": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** What Gate priced the cases' calls at */
-    get: operations["insights_cost_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/insights/{key}/elements": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** The names of a definition's elements */
-    get: operations["insights_elements_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/insights/{key}/heat": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Visits and time by element, with the diagram */
-    get: operations["insights_heat_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/insights/{key}/incidents": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Incidents over time and by cause */
-    get: operations["insights_incidents_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/insights/{key}/tokens": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Tokens by agent */
-    get: operations["insights_tokens_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/insights/{key}/verdicts": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** How often people say no after an agent's work */
-    get: operations["insights_verdicts_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/insights/{key}/volume": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Volume and duration over time */
-    get: operations["insights_volume_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/insights/{key}/waiting": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Open tasks by element */
-    get: operations["insights_waiting_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/jobs/{id}/complete": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["jobs_complete_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/jobs/{id}/extend": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["jobs_extend_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/jobs/{id}/fail": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["jobs_fail_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/jobs/lease": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["jobs_lease_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/messages": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description 202 while the message waits for a case. */
-    post: operations["messages_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/messages/{id}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get: operations["messages_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/migrations/preview": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description A dry run on the running cases of older versions, or on those that are named. */
-    post: operations["migrations_preview_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/models": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get: operations["models_list"];
-    put?: never;
-    post: operations["models_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/models/{id}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get: operations["models_retrieve"];
-    /** @description Save a draft. If someone else saved first, the answer is 409 and names a copy that holds yours. */
-    put: operations["models_update"];
-    post?: never;
-    delete: operations["models_destroy"];
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/models/{id}/backtests": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description How many recorded cases the draft could be tried on, and its latest back-tests. */
-    get: operations["models_backtests_retrieve"];
-    put?: never;
-    /** @description Run recorded cases again on the draft as it is now. No record changes. */
-    post: operations["models_backtests_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/models/{id}/own-ids": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description Give a copy or a second import ids that no other model has. */
-    post: operations["models_own_ids_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/models/{id}/play": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description The draft's start form, if it has one. */
-    get: operations["models_play_retrieve"];
-    put?: never;
-    /** @description Run the draft through these scenario steps. Nothing is stored and nothing is called. */
-    post: operations["models_play_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/models/{id}/publish": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description What publishing the draft would do, together with the changed drafts that Play uses. */
-    get: operations["models_publish_retrieve"];
-    put?: never;
-    /** @description Publish a draft, with the drafts it refers to that have never been published. */
-    post: operations["models_publish_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/models/{id}/rename-uses": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description Rename the uses in other drafts and in scenarios. This draft's content is only returned. */
-    post: operations["models_rename_uses_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/models/{id}/renames": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description What was renamed between two contents of a draft and is still used by its old name. */
-    post: operations["models_renames_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/models/{id}/scenarios": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description Run the model's scenarios on its draft, and list the elements that none of them reaches. */
-    get: operations["models_scenarios_retrieve"];
-    put?: never;
-    post: operations["models_scenarios_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/models/{id}/scenarios/{scenario}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post?: never;
-    delete: operations["models_scenarios_destroy"];
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/models/{id}/suggestions": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description What an expression on one element of a draft can name. */
-    get: operations["models_suggestions_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/models/{id}/versions": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description A model's publications, newest first. */
-    get: operations["models_versions_list"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/models/{id}/versions/{hash}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get: operations["models_versions_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/models/conversion": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description The report of `kirto convert` on the model files among these. Nothing is stored. */
-    post: operations["models_conversion_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/models/import": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description Make a draft of each model file or spreadsheet of steps. If one cannot be read, none is made. */
-    post: operations["models_import_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/models/steps-template": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description A spreadsheet of steps to start from. */
-    get: operations["models_steps_template_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/offers": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** List what this workspace offers and is offered */
-    get: operations["offers_list"];
-    put?: never;
-    /** Offer a model */
-    post: operations["offers_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/offers/{id}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post?: never;
-    /** Withdraw an offer */
-    delete: operations["offers_destroy"];
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/passkeys": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** List your passkeys */
-    get: operations["passkeys_retrieve"];
-    put?: never;
-    /** Add a passkey */
-    post: operations["passkeys_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/passkeys/options": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Begin to add a passkey */
-    post: operations["passkeys_options_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/passkeys/proof-options": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Begin the proof that a change to your passkeys needs */
-    post: operations["passkeys_proof_options_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/passkeys/remove": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Remove a passkey */
-    post: operations["passkeys_remove_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/passkeys/second-factor": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    /** Choose whether every sign-in asks for your passkey */
-    put: operations["passkeys_second_factor_update"];
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/plans": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description Start a case from a goal, an MPLP context, or a context and its plan. */
-    post: operations["plans_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/plans/{id}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description The plan that a case runs, with its steps and what was decided about it. */
-    get: operations["plans_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/plans/{id}/draft": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** @description Keep the case's latest plan as the draft of a process. */
-    post: operations["plans_draft_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/plans/bindings": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** @description What each role of a plan does on this server. */
-    get: operations["plans_bindings_retrieve"];
-    /** @description Replace the server's bindings. Plans that have started keep theirs. */
-    put: operations["plans_bindings_update"];
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/recall": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /**
-     * The cases that a version, a rule or a model touched
-     * @description Follow `next` to the end, also past empty pages. The last page's `summary` is that of them all.
-     */
-    get: operations["recall_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/secrets": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** List secrets by name */
-    get: operations["secrets_list"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/secrets/{name}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    /** Store a secret */
-    put: operations["secrets_update"];
-    post?: never;
-    /** Remove a secret and its pairings */
-    delete: operations["secrets_destroy"];
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/secrets/{name}/origins": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Pair a secret with an origin */
-    post: operations["secrets_origins_create"];
-    /** End a pairing */
-    delete: operations["secrets_origins_destroy"];
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/session": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Who is signed in */
-    get: operations["session_retrieve"];
-    put?: never;
-    /** Sign in */
-    post: operations["session_create"];
-    /** Sign out */
-    delete: operations["session_destroy"];
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/session/first-passkey": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Add a first passkey and sign in */
-    post: operations["session_first_passkey_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/session/first-passkey/options": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Begin to add the passkey that a sign-in waits for */
-    post: operations["session_first_passkey_options_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/session/oidc": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Go to the identity provider */
-    get: operations["session_oidc_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/session/oidc/callback": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Come back from the identity provider */
-    get: operations["session_oidc_callback_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/session/passkey": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Sign in with a passkey */
-    post: operations["session_passkey_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/session/passkey/options": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Begin to sign in with a passkey */
-    post: operations["session_passkey_options_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/session/password": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    /** Change your password */
-    put: operations["session_password_update"];
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/signals": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post: operations["signals_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/starts": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** List what can be started */
-    get: operations["starts_list"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/starts/{key}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Read a definition's start form */
-    get: operations["starts_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/tasks": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** List tasks */
-    get: operations["tasks_list"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/tasks/{id}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Read a task with its form and facts */
-    get: operations["tasks_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/tasks/{id}/challenge": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** What a passkey must sign to approve */
-    post: operations["tasks_challenge_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/tasks/{id}/claim": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Claim a task */
-    post: operations["tasks_claim_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/tasks/{id}/comments": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Comment on a task */
-    post: operations["tasks_comments_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/tasks/{id}/complete": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Complete a task */
-    post: operations["tasks_complete_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/tasks/{id}/files": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Attach a file */
-    post: operations["tasks_files_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/tasks/{id}/reassign": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Who a task can be handed to */
-    get: operations["tasks_reassign_retrieve"];
-    put?: never;
-    /** Hand a task to someone */
-    post: operations["tasks_reassign_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/tasks/{id}/release": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Give a task back to its candidates */
-    post: operations["tasks_release_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/tasks/{id}/seen": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Mark a task as read */
-    post: operations["tasks_seen_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/tasks/counts": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Count your tasks */
-    get: operations["tasks_counts_retrieve"];
-    put?: never;
-    post?: never;
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/tokens": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** List API tokens */
-    get: operations["tokens_list"];
-    put?: never;
-    /** Issue an API token */
-    post: operations["tokens_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/tokens/{id}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    post?: never;
-    /** Revoke an API token */
-    delete: operations["tokens_destroy"];
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/users": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** List users */
-    get: operations["users_list"];
-    put?: never;
-    /** Add a user */
-    post: operations["users_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/users/{username}": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Read a user */
-    get: operations["users_retrieve"];
-    put?: never;
-    post?: never;
-    /** Remove someone from this workspace */
-    delete: operations["users_destroy"];
-    options?: never;
-    head?: never;
-    /** Change or deactivate a user */
-    patch: operations["users_partial_update"];
-    trace?: never;
-  };
-  "/api/v1/users/{username}/absence": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Read someone's absence */
-    get: operations["users_absence_retrieve"];
-    /** Name a deputy */
-    put: operations["users_absence_update"];
-    post?: never;
-    /** End an absence */
-    delete: operations["users_absence_destroy"];
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/users/{username}/passkeys": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** Whether a user has and needs passkeys */
-    get: operations["users_passkeys_retrieve"];
-    /** Require a passkey of a user */
-    put: operations["users_passkeys_update"];
-    post?: never;
-    /** Reset a user's passkeys */
-    delete: operations["users_passkeys_destroy"];
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/users/{username}/sign-in-link": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    get?: never;
-    put?: never;
-    /** Make a one-time sign-in link */
-    post: operations["users_sign_in_link_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/users/{username}/tasks": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** List the open tasks that someone holds */
-    get: operations["users_tasks_list"];
-    put?: never;
-    /** Hand on someone's open tasks in this workspace */
-    post: operations["users_tasks_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
-  "/api/v1/workspaces": {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    /** List workspaces */
-    get: operations["workspaces_list"];
-    put?: never;
-    /** Add a workspace */
-    post: operations["workspaces_create"];
-    delete?: never;
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
+    "/api/v1/administration": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List administration changes, newest first */
+        get: operations["administration_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/administration/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Check the administration record */
+        get: operations["administration_check_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/administration/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export the administration record */
+        get: operations["administration_export_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/agents/try": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Try an agent on a prompt */
+        post: operations["agents_try_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/backtests/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Progress, and the report so far. */
+        get: operations["backtests_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/backtests/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["backtests_cancel_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/backtests/{id}/cases": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The cases that have run, newest first. With no filter, those that are not the same. */
+        get: operations["backtests_cases_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/backtests/{id}/cases/{case}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description One case's rerun beside its record. */
+        get: operations["backtests_cases_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/backtests/{id}/diagram": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description A model's diagram as drafted and, if that is another, as published. */
+        get: operations["backtests_diagram_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/batches": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["batches_list"];
+        put?: never;
+        post: operations["batches_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/batches/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["batches_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/batches/{id}/items": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["batches_items_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["cases_list"];
+        put?: never;
+        post: operations["cases_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases.csv": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["cases_csv"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["cases_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/ask-again": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["cases_ask_again_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["cases_cancel_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/erase": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Erase a closed case's data for good. Its chain still verifies. */
+        post: operations["cases_erase_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/evidence": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The case's record with its calls from Gate's trail, for `kirto audit cross-check`. */
+        get: operations["cases_evidence_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/evidence/page": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The same evidence as a page to print or save. */
+        get: operations["cases_evidence_page_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The record as one file, which `kirto-flow-replay` checks offline. */
+        get: operations["cases_export_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/files/{sha256}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download an attached file */
+        get: operations["cases_files_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/legal-hold": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** @description Keep a case from being erased. Only an admin lifts a legal hold. */
+        put: operations["cases_legal_hold_update"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/links": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The links of a case's record, oldest first. */
+        get: operations["cases_links_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/migrate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["cases_migrate_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/move": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["cases_move_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/mplp": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The case in MPLP. Any case has a context and a trace; a plan's also has a plan and a confirm. */
+        get: operations["cases_mplp_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/mplp/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description One of context, plan, confirm and trace, as a file. */
+        get: operations["cases_mplp_file"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/outcome": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["cases_outcome_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a case's plan */
+        get: operations["cases_plan_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/plan/{node}/file": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Change a case file item */
+        post: operations["cases_plan_file_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/plan/{node}/items": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Plan a discretionary item */
+        post: operations["cases_plan_items_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/plan/{node}/transition": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start, disable, raise, complete, suspend or terminate a plan item */
+        post: operations["cases_plan_transition_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/plan/{node}/withheld": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read which tools an agent lacked at each turn, and why */
+        get: operations["cases_plan_withheld_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/remedies": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["cases_remedies_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/replay": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Verify the record and derive it again from its inputs. Nothing is called or changed. */
+        post: operations["cases_replay_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["cases_resume_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["cases_retry_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/scenario": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Save the case as a scenario of its model. The scenario is a copy, which erasure does not reach. */
+        post: operations["cases_scenario_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/skip": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["cases_skip_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/sources/{hash}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description A file that the case has pinned, in UTF-8. The export has its exact bytes. */
+        get: operations["cases_sources_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/suspend": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["cases_suspend_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/variables": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["cases_variables_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/what-if": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The values that came into the case, any one of which can be changed. */
+        get: operations["cases_what_if_retrieve"];
+        put?: never;
+        /** @description The path that would have followed from another value. Nothing is called or changed. */
+        post: operations["cases_what_if_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/checkpoint": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description A signed list of the workspace's records, or for an admin of all, for `kirto audit verify`. */
+        get: operations["checkpoint_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/connections": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Published connections and their tools */
+        get: operations["connections_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/connections/openapi": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Read an OpenAPI document in JSON or YAML */
+        post: operations["connections_openapi_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/connections/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Test a connection */
+        post: operations["connections_test_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/connectors": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Task types and their inputs */
+        get: operations["connectors_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/decisions/{key}/evaluate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Evaluate a published decision without a case. What would be an incident in a case is a 422. */
+        post: operations["decisions_evaluate_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/decisions/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description The variables that a decision of a draft needs, and its table's overlapping rules and gaps. */
+        post: operations["decisions_check_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/decisions/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description A decision table of a draft as a spreadsheet. */
+        post: operations["decisions_export_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/decisions/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description The draft with one table replaced by a spreadsheet's. A 400 lists the unclear `cells`. */
+        post: operations["decisions_import_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/decisions/try": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Evaluate a decision of a draft. */
+        post: operations["decisions_try_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/definitions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The latest version of each published definition. */
+        get: operations["definitions_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/demo/people": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Whom this browser may act as in the demo */
+        get: operations["demo_people_retrieve"];
+        put?: never;
+        /** Act as one of the demo's people */
+        post: operations["demo_people_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/deployments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Publish files, all or nothing. */
+        post: operations["deployments_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/deployments/retirements": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Retire definitions that nothing else uses, all or nothing. Running cases keep their versions. */
+        post: operations["deployments_retirements_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/expressions/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Parse an expression as the engine will. */
+        post: operations["expressions_check_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/expressions/functions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description FEEL's built-in functions. */
+        get: operations["expressions_functions_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/gate/direct-callers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Agents and connections that call past Gate */
+        get: operations["gate_direct_callers_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/gate/keys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["gate_keys_list"];
+        put?: never;
+        post: operations["gate_keys_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/gate/keys/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** @description Revokes the key. Its calls stay on the trail. */
+        delete: operations["gate_keys_destroy"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/gate/policy": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["gate_policy_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/gate/spending": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Each budget's current window. Calls under way count with what they reserved. */
+        get: operations["gate_spending_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/gate/trail": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The calls on the trail, newest first. */
+        get: operations["gate_trail_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/gate/trail/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["gate_trail_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/gate/trail/{id}/verdict": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description What Gate made of one call, without who made it. */
+        get: operations["gate_trail_verdict_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/gate/trail/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The workspace's part of the trail. For an admin, or with one workspace, that is the whole. */
+        get: operations["gate_trail_export_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/gate/trail/verify": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Checks every hash and signature of the stored trail. */
+        get: operations["gate_trail_verify_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/gate/try": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["gate_try_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/groups": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List groups */
+        get: operations["groups_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/groups/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Create or change a group */
+        put: operations["groups_update"];
+        post?: never;
+        /** Remove a group */
+        delete: operations["groups_destroy"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/holds": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["holds_list"];
+        put?: never;
+        post: operations["holds_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/holds/release": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["holds_release_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/incidents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Open incidents, oldest first. */
+        get: operations["incidents_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/incidents/{id}/ask-again": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["incidents_ask_again_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/incidents/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["incidents_cancel_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/incidents/{id}/move": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["incidents_move_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/incidents/{id}/outcome": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["incidents_outcome_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/incidents/{id}/remedies": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["incidents_remedies_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/incidents/{id}/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["incidents_retry_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/incidents/{id}/skip": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["incidents_skip_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/incidents/{id}/variables": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["incidents_variables_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/incidents/causes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Open incidents grouped by definition, element and code, the largest group first. */
+        get: operations["incidents_causes_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/incidents/selection": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The ids of the oldest 10,000 open incidents that match, for a batch that acts on just those. */
+        get: operations["incidents_selection_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/insights": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Count cases by definition */
+        get: operations["insights_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/insights/{key}/cost": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What Gate priced the cases' calls at */
+        get: operations["insights_cost_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/insights/{key}/elements": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The names of a definition's elements */
+        get: operations["insights_elements_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/insights/{key}/heat": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Visits and time by element, with the diagram */
+        get: operations["insights_heat_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/insights/{key}/incidents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Incidents over time and by cause */
+        get: operations["insights_incidents_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/insights/{key}/tokens": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Tokens by agent */
+        get: operations["insights_tokens_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/insights/{key}/verdicts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** How often people say no after an agent's work */
+        get: operations["insights_verdicts_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/insights/{key}/volume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Volume and duration over time */
+        get: operations["insights_volume_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/insights/{key}/waiting": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Open tasks by element */
+        get: operations["insights_waiting_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/jobs/{id}/complete": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["jobs_complete_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/jobs/{id}/extend": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["jobs_extend_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/jobs/{id}/fail": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["jobs_fail_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/jobs/lease": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["jobs_lease_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/messages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description 202 while the message waits for a case. */
+        post: operations["messages_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/messages/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["messages_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/migrations/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description A dry run on the running cases of older versions, or on those that are named. */
+        post: operations["migrations_preview_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["models_list"];
+        put?: never;
+        post: operations["models_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["models_retrieve"];
+        /** @description Save a draft. If someone else saved first, the answer is 409 and names a copy that holds yours. */
+        put: operations["models_update"];
+        post?: never;
+        delete: operations["models_destroy"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/backtests": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description How many recorded cases the draft could be tried on, and its latest back-tests. */
+        get: operations["models_backtests_retrieve"];
+        put?: never;
+        /** @description Run recorded cases again on the draft as it is now. No record changes. */
+        post: operations["models_backtests_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/own-ids": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Give a copy or a second import ids that no other model has. */
+        post: operations["models_own_ids_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/play": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The draft's start form, if it has one. */
+        get: operations["models_play_retrieve"];
+        put?: never;
+        /** @description Run the draft through these scenario steps. Nothing is stored and nothing is called. */
+        post: operations["models_play_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/publish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description What publishing the draft would do, together with the changed drafts that Play uses. */
+        get: operations["models_publish_retrieve"];
+        put?: never;
+        /** @description Publish a draft, with the drafts it refers to that have never been published. */
+        post: operations["models_publish_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/rename-uses": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Rename the uses in other drafts and in scenarios. This draft's content is only returned. */
+        post: operations["models_rename_uses_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/renames": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description What was renamed between two contents of a draft and is still used by its old name. */
+        post: operations["models_renames_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/scenarios": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Run the model's scenarios on its draft, and list the elements that none of them reaches. */
+        get: operations["models_scenarios_retrieve"];
+        put?: never;
+        post: operations["models_scenarios_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/scenarios/{scenario}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete: operations["models_scenarios_destroy"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/suggestions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description What an expression on one element of a draft can name. */
+        get: operations["models_suggestions_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/versions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description A model's publications, newest first. */
+        get: operations["models_versions_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/versions/{hash}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["models_versions_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/conversion": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description The report of `kirto convert` on the model files among these. Nothing is stored. */
+        post: operations["models_conversion_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Make a draft of each model file or spreadsheet of steps. If one cannot be read, none is made. */
+        post: operations["models_import_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/steps-template": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description A spreadsheet of steps to start from. */
+        get: operations["models_steps_template_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/offers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what this workspace offers and is offered */
+        get: operations["offers_list"];
+        put?: never;
+        /** Offer a model */
+        post: operations["offers_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/offers/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Withdraw an offer */
+        delete: operations["offers_destroy"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/passkeys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List your passkeys */
+        get: operations["passkeys_retrieve"];
+        put?: never;
+        /** Add a passkey */
+        post: operations["passkeys_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/passkeys/options": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Begin to add a passkey */
+        post: operations["passkeys_options_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/passkeys/proof-options": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Begin the proof that a change to your passkeys needs */
+        post: operations["passkeys_proof_options_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/passkeys/remove": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Remove a passkey */
+        post: operations["passkeys_remove_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/passkeys/second-factor": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Choose whether every sign-in asks for your passkey */
+        put: operations["passkeys_second_factor_update"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/plans": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Start a case from a goal, an MPLP context, or a context and its plan. */
+        post: operations["plans_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/plans/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The plan that a case runs, with its steps and what was decided about it. */
+        get: operations["plans_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/plans/{id}/draft": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Keep the case's latest plan as the draft of a process. */
+        post: operations["plans_draft_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/plans/bindings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description What each role of a plan does on this server. */
+        get: operations["plans_bindings_retrieve"];
+        /** @description Replace the server's bindings. Plans that have started keep theirs. */
+        put: operations["plans_bindings_update"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/recall": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The cases that a version, a rule or a model touched
+         * @description Follow `next` to the end, also past empty pages. The last page's `summary` is that of them all.
+         */
+        get: operations["recall_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/secrets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List secrets by name */
+        get: operations["secrets_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/secrets/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Store a secret */
+        put: operations["secrets_update"];
+        post?: never;
+        /** Remove a secret and its pairings */
+        delete: operations["secrets_destroy"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/secrets/{name}/origins": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Pair a secret with an origin */
+        post: operations["secrets_origins_create"];
+        /** End a pairing */
+        delete: operations["secrets_origins_destroy"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/session": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Who is signed in */
+        get: operations["session_retrieve"];
+        put?: never;
+        /** Sign in */
+        post: operations["session_create"];
+        /** Sign out */
+        delete: operations["session_destroy"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/session/first-passkey": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Add a first passkey and sign in */
+        post: operations["session_first_passkey_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/session/first-passkey/options": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Begin to add the passkey that a sign-in waits for */
+        post: operations["session_first_passkey_options_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/session/oidc": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Go to the identity provider */
+        get: operations["session_oidc_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/session/oidc/callback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Come back from the identity provider */
+        get: operations["session_oidc_callback_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/session/passkey": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Sign in with a passkey */
+        post: operations["session_passkey_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/session/passkey/options": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Begin to sign in with a passkey */
+        post: operations["session_passkey_options_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/session/password": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Change your password */
+        put: operations["session_password_update"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/signals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: operations["signals_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/starts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what can be started */
+        get: operations["starts_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/starts/{key}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a definition's start form */
+        get: operations["starts_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tasks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List tasks */
+        get: operations["tasks_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tasks/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a task with its form and facts */
+        get: operations["tasks_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tasks/{id}/challenge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** What a passkey must sign to approve */
+        post: operations["tasks_challenge_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tasks/{id}/claim": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Claim a task */
+        post: operations["tasks_claim_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tasks/{id}/comments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Comment on a task */
+        post: operations["tasks_comments_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tasks/{id}/complete": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Complete a task */
+        post: operations["tasks_complete_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tasks/{id}/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Attach a file */
+        post: operations["tasks_files_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tasks/{id}/reassign": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Who a task can be handed to */
+        get: operations["tasks_reassign_retrieve"];
+        put?: never;
+        /** Hand a task to someone */
+        post: operations["tasks_reassign_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tasks/{id}/release": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give a task back to its candidates */
+        post: operations["tasks_release_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tasks/{id}/seen": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Mark a task as read */
+        post: operations["tasks_seen_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tasks/counts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Count your tasks */
+        get: operations["tasks_counts_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tokens": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List API tokens */
+        get: operations["tokens_list"];
+        put?: never;
+        /** Issue an API token */
+        post: operations["tokens_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tokens/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke an API token */
+        delete: operations["tokens_destroy"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List users */
+        get: operations["users_list"];
+        put?: never;
+        /** Add a user */
+        post: operations["users_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users/{username}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a user */
+        get: operations["users_retrieve"];
+        put?: never;
+        post?: never;
+        /** Remove someone from this workspace */
+        delete: operations["users_destroy"];
+        options?: never;
+        head?: never;
+        /** Change or deactivate a user */
+        patch: operations["users_partial_update"];
+        trace?: never;
+    };
+    "/api/v1/users/{username}/absence": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read someone's absence */
+        get: operations["users_absence_retrieve"];
+        /** Name a deputy */
+        put: operations["users_absence_update"];
+        post?: never;
+        /** End an absence */
+        delete: operations["users_absence_destroy"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users/{username}/passkeys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Whether a user has and needs passkeys */
+        get: operations["users_passkeys_retrieve"];
+        /** Require a passkey of a user */
+        put: operations["users_passkeys_update"];
+        post?: never;
+        /** Reset a user's passkeys */
+        delete: operations["users_passkeys_destroy"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users/{username}/sign-in-link": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a one-time sign-in link */
+        post: operations["users_sign_in_link_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users/{username}/tasks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the open tasks that someone holds */
+        get: operations["users_tasks_list"];
+        put?: never;
+        /** Hand on someone's open tasks in this workspace */
+        post: operations["users_tasks_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/workspaces": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List workspaces */
+        get: operations["workspaces_list"];
+        put?: never;
+        /** Add a workspace */
+        post: operations["workspaces_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
-  schemas: {
-    Absence: {
-      deputy: string;
-      /** Format: date-time */
-      starts: string;
-      /** Format: date-time */
-      ends: string;
-    };
-    AbsenceStanding: {
-      absence: components["schemas"]["Absence"] | null;
-      stands_in_for: string[];
-      /** @description Those who could be the deputy. */
-      colleagues: components["schemas"]["Colleague"][];
-    };
-    Activity: {
-      definition: string;
-      kind: string;
-      name: string;
-      /** @description The highest version that a case runs on. */
-      latest: number;
-      started: number;
-      running: number;
-      /** @description Cases that have one. They do not count as running. */
-      incidents: number;
-    };
-    ActivityListing: {
-      results: components["schemas"]["Activity"][];
-      next: string | null;
-    };
-    AdministrationCheck: {
-      verified: boolean;
-      links: number;
-      detail: string;
-    };
-    AgentTokens: {
-      agent: string;
-      turns: number;
-      input: number;
-      output: number;
-    };
-    AgentTokensListing: {
-      results: components["schemas"]["AgentTokens"][];
-      next: string | null;
-    };
-    AgentTrial: {
-      /** @description The agent's entries, as in a record. */
-      entries: {
-        [key: string]: unknown;
-      }[];
-      result: unknown;
-      /** @description `code` and `message`. */
-      failure: {
-        [key: string]: unknown;
-      } | null;
-    };
-    AgentTrialRequestRequest: {
-      /** @description The file's text. */
-      content: string;
-      prompt: string;
-      /** @description What the instruction reads. */
-      variables?: {
-        [key: string]: unknown;
-      };
-    };
-    AssigneeRequest: {
-      assignee: string;
-    };
-    AttachmentRequest: {
-      /** Format: binary */
-      file: string;
-    };
-    Backtest: {
-      id: number;
-      model: number;
-      name: string;
-      by: string;
-      /** Format: date-time */
-      created_at: string;
-      /** @description running, done or cancelled */
-      status: string;
-      total: number;
-      done: number;
-      token_cap: number;
-      tokens_used: number;
-    };
-    Batch: {
-      /** Format: uuid */
-      readonly id: string;
-      readonly action: string;
-      readonly by: string;
-      readonly why: string;
-      /** Format: date-time */
-      readonly created_at: string;
-      /** Format: date-time */
-      readonly finished_at: string | null;
-      total: number;
-      done: number;
-      refused: number;
-      /** @description Of those done: tried again, with no outcome yet. */
-      under_way: number;
-      /** @description Of those done: tried again, and an incident again. */
-      failed_again: number;
-    };
-    BatchItem: {
-      /** Format: uuid */
-      readonly case: string;
-      /**
-       * @description * `pending` - pending
-       *     * `done` - done
-       *     * `refused` - refused
-       * @enum {string}
-       */
-      readonly status: "pending" | "done" | "refused";
-      readonly detail: string;
-      /**
-       * @description * `under way` - under way
-       *     * `went on` - went on
-       *     * `failed again` - failed again
-       * @enum {string}
-       */
-      readonly outcome: "under way" | "went on" | "failed again";
-      business_key: string | null;
-    };
-    BatchOrderRequest: {
-      /** @description Goes on the record. */
-      why: string;
-      variables?: {
-        [key: string]: unknown;
-      };
-      /** @description skip, outcome: goes through the outputs. */
-      result?: unknown;
-      /** @description outcome: whether the call took effect. */
-      happened?: boolean;
-      /** @description retry, outcome: first take the latest connection or agent of the step. */
-      latest?: boolean;
-      /** @description outcome: send today's request with this `digest`, in place of the old one. */
-      request?: string;
-      /** @description skip, move, variables: an element that is active once. */
-      element?: string;
-      /** @description Or one instance of an element. */
-      node?: number;
-      /** @description move: the element to go on from. */
-      to?: string;
-      /** @description migrate */
-      version?: number;
-      /** @description migrate: old ids to new ids. */
-      mapping?: {
-        [key: string]: string;
-      };
-      /**
-       * @description * `retry` - retry
-       *     * `ask-again` - ask-again
-       *     * `outcome` - outcome
-       *     * `variables` - variables
-       *     * `skip` - skip
-       *     * `move` - move
-       *     * `cancel` - cancel
-       *     * `suspend` - suspend
-       *     * `resume` - resume
-       *     * `migrate` - migrate
-       * @enum {string}
-       */
-      action:
-        "retry" | "ask-again" | "outcome" | "variables" | "skip" | "move" | "cancel" | "suspend" | "resume" | "migrate";
-      cases?: string[];
-      incidents?: string[];
-      /** @description Every running case that matches. */
-      cases_where?: components["schemas"]["CaseFilterRequest"];
-      /** @description Every open incident that matches. */
-      incidents_where?: components["schemas"]["IncidentFilterRequest"];
-    };
-    Case: {
-      /** Format: uuid */
-      readonly id: string;
-      readonly kind: string;
-      readonly definition: string;
-      readonly version: number;
-      readonly name: string;
-      readonly business_key: string | null;
-      /**
-       * @description * `running` - running
-       *     * `completed` - completed
-       *     * `terminated` - terminated
-       *     * `cancelled` - cancelled
-       *     * `failed` - failed
-       *     * `rejected` - rejected
-       * @enum {string}
-       */
-      readonly status: "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
-      readonly suspended: boolean;
-      readonly open_incidents: number;
-      readonly starter: string;
-      /** Format: uuid */
-      readonly parent: string | null;
-      /** Format: date-time */
-      readonly started_at: string;
-      /** Format: date-time */
-      readonly ended_at: string | null;
-      readonly legal_hold: boolean;
-      /** Format: date-time */
-      readonly erased_at: string | null;
-      /**
-       * @description The status, unless it has an incident or is suspended.
-       *
-       *     * `incident` - incident
-       *     * `suspended` - suspended
-       *     * `running` - running
-       *     * `completed` - completed
-       *     * `terminated` - terminated
-       *     * `cancelled` - cancelled
-       *     * `failed` - failed
-       *     * `rejected` - rejected
-       * @enum {string}
-       */
-      state: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
-      variables: {
-        [key: string]: unknown;
-      };
-      waiting: string[];
-      incidents: components["schemas"]["CaseIncident"][];
-      /** @description Not in lists. */
-      waits?: components["schemas"]["CaseWait"][];
-      held_by?: string | null;
-      /** @description You may see neither its variables nor its record. */
-      status_only: boolean;
-      /** @description Why the case's record cannot be read. */
-      unreadable?: string;
-    };
-    CaseFileChangeRequest: {
-      /** @default  */
-      reason?: string;
-      item: string;
-      /**
-       * @description * `create` - create
-       *     * `update` - update
-       *     * `replace` - replace
-       *     * `delete` - delete
-       * @enum {string}
-       */
-      operation: "create" | "update" | "replace" | "delete";
-      value?: unknown;
-    };
-    CaseFileItem: {
-      node: number;
-      element: string;
-      name: string;
-      is_list: boolean;
-      value: unknown;
-      editable: boolean;
-    };
-    CaseFilterRequest: {
-      definition?: string;
-      version?: number;
-      /**
-       * @description * `incident` - incident
-       *     * `suspended` - suspended
-       *     * `running` - running
-       *     * `completed` - completed
-       *     * `terminated` - terminated
-       *     * `cancelled` - cancelled
-       *     * `failed` - failed
-       *     * `rejected` - rejected
-       * @enum {string}
-       */
-      status?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
-      /**
-       * @description Unlike `status`, `running` leaves out incidents and suspensions.
-       *
-       *     * `incident` - incident
-       *     * `suspended` - suspended
-       *     * `running` - running
-       *     * `completed` - completed
-       *     * `terminated` - terminated
-       *     * `cancelled` - cancelled
-       *     * `failed` - failed
-       *     * `rejected` - rejected
-       * @enum {string}
-       */
-      state?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
-      business_key?: string;
-      /** @description Part of a business key, or the start of an id. */
-      search?: string;
-      starter?: string;
-      /** Format: uuid */
-      parent?: string;
-      /** @description The id of an element at which the case waits. */
-      waiting?: string;
-      /** Format: date-time */
-      started_after?: string;
-      /** Format: date-time */
-      started_before?: string;
-    };
-    CaseIncident: {
-      /** Format: uuid */
-      id: string;
-      code: string;
-      element: string;
-      message: string;
-      node: number;
-      asks_outcome: boolean;
-      /** @description An approval is missing, and someone can be asked. */
-      can_ask_again: boolean;
-      /** @description Its element has ended, so it holds nothing up. */
-      outlived: boolean;
-      /** @description That of the write it asks about. */
-      idempotency_key: string | null;
-    };
-    CasePage: {
-      results: components["schemas"]["Case"][];
-      /** Format: uri */
-      next: string | null;
-    };
-    CasePlan: {
-      items: components["schemas"]["PlanItemInstance"][];
-      discretionary: components["schemas"]["DiscretionaryItem"][];
-      file: components["schemas"]["CaseFileItem"][];
-    };
-    CaseScenarioRequest: {
-      name: string;
-    };
-    CaseStartRequest: {
-      definition: string;
-      variables?: {
-        [key: string]: unknown;
-      };
-      /** @description By default, what the model's `key` makes of the variables. */
-      business_key?: string | null;
-      version?: number;
-      /** @description The start event's id, where a process has several. */
-      start_event?: string;
-    };
-    CaseWait: {
-      /** Format: uuid */
-      id: string;
-      /** @description task, job, timer, message, signal, condition or join */
-      kind: string;
-      element: string;
-      node: number;
-      text: string;
-      /** Format: date-time */
-      due: string | null;
-    };
-    Challenge: {
-      /** @description For `navigator.credentials.get`. */
-      options: {
-        [key: string]: unknown;
-      };
-    };
-    Change: {
-      seq: number;
-      /** Format: date-time */
-      time: string;
-      kind: string;
-      by: string;
-      facts: {
-        [key: string]: unknown;
-      };
-    };
-    CheckedModel: {
-      readonly id: number;
-      /**
-       * @description * `bpmn` - bpmn
-       *     * `cmmn` - cmmn
-       *     * `dmn` - dmn
-       *     * `form` - form
-       *     * `agent` - agent
-       *     * `connection` - connection
-       * @enum {string}
-       */
-      type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection";
-      name: string;
-      filename: string;
-      defines: string[][];
-      version: number | null;
-      /** @description Whether it differs from what is published. */
-      readonly changed: boolean;
-      /** @description Whether another file has taken an id that it published. */
-      replaced: boolean;
-      /** @description Whether all that it published has been retired. */
-      retired: boolean;
-      /** @description What new cases get from it. */
-      live: components["schemas"]["Live"][];
-      /** Format: int64 */
-      revision?: number;
-      updated_by: string;
-      /** Format: date-time */
-      readonly updated_at: string;
-      problems: components["schemas"]["ModelProblem"][];
-      /** @description What could not be checked. */
-      unchecked: string[];
-      /** @description Unpublished drafts that would be published with it. */
-      companions: components["schemas"]["ModelSummary"][];
-      /** @description Whether a model that it uses has unpublished changes. */
-      others_changed: boolean;
-    };
-    Colleague: {
-      username: string;
-      name: string;
-    };
-    CommentRequest: {
-      text: string;
-    };
-    CompletionRequest: {
-      variables?: {
-        [key: string]: unknown;
-      };
-      /** @description The task's `approves.values` as they were shown. A change since is a 409. */
-      seen?: {
-        [key: string]: unknown;
-      };
-      /** @description For a signed approval: the passkey's answer to the task's challenge. */
-      assertion?: {
-        [key: string]: unknown;
-      };
-      /** @description Added to the task's comments if it is completed. */
-      comment?: string;
-    };
-    Conclusion: {
-      element: string;
-      agent: string;
-      model: string;
-      turns: number;
-      text: string;
-      /** @description The text, when it is a JSON object. */
-      output: {
-        [key: string]: unknown;
-      } | null;
-      failure: string | null;
-    };
-    ConnectionTest: {
-      /** @description Whether the server answered with success. */
-      ok: boolean;
-      message: string;
-      /** @description What the test could not tell. */
-      unchecked: string;
-      /** @description As an MCP server describes them now. */
-      tools: {
-        [key: string]: unknown;
-      }[];
-      differences: components["schemas"]["ToolDifference"][];
-    };
-    ConnectionTestRequestRequest: {
-      /** @description The file's text. */
-      content: string;
-      /**
-       * @description A path to read. A connection with paging reads its first two pages.
-       * @default
-       */
-      list_path?: string;
-    };
-    ConnectionTool: {
-      name: string;
-      description: string;
-      writes: boolean;
-    };
-    Connector: {
-      type: string;
-      title: string;
-      description: string;
-      connection_type: string | null;
-      /** @description A JSON Schema of the task's inputs. */
-      inputs: {
-        [key: string]: unknown;
-      };
-      result: string[];
-    };
-    ConnectorListing: {
-      results: components["schemas"]["Connector"][];
-      next: string | null;
-    };
-    Content: {
-      content: string;
-    };
-    ConversionChange: {
-      element: string | null;
-      message: string;
-    };
-    ConversionProblem: {
-      element: string | null;
-      message: string;
-      /**
-       * @description * `error` - error
-       *     * `warning` - warning
-       * @enum {string}
-       */
-      severity: "error" | "warning";
-      line: number | null;
-    };
-    ConvertedFile: {
-      name: string;
-      /** @description The file that this one would be made for. */
-      origin: string | null;
-      changes: components["schemas"]["ConversionChange"][];
-      /** @description What is left to do after the conversion. */
-      left: components["schemas"]["ConversionProblem"][];
-      /** @description Whether it would differ from the file that was sent. */
-      rewritten: boolean;
-    };
-    ConvertedFileListing: {
-      results: components["schemas"]["ConvertedFile"][];
-      next: string | null;
-    };
-    Cost: {
-      currency: string;
-      /**
-       * Format: double
-       * @description Null if Gate priced no call of these cases.
-       */
-      total: number | null;
-      parts: components["schemas"]["CostPart"][];
-      /** @description Model turns that went past Gate or have no price. */
-      unpriced_turns: number;
-    };
-    CostPart: {
-      hop: string;
-      /** @description The model, the tool or the path. */
-      name: string;
-      calls: number;
-      /** Format: double */
-      cost: number;
-    };
-    DecisionAnswer: {
-      output: unknown;
-      decisions: components["schemas"]["DecisionTaken"][];
-      /** @description Why values inside FEEL were null. */
-      notes: string[];
-      version: number;
-    };
-    DecisionCallRequest: {
-      variables?: {
-        [key: string]: unknown;
-      };
-      /** @description By default the latest. */
-      version?: number;
-    };
-    DecisionCheck: {
-      /** @description Of overlaps and gaps, those looked for. */
-      checked: string[];
-      needs: components["schemas"]["DecisionNeed"][];
-      findings: components["schemas"]["TableFinding"][];
-    };
-    DecisionDraftRequest: {
-      xml: string;
-      /** @description The id of a decision, decision service or knowledge model. */
-      decision: string;
-    };
-    DecisionFailure: {
-      code: string;
-      decision: string;
-      message: string;
-    };
-    DecisionNeed: {
-      path: string[];
-      type: string;
-      choices: unknown[];
-    };
-    DecisionTaken: {
-      decision: string;
-      name: string;
-      inputs: {
-        [key: string]: unknown;
-      };
-      output: unknown;
-      /** @description Rules, counted from 1; null unless a table. */
-      matched: number[] | null;
-      tables: components["schemas"]["TableHit"][];
-    };
-    DecisionTrialRequest: {
-      xml: string;
-      /** @description The id of a decision, decision service or knowledge model. */
-      decision: string;
-      variables?: {
-        [key: string]: unknown;
-      };
-    };
-    DecisionTried: {
-      output: unknown;
-      decisions: components["schemas"]["DecisionTaken"][];
-      /** @description Why values inside FEEL were null. */
-      notes: string[];
-      failures: components["schemas"]["DecisionFailure"][];
-    };
-    DemoPeople: {
-      /** @description Empty outside the demo. */
-      usernames: string[];
-    };
-    DeployRequest: {
-      files: string[];
-      /** @default  */
-      note?: string;
-      /** @description Published files whose ids these may take, by name. */
-      replaces?: string[];
-      /** @description Published definitions to retire, each as KIND:ID. */
-      retires?: string[];
-    };
-    Deployment: {
-      readonly id: number;
-      by: string;
-      note?: string;
-      /** Format: date-time */
-      readonly created_at: string;
-      /** @description Those that got a new version. */
-      definitions: components["schemas"]["Version"][];
-      /** @description Warnings, which did not stop it. */
-      problems: components["schemas"]["ModelProblem"][];
-    };
-    Difference: {
-      link: number;
-      entry: number;
-      recorded: unknown;
-      derived: unknown;
-    };
-    DirectCaller: {
-      /** @description agent or connection */
-      kind: string;
-      name: string;
-      origin: string;
-    };
-    DirectCallerListing: {
-      results: components["schemas"]["DirectCaller"][];
-      next: string | null;
-    };
-    DiscretionaryItem: {
-      /** @description The stage or human task whose planning table offers it. */
-      node: number;
-      element: string;
-      name: string;
-      description: string;
-      within: string;
-      /** @description It calls a tool with the planner's arguments. */
-      takes_arguments: boolean;
-      /** @description Those that it requires. */
-      argument_names: string[];
-      /** @description The tool's JSON Schema, if the connection gives one. */
-      argument_schema: unknown;
-      /** @description Why the caller may not plan it. */
-      barred: string | null;
-    };
-    EditedRequest: {
-      content: string;
-      before: string;
-    };
-    ElementHeat: {
-      element: string;
-      name: string;
-      /** @description Whether other elements lie inside it. */
-      holds: boolean;
-      cases: number;
-      visits: number;
-      /**
-       * Format: double
-       * @description The mean length of a finished visit.
-       */
-      seconds: number | null;
-    };
-    ErasureRequest: {
-      why: string;
-    };
-    ExpressionCheck: {
-      /** @description Null when the text parses. */
-      message: string | null;
-      /** @description In code points from 0. */
-      position: number | null;
-    };
-    ExpressionRequest: {
-      text: string;
-      /**
-       * @description * `value` - value
-       *     * `condition` - condition
-       *     * `feel` - feel
-       *     * `tests` - tests
-       * @default value
-       * @enum {string}
-       */
-      mode?: "value" | "condition" | "feel" | "tests";
-    };
-    FeelFunction: {
-      name: string;
-      signatures: string[];
-    };
-    FeelFunctionListing: {
-      results: components["schemas"]["FeelFunction"][];
-      next: string | null;
-    };
-    FileTextRequest: {
-      /** @description The file's text. */
-      content: string;
-    };
-    GateApproval: {
-      by: string;
-      on_behalf_of: string;
-      signed: boolean;
-      values: {
-        [key: string]: unknown;
-      };
-      /** @description The values of which the permit has only a digest. */
-      too_large: string[];
-    };
-    GateBound: {
-      /** @description The limit that Gate put on each choice's output. */
-      tokens: number;
-      /** @description The caller's own limit. */
-      asked: number | null;
-      budget: string;
-    };
-    GateBudget: {
-      id: string;
-      profile: string;
-      /** @description calls, tokens, the currency, or `amount` for a value in the call */
-      unit: string;
-      /** @description The value that is summed, such as body.amount. */
-      of: string;
-      by: string;
-      when: string;
-      per: string;
-      scope: string;
-      /** Format: double */
-      limit: number;
-      /** Format: date-time */
-      resets_at: string;
-      /** @description Those that have spent most in this window. */
-      spenders: components["schemas"]["GateSpender"][];
-    };
-    GateCall: {
-      id: string;
-      /** Format: date-time */
-      at: string;
-      decided: components["schemas"]["GateDecision"];
-      settled: components["schemas"]["GateSettlement"] | null;
-      /** @description Those of the permit it spent. Null if the case is erased or another workspace's. */
-      approvals: components["schemas"]["GateApproval"][] | null;
-    };
-    GateClaim: {
-      case: string;
-      step: string;
-      call: string;
-    };
-    GateControls: {
-      /**
-       * @description Empty for the whole deployment.
-       * @default
-       */
-      profile?: string;
-      access_rules: components["schemas"]["GateRule"][];
-      default_action: string;
-      guardrails: components["schemas"]["GateGuardrail"][];
-    };
-    GateDecision: {
-      reason: string;
-      message: string;
-      rule: string;
-      controls: string[];
-      findings: components["schemas"]["GateFinding"][];
-      rewritten: string[];
-      changed: boolean;
-      upstream: string;
-      digest: string;
-      /** @description allowed or refused */
-      verdict: string;
-      key: string;
-      profile: string;
-      agent: string;
-      user: string;
-      hop: string;
-      method: string;
-      target: string;
-      routine: boolean;
-      claim: components["schemas"]["GateClaim"];
-      policy: string;
-      writes: boolean;
-      /** @description Whether writes to the upstream need a permit. */
-      permit_required: boolean;
-      permit: components["schemas"]["GatePermit"] | null;
-      bound: components["schemas"]["GateBound"] | null;
-    };
-    GateFinding: {
-      guardrail: string;
-      kind: string;
-      /** @description block, rewrite or flag */
-      action: string;
-      /** @description request or reply */
-      direction: string;
-      controls: string[];
-    };
-    GateGuardrail: {
-      name: string;
-      action: string;
-      hops: string[];
-      detect: string[];
-      patterns: number;
-      words: number;
-      controls: string[];
-    };
-    GateKey: {
-      id: number;
-      name: string;
-      /** @description The key's last characters. */
-      hint: string;
-      profile: string;
-      agent: string;
-      /** @description active, expired, revoked, or refused if Gate's configuration no longer has its profile */
-      readonly state: string;
-      readonly budgets: components["schemas"]["GateKeyBudget"][];
-      /** Format: date-time */
-      created_at: string;
-      created_by: string;
-      /** Format: date-time */
-      expires_at: string | null;
-      /** Format: date-time */
-      revoked_at: string | null;
-    };
-    GateKeyBudget: {
-      id: string;
-      profile: string;
-      /** @description calls, tokens, the currency, or `amount` for a value in the call */
-      unit: string;
-      /** @description The value that is summed, such as body.amount. */
-      of: string;
-      by: string;
-      when: string;
-      per: string;
-      scope: string;
-      /** Format: double */
-      limit: number;
-      /**
-       * Format: double
-       * @description Null if it is kept for each person or value, or in another workspace.
-       */
-      left: number | null;
-    };
-    GatePermit: {
-      id: string;
-      workspace: string;
-      definition: string;
-      case: string;
-      element: string;
-      call: string;
-      idempotency_key: string;
-      approvers: string[];
-      signers: string[];
-      /** @description Salted digests, by name. */
-      values: {
-        [key: string]: string;
-      };
-    };
-    GatePolicy: {
-      /** @description Empty when KIRTO_GATE_CONFIG is not set. */
-      file: string;
-      digest: string;
-      /** Format: date-time */
-      loaded_at: string;
-      /** @description Why the file as it now stands is not in force. */
-      error: string;
-      currency: string;
-      upstreams: components["schemas"]["GateUpstream"][];
-      lists: components["schemas"]["GateControls"][];
-    };
-    GateRule: {
-      name: string;
-      at: string[] | null;
-      readonly condition: string;
-      action: string;
-      message: string;
-      controls: string[];
-    };
-    GateRuling: {
-      profile: string;
-      allowed: boolean;
-      /** @default  */
-      rule?: string;
-      error: string;
-    };
-    GateSampleRequest: {
-      /**
-       * @description * `model` - model
-       *     * `mcp` - mcp
-       *     * `a2a` - a2a
-       *     * `http` - http
-       * @enum {string}
-       */
-      hop: "model" | "mcp" | "a2a" | "http";
-      /**
-       * @description The name of a key in force, which gives the profile and the agent.
-       * @default
-       */
-      key?: string;
-      /**
-       * @description For a caller without a key.
-       * @default
-       */
-      profile?: string;
-      /** @default  */
-      user?: string;
-      /** @default  */
-      email?: string;
-      groups?: string[];
-      /**
-       * @description The model, MCP server, peer agent or HTTP service.
-       * @default
-       */
-      target?: string;
-      /** @default  */
-      method?: string;
-      /**
-       * @description The tool.
-       * @default
-       */
-      name?: string;
-      /**
-       * @description The tool's arguments or the body, as JSON text.
-       * @default
-       */
-      args?: string;
-      /**
-       * @description What follows the service's name, with the query.
-       * @default
-       */
-      path?: string;
-      /** @default  */
-      text?: string;
-      /**
-       * @description Whether the call comes with a permit that fits it.
-       * @default false
-       */
-      permit?: boolean;
-      approvers?: string[];
-      signers?: string[];
-      /**
-       * @description The approved values, as JSON text.
-       * @default
-       */
-      approved?: string;
-    };
-    GateSettlement: {
-      reason: string;
-      message: string;
-      rule: string;
-      controls: string[];
-      findings: components["schemas"]["GateFinding"][];
-      rewritten: string[];
-      changed: boolean;
-      upstream: string;
-      digest: string;
-      /** @description completed, upstream_error, blocked, failed or disconnected */
-      outcome: string;
-      status: number | null;
-      streamed: boolean;
-      scrubbed: boolean;
-      usage: components["schemas"]["GateUsage"] | null;
-      /** Format: decimal */
-      cost: string | null;
-      /** Format: double */
-      first_byte_ms: number | null;
-      /** Format: double */
-      duration_ms: number;
-      /** @description Whether `usage` is all that the call was allowed. */
-      reservation_kept: boolean;
-      /** @description Also charged, for a provider that timed out before its fallback ran. */
-      abandoned: components["schemas"]["GateUsage"] | null;
-      /** @description Where the price came from, when not from the file. */
-      price_list: string;
-    };
-    GateSpender: {
-      subject: string;
-      /** Format: double */
-      spent: number;
-    };
-    GateSpending: {
-      budgets: components["schemas"]["GateBudget"][];
-    };
-    GateTrial: {
-      allowed: boolean;
-      reason: string;
-      message: string;
-      rulings: components["schemas"]["GateRuling"][];
-      findings: components["schemas"]["GateFinding"][];
-      /** @description The text or the arguments as the upstream would get them. */
-      sent: string;
-      /** @description What could still refuse it. */
-      unchecked: string[];
-    };
-    GateUpstream: {
-      hop: string;
-      name: string;
-      door: string;
-      models: string[];
-      /** @default false */
-      permit_required?: boolean;
-    };
-    GateUsage: {
-      input_tokens: number;
-      output_tokens: number;
-      cached_tokens: number;
-      estimated: boolean;
-      /** @description Part of the output. */
-      reasoning_tokens: number;
-      /** @description Part of the input. */
-      cache_write_tokens: number;
-      /** @description Part of the cache writes. */
-      cache_write_1h_tokens: number;
-      /** @description Part of the input and the output. */
-      compaction_tokens: number;
-    };
-    GateVerdict: {
-      id: string;
-      /** @description allowed, refused, or what became of an allowed call that Gate ended */
-      verdict: string;
-      reason: string;
-      message: string;
-      rule: string;
-      controls: string[];
-      rewritten: string[];
-    };
-    GateVerification: {
-      whole: boolean;
-      records: number;
-      chains: number;
-      problem: string;
-    };
-    Group: {
-      name: string;
-      description: string;
-      /** @description The value in the provider's groups claim that leads here. */
-      claim: string;
-      /** @description Given to those who arrive with the claim. */
-      roles: ("admin" | "modeler" | "operator" | "participant" | "auditor" | "manager" | "integration")[];
-      members: string[];
-    };
-    GroupChangeRequest: {
-      description?: string;
-      claim?: string;
-      roles?: ("admin" | "modeler" | "operator" | "participant" | "auditor" | "manager" | "integration")[];
-      members?: string[];
-    };
-    GroupListing: {
-      results: components["schemas"]["Group"][];
-      next: string | null;
-    };
-    HandedOn: {
-      /** Format: uuid */
-      id: string;
-      /** @description Why the task stays where it is. */
-      refusal: string | null;
-    };
-    HandedOnListing: {
-      results: components["schemas"]["HandedOn"][];
-      next: string | null;
-    };
-    HandoverRequest: {
-      /** @description By default, each task's candidates. */
-      to?: string;
-    };
-    Heat: {
-      kind: string;
-      /** @description The version whose diagram this is. */
-      version: number;
-      xml: string;
-      /** @description How many of the period's newest cases were read. */
-      sampled: number;
-      elements: components["schemas"]["ElementHeat"][];
-    };
-    Hold: {
-      /**
-       * @description * `definition` - definition
-       *     * `agent` - agent
-       *     * `connection` - connection
-       *     * `calls` - calls
-       * @enum {string}
-       */
-      readonly kind: "definition" | "agent" | "connection" | "calls";
-      readonly key: string;
-      readonly by: string;
-      readonly why: string;
-      /** Format: date-time */
-      readonly since: string;
-    };
-    HoldChangeRequest: {
-      /**
-       * @description * `definition` - definition
-       *     * `agent` - agent
-       *     * `connection` - connection
-       *     * `calls` - calls
-       * @enum {string}
-       */
-      kind: "definition" | "agent" | "connection" | "calls";
-      /**
-       * @description The definition, agent or connection; none for calls.
-       * @default
-       */
-      key?: string;
-      why: string;
-    };
-    ImportRequest: {
-      files: string[];
-      /**
-       * @description Write Kirto's settings, as `kirto convert` does.
-       * @default false
-       */
-      convert?: boolean;
-    };
-    Incident: {
-      /** Format: uuid */
-      readonly id: string;
-      /** Format: uuid */
-      readonly case: string;
-      readonly element: string;
-      readonly code: string;
-      readonly message: string;
-      /** Format: date-time */
-      readonly raised_at: string;
-      readonly outlived: boolean;
-      definition: string;
-      version: number;
-      name: string;
-      business_key: string | null;
-      readonly asks_outcome: boolean;
-    };
-    IncidentCause: {
-      definition: string;
-      name: string;
-      element: string;
-      code: string;
-      /** @description That of one of them. */
-      message: string;
-      count: number;
-      /** Format: date-time */
-      oldest: string;
-      /** Format: date-time */
-      newest: string;
-    };
-    IncidentCauses: {
-      results: components["schemas"]["IncidentCause"][];
-    };
-    IncidentFigures: {
-      unit: string;
-      steps: components["schemas"]["IncidentStep"][];
-      causes: components["schemas"]["IncidentTally"][];
-    };
-    IncidentFilterRequest: {
-      /** Format: uuid */
-      case?: string;
-      definition?: string;
-      element?: string;
-      code?: string;
-    };
-    IncidentSelection: {
-      incidents: string[];
-      /** @description How many cases they are in. */
-      cases: number;
-    };
-    IncidentStep: {
-      /** Format: date-time */
-      at: string;
-      raised: number;
-      open: number;
-    };
-    IncidentTally: {
-      code: string;
-      element: string;
-      raised: number;
-      open: number;
-    };
-    IssuedToken: {
-      token: string;
-    };
-    JobFailureRequest: {
-      lease: string;
-      /** @default WORKER_FAILED */
-      code?: string;
-      /** @default  */
-      message?: string;
-      /**
-       * @description An error for the model to catch.
-       * @default false
-       */
-      business?: boolean;
-      /** @description Set with a business error. */
-      variables?: {
-        [key: string]: unknown;
-      };
-      /** @default true */
-      retry?: boolean;
-      retry_after?: number | null;
-      /** @default false */
-      outcome_unknown?: boolean;
-    };
-    JobResultRequest: {
-      /** @description May be sent, and is not needed. */
-      lease?: string | null;
-      /** @description Goes through the task's outputs. */
-      result?: unknown;
-      /** @description Set as they are. */
-      variables?: {
-        [key: string]: unknown;
-      };
-    };
-    LeaseExtension: {
-      /** Format: date-time */
-      readonly expires_at: string;
-    };
-    LeaseExtensionRequest: {
-      lease: string;
-      /** @default 60 */
-      seconds?: number;
-    };
-    LeaseRequestRequest: {
-      topics: string[];
-      /** @default 1 */
-      limit?: number;
-      /** @default 60 */
-      seconds?: number;
-      /**
-       * @description The worker does a job once per key, so a lapsed lease may be offered again.
-       * @default false
-       */
-      idempotent?: boolean;
-    };
-    LeasedJob: {
-      /** Format: uuid */
-      id: string;
-      lease: string;
-      /** Format: date-time */
-      expires_at: string;
-      topic: string;
-      /** Format: uuid */
-      case: string;
-      business_key: string | null;
-      element: string;
-      attempt: number;
-      idempotency_key: string;
-      inputs: {
-        [key: string]: unknown;
-      };
-      variables: {
-        [key: string]: unknown;
-      };
-    };
-    LeasedJobs: {
-      results: components["schemas"]["LeasedJob"][];
-    };
-    LeftBehind: {
-      kind: string;
-      key: string;
-      /** @description The message among the problems that retiring it settles. */
-      warning: string;
-      /** @description What keeps it from being retired. */
-      users: string[];
-    };
-    LegalHoldRequest: {
-      why: string;
-      held: boolean;
-    };
-    Link: {
-      seq: number;
-      /** Format: date-time */
-      time: string;
-      build: string;
-      hash: string;
-      outline: string[];
-      erased: boolean;
-      input: unknown;
-      entries: unknown[];
-    };
-    LinkListing: {
-      results: components["schemas"]["Link"][];
-      next: string | null;
-    };
-    Live: {
-      kind: string;
-      key: string;
-      name: string;
-      version: number;
-    };
-    MadeGateKey: {
-      id: number;
-      name: string;
-      /** @description The key's last characters. */
-      hint: string;
-      profile: string;
-      agent: string;
-      /** @description active, expired, revoked, or refused if Gate's configuration no longer has its profile */
-      readonly state: string;
-      readonly budgets: components["schemas"]["GateKeyBudget"][];
-      /** Format: date-time */
-      created_at: string;
-      created_by: string;
-      /** Format: date-time */
-      expires_at: string | null;
-      /** Format: date-time */
-      revoked_at: string | null;
-      /** @description Shown only in this reply. */
-      key: string;
-    };
-    Mark: {
-      /** @description The expression, path or name that holds the mistake. */
-      text: string;
-      /** @description Where the word at fault starts, in code points. */
-      start: number;
-      end: number;
-      /** @description What was probably meant in its place. */
-      replacement: string | null;
-      /** @description In a decision, the id of what holds the text. */
-      cell: string | null;
-    };
-    Message: {
-      /** Format: uuid */
-      readonly id: string;
-      readonly name: string;
-      /**
-       * @description * `waiting` - waiting
-       *     * `correlated` - correlated
-       *     * `expired` - expired
-       *     * `refused` - refused
-       * @enum {string}
-       */
-      readonly status: "waiting" | "correlated" | "expired" | "refused";
-      readonly held: boolean;
-      /** Format: uuid */
-      readonly case: string | null;
-      readonly refusal: string | null;
-      /** Format: date-time */
-      readonly published_at: string;
-      /** Format: date-time */
-      readonly expires_at: string;
-    };
-    MessageRequestRequest: {
-      name: string;
-      /** @description The correlation key. */
-      key?: string | null;
-      variables?: {
-        [key: string]: unknown;
-      };
-      /** @description How long it waits for a case. By default, an hour. */
-      ttl?: string | number;
-      /** @description A repeat with the same id, name and key is the same message. */
-      id?: string;
-    };
-    MigrationPreview: {
-      version: number;
-      total: number;
-      mapping: {
-        [key: string]: string;
-      };
-      results: components["schemas"]["MigrationVerdict"][];
-      /** Format: uuid */
-      next: string | null;
-    };
-    MigrationQuestionRequest: {
-      definition: string;
-      from_version?: number;
-      version?: number;
-      mapping?: {
-        [key: string]: string;
-      };
-      cases?: string[];
-      /**
-       * Format: uuid
-       * @description The `next` of the answer before.
-       */
-      after?: string;
-    };
-    MigrationVerdict: {
-      /** Format: uuid */
-      case: string;
-      business_key: string | null;
-      version: number;
-      can_move: boolean;
-      problems: string[];
-    };
-    ModelProblem: {
-      file: string;
-      /**
-       * @description * `error` - error
-       *     * `warning` - warning
-       * @enum {string}
-       */
-      severity: "error" | "warning";
-      element: string | null;
-      line: number | null;
-      message: string;
-      /** @description The other file that defines this id. Name it in `replaces` to go ahead. */
-      replaces: string | null;
-      /** @description The id of that file's model, or of the agent whose guard is in the way. */
-      model: number | null;
-      /** @description The ids of the elements and flows by which `element` is reached without its approvals. */
-      path: string[];
-      mark: components["schemas"]["Mark"] | null;
-    };
-    ModelSummary: {
-      readonly id: number;
-      /**
-       * @description * `bpmn` - bpmn
-       *     * `cmmn` - cmmn
-       *     * `dmn` - dmn
-       *     * `form` - form
-       *     * `agent` - agent
-       *     * `connection` - connection
-       * @enum {string}
-       */
-      type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection";
-      name: string;
-      filename: string;
-      defines: string[][];
-      version: number | null;
-      /** @description Whether it differs from what is published. */
-      readonly changed: boolean;
-      /** @description Whether another file has taken an id that it published. */
-      replaced: boolean;
-      /** @description Whether all that it published has been retired. */
-      retired: boolean;
-      /** @description What new cases get from it. */
-      live: components["schemas"]["Live"][];
-      /** Format: int64 */
-      revision?: number;
-      updated_by: string;
-      /** Format: date-time */
-      readonly updated_at: string;
-    };
-    ModelSummaryListing: {
-      results: components["schemas"]["ModelSummary"][];
-      next: string | null;
-    };
-    Mplp: {
-      context: {
-        [key: string]: unknown;
-      };
-      plan?: {
-        [key: string]: unknown;
-      };
-      confirm?: {
-        [key: string]: unknown;
-      };
-      trace: {
-        [key: string]: unknown;
-      };
-    };
-    NamedElement: {
-      id: string;
-      name: string;
-      /** @description Whether a case can wait here. */
-      waits: boolean;
-      /** @description Whether an operator can move a case here. */
-      enterable: boolean;
-    };
-    NamedElementListing: {
-      results: components["schemas"]["NamedElement"][];
-      next: string | null;
-    };
-    NewAbsenceRequest: {
-      deputy: string;
-      /**
-       * Format: date-time
-       * @description By default, now.
-       */
-      starts?: string;
-      /** Format: date-time */
-      ends: string;
-    };
-    NewBacktestRequest: {
-      /** Format: date-time */
-      started_after?: string | null;
-      /** Format: date-time */
-      started_before?: string | null;
-      cases?: string[];
-      /**
-       * @description The newest so many.
-       * @default 1000
-       */
-      limit?: number;
-      /**
-       * @description Above 0, new model turns are really asked.
-       * @default 0
-       */
-      token_cap?: number;
-      /** @description Other drafts to try with it. */
-      along?: number[];
-    };
-    NewGateKeyRequest: {
-      name: string;
-      /** @default  */
-      profile?: string;
-      /** @default  */
-      agent?: string;
-      /** Format: date-time */
-      expires_at?: string | null;
-    };
-    NewModelRequest: {
-      content: string;
-      /**
-       * @description * `bpmn` - bpmn
-       *     * `cmmn` - cmmn
-       *     * `dmn` - dmn
-       *     * `form` - form
-       *     * `agent` - agent
-       *     * `connection` - connection
-       * @enum {string}
-       */
-      type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection";
-      name: string;
-    };
-    NewOfferRequest: {
-      /**
-       * @description * `process` - process
-       *     * `decision` - decision
-       *     * `connection` - connection
-       * @enum {string}
-       */
-      kind: "process" | "decision" | "connection";
-      key: string;
-      /** @description The workspace that may call it. */
-      to: string;
-    };
-    NewPasskeyRequest: {
-      name: string;
-      /** @description What the browser's PublicKeyCredential.toJSON() gave. */
-      credential: {
-        [key: string]: unknown;
-      };
-    };
-    NewScenarioRequest: {
-      variables?: {
-        [key: string]: unknown;
-      };
-      steps?: {
-        [key: string]: unknown;
-      }[];
-      /**
-       * @description Who starts it.
-       * @default
-       */
-      by?: string;
-      name: string;
-      /** @description A scenario file, in place of a run. */
-      text?: string;
-    };
-    NewTokenRequest: {
-      name: string;
-      /** @description A manager may name someone else. */
-      user?: string;
-      days?: number | null;
-    };
-    NewUserRequest: {
-      username: string;
-      name?: string;
-      email?: string;
-      roles: ("admin" | "modeler" | "operator" | "participant" | "auditor" | "manager" | "integration")[];
-      groups?: string[];
-      topics?: string[];
-      password?: string;
-      /**
-       * @description A program's account. The role integration implies it.
-       * @default false
-       */
-      service?: boolean;
-      /**
-       * @description Bring in someone who is in another workspace already.
-       * @default false
-       */
-      existing?: boolean;
-    };
-    NewWorkspaceRequest: {
-      name: string;
-    };
-    NewerModel: {
-      kind: string;
-      key: string;
-      version: number;
-      address: string | null;
-    };
-    Note: {
-      id: number;
-      /** Format: uuid */
-      task: string;
-      task_name: string;
-      /** @description assigned, released, comment or file. */
-      kind: string;
-      by: string;
-      /** Format: date-time */
-      at: string;
-      /** @description The assignee, the comment or the file's name. */
-      text: string;
-      size: number | null;
-      sha256: string | null;
-    };
-    Offer: {
-      readonly id: number;
-      readonly workspace: string;
-      /**
-       * @description * `process` - process
-       *     * `decision` - decision
-       *     * `connection` - connection
-       * @enum {string}
-       */
-      readonly kind: "process" | "decision" | "connection";
-      readonly key: string;
-      readonly to: string;
-      readonly by: string;
-      /** Format: date-time */
-      readonly at: string;
-    };
-    OfferListing: {
-      results: components["schemas"]["Offer"][];
-      next: string | null;
-    };
-    OpenApiReading: {
-      document: {
-        [key: string]: unknown;
-      };
-      operations: components["schemas"]["ConnectionTool"][];
-    };
-    OpenModel: {
-      readonly id: number;
-      /**
-       * @description * `bpmn` - bpmn
-       *     * `cmmn` - cmmn
-       *     * `dmn` - dmn
-       *     * `form` - form
-       *     * `agent` - agent
-       *     * `connection` - connection
-       * @enum {string}
-       */
-      type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection";
-      name: string;
-      filename: string;
-      defines: string[][];
-      version: number | null;
-      /** @description Whether it differs from what is published. */
-      readonly changed: boolean;
-      /** @description Whether another file has taken an id that it published. */
-      replaced: boolean;
-      /** @description Whether all that it published has been retired. */
-      retired: boolean;
-      /** @description What new cases get from it. */
-      live: components["schemas"]["Live"][];
-      /** Format: int64 */
-      revision?: number;
-      updated_by: string;
-      /** Format: date-time */
-      readonly updated_at: string;
-      problems: components["schemas"]["ModelProblem"][];
-      /** @description What could not be checked. */
-      unchecked: string[];
-      /** @description Unpublished drafts that would be published with it. */
-      companions: components["schemas"]["ModelSummary"][];
-      /** @description Whether a model that it uses has unpublished changes. */
-      others_changed: boolean;
-      content: string;
-    };
-    OperatorActionRequest: {
-      /** @description Goes on the record. */
-      why: string;
-      variables?: {
-        [key: string]: unknown;
-      };
-      /** @description skip, outcome: goes through the outputs. */
-      result?: unknown;
-      /** @description outcome: whether the call took effect. */
-      happened?: boolean;
-      /** @description retry, outcome: first take the latest connection or agent of the step. */
-      latest?: boolean;
-      /** @description outcome: send today's request with this `digest`, in place of the old one. */
-      request?: string;
-      /** @description skip, move, variables: an element that is active once. */
-      element?: string;
-      /** @description Or one instance of an element. */
-      node?: number;
-      /** @description move: the element to go on from. */
-      to?: string;
-      /** @description migrate */
-      version?: number;
-      /** @description migrate: old ids to new ids. */
-      mapping?: {
-        [key: string]: string;
-      };
-    };
-    OriginRequest: {
-      origin: string;
-    };
-    OutgoingRequest: {
-      /** @description The connection's endpoint. */
-      address: string | null;
-      inputs: {
-        [key: string]: unknown;
-      };
-      digest: string;
-    };
-    OwnIdsRequest: {
-      /** @description The revision that was seen. */
-      revision: number;
-      /**
-       * @description A new name for it.
-       * @default
-       */
-      name?: string;
-    };
-    OwnPasskeys: {
-      passkeys: components["schemas"]["Passkey"][];
-      /** @description You chose to be asked for one at every sign-in. */
-      second_factor: boolean;
-      /** @description You are asked whatever you choose. */
-      is_required: boolean;
-      /** @description A first passkey can be added without the password. */
-      recent_sign_in: boolean;
-    };
-    PaginatedBatchItemList: {
-      results: components["schemas"]["BatchItem"][];
-      /** Format: uri */
-      next: string | null;
-    };
-    PaginatedBatchList: {
-      results: components["schemas"]["Batch"][];
-      /** Format: uri */
-      next: string | null;
-    };
-    PaginatedChangeList: {
-      results: components["schemas"]["Change"][];
-      /** Format: uri */
-      next: string | null;
-    };
-    PaginatedGateCallList: {
-      results: components["schemas"]["GateCall"][];
-      /** Format: uri */
-      next: string | null;
-    };
-    PaginatedGateKeyList: {
-      results: components["schemas"]["GateKey"][];
-      /** Format: uri */
-      next: string | null;
-    };
-    PaginatedHoldList: {
-      results: components["schemas"]["Hold"][];
-      /** Format: uri */
-      next: string | null;
-    };
-    PaginatedIncidentList: {
-      results: components["schemas"]["Incident"][];
-      /** Format: uri */
-      next: string | null;
-    };
-    PaginatedTaskList: {
-      results: components["schemas"]["Task"][];
-      /** Format: uri */
-      next: string | null;
-    };
-    PaginatedTokenList: {
-      results: components["schemas"]["Token"][];
-      /** Format: uri */
-      next: string | null;
-    };
-    PaginatedUserList: {
-      results: components["schemas"]["User"][];
-      /** Format: uri */
-      next: string | null;
-    };
-    Passkey: {
-      id: number;
-      name: string;
-      /** Format: date-time */
-      created: string;
-      /** Format: date-time */
-      last_used: string | null;
-    };
-    PasskeyLeaveRequest: {
-      /** @description What the browser's PublicKeyCredential.toJSON() gave. */
-      proof?: {
-        [key: string]: unknown;
-      };
-      /** @default  */
-      password?: string;
-    };
-    PasskeyOptions: {
-      /** @description In the JSON form that the browser's WebAuthn API parses. */
-      options: {
-        [key: string]: unknown;
-      };
-    };
-    PasskeyRemovalRequest: {
-      /** Format: int64 */
-      id: number;
-      /** @description What the browser's PublicKeyCredential.toJSON() gave. */
-      proof: {
-        [key: string]: unknown;
-      };
-    };
-    PasskeyRequirementRequest: {
-      is_required: boolean;
-    };
-    PasskeySignInRequest: {
-      /** @description What the browser's PublicKeyCredential.toJSON() gave. */
-      credential: {
-        [key: string]: unknown;
-      };
-    };
-    PasswordChangeRequest: {
-      /** @default  */
-      current?: string;
-      password: string;
-    };
-    PatchedUserChangeRequest: {
-      name?: string;
-      email?: string;
-      roles?: ("admin" | "modeler" | "operator" | "participant" | "auditor" | "manager" | "integration")[];
-      groups?: string[];
-      topics?: string[];
-      is_active?: boolean;
-      password?: string;
-    };
-    Person: {
-      username: string;
-      name: string;
-    };
-    PersonListing: {
-      results: components["schemas"]["Person"][];
-      next: string | null;
-    };
-    Plan: {
-      /** @description writing, confirming, running, completed, failed, rejected, invalid or cancelled. */
-      stage: string;
-      goal: string;
-      title: string;
-      objective: string;
-      /** @description 0 until a plan is valid. */
-      round: number;
-      /** @description 1 if there is no agent to revise the plan. */
-      rounds: number;
-      /** @description The hash of the compiled process. */
-      process: string | null;
-      /**
-       * Format: uuid
-       * @description The open confirm task.
-       */
-      task: string | null;
-      steps: components["schemas"]["PlanStep"][];
-      /** @description The steps of the round before that are gone. */
-      removed: string[];
-      decisions: components["schemas"]["PlanDecision"][];
-      /** @description Why the agent's last plan was not valid. */
-      problems: string[];
-      incidents: string[];
-    };
-    PlanBindings: {
-      bindings: {
-        [key: string]: unknown;
-      };
-      readonly roles: components["schemas"]["PlanRole"][];
-      readonly planner: string;
-      readonly agents: string[];
-      readonly connections: components["schemas"]["PlanConnection"][];
-    };
-    PlanBindingsRequest: {
-      bindings: {
-        [key: string]: unknown;
-      };
-    };
-    PlanConnection: {
-      name: string;
-      type: string;
-      tools: string[];
-    };
-    PlanDecision: {
-      round: number;
-      status: string;
-      by: string;
-      /** Format: date-time */
-      at: string;
-      reason: string;
-    };
-    PlanDraft: {
-      /** @description The draft, under /models. */
-      id: number;
-    };
-    PlanItemInstance: {
-      node: number;
-      /** @description The instance that contains it. */
-      stage: number | null;
-      /** @description The case model that the item belongs to. */
-      definition: string;
-      element: string;
-      name: string;
-      /** @description The CMMN element that defines it, such as humanTask. */
-      type: string;
-      state: string;
-      /** @description What it waits for, or why it is still open. */
-      reason: string | null;
-      is_required: boolean;
-      /** @description 1 for the first instance in its stage, 2 for the next… */
-      number: number;
-      planner: string | null;
-      /**
-       * Format: uuid
-       * @description Its open task in the inbox.
-       */
-      task: string | null;
-      /** Format: date-time */
-      due: string | null;
-      /** @description What the caller may do now. */
-      transitions: string[];
-      /** @description It is an event that would end the case if raised now. */
-      ends_case: boolean;
-    };
-    PlanRole: {
-      name: string;
-      binding: {
-        [key: string]: unknown;
-      };
-      /** @description A task type, or person. */
-      type: string | null;
-      description: string;
-      /** @description Why the role cannot be used. */
-      unbound: string | null;
-    };
-    PlanStartRequest: {
-      /** @description In place of a context. */
-      goal?: string;
-      /** @description An MPLP context. */
-      context?: {
-        [key: string]: unknown;
-      };
-      /** @description An MPLP plan. With none, an agent writes it. */
-      plan?: {
-        [key: string]: unknown;
-      };
-      /** @description Laid over the server's. For modelers only. */
-      bindings?: {
-        [key: string]: unknown;
-      };
-    };
-    PlanStarted: {
-      /**
-       * Format: uuid
-       * @description The case that runs the plan.
-       */
-      id: string;
-    };
-    PlanStep: {
-      /** Format: uuid */
-      id: string;
-      element: string;
-      description: string;
-      role: string;
-      /** @description A task type, or person. */
-      type: string;
-      /** @description The agent, the connection or the people. */
-      target: string;
-      /** @description Steps, counted from 1. */
-      after: number[];
-      /** @description Null unless the bindings give them. */
-      arguments: {
-        [key: string]: unknown;
-      } | null;
-      /** @description Those that an agent may choose for this HTTP step. */
-      methods: string[];
-      /** @description Whether it is new or differs from the round before. */
-      changed: boolean;
-      status: string;
-      /** @description As text, and cut short if it is long. */
-      result: string | null;
-      error: string | null;
-    };
-    PlanTransitionRequest: {
-      /** @default  */
-      reason?: string;
-      /**
-       * @description * `manualStart` - manualStart
-       *     * `disable` - disable
-       *     * `reenable` - reenable
-       *     * `occur` - occur
-       *     * `complete` - complete
-       *     * `suspend` - suspend
-       *     * `resume` - resume
-       *     * `reactivate` - reactivate
-       *     * `terminate` - terminate
-       * @enum {string}
-       */
-      transition:
-        | "manualStart"
-        | "disable"
-        | "reenable"
-        | "occur"
-        | "complete"
-        | "suspend"
-        | "resume"
-        | "reactivate"
-        | "terminate";
-      variables?: {
-        [key: string]: unknown;
-      };
-    };
-    PlanningRequest: {
-      /** @default  */
-      reason?: string;
-      item: string;
-      arguments?: {
-        [key: string]: unknown;
-      };
-    };
-    PlayRequest: {
-      variables?: {
-        [key: string]: unknown;
-      };
-      steps?: {
-        [key: string]: unknown;
-      }[];
-      /**
-       * @description Who starts it.
-       * @default
-       */
-      by?: string;
-    };
-    Publication: {
-      revision: number;
-      /** @description The number that the model's new version would have. */
-      version: number;
-      /** @description Published models whose changed drafts Play uses. */
-      changed: components["schemas"]["ModelSummary"][];
-      /** @description The other drafts that would be published. */
-      together: components["schemas"]["ModelSummary"][];
-      problems: components["schemas"]["ModelProblem"][];
-      scenarios: components["schemas"]["ScenarioOutcome"][];
-      /** @description Live ids that their files no longer define. */
-      left_behind: components["schemas"]["LeftBehind"][];
-    };
-    PublishRequest: {
-      /** @description The revision that was reviewed. */
-      revision: number;
-      /** @default  */
-      note?: string;
-      /** @description Published files whose ids these may take, by name. */
-      replaces?: string[];
-      /** @description Published definitions to retire, each as KIND:ID. */
-      retires?: string[];
-      /** @description Other drafts to publish in the same deployment. */
-      along?: components["schemas"]["ReviewedRequest"][];
-    };
-    PublishedConnection: {
-      name: string;
-      type: string;
-      description: string;
-      tools: components["schemas"]["ConnectionTool"][];
-    };
-    PublishedConnectionListing: {
-      results: components["schemas"]["PublishedConnection"][];
-      next: string | null;
-    };
-    Recall: {
-      /** @description The newest version that is asked about. */
-      file: components["schemas"]["RecalledFile"] | null;
-      results: components["schemas"]["RecalledCase"][];
-      unread: components["schemas"]["UnreadCase"][];
-      /** @description What else could be summed. */
-      numbers: string[];
-      /** @description Of this page and those before it. */
-      summary: components["schemas"]["RecallSummary"];
-      next: string | null;
-    };
-    RecallSummary: {
-      /** @description The cases that were running at some time in the period. */
-      candidates: number;
-      searched: number;
-      /** @description Those that it touched. */
-      cases: number;
-      totals: components["schemas"]["RecallTotal"][];
-      /** @description Touched, with no number in the variable. */
-      without_amount: number;
-      /** @description They may have been touched, and are in no other figure. */
-      unread: number;
-    };
-    RecallTotal: {
-      currency: string | null;
-      cases: number;
-      sum: unknown;
-    };
-    RecalledCase: {
-      /** Format: uuid */
-      id: string;
-      business_key: string | null;
-      name: string;
-      status: string;
-      state: string;
-      /**
-       * Format: date-time
-       * @description When it was first touched in the period.
-       */
-      at: string;
-      /** @description The link of its record that shows it. */
-      link: number | null;
-      /** @description Of the model that was asked about. */
-      version: number | null;
-      amount: unknown;
-      currency: string | null;
-    };
-    RecalledFile: {
-      model: number;
-      version: number;
-      hash: string;
-      /** @description Whether no version with other content is asked about. */
-      only: boolean;
-    };
-    RenameOffer: {
-      kind: string;
-      old: string;
-      new: string;
-      uses: components["schemas"]["RenamedPlaces"][];
-      /** @description Where the old name stands, and may mean something else. */
-      doubts: components["schemas"]["RenamedPlaces"][];
-      scenarios: string[];
-      /** @description Drafts that have the new name. */
-      clashes: string[];
-    };
-    RenameOfferListing: {
-      results: components["schemas"]["RenameOffer"][];
-      next: string | null;
-    };
-    RenameUsesRequest: {
-      content: string;
-      /**
-       * @description * `variable` - variable
-       *     * `logic name` - logic name
-       *     * `element` - element
-       *     * `decision` - decision
-       *     * `form` - form
-       * @enum {string}
-       */
-      kind: "variable" | "logic name" | "element" | "decision" | "form";
-      old: string;
-      new: string;
-    };
-    Renamed: {
-      /** @description Null if it has no use of the name. */
-      content: string | null;
-    };
-    RenamedPlaces: {
-      model: number;
-      name: string;
-      labels: string[];
-    };
-    ResultField: {
-      variable: string;
-      /** @description Where in the result it is read from. */
-      path: unknown[];
-    };
-    RetirementRequest: {
-      /** @description Published definitions to retire, each as KIND:ID. */
-      retires: string[];
-      /** @default  */
-      note?: string;
-    };
-    ReviewedRequest: {
-      /** Format: int64 */
-      id: number;
-      /** @description The revision that was reviewed. */
-      revision: number;
-    };
-    SaveRequest: {
-      content: string;
-      /** @description The revision that was edited. */
-      revision: number;
-    };
-    ScenarioOutcome: {
-      name: string;
-      model: number;
-      model_name: string;
-      failure: string | null;
-    };
-    SecondFactorRequest: {
-      on: boolean;
-      /** @description What the browser's PublicKeyCredential.toJSON() gave. */
-      proof: {
-        [key: string]: unknown;
-      };
-    };
-    Secret: {
-      name: string;
-      /**
-       * @description * `store` - store
-       *     * `environment` - environment
-       *     * `nowhere` - nowhere
-       * @enum {string}
-       */
-      kept_in: "store" | "environment" | "nowhere";
-      origins: string[];
-      /** @description By configuration, which needs no pairing. */
-      also_sent: components["schemas"]["SecretSender"][];
-      /** Format: date-time */
-      updated: string | null;
-      updated_by: string | null;
-    };
-    SecretListing: {
-      results: components["schemas"]["Secret"][];
-      next: string | null;
-    };
-    SecretSender: {
-      /** @description Gate or Sign-in */
-      by: string;
-      origin: string;
-    };
-    SecretValueRequest: {
-      value: string;
-    };
-    Session: {
-      user: components["schemas"]["User"] | null;
-      /** @description The one that `user` is described in. */
-      workspace: string | null;
-      /** @description Those that they may enter. */
-      workspaces: string[];
-      abilities: (
-        | "SIGN_IN"
-        | "MANAGE_OWN_ACCOUNT"
-        | "NAME_DEPUTIES"
-        | "READ_CASES"
-        | "READ_ALL_CASES"
-        | "START_CASES"
-        | "START_WHATEVER_GROUP"
-        | "BYPASS_START_FORMS"
-        | "CHOOSE_START_EVENTS"
-        | "START_OLDER_VERSIONS"
-        | "START_PLANS"
-        | "EVALUATE_DECISIONS"
-        | "READ_TASKS"
-        | "READ_ALL_TASKS"
-        | "WORK_ON_TASKS"
-        | "MANAGE_ALL_TASKS"
-        | "ANSWER_WITHOUT_APPROVERS"
-        | "WORK_ON_PLAN_ITEMS"
-        | "ACT_IN_ANY_CASE_ROLE"
-        | "OVERWRITE_VARIABLES"
-        | "OPERATE_CASES"
-        | "READ_INCIDENTS"
-        | "READ_BATCHES"
-        | "READ_STOP_SWITCHES"
-        | "SET_STOP_SWITCHES"
-        | "READ_MESSAGES"
-        | "READ_ALL_MESSAGES"
-        | "SEND_MESSAGES"
-        | "WORK_ON_JOBS"
-        | "READ_INSIGHTS"
-        | "READ_METRICS"
-        | "READ_DEFINITIONS"
-        | "READ_MODELS"
-        | "CHECK_MODELS"
-        | "EDIT_MODELS"
-        | "TRY_MODELS"
-        | "PUBLISH_MODELS"
-        | "READ_OFFERS"
-        | "MAKE_OFFERS"
-        | "SET_PLAN_BINDINGS"
-        | "READ_BACKTESTS"
-        | "RUN_BACKTESTS"
-        | "ASK_WHAT_IF"
-        | "TAKE_CHECKPOINTS"
-        | "PLACE_LEGAL_HOLDS"
-        | "LIFT_LEGAL_HOLDS"
-        | "ERASE_CASES"
-        | "READ_GATE"
-        | "EXPORT_GATE_TRAIL"
-        | "MANAGE_GATE_KEYS"
-        | "READ_PEOPLE"
-        | "MANAGE_PEOPLE"
-        | "LIST_SECRETS"
-        | "MANAGE_SECRETS"
-        | "READ_ADMINISTRATION_RECORD"
-        | "MANAGE_INSTALLATION"
-      )[];
-      sso_label: string | null;
-      /** @description A new password may be set without the current one. */
-      by_link: boolean;
-      /**
-       * @description What a sign-in still waits for.
-       *
-       *     * `show` - show
-       *     * `enrol` - enrol
-       * @enum {string|null}
-       */
-      passkey_step: "show" | "enrol" | null;
-    };
-    SheetColumn: {
-      name: string;
-      /**
-       * @description * `input` - input
-       *     * `output` - output
-       *     * `note` - note
-       *     * `skip` - skip
-       * @enum {string}
-       */
-      role: "input" | "output" | "note" | "skip";
-      type: string;
-    };
-    SignInLink: {
-      url: string;
-    };
-    SignInRequest: {
-      /** @default  */
-      username?: string;
-      /** @default  */
-      password?: string;
-      /**
-       * @description From a one-time sign-in link.
-       * @default
-       */
-      code?: string;
-    };
-    SignalRequestRequest: {
-      name: string;
-      variables?: {
-        [key: string]: unknown;
-      };
-    };
-    SignalSent: {
-      /** @description How many cases it goes to or starts. */
-      cases: number;
-    };
-    StartConflict: {
-      type: string;
-      title: string;
-      status: number;
-      detail: string;
-      /**
-       * Format: uuid
-       * @description The case that has the business key already, if that is the reason.
-       */
-      case?: string;
-      /** @description For a start by hand: whether you may see that case. */
-      visible?: boolean;
-    };
-    StartForm: {
-      key: string;
-      kind: string;
-      name: string;
-      version: number;
-      /** @description The variables that the model makes its business key of, if it makes one. */
-      key_from: string[] | null;
-      /** @description A second start with the same business key is refused. */
-      unique: boolean;
-      form: {
-        [key: string]: unknown;
-      } | null;
-      editable: string[][];
-    };
-    Startable: {
-      key: string;
-      kind: string;
-      name: string;
-      version: number;
-    };
-    StartableListing: {
-      results: components["schemas"]["Startable"][];
-      next: string | null;
-    };
-    StepRemedies: {
-      /** @description The request in doubt. */
-      request: components["schemas"]["OutgoingRequest"] | null;
-      /** @description The one that today's values give, if it differs. */
-      todays: components["schemas"]["OutgoingRequest"] | null;
-      /** @description Why no new request can be made. */
-      no_todays: string | null;
-      /** @description What `latest` would bring. */
-      newer: components["schemas"]["NewerModel"][];
-      reads: components["schemas"]["ResultField"][];
-    };
-    Suggestion: {
-      path: string;
-      type: string;
-    };
-    Suggestions: {
-      /** @description Those that can exist there, and their fields. */
-      variables: components["schemas"]["Suggestion"][];
-      /** @description The parts of the result of the element's job. */
-      result: components["schemas"]["Suggestion"][];
-      /** @description All that the model reads. */
-      read: string[];
-    };
-    SwitchRequest: {
-      username: string;
-    };
-    TableExportRequest: {
-      xml: string;
-      /** @description The id of a decision, decision service or knowledge model. */
-      decision: string;
-      /**
-       * @description * `xlsx` - xlsx
-       *     * `csv` - csv
-       * @enum {string}
-       */
-      format: "xlsx" | "csv";
-    };
-    TableFinding: {
-      /** @description unreadable, overlap, gap or unchecked */
-      kind: string;
-      rules: number[];
-      message: string;
-    };
-    TableHit: {
-      owner: string;
-      rules: number[];
-    };
-    TableImportRequest: {
-      /**
-       * Format: binary
-       * @description The DMN file.
-       */
-      draft: string;
-      decision: string;
-      /**
-       * Format: binary
-       * @description An .xlsx or .csv file.
-       */
-      file: string;
-      /** @description One for each of the answer's `columns`. */
-      roles?: ("input" | "output" | "note" | "skip")[];
-      /** @description One for each of the answer's `columns`. A blank one is worked out from the cells. */
-      types?: (
-        | "string"
-        | "number"
-        | "boolean"
-        | "date"
-        | "time"
-        | "dateTime"
-        | "dayTimeDuration"
-        | "yearMonthDuration"
-        | "date and time"
-        | "integer"
-        | "long"
-        | "double"
-        | ""
-      )[];
-    };
-    TableImported: {
-      xml: string;
-      rules: number;
-      columns: components["schemas"]["SheetColumn"][];
-      /** @description The rows that were left out. */
-      notes: string[];
-    };
-    Task: {
-      /** Format: uuid */
-      id: string;
-      workspace: string;
-      /** Format: uuid */
-      case: string;
-      element: string;
-      name: string;
-      /** @description task, or approval, reapproval, confirmation, activation or question. */
-      purpose: string;
-      /** @description open, completed or withdrawn. */
-      status: string;
-      definition: string;
-      case_name: string;
-      business_key: string | null;
-      starter: string;
-      assignee: string | null;
-      readonly candidate_users: string[];
-      readonly candidate_groups: string[];
-      /** Format: date-time */
-      due: string | null;
-      priority: number;
-      /** Format: date-time */
-      created_at: string;
-      /** Format: date-time */
-      closed_at: string | null;
-      completed_by: string | null;
-      /** @description Whom they stood in for. */
-      completed_for: string | null;
-      approved: boolean | null;
-      /** @description Nobody can do it: see NO_ELIGIBLE_PERSON. */
-      has_incident: boolean;
-      /** @description No approvers are named, so operators answer. */
-      readonly for_operators: boolean;
-      /** @default false */
-      unread?: boolean;
-    };
-    TaskCounts: {
-      open: number;
-      mine: number;
-      groups: number;
-      unread: number;
-      overdue: number;
-    };
-    TaskDetail: {
-      /** Format: uuid */
-      id: string;
-      workspace: string;
-      /** Format: uuid */
-      case: string;
-      element: string;
-      name: string;
-      /** @description task, or approval, reapproval, confirmation, activation or question. */
-      purpose: string;
-      /** @description open, completed or withdrawn. */
-      status: string;
-      definition: string;
-      case_name: string;
-      business_key: string | null;
-      starter: string;
-      assignee: string | null;
-      readonly candidate_users: string[];
-      readonly candidate_groups: string[];
-      /** Format: date-time */
-      due: string | null;
-      priority: number;
-      /** Format: date-time */
-      created_at: string;
-      /** Format: date-time */
-      closed_at: string | null;
-      completed_by: string | null;
-      /** @description Whom they stood in for. */
-      completed_for: string | null;
-      approved: boolean | null;
-      /** @description Nobody can do it: see NO_ELIGIBLE_PERSON. */
-      has_incident: boolean;
-      /** @description No approvers are named, so operators answer. */
-      readonly for_operators: boolean;
-      /** @default false */
-      unread?: boolean;
-      /** @description What a yes to an open task approves. */
-      approves: components["schemas"]["ValuesToApprove"] | null;
-      /** @description What a completed task has approved. */
-      approved_values: {
-        [key: string]: unknown;
-      } | null;
-      variables: {
-        [key: string]: unknown;
-      };
-      /** @description The pinned form-js schema. */
-      form: {
-        [key: string]: unknown;
-      } | null;
-      /** @description The paths that the form takes. */
-      editable: string[][];
-      /** @description The variables that the form shows. */
-      in_form: string[];
-      /** @description Of approve and reject: the answers to `approved` that an open task takes. */
-      verdicts: string[];
-      /** @description Why it can now only be rejected. */
-      rejection: string | null;
-      /** @description What an approval is about. */
-      details: unknown;
-      /** @description The variables that the task was completed with. */
-      answer: {
-        [key: string]: unknown;
-      };
-      conclusions: components["schemas"]["Conclusion"][];
-      /** @description With the comments and files of the case's other tasks. */
-      notes: components["schemas"]["Note"][];
-      /** @description Of complete, claim, release, reassign and comment. */
-      can: string[];
-      /** @description Whom you would complete it for. */
-      on_behalf_of: string | null;
-      /** @description Whether you may see its case's record. */
-      case_is_readable: boolean;
-      /** @description Why you cannot complete it. */
-      obstacle: string | null;
-    };
-    TaskListing: {
-      results: components["schemas"]["Task"][];
-      next: string | null;
-    };
-    Token: {
-      id: number;
-      user: string;
-      name: string;
-      /** @description How the token begins. */
-      hint: string;
-      /** Format: date-time */
-      created: string;
-      /** Format: date-time */
-      expires: string | null;
-      /** Format: date-time */
-      last_used: string | null;
-    };
-    ToolDifference: {
-      tool: string;
-      /** @description changed, removed or unpinned */
-      change: string;
-      pinned: {
-        [key: string]: unknown;
-      } | null;
-      served: {
-        [key: string]: unknown;
-      } | null;
-    };
-    UnreadCase: {
-      /** Format: uuid */
-      id: string;
-      business_key: string | null;
-      name: string;
-      status: string;
-      state: string;
-      /**
-       * @description * `erased` - erased
-       *     * `altered` - altered
-       *     * `later_release` - later_release
-       * @enum {string}
-       */
-      reason: "erased" | "altered" | "later_release";
-    };
-    UploadRequest: {
-      files: string[];
-    };
-    User: {
-      username: string;
-      name: string;
-      email: string;
-      roles: ("admin" | "modeler" | "operator" | "participant" | "auditor" | "manager" | "integration")[];
-      groups: string[];
-      /** @description Of the jobs that it may lease. */
-      topics: string[];
-      is_active: boolean;
-      /** @description It cannot sign in or approve. */
-      service: boolean;
-      /** @description It is in other workspaces too. */
-      readonly shared: boolean;
-      has_password: boolean;
-      readonly sso: boolean;
-      /** Format: date-time */
-      last_login: string | null;
-    };
-    UserPasskeys: {
-      count: number;
-      /** @description Of this person. */
-      is_required: boolean;
-      required_of_everyone: boolean;
-    };
-    ValuesToApprove: {
-      /** @description By the names that `approves` lists. */
-      values: {
-        [key: string]: unknown;
-      };
-      /** @description Those that the form can change. They are approved as it leaves them. */
-      editable: string[];
-      /** @description A yes is confirmed with a passkey. */
-      signed: boolean;
-      /** @description When asked again: those that have changed, as they were approved. */
-      before: {
-        [key: string]: unknown;
-      };
-      approved_before_by: string | null;
-    };
-    Verdict: {
-      matches: boolean;
-      /**
-       * @description * `matches` - matches
-       *     * `verified` - verified
-       *     * `erased` - erased
-       *     * `altered` - altered
-       *     * `diverged` - diverged
-       *     * `other_build` - other_build
-       *     * `later_semantics` - later_semantics
-       *     * `unknown_signer` - unknown_signer
-       * @enum {string}
-       */
-      outcome:
-        | "matches"
-        | "verified"
-        | "erased"
-        | "altered"
-        | "diverged"
-        | "other_build"
-        | "later_semantics"
-        | "unknown_signer";
-      message: string;
-      links: number;
-      entries: number;
-      derived_links: number;
-      semantics: number | null;
-      signer: string | null;
-      difference: components["schemas"]["Difference"] | null;
-    };
-    VerdictTally: {
-      name: string;
-      /** @description With `task`, a no may agree with the agent. The others judge its own call. */
-      purpose: string;
-      decided: number;
-      rejected: number;
-    };
-    VerdictTallyListing: {
-      results: components["schemas"]["VerdictTally"][];
-      next: string | null;
-    };
-    Version: {
-      kind: string;
-      key: string;
-      version: number;
-      name: string;
-      filename: string;
-      hash: string;
-      /** Format: date-time */
-      published_at: string;
-      published_by: string;
-      note: string;
-    };
-    VersionListing: {
-      results: components["schemas"]["Version"][];
-      next: string | null;
-    };
-    Volume: {
-      unit: string;
-      steps: components["schemas"]["VolumeStep"][];
-      started: number;
-      completed: number;
-      running: number;
-      incident: number;
-      suspended: number;
-      /** @description Plans only. */
-      failed: number;
-      /** @description Plans only. */
-      rejected: number;
-      /** Format: double */
-      mean: number | null;
-    };
-    VolumeStep: {
-      /** Format: date-time */
-      at: string;
-      started: number;
-      completed: number;
-      running: number;
-      incident: number;
-      suspended: number;
-      /** @description Plans only. */
-      failed: number;
-      /** @description Plans only. */
-      rejected: number;
-      /**
-       * Format: double
-       * @description Seconds from start to completion.
-       */
-      mean: number | null;
-      /** Format: double */
-      longest: number | null;
-    };
-    WaitingWork: {
-      element: string;
-      name: string;
-      open: number;
-      overdue: number;
-      /** Format: date-time */
-      oldest: string;
-    };
-    WaitingWorkListing: {
-      results: components["schemas"]["WaitingWork"][];
-      next: string | null;
-    };
-    WhatIfRequest: {
-      /** @description The link whose input holds the value. */
-      seq: number;
-      path: unknown[];
-      value: unknown;
-      /**
-       * @description Assume that each recorded answer holds although its question has changed.
-       * @default false
-       */
-      same_answers?: boolean;
-    };
-    WithheldTool: {
-      name: string;
-      reason: string;
-    };
-    WithheldTools: {
-      turns: components["schemas"]["WithheldTurn"][];
-    };
-    WithheldTurn: {
-      /** @description 1 for the agent's first start; a retry starts it again. */
-      run: number;
-      turn: number;
-      tools: components["schemas"]["WithheldTool"][];
-    };
-    Workspace: {
-      name: string;
-    };
-    WorkspaceListing: {
-      results: components["schemas"]["Workspace"][];
-      next: string | null;
-    };
-  };
-  responses: never;
-  parameters: never;
-  requestBodies: never;
-  headers: never;
-  pathItems: never;
+    schemas: {
+        Absence: {
+            deputy: string;
+            /** Format: date-time */
+            starts: string;
+            /** Format: date-time */
+            ends: string;
+        };
+        AbsenceStanding: {
+            absence: components["schemas"]["Absence"] | null;
+            stands_in_for: string[];
+            /** @description Those who could be the deputy. */
+            colleagues: components["schemas"]["Colleague"][];
+        };
+        Activity: {
+            definition: string;
+            kind: string;
+            name: string;
+            /** @description The highest version that a case runs on. */
+            latest: number;
+            started: number;
+            running: number;
+            /** @description Cases that have one. They do not count as running. */
+            incidents: number;
+        };
+        ActivityListing: {
+            results: components["schemas"]["Activity"][];
+            next: string | null;
+        };
+        AdministrationCheck: {
+            verified: boolean;
+            links: number;
+            detail: string;
+        };
+        AgentTokens: {
+            agent: string;
+            turns: number;
+            input: number;
+            output: number;
+        };
+        AgentTokensListing: {
+            results: components["schemas"]["AgentTokens"][];
+            next: string | null;
+        };
+        AgentTrial: {
+            /** @description The agent's entries, as in a record. */
+            entries: {
+                [key: string]: unknown;
+            }[];
+            result: unknown;
+            /** @description `code` and `message`. */
+            failure: {
+                [key: string]: unknown;
+            } | null;
+        };
+        AgentTrialRequestRequest: {
+            /** @description The file's text. */
+            content: string;
+            prompt: string;
+            /** @description What the instruction reads. */
+            variables?: {
+                [key: string]: unknown;
+            };
+        };
+        AssigneeRequest: {
+            assignee: string;
+        };
+        AttachmentRequest: {
+            /** Format: binary */
+            file: string;
+        };
+        Backtest: {
+            id: number;
+            model: number;
+            name: string;
+            by: string;
+            /** Format: date-time */
+            created_at: string;
+            /** @description running, done or cancelled */
+            status: string;
+            total: number;
+            done: number;
+            token_cap: number;
+            tokens_used: number;
+        };
+        Batch: {
+            /** Format: uuid */
+            readonly id: string;
+            readonly action: string;
+            readonly by: string;
+            readonly why: string;
+            /** Format: date-time */
+            readonly created_at: string;
+            /** Format: date-time */
+            readonly finished_at: string | null;
+            total: number;
+            done: number;
+            refused: number;
+            /** @description Of those done: tried again, with no outcome yet. */
+            under_way: number;
+            /** @description Of those done: tried again, and an incident again. */
+            failed_again: number;
+        };
+        BatchItem: {
+            /** Format: uuid */
+            readonly case: string;
+            /**
+             * @description * `pending` - pending
+             *     * `done` - done
+             *     * `refused` - refused
+             * @enum {string}
+             */
+            readonly status: "pending" | "done" | "refused";
+            readonly detail: string;
+            /**
+             * @description * `under way` - under way
+             *     * `went on` - went on
+             *     * `failed again` - failed again
+             * @enum {string}
+             */
+            readonly outcome: "under way" | "went on" | "failed again";
+            business_key: string | null;
+        };
+        BatchOrderRequest: {
+            /** @description Goes on the record. */
+            why: string;
+            variables?: {
+                [key: string]: unknown;
+            };
+            /** @description skip, outcome: goes through the outputs. */
+            result?: unknown;
+            /** @description outcome: whether the call took effect. */
+            happened?: boolean;
+            /** @description retry, outcome: first take the latest connection or agent of the step. */
+            latest?: boolean;
+            /** @description outcome: send today's request with this `digest`, in place of the old one. */
+            request?: string;
+            /** @description skip, move, variables: an element that is active once. */
+            element?: string;
+            /** @description Or one instance of an element. */
+            node?: number;
+            /** @description move: the element to go on from. */
+            to?: string;
+            /** @description migrate */
+            version?: number;
+            /** @description migrate: old ids to new ids. */
+            mapping?: {
+                [key: string]: string;
+            };
+            /**
+             * @description * `retry` - retry
+             *     * `ask-again` - ask-again
+             *     * `outcome` - outcome
+             *     * `variables` - variables
+             *     * `skip` - skip
+             *     * `move` - move
+             *     * `cancel` - cancel
+             *     * `suspend` - suspend
+             *     * `resume` - resume
+             *     * `migrate` - migrate
+             * @enum {string}
+             */
+            action: "retry" | "ask-again" | "outcome" | "variables" | "skip" | "move" | "cancel" | "suspend" | "resume" | "migrate";
+            cases?: string[];
+            incidents?: string[];
+            /** @description Every running case that matches. */
+            cases_where?: components["schemas"]["CaseFilterRequest"];
+            /** @description Every open incident that matches. */
+            incidents_where?: components["schemas"]["IncidentFilterRequest"];
+        };
+        Case: {
+            /** Format: uuid */
+            readonly id: string;
+            readonly kind: string;
+            readonly definition: string;
+            readonly version: number;
+            readonly name: string;
+            readonly business_key: string | null;
+            /**
+             * @description * `running` - running
+             *     * `completed` - completed
+             *     * `terminated` - terminated
+             *     * `cancelled` - cancelled
+             *     * `failed` - failed
+             *     * `rejected` - rejected
+             * @enum {string}
+             */
+            readonly status: "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+            readonly suspended: boolean;
+            readonly open_incidents: number;
+            readonly starter: string;
+            /** Format: uuid */
+            readonly parent: string | null;
+            /** Format: date-time */
+            readonly started_at: string;
+            /** Format: date-time */
+            readonly ended_at: string | null;
+            readonly legal_hold: boolean;
+            /** Format: date-time */
+            readonly erased_at: string | null;
+            /**
+             * @description The status, unless it has an incident or is suspended.
+             *
+             *     * `incident` - incident
+             *     * `suspended` - suspended
+             *     * `running` - running
+             *     * `completed` - completed
+             *     * `terminated` - terminated
+             *     * `cancelled` - cancelled
+             *     * `failed` - failed
+             *     * `rejected` - rejected
+             * @enum {string}
+             */
+            state: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+            variables: {
+                [key: string]: unknown;
+            };
+            waiting: string[];
+            incidents: components["schemas"]["CaseIncident"][];
+            /** @description Not in lists. */
+            waits?: components["schemas"]["CaseWait"][];
+            held_by?: string | null;
+            /** @description You may see neither its variables nor its record. */
+            status_only: boolean;
+            /** @description Why the case's record cannot be read. */
+            unreadable?: string;
+        };
+        CaseFileChangeRequest: {
+            /** @default  */
+            reason?: string;
+            item: string;
+            /**
+             * @description * `create` - create
+             *     * `update` - update
+             *     * `replace` - replace
+             *     * `delete` - delete
+             * @enum {string}
+             */
+            operation: "create" | "update" | "replace" | "delete";
+            value?: unknown;
+        };
+        CaseFileItem: {
+            node: number;
+            element: string;
+            name: string;
+            is_list: boolean;
+            value: unknown;
+            editable: boolean;
+        };
+        CaseFilterRequest: {
+            definition?: string;
+            version?: number;
+            /**
+             * @description * `incident` - incident
+             *     * `suspended` - suspended
+             *     * `running` - running
+             *     * `completed` - completed
+             *     * `terminated` - terminated
+             *     * `cancelled` - cancelled
+             *     * `failed` - failed
+             *     * `rejected` - rejected
+             * @enum {string}
+             */
+            status?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+            /**
+             * @description Unlike `status`, `running` leaves out incidents and suspensions.
+             *
+             *     * `incident` - incident
+             *     * `suspended` - suspended
+             *     * `running` - running
+             *     * `completed` - completed
+             *     * `terminated` - terminated
+             *     * `cancelled` - cancelled
+             *     * `failed` - failed
+             *     * `rejected` - rejected
+             * @enum {string}
+             */
+            state?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+            business_key?: string;
+            /** @description Part of a business key, or the start of an id. */
+            search?: string;
+            starter?: string;
+            /** Format: uuid */
+            parent?: string;
+            /** @description The id of an element at which the case waits. */
+            waiting?: string;
+            /** Format: date-time */
+            started_after?: string;
+            /** Format: date-time */
+            started_before?: string;
+        };
+        CaseIncident: {
+            /** Format: uuid */
+            id: string;
+            code: string;
+            element: string;
+            message: string;
+            node: number;
+            asks_outcome: boolean;
+            /** @description An approval is missing, and someone can be asked. */
+            can_ask_again: boolean;
+            /** @description Its element has ended, so it holds nothing up. */
+            outlived: boolean;
+            /** @description That of the write it asks about. */
+            idempotency_key: string | null;
+        };
+        CasePage: {
+            results: components["schemas"]["Case"][];
+            /** Format: uri */
+            next: string | null;
+        };
+        CasePlan: {
+            items: components["schemas"]["PlanItemInstance"][];
+            discretionary: components["schemas"]["DiscretionaryItem"][];
+            file: components["schemas"]["CaseFileItem"][];
+        };
+        CaseScenarioRequest: {
+            name: string;
+        };
+        CaseStartRequest: {
+            definition: string;
+            variables?: {
+                [key: string]: unknown;
+            };
+            /** @description By default, what the model's `key` makes of the variables. */
+            business_key?: string | null;
+            version?: number;
+            /** @description The start event's id, where a process has several. */
+            start_event?: string;
+        };
+        CaseWait: {
+            /** Format: uuid */
+            id: string;
+            /** @description task, job, timer, message, signal, condition or join */
+            kind: string;
+            element: string;
+            node: number;
+            text: string;
+            /** Format: date-time */
+            due: string | null;
+        };
+        Challenge: {
+            /** @description For `navigator.credentials.get`. */
+            options: {
+                [key: string]: unknown;
+            };
+        };
+        Change: {
+            seq: number;
+            /** Format: date-time */
+            time: string;
+            kind: string;
+            by: string;
+            facts: {
+                [key: string]: unknown;
+            };
+        };
+        CheckedModel: {
+            readonly id: number;
+            /**
+             * @description * `bpmn` - bpmn
+             *     * `cmmn` - cmmn
+             *     * `dmn` - dmn
+             *     * `form` - form
+             *     * `agent` - agent
+             *     * `connection` - connection
+             * @enum {string}
+             */
+            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection";
+            name: string;
+            filename: string;
+            defines: string[][];
+            version: number | null;
+            /** @description Whether it differs from what is published. */
+            readonly changed: boolean;
+            /** @description Whether another file has taken an id that it published. */
+            replaced: boolean;
+            /** @description Whether all that it published has been retired. */
+            retired: boolean;
+            /** @description What new cases get from it. */
+            live: components["schemas"]["Live"][];
+            /** Format: int64 */
+            revision?: number;
+            updated_by: string;
+            /** Format: date-time */
+            readonly updated_at: string;
+            problems: components["schemas"]["ModelProblem"][];
+            /** @description What could not be checked. */
+            unchecked: string[];
+            /** @description Unpublished drafts that would be published with it. */
+            companions: components["schemas"]["ModelSummary"][];
+            /** @description Whether a model that it uses has unpublished changes. */
+            others_changed: boolean;
+        };
+        Colleague: {
+            username: string;
+            name: string;
+        };
+        CommentRequest: {
+            text: string;
+        };
+        CompletionRequest: {
+            variables?: {
+                [key: string]: unknown;
+            };
+            /** @description The task's `approves.values` as they were shown. A change since is a 409. */
+            seen?: {
+                [key: string]: unknown;
+            };
+            /** @description For a signed approval: the passkey's answer to the task's challenge. */
+            assertion?: {
+                [key: string]: unknown;
+            };
+            /** @description Added to the task's comments if it is completed. */
+            comment?: string;
+        };
+        Conclusion: {
+            element: string;
+            agent: string;
+            model: string;
+            turns: number;
+            text: string;
+            /** @description The text, when it is a JSON object. */
+            output: {
+                [key: string]: unknown;
+            } | null;
+            failure: string | null;
+        };
+        ConnectionTest: {
+            /** @description Whether the server answered with success. */
+            ok: boolean;
+            message: string;
+            /** @description What the test could not tell. */
+            unchecked: string;
+            /** @description As an MCP server describes them now. */
+            tools: {
+                [key: string]: unknown;
+            }[];
+            differences: components["schemas"]["ToolDifference"][];
+        };
+        ConnectionTestRequestRequest: {
+            /** @description The file's text. */
+            content: string;
+            /**
+             * @description A path to read. A connection with paging reads its first two pages.
+             * @default
+             */
+            list_path?: string;
+        };
+        ConnectionTool: {
+            name: string;
+            description: string;
+            writes: boolean;
+        };
+        Connector: {
+            type: string;
+            title: string;
+            description: string;
+            connection_type: string | null;
+            /** @description A JSON Schema of the task's inputs. */
+            inputs: {
+                [key: string]: unknown;
+            };
+            result: string[];
+        };
+        ConnectorListing: {
+            results: components["schemas"]["Connector"][];
+            next: string | null;
+        };
+        Content: {
+            content: string;
+        };
+        ConversionChange: {
+            element: string | null;
+            message: string;
+        };
+        ConversionProblem: {
+            element: string | null;
+            message: string;
+            /**
+             * @description * `error` - error
+             *     * `warning` - warning
+             * @enum {string}
+             */
+            severity: "error" | "warning";
+            line: number | null;
+        };
+        ConvertedFile: {
+            name: string;
+            /** @description The file that this one would be made for. */
+            origin: string | null;
+            changes: components["schemas"]["ConversionChange"][];
+            /** @description What is left to do after the conversion. */
+            left: components["schemas"]["ConversionProblem"][];
+            /** @description Whether it would differ from the file that was sent. */
+            rewritten: boolean;
+        };
+        ConvertedFileListing: {
+            results: components["schemas"]["ConvertedFile"][];
+            next: string | null;
+        };
+        Cost: {
+            currency: string;
+            /**
+             * Format: double
+             * @description Null if Gate priced no call of these cases.
+             */
+            total: number | null;
+            parts: components["schemas"]["CostPart"][];
+            /** @description Model turns that went past Gate or have no price. */
+            unpriced_turns: number;
+        };
+        CostPart: {
+            hop: string;
+            /** @description The model, the tool or the path. */
+            name: string;
+            calls: number;
+            /** Format: double */
+            cost: number;
+        };
+        DecisionAnswer: {
+            output: unknown;
+            decisions: components["schemas"]["DecisionTaken"][];
+            /** @description Why values inside FEEL were null. */
+            notes: string[];
+            version: number;
+        };
+        DecisionCallRequest: {
+            variables?: {
+                [key: string]: unknown;
+            };
+            /** @description By default the latest. */
+            version?: number;
+        };
+        DecisionCheck: {
+            /** @description Of overlaps and gaps, those looked for. */
+            checked: string[];
+            needs: components["schemas"]["DecisionNeed"][];
+            findings: components["schemas"]["TableFinding"][];
+        };
+        DecisionDraftRequest: {
+            xml: string;
+            /** @description The id of a decision, decision service or knowledge model. */
+            decision: string;
+        };
+        DecisionFailure: {
+            code: string;
+            decision: string;
+            message: string;
+        };
+        DecisionNeed: {
+            path: string[];
+            type: string;
+            choices: unknown[];
+        };
+        DecisionTaken: {
+            decision: string;
+            name: string;
+            inputs: {
+                [key: string]: unknown;
+            };
+            output: unknown;
+            /** @description Rules, counted from 1; null unless a table. */
+            matched: number[] | null;
+            tables: components["schemas"]["TableHit"][];
+        };
+        DecisionTrialRequest: {
+            xml: string;
+            /** @description The id of a decision, decision service or knowledge model. */
+            decision: string;
+            variables?: {
+                [key: string]: unknown;
+            };
+        };
+        DecisionTried: {
+            output: unknown;
+            decisions: components["schemas"]["DecisionTaken"][];
+            /** @description Why values inside FEEL were null. */
+            notes: string[];
+            failures: components["schemas"]["DecisionFailure"][];
+        };
+        DemoPeople: {
+            /** @description Empty outside the demo. */
+            usernames: string[];
+        };
+        DeployRequest: {
+            files: string[];
+            /** @default  */
+            note?: string;
+            /** @description Published files whose ids these may take, by name. */
+            replaces?: string[];
+            /** @description Published definitions to retire, each as KIND:ID. */
+            retires?: string[];
+        };
+        Deployment: {
+            readonly id: number;
+            by: string;
+            note?: string;
+            /** Format: date-time */
+            readonly created_at: string;
+            /** @description Those that got a new version. */
+            definitions: components["schemas"]["Version"][];
+            /** @description Warnings, which did not stop it. */
+            problems: components["schemas"]["ModelProblem"][];
+        };
+        Difference: {
+            link: number;
+            entry: number;
+            recorded: unknown;
+            derived: unknown;
+        };
+        DirectCaller: {
+            /** @description agent or connection */
+            kind: string;
+            name: string;
+            origin: string;
+        };
+        DirectCallerListing: {
+            results: components["schemas"]["DirectCaller"][];
+            next: string | null;
+        };
+        DiscretionaryItem: {
+            /** @description The stage or human task whose planning table offers it. */
+            node: number;
+            element: string;
+            name: string;
+            description: string;
+            within: string;
+            /** @description It calls a tool with the planner's arguments. */
+            takes_arguments: boolean;
+            /** @description Those that it requires. */
+            argument_names: string[];
+            /** @description The tool's JSON Schema, if the connection gives one. */
+            argument_schema: unknown;
+            /** @description Why the caller may not plan it. */
+            barred: string | null;
+        };
+        EditedRequest: {
+            content: string;
+            before: string;
+        };
+        ElementHeat: {
+            element: string;
+            name: string;
+            /** @description Whether other elements lie inside it. */
+            holds: boolean;
+            cases: number;
+            visits: number;
+            /**
+             * Format: double
+             * @description The mean length of a finished visit.
+             */
+            seconds: number | null;
+        };
+        ErasureRequest: {
+            why: string;
+        };
+        ExpressionCheck: {
+            /** @description Null when the text parses. */
+            message: string | null;
+            /** @description In code points from 0. */
+            position: number | null;
+        };
+        ExpressionRequest: {
+            text: string;
+            /**
+             * @description * `value` - value
+             *     * `condition` - condition
+             *     * `feel` - feel
+             *     * `tests` - tests
+             * @default value
+             * @enum {string}
+             */
+            mode?: "value" | "condition" | "feel" | "tests";
+        };
+        FeelFunction: {
+            name: string;
+            signatures: string[];
+        };
+        FeelFunctionListing: {
+            results: components["schemas"]["FeelFunction"][];
+            next: string | null;
+        };
+        FileTextRequest: {
+            /** @description The file's text. */
+            content: string;
+        };
+        GateApproval: {
+            by: string;
+            on_behalf_of: string;
+            signed: boolean;
+            values: {
+                [key: string]: unknown;
+            };
+            /** @description The values of which the permit has only a digest. */
+            too_large: string[];
+        };
+        GateBound: {
+            /** @description The limit that Gate put on each choice's output. */
+            tokens: number;
+            /** @description The caller's own limit. */
+            asked: number | null;
+            budget: string;
+        };
+        GateBudget: {
+            id: string;
+            profile: string;
+            /** @description calls, tokens, the currency, or `amount` for a value in the call */
+            unit: string;
+            /** @description The value that is summed, such as body.amount. */
+            of: string;
+            by: string;
+            when: string;
+            per: string;
+            scope: string;
+            /** Format: double */
+            limit: number;
+            /** Format: date-time */
+            resets_at: string;
+            /** @description Those that have spent most in this window. */
+            spenders: components["schemas"]["GateSpender"][];
+        };
+        GateCall: {
+            id: string;
+            /** Format: date-time */
+            at: string;
+            decided: components["schemas"]["GateDecision"];
+            settled: components["schemas"]["GateSettlement"] | null;
+            /** @description Those of the permit it spent. Null if the case is erased or another workspace's. */
+            approvals: components["schemas"]["GateApproval"][] | null;
+        };
+        GateClaim: {
+            case: string;
+            step: string;
+            call: string;
+        };
+        GateControls: {
+            /**
+             * @description Empty for the whole deployment.
+             * @default
+             */
+            profile?: string;
+            access_rules: components["schemas"]["GateRule"][];
+            default_action: string;
+            guardrails: components["schemas"]["GateGuardrail"][];
+        };
+        GateDecision: {
+            reason: string;
+            message: string;
+            rule: string;
+            controls: string[];
+            findings: components["schemas"]["GateFinding"][];
+            rewritten: string[];
+            changed: boolean;
+            upstream: string;
+            digest: string;
+            /** @description allowed or refused */
+            verdict: string;
+            key: string;
+            profile: string;
+            agent: string;
+            user: string;
+            hop: string;
+            method: string;
+            target: string;
+            routine: boolean;
+            claim: components["schemas"]["GateClaim"];
+            policy: string;
+            writes: boolean;
+            /** @description Whether writes to the upstream need a permit. */
+            permit_required: boolean;
+            permit: components["schemas"]["GatePermit"] | null;
+            bound: components["schemas"]["GateBound"] | null;
+        };
+        GateFinding: {
+            guardrail: string;
+            kind: string;
+            /** @description block, rewrite or flag */
+            action: string;
+            /** @description request or reply */
+            direction: string;
+            controls: string[];
+        };
+        GateGuardrail: {
+            name: string;
+            action: string;
+            hops: string[];
+            detect: string[];
+            patterns: number;
+            words: number;
+            controls: string[];
+        };
+        GateKey: {
+            id: number;
+            name: string;
+            /** @description The key's last characters. */
+            hint: string;
+            profile: string;
+            agent: string;
+            /** @description active, expired, revoked, or refused if Gate's configuration no longer has its profile */
+            readonly state: string;
+            readonly budgets: components["schemas"]["GateKeyBudget"][];
+            /** Format: date-time */
+            created_at: string;
+            created_by: string;
+            /** Format: date-time */
+            expires_at: string | null;
+            /** Format: date-time */
+            revoked_at: string | null;
+        };
+        GateKeyBudget: {
+            id: string;
+            profile: string;
+            /** @description calls, tokens, the currency, or `amount` for a value in the call */
+            unit: string;
+            /** @description The value that is summed, such as body.amount. */
+            of: string;
+            by: string;
+            when: string;
+            per: string;
+            scope: string;
+            /** Format: double */
+            limit: number;
+            /**
+             * Format: double
+             * @description Null if it is kept for each person or value, or in another workspace.
+             */
+            left: number | null;
+        };
+        GatePermit: {
+            id: string;
+            workspace: string;
+            definition: string;
+            case: string;
+            element: string;
+            call: string;
+            idempotency_key: string;
+            approvers: string[];
+            signers: string[];
+            /** @description Salted digests, by name. */
+            values: {
+                [key: string]: string;
+            };
+        };
+        GatePolicy: {
+            /** @description Empty when KIRTO_GATE_CONFIG is not set. */
+            file: string;
+            digest: string;
+            /** Format: date-time */
+            loaded_at: string;
+            /** @description Why the file as it now stands is not in force. */
+            error: string;
+            currency: string;
+            upstreams: components["schemas"]["GateUpstream"][];
+            lists: components["schemas"]["GateControls"][];
+        };
+        GateRule: {
+            name: string;
+            at: string[] | null;
+            readonly condition: string;
+            action: string;
+            message: string;
+            controls: string[];
+        };
+        GateRuling: {
+            profile: string;
+            allowed: boolean;
+            /** @default  */
+            rule?: string;
+            error: string;
+        };
+        GateSampleRequest: {
+            /**
+             * @description * `model` - model
+             *     * `mcp` - mcp
+             *     * `a2a` - a2a
+             *     * `http` - http
+             * @enum {string}
+             */
+            hop: "model" | "mcp" | "a2a" | "http";
+            /**
+             * @description The name of a key in force, which gives the profile and the agent.
+             * @default
+             */
+            key?: string;
+            /**
+             * @description For a caller without a key.
+             * @default
+             */
+            profile?: string;
+            /** @default  */
+            user?: string;
+            /** @default  */
+            email?: string;
+            groups?: string[];
+            /**
+             * @description The model, MCP server, peer agent or HTTP service.
+             * @default
+             */
+            target?: string;
+            /** @default  */
+            method?: string;
+            /**
+             * @description The tool.
+             * @default
+             */
+            name?: string;
+            /**
+             * @description The tool's arguments or the body, as JSON text.
+             * @default
+             */
+            args?: string;
+            /**
+             * @description What follows the service's name, with the query.
+             * @default
+             */
+            path?: string;
+            /** @default  */
+            text?: string;
+            /**
+             * @description Whether the call comes with a permit that fits it.
+             * @default false
+             */
+            permit?: boolean;
+            approvers?: string[];
+            signers?: string[];
+            /**
+             * @description The approved values, as JSON text.
+             * @default
+             */
+            approved?: string;
+        };
+        GateSettlement: {
+            reason: string;
+            message: string;
+            rule: string;
+            controls: string[];
+            findings: components["schemas"]["GateFinding"][];
+            rewritten: string[];
+            changed: boolean;
+            upstream: string;
+            digest: string;
+            /** @description completed, upstream_error, blocked, failed or disconnected */
+            outcome: string;
+            status: number | null;
+            streamed: boolean;
+            scrubbed: boolean;
+            usage: components["schemas"]["GateUsage"] | null;
+            /** Format: decimal */
+            cost: string | null;
+            /** Format: double */
+            first_byte_ms: number | null;
+            /** Format: double */
+            duration_ms: number;
+            /** @description Whether `usage` is all that the call was allowed. */
+            reservation_kept: boolean;
+            /** @description Also charged, for a provider that timed out before its fallback ran. */
+            abandoned: components["schemas"]["GateUsage"] | null;
+            /** @description Where the price came from, when not from the file. */
+            price_list: string;
+        };
+        GateSpender: {
+            subject: string;
+            /** Format: double */
+            spent: number;
+        };
+        GateSpending: {
+            budgets: components["schemas"]["GateBudget"][];
+        };
+        GateTrial: {
+            allowed: boolean;
+            reason: string;
+            message: string;
+            rulings: components["schemas"]["GateRuling"][];
+            findings: components["schemas"]["GateFinding"][];
+            /** @description The text or the arguments as the upstream would get them. */
+            sent: string;
+            /** @description What could still refuse it. */
+            unchecked: string[];
+        };
+        GateUpstream: {
+            hop: string;
+            name: string;
+            door: string;
+            models: string[];
+            /** @default false */
+            permit_required?: boolean;
+        };
+        GateUsage: {
+            input_tokens: number;
+            output_tokens: number;
+            cached_tokens: number;
+            estimated: boolean;
+            /** @description Part of the output. */
+            reasoning_tokens: number;
+            /** @description Part of the input. */
+            cache_write_tokens: number;
+            /** @description Part of the cache writes. */
+            cache_write_1h_tokens: number;
+            /** @description Part of the input and the output. */
+            compaction_tokens: number;
+        };
+        GateVerdict: {
+            id: string;
+            /** @description allowed, refused, or what became of an allowed call that Gate ended */
+            verdict: string;
+            reason: string;
+            message: string;
+            rule: string;
+            controls: string[];
+            rewritten: string[];
+        };
+        GateVerification: {
+            whole: boolean;
+            records: number;
+            chains: number;
+            problem: string;
+        };
+        Group: {
+            name: string;
+            description: string;
+            /** @description The value in the provider's groups claim that leads here. */
+            claim: string;
+            /** @description Given to those who arrive with the claim. */
+            roles: ("admin" | "modeler" | "operator" | "participant" | "auditor" | "manager" | "integration")[];
+            members: string[];
+        };
+        GroupChangeRequest: {
+            description?: string;
+            claim?: string;
+            roles?: ("admin" | "modeler" | "operator" | "participant" | "auditor" | "manager" | "integration")[];
+            members?: string[];
+        };
+        GroupListing: {
+            results: components["schemas"]["Group"][];
+            next: string | null;
+        };
+        HandedOn: {
+            /** Format: uuid */
+            id: string;
+            /** @description Why the task stays where it is. */
+            refusal: string | null;
+        };
+        HandedOnListing: {
+            results: components["schemas"]["HandedOn"][];
+            next: string | null;
+        };
+        HandoverRequest: {
+            /** @description By default, each task's candidates. */
+            to?: string;
+        };
+        Heat: {
+            kind: string;
+            /** @description The version whose diagram this is. */
+            version: number;
+            xml: string;
+            /** @description How many of the period's newest cases were read. */
+            sampled: number;
+            elements: components["schemas"]["ElementHeat"][];
+        };
+        Hold: {
+            /**
+             * @description * `definition` - definition
+             *     * `agent` - agent
+             *     * `connection` - connection
+             *     * `calls` - calls
+             * @enum {string}
+             */
+            readonly kind: "definition" | "agent" | "connection" | "calls";
+            readonly key: string;
+            readonly by: string;
+            readonly why: string;
+            /** Format: date-time */
+            readonly since: string;
+        };
+        HoldChangeRequest: {
+            /**
+             * @description * `definition` - definition
+             *     * `agent` - agent
+             *     * `connection` - connection
+             *     * `calls` - calls
+             * @enum {string}
+             */
+            kind: "definition" | "agent" | "connection" | "calls";
+            /**
+             * @description The definition, agent or connection; none for calls.
+             * @default
+             */
+            key?: string;
+            why: string;
+        };
+        ImportRequest: {
+            files: string[];
+            /**
+             * @description Write Kirto's settings, as `kirto convert` does.
+             * @default false
+             */
+            convert?: boolean;
+        };
+        Incident: {
+            /** Format: uuid */
+            readonly id: string;
+            /** Format: uuid */
+            readonly case: string;
+            readonly element: string;
+            readonly code: string;
+            readonly message: string;
+            /** Format: date-time */
+            readonly raised_at: string;
+            readonly outlived: boolean;
+            definition: string;
+            version: number;
+            name: string;
+            business_key: string | null;
+            readonly asks_outcome: boolean;
+        };
+        IncidentCause: {
+            definition: string;
+            name: string;
+            element: string;
+            code: string;
+            /** @description That of one of them. */
+            message: string;
+            count: number;
+            /** Format: date-time */
+            oldest: string;
+            /** Format: date-time */
+            newest: string;
+        };
+        IncidentCauses: {
+            results: components["schemas"]["IncidentCause"][];
+        };
+        IncidentFigures: {
+            unit: string;
+            steps: components["schemas"]["IncidentStep"][];
+            causes: components["schemas"]["IncidentTally"][];
+        };
+        IncidentFilterRequest: {
+            /** Format: uuid */
+            case?: string;
+            definition?: string;
+            element?: string;
+            code?: string;
+        };
+        IncidentSelection: {
+            incidents: string[];
+            /** @description How many cases they are in. */
+            cases: number;
+        };
+        IncidentStep: {
+            /** Format: date-time */
+            at: string;
+            raised: number;
+            open: number;
+        };
+        IncidentTally: {
+            code: string;
+            element: string;
+            raised: number;
+            open: number;
+        };
+        IssuedToken: {
+            token: string;
+        };
+        JobFailureRequest: {
+            lease: string;
+            /** @default WORKER_FAILED */
+            code?: string;
+            /** @default  */
+            message?: string;
+            /**
+             * @description An error for the model to catch.
+             * @default false
+             */
+            business?: boolean;
+            /** @description Set with a business error. */
+            variables?: {
+                [key: string]: unknown;
+            };
+            /** @default true */
+            retry?: boolean;
+            retry_after?: number | null;
+            /** @default false */
+            outcome_unknown?: boolean;
+        };
+        JobResultRequest: {
+            /** @description May be sent, and is not needed. */
+            lease?: string | null;
+            /** @description Goes through the task's outputs. */
+            result?: unknown;
+            /** @description Set as they are. */
+            variables?: {
+                [key: string]: unknown;
+            };
+        };
+        LeaseExtension: {
+            /** Format: date-time */
+            readonly expires_at: string;
+        };
+        LeaseExtensionRequest: {
+            lease: string;
+            /** @default 60 */
+            seconds?: number;
+        };
+        LeaseRequestRequest: {
+            topics: string[];
+            /** @default 1 */
+            limit?: number;
+            /** @default 60 */
+            seconds?: number;
+            /**
+             * @description The worker does a job once per key, so a lapsed lease may be offered again.
+             * @default false
+             */
+            idempotent?: boolean;
+        };
+        LeasedJob: {
+            /** Format: uuid */
+            id: string;
+            lease: string;
+            /** Format: date-time */
+            expires_at: string;
+            topic: string;
+            /** Format: uuid */
+            case: string;
+            business_key: string | null;
+            element: string;
+            attempt: number;
+            idempotency_key: string;
+            inputs: {
+                [key: string]: unknown;
+            };
+            variables: {
+                [key: string]: unknown;
+            };
+        };
+        LeasedJobs: {
+            results: components["schemas"]["LeasedJob"][];
+        };
+        LeftBehind: {
+            kind: string;
+            key: string;
+            /** @description The message among the problems that retiring it settles. */
+            warning: string;
+            /** @description What keeps it from being retired. */
+            users: string[];
+        };
+        LegalHoldRequest: {
+            why: string;
+            held: boolean;
+        };
+        Link: {
+            seq: number;
+            /** Format: date-time */
+            time: string;
+            build: string;
+            hash: string;
+            outline: string[];
+            erased: boolean;
+            input: unknown;
+            entries: unknown[];
+        };
+        LinkListing: {
+            results: components["schemas"]["Link"][];
+            next: string | null;
+        };
+        Live: {
+            kind: string;
+            key: string;
+            name: string;
+            version: number;
+        };
+        MadeGateKey: {
+            id: number;
+            name: string;
+            /** @description The key's last characters. */
+            hint: string;
+            profile: string;
+            agent: string;
+            /** @description active, expired, revoked, or refused if Gate's configuration no longer has its profile */
+            readonly state: string;
+            readonly budgets: components["schemas"]["GateKeyBudget"][];
+            /** Format: date-time */
+            created_at: string;
+            created_by: string;
+            /** Format: date-time */
+            expires_at: string | null;
+            /** Format: date-time */
+            revoked_at: string | null;
+            /** @description Shown only in this reply. */
+            key: string;
+        };
+        Mark: {
+            /** @description The expression, path or name that holds the mistake. */
+            text: string;
+            /** @description Where the word at fault starts, in code points. */
+            start: number;
+            end: number;
+            /** @description What was probably meant in its place. */
+            replacement: string | null;
+            /** @description In a decision, the id of what holds the text. */
+            cell: string | null;
+        };
+        Message: {
+            /** Format: uuid */
+            readonly id: string;
+            readonly name: string;
+            /**
+             * @description * `waiting` - waiting
+             *     * `correlated` - correlated
+             *     * `expired` - expired
+             *     * `refused` - refused
+             * @enum {string}
+             */
+            readonly status: "waiting" | "correlated" | "expired" | "refused";
+            readonly held: boolean;
+            /** Format: uuid */
+            readonly case: string | null;
+            readonly refusal: string | null;
+            /** Format: date-time */
+            readonly published_at: string;
+            /** Format: date-time */
+            readonly expires_at: string;
+        };
+        MessageRequestRequest: {
+            name: string;
+            /** @description The correlation key. */
+            key?: string | null;
+            variables?: {
+                [key: string]: unknown;
+            };
+            /** @description How long it waits for a case. By default, an hour. */
+            ttl?: string | number;
+            /** @description A repeat with the same id, name and key is the same message. */
+            id?: string;
+        };
+        MigrationPreview: {
+            version: number;
+            total: number;
+            mapping: {
+                [key: string]: string;
+            };
+            results: components["schemas"]["MigrationVerdict"][];
+            /** Format: uuid */
+            next: string | null;
+        };
+        MigrationQuestionRequest: {
+            definition: string;
+            from_version?: number;
+            version?: number;
+            mapping?: {
+                [key: string]: string;
+            };
+            cases?: string[];
+            /**
+             * Format: uuid
+             * @description The `next` of the answer before.
+             */
+            after?: string;
+        };
+        MigrationVerdict: {
+            /** Format: uuid */
+            case: string;
+            business_key: string | null;
+            version: number;
+            can_move: boolean;
+            problems: string[];
+        };
+        ModelProblem: {
+            file: string;
+            /**
+             * @description * `error` - error
+             *     * `warning` - warning
+             * @enum {string}
+             */
+            severity: "error" | "warning";
+            element: string | null;
+            line: number | null;
+            message: string;
+            /** @description The other file that defines this id. Name it in `replaces` to go ahead. */
+            replaces: string | null;
+            /** @description The id of that file's model, or of the agent whose guard is in the way. */
+            model: number | null;
+            /** @description The ids of the elements and flows by which `element` is reached without its approvals. */
+            path: string[];
+            mark: components["schemas"]["Mark"] | null;
+        };
+        ModelSummary: {
+            readonly id: number;
+            /**
+             * @description * `bpmn` - bpmn
+             *     * `cmmn` - cmmn
+             *     * `dmn` - dmn
+             *     * `form` - form
+             *     * `agent` - agent
+             *     * `connection` - connection
+             * @enum {string}
+             */
+            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection";
+            name: string;
+            filename: string;
+            defines: string[][];
+            version: number | null;
+            /** @description Whether it differs from what is published. */
+            readonly changed: boolean;
+            /** @description Whether another file has taken an id that it published. */
+            replaced: boolean;
+            /** @description Whether all that it published has been retired. */
+            retired: boolean;
+            /** @description What new cases get from it. */
+            live: components["schemas"]["Live"][];
+            /** Format: int64 */
+            revision?: number;
+            updated_by: string;
+            /** Format: date-time */
+            readonly updated_at: string;
+        };
+        ModelSummaryListing: {
+            results: components["schemas"]["ModelSummary"][];
+            next: string | null;
+        };
+        Mplp: {
+            context: {
+                [key: string]: unknown;
+            };
+            plan?: {
+                [key: string]: unknown;
+            };
+            confirm?: {
+                [key: string]: unknown;
+            };
+            trace: {
+                [key: string]: unknown;
+            };
+        };
+        NamedElement: {
+            id: string;
+            name: string;
+            /** @description Whether a case can wait here. */
+            waits: boolean;
+            /** @description Whether an operator can move a case here. */
+            enterable: boolean;
+        };
+        NamedElementListing: {
+            results: components["schemas"]["NamedElement"][];
+            next: string | null;
+        };
+        NewAbsenceRequest: {
+            deputy: string;
+            /**
+             * Format: date-time
+             * @description By default, now.
+             */
+            starts?: string;
+            /** Format: date-time */
+            ends: string;
+        };
+        NewBacktestRequest: {
+            /** Format: date-time */
+            started_after?: string | null;
+            /** Format: date-time */
+            started_before?: string | null;
+            cases?: string[];
+            /**
+             * @description The newest so many.
+             * @default 1000
+             */
+            limit?: number;
+            /**
+             * @description Above 0, new model turns are really asked.
+             * @default 0
+             */
+            token_cap?: number;
+            /** @description Other drafts to try with it. */
+            along?: number[];
+        };
+        NewGateKeyRequest: {
+            name: string;
+            /** @default  */
+            profile?: string;
+            /** @default  */
+            agent?: string;
+            /** Format: date-time */
+            expires_at?: string | null;
+        };
+        NewModelRequest: {
+            content: string;
+            /**
+             * @description * `bpmn` - bpmn
+             *     * `cmmn` - cmmn
+             *     * `dmn` - dmn
+             *     * `form` - form
+             *     * `agent` - agent
+             *     * `connection` - connection
+             * @enum {string}
+             */
+            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection";
+            name: string;
+        };
+        NewOfferRequest: {
+            /**
+             * @description * `process` - process
+             *     * `decision` - decision
+             *     * `connection` - connection
+             * @enum {string}
+             */
+            kind: "process" | "decision" | "connection";
+            key: string;
+            /** @description The workspace that may call it. */
+            to: string;
+        };
+        NewPasskeyRequest: {
+            name: string;
+            /** @description What the browser's PublicKeyCredential.toJSON() gave. */
+            credential: {
+                [key: string]: unknown;
+            };
+        };
+        NewScenarioRequest: {
+            variables?: {
+                [key: string]: unknown;
+            };
+            steps?: {
+                [key: string]: unknown;
+            }[];
+            /**
+             * @description Who starts it.
+             * @default
+             */
+            by?: string;
+            name: string;
+            /** @description A scenario file, in place of a run. */
+            text?: string;
+        };
+        NewTokenRequest: {
+            name: string;
+            /** @description A manager may name someone else. */
+            user?: string;
+            days?: number | null;
+        };
+        NewUserRequest: {
+            username: string;
+            name?: string;
+            email?: string;
+            roles: ("admin" | "modeler" | "operator" | "participant" | "auditor" | "manager" | "integration")[];
+            groups?: string[];
+            topics?: string[];
+            password?: string;
+            /**
+             * @description A program's account. The role integration implies it.
+             * @default false
+             */
+            service?: boolean;
+            /**
+             * @description Bring in someone who is in another workspace already.
+             * @default false
+             */
+            existing?: boolean;
+        };
+        NewWorkspaceRequest: {
+            name: string;
+        };
+        NewerModel: {
+            kind: string;
+            key: string;
+            version: number;
+            address: string | null;
+        };
+        Note: {
+            id: number;
+            /** Format: uuid */
+            task: string;
+            task_name: string;
+            /** @description assigned, released, comment or file. */
+            kind: string;
+            by: string;
+            /** Format: date-time */
+            at: string;
+            /** @description The assignee, the comment or the file's name. */
+            text: string;
+            size: number | null;
+            sha256: string | null;
+        };
+        Offer: {
+            readonly id: number;
+            readonly workspace: string;
+            /**
+             * @description * `process` - process
+             *     * `decision` - decision
+             *     * `connection` - connection
+             * @enum {string}
+             */
+            readonly kind: "process" | "decision" | "connection";
+            readonly key: string;
+            readonly to: string;
+            readonly by: string;
+            /** Format: date-time */
+            readonly at: string;
+        };
+        OfferListing: {
+            results: components["schemas"]["Offer"][];
+            next: string | null;
+        };
+        OpenApiReading: {
+            document: {
+                [key: string]: unknown;
+            };
+            operations: components["schemas"]["ConnectionTool"][];
+        };
+        OpenModel: {
+            readonly id: number;
+            /**
+             * @description * `bpmn` - bpmn
+             *     * `cmmn` - cmmn
+             *     * `dmn` - dmn
+             *     * `form` - form
+             *     * `agent` - agent
+             *     * `connection` - connection
+             * @enum {string}
+             */
+            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection";
+            name: string;
+            filename: string;
+            defines: string[][];
+            version: number | null;
+            /** @description Whether it differs from what is published. */
+            readonly changed: boolean;
+            /** @description Whether another file has taken an id that it published. */
+            replaced: boolean;
+            /** @description Whether all that it published has been retired. */
+            retired: boolean;
+            /** @description What new cases get from it. */
+            live: components["schemas"]["Live"][];
+            /** Format: int64 */
+            revision?: number;
+            updated_by: string;
+            /** Format: date-time */
+            readonly updated_at: string;
+            problems: components["schemas"]["ModelProblem"][];
+            /** @description What could not be checked. */
+            unchecked: string[];
+            /** @description Unpublished drafts that would be published with it. */
+            companions: components["schemas"]["ModelSummary"][];
+            /** @description Whether a model that it uses has unpublished changes. */
+            others_changed: boolean;
+            content: string;
+        };
+        OperatorActionRequest: {
+            /** @description Goes on the record. */
+            why: string;
+            variables?: {
+                [key: string]: unknown;
+            };
+            /** @description skip, outcome: goes through the outputs. */
+            result?: unknown;
+            /** @description outcome: whether the call took effect. */
+            happened?: boolean;
+            /** @description retry, outcome: first take the latest connection or agent of the step. */
+            latest?: boolean;
+            /** @description outcome: send today's request with this `digest`, in place of the old one. */
+            request?: string;
+            /** @description skip, move, variables: an element that is active once. */
+            element?: string;
+            /** @description Or one instance of an element. */
+            node?: number;
+            /** @description move: the element to go on from. */
+            to?: string;
+            /** @description migrate */
+            version?: number;
+            /** @description migrate: old ids to new ids. */
+            mapping?: {
+                [key: string]: string;
+            };
+        };
+        OriginRequest: {
+            origin: string;
+        };
+        OutgoingRequest: {
+            /** @description The connection's endpoint. */
+            address: string | null;
+            inputs: {
+                [key: string]: unknown;
+            };
+            digest: string;
+        };
+        OwnIdsRequest: {
+            /** @description The revision that was seen. */
+            revision: number;
+            /**
+             * @description A new name for it.
+             * @default
+             */
+            name?: string;
+        };
+        OwnPasskeys: {
+            passkeys: components["schemas"]["Passkey"][];
+            /** @description You chose to be asked for one at every sign-in. */
+            second_factor: boolean;
+            /** @description You are asked whatever you choose. */
+            is_required: boolean;
+            /** @description A first passkey can be added without the password. */
+            recent_sign_in: boolean;
+        };
+        PaginatedBatchItemList: {
+            results: components["schemas"]["BatchItem"][];
+            /** Format: uri */
+            next: string | null;
+        };
+        PaginatedBatchList: {
+            results: components["schemas"]["Batch"][];
+            /** Format: uri */
+            next: string | null;
+        };
+        PaginatedChangeList: {
+            results: components["schemas"]["Change"][];
+            /** Format: uri */
+            next: string | null;
+        };
+        PaginatedGateCallList: {
+            results: components["schemas"]["GateCall"][];
+            /** Format: uri */
+            next: string | null;
+        };
+        PaginatedGateKeyList: {
+            results: components["schemas"]["GateKey"][];
+            /** Format: uri */
+            next: string | null;
+        };
+        PaginatedHoldList: {
+            results: components["schemas"]["Hold"][];
+            /** Format: uri */
+            next: string | null;
+        };
+        PaginatedIncidentList: {
+            results: components["schemas"]["Incident"][];
+            /** Format: uri */
+            next: string | null;
+        };
+        PaginatedTaskList: {
+            results: components["schemas"]["Task"][];
+            /** Format: uri */
+            next: string | null;
+        };
+        PaginatedTokenList: {
+            results: components["schemas"]["Token"][];
+            /** Format: uri */
+            next: string | null;
+        };
+        PaginatedUserList: {
+            results: components["schemas"]["User"][];
+            /** Format: uri */
+            next: string | null;
+        };
+        Passkey: {
+            id: number;
+            name: string;
+            /** Format: date-time */
+            created: string;
+            /** Format: date-time */
+            last_used: string | null;
+        };
+        PasskeyLeaveRequest: {
+            /** @description What the browser's PublicKeyCredential.toJSON() gave. */
+            proof?: {
+                [key: string]: unknown;
+            };
+            /** @default  */
+            password?: string;
+        };
+        PasskeyOptions: {
+            /** @description In the JSON form that the browser's WebAuthn API parses. */
+            options: {
+                [key: string]: unknown;
+            };
+        };
+        PasskeyRemovalRequest: {
+            /** Format: int64 */
+            id: number;
+            /** @description What the browser's PublicKeyCredential.toJSON() gave. */
+            proof: {
+                [key: string]: unknown;
+            };
+        };
+        PasskeyRequirementRequest: {
+            is_required: boolean;
+        };
+        PasskeySignInRequest: {
+            /** @description What the browser's PublicKeyCredential.toJSON() gave. */
+            credential: {
+                [key: string]: unknown;
+            };
+        };
+        PasswordChangeRequest: {
+            /** @default  */
+            current?: string;
+            password: string;
+        };
+        PatchedUserChangeRequest: {
+            name?: string;
+            email?: string;
+            roles?: ("admin" | "modeler" | "operator" | "participant" | "auditor" | "manager" | "integration")[];
+            groups?: string[];
+            topics?: string[];
+            is_active?: boolean;
+            password?: string;
+        };
+        Person: {
+            username: string;
+            name: string;
+        };
+        PersonListing: {
+            results: components["schemas"]["Person"][];
+            next: string | null;
+        };
+        Plan: {
+            /** @description writing, confirming, running, completed, failed, rejected, invalid or cancelled. */
+            stage: string;
+            goal: string;
+            title: string;
+            objective: string;
+            /** @description 0 until a plan is valid. */
+            round: number;
+            /** @description 1 if there is no agent to revise the plan. */
+            rounds: number;
+            /** @description The hash of the compiled process. */
+            process: string | null;
+            /**
+             * Format: uuid
+             * @description The open confirm task.
+             */
+            task: string | null;
+            steps: components["schemas"]["PlanStep"][];
+            /** @description The steps of the round before that are gone. */
+            removed: string[];
+            decisions: components["schemas"]["PlanDecision"][];
+            /** @description Why the agent's last plan was not valid. */
+            problems: string[];
+            incidents: string[];
+        };
+        PlanBindings: {
+            bindings: {
+                [key: string]: unknown;
+            };
+            readonly roles: components["schemas"]["PlanRole"][];
+            readonly planner: string;
+            readonly agents: string[];
+            readonly connections: components["schemas"]["PlanConnection"][];
+        };
+        PlanBindingsRequest: {
+            bindings: {
+                [key: string]: unknown;
+            };
+        };
+        PlanConnection: {
+            name: string;
+            type: string;
+            tools: string[];
+        };
+        PlanDecision: {
+            round: number;
+            status: string;
+            by: string;
+            /** Format: date-time */
+            at: string;
+            reason: string;
+        };
+        PlanDraft: {
+            /** @description The draft, under /models. */
+            id: number;
+        };
+        PlanItemInstance: {
+            node: number;
+            /** @description The instance that contains it. */
+            stage: number | null;
+            /** @description The case model that the item belongs to. */
+            definition: string;
+            element: string;
+            name: string;
+            /** @description The CMMN element that defines it, such as humanTask. */
+            type: string;
+            state: string;
+            /** @description What it waits for, or why it is still open. */
+            reason: string | null;
+            is_required: boolean;
+            /** @description 1 for the first instance in its stage, 2 for the next… */
+            number: number;
+            planner: string | null;
+            /**
+             * Format: uuid
+             * @description Its open task in the inbox.
+             */
+            task: string | null;
+            /** Format: date-time */
+            due: string | null;
+            /** @description What the caller may do now. */
+            transitions: string[];
+            /** @description It is an event that would end the case if raised now. */
+            ends_case: boolean;
+        };
+        PlanRole: {
+            name: string;
+            binding: {
+                [key: string]: unknown;
+            };
+            /** @description A task type, or person. */
+            type: string | null;
+            description: string;
+            /** @description Why the role cannot be used. */
+            unbound: string | null;
+        };
+        PlanStartRequest: {
+            /** @description In place of a context. */
+            goal?: string;
+            /** @description An MPLP context. */
+            context?: {
+                [key: string]: unknown;
+            };
+            /** @description An MPLP plan. With none, an agent writes it. */
+            plan?: {
+                [key: string]: unknown;
+            };
+            /** @description Laid over the server's. For modelers only. */
+            bindings?: {
+                [key: string]: unknown;
+            };
+        };
+        PlanStarted: {
+            /**
+             * Format: uuid
+             * @description The case that runs the plan.
+             */
+            id: string;
+        };
+        PlanStep: {
+            /** Format: uuid */
+            id: string;
+            element: string;
+            description: string;
+            role: string;
+            /** @description A task type, or person. */
+            type: string;
+            /** @description The agent, the connection or the people. */
+            target: string;
+            /** @description Steps, counted from 1. */
+            after: number[];
+            /** @description Null unless the bindings give them. */
+            arguments: {
+                [key: string]: unknown;
+            } | null;
+            /** @description Those that an agent may choose for this HTTP step. */
+            methods: string[];
+            /** @description Whether it is new or differs from the round before. */
+            changed: boolean;
+            status: string;
+            /** @description As text, and cut short if it is long. */
+            result: string | null;
+            error: string | null;
+        };
+        PlanTransitionRequest: {
+            /** @default  */
+            reason?: string;
+            /**
+             * @description * `manualStart` - manualStart
+             *     * `disable` - disable
+             *     * `reenable` - reenable
+             *     * `occur` - occur
+             *     * `complete` - complete
+             *     * `suspend` - suspend
+             *     * `resume` - resume
+             *     * `reactivate` - reactivate
+             *     * `terminate` - terminate
+             * @enum {string}
+             */
+            transition: "manualStart" | "disable" | "reenable" | "occur" | "complete" | "suspend" | "resume" | "reactivate" | "terminate";
+            variables?: {
+                [key: string]: unknown;
+            };
+        };
+        PlanningRequest: {
+            /** @default  */
+            reason?: string;
+            item: string;
+            arguments?: {
+                [key: string]: unknown;
+            };
+        };
+        PlayRequest: {
+            variables?: {
+                [key: string]: unknown;
+            };
+            steps?: {
+                [key: string]: unknown;
+            }[];
+            /**
+             * @description Who starts it.
+             * @default
+             */
+            by?: string;
+        };
+        Publication: {
+            revision: number;
+            /** @description The number that the model's new version would have. */
+            version: number;
+            /** @description Published models whose changed drafts Play uses. */
+            changed: components["schemas"]["ModelSummary"][];
+            /** @description The other drafts that would be published. */
+            together: components["schemas"]["ModelSummary"][];
+            problems: components["schemas"]["ModelProblem"][];
+            scenarios: components["schemas"]["ScenarioOutcome"][];
+            /** @description Live ids that their files no longer define. */
+            left_behind: components["schemas"]["LeftBehind"][];
+        };
+        PublishRequest: {
+            /** @description The revision that was reviewed. */
+            revision: number;
+            /** @default  */
+            note?: string;
+            /** @description Published files whose ids these may take, by name. */
+            replaces?: string[];
+            /** @description Published definitions to retire, each as KIND:ID. */
+            retires?: string[];
+            /** @description Other drafts to publish in the same deployment. */
+            along?: components["schemas"]["ReviewedRequest"][];
+        };
+        PublishedConnection: {
+            name: string;
+            type: string;
+            description: string;
+            tools: components["schemas"]["ConnectionTool"][];
+        };
+        PublishedConnectionListing: {
+            results: components["schemas"]["PublishedConnection"][];
+            next: string | null;
+        };
+        Recall: {
+            /** @description The newest version that is asked about. */
+            file: components["schemas"]["RecalledFile"] | null;
+            results: components["schemas"]["RecalledCase"][];
+            unread: components["schemas"]["UnreadCase"][];
+            /** @description What else could be summed. */
+            numbers: string[];
+            /** @description Of this page and those before it. */
+            summary: components["schemas"]["RecallSummary"];
+            next: string | null;
+        };
+        RecallSummary: {
+            /** @description The cases that were running at some time in the period. */
+            candidates: number;
+            searched: number;
+            /** @description Those that it touched. */
+            cases: number;
+            totals: components["schemas"]["RecallTotal"][];
+            /** @description Touched, with no number in the variable. */
+            without_amount: number;
+            /** @description They may have been touched, and are in no other figure. */
+            unread: number;
+        };
+        RecallTotal: {
+            currency: string | null;
+            cases: number;
+            sum: unknown;
+        };
+        RecalledCase: {
+            /** Format: uuid */
+            id: string;
+            business_key: string | null;
+            name: string;
+            status: string;
+            state: string;
+            /**
+             * Format: date-time
+             * @description When it was first touched in the period.
+             */
+            at: string;
+            /** @description The link of its record that shows it. */
+            link: number | null;
+            /** @description Of the model that was asked about. */
+            version: number | null;
+            amount: unknown;
+            currency: string | null;
+        };
+        RecalledFile: {
+            model: number;
+            version: number;
+            hash: string;
+            /** @description Whether no version with other content is asked about. */
+            only: boolean;
+        };
+        RenameOffer: {
+            kind: string;
+            old: string;
+            new: string;
+            uses: components["schemas"]["RenamedPlaces"][];
+            /** @description Where the old name stands, and may mean something else. */
+            doubts: components["schemas"]["RenamedPlaces"][];
+            scenarios: string[];
+            /** @description Drafts that have the new name. */
+            clashes: string[];
+        };
+        RenameOfferListing: {
+            results: components["schemas"]["RenameOffer"][];
+            next: string | null;
+        };
+        RenameUsesRequest: {
+            content: string;
+            /**
+             * @description * `variable` - variable
+             *     * `logic name` - logic name
+             *     * `element` - element
+             *     * `decision` - decision
+             *     * `form` - form
+             * @enum {string}
+             */
+            kind: "variable" | "logic name" | "element" | "decision" | "form";
+            old: string;
+            new: string;
+        };
+        Renamed: {
+            /** @description Null if it has no use of the name. */
+            content: string | null;
+        };
+        RenamedPlaces: {
+            model: number;
+            name: string;
+            labels: string[];
+        };
+        ResultField: {
+            variable: string;
+            /** @description Where in the result it is read from. */
+            path: unknown[];
+        };
+        RetirementRequest: {
+            /** @description Published definitions to retire, each as KIND:ID. */
+            retires: string[];
+            /** @default  */
+            note?: string;
+        };
+        ReviewedRequest: {
+            /** Format: int64 */
+            id: number;
+            /** @description The revision that was reviewed. */
+            revision: number;
+        };
+        SaveRequest: {
+            content: string;
+            /** @description The revision that was edited. */
+            revision: number;
+        };
+        ScenarioOutcome: {
+            name: string;
+            model: number;
+            model_name: string;
+            failure: string | null;
+        };
+        SecondFactorRequest: {
+            on: boolean;
+            /** @description What the browser's PublicKeyCredential.toJSON() gave. */
+            proof: {
+                [key: string]: unknown;
+            };
+        };
+        Secret: {
+            name: string;
+            /**
+             * @description * `store` - store
+             *     * `environment` - environment
+             *     * `nowhere` - nowhere
+             * @enum {string}
+             */
+            kept_in: "store" | "environment" | "nowhere";
+            origins: string[];
+            /** @description By configuration, which needs no pairing. */
+            also_sent: components["schemas"]["SecretSender"][];
+            /** Format: date-time */
+            updated: string | null;
+            updated_by: string | null;
+        };
+        SecretListing: {
+            results: components["schemas"]["Secret"][];
+            next: string | null;
+        };
+        SecretSender: {
+            /** @description Gate or Sign-in */
+            by: string;
+            origin: string;
+        };
+        SecretValueRequest: {
+            value: string;
+        };
+        Session: {
+            user: components["schemas"]["User"] | null;
+            /** @description The one that `user` is described in. */
+            workspace: string | null;
+            /** @description Those that they may enter. */
+            workspaces: string[];
+            abilities: ("SIGN_IN" | "MANAGE_OWN_ACCOUNT" | "NAME_DEPUTIES" | "READ_CASES" | "READ_ALL_CASES" | "START_CASES" | "START_WHATEVER_GROUP" | "BYPASS_START_FORMS" | "CHOOSE_START_EVENTS" | "START_OLDER_VERSIONS" | "START_PLANS" | "EVALUATE_DECISIONS" | "READ_TASKS" | "READ_ALL_TASKS" | "WORK_ON_TASKS" | "MANAGE_ALL_TASKS" | "ANSWER_WITHOUT_APPROVERS" | "WORK_ON_PLAN_ITEMS" | "ACT_IN_ANY_CASE_ROLE" | "OVERWRITE_VARIABLES" | "OPERATE_CASES" | "READ_INCIDENTS" | "READ_BATCHES" | "READ_STOP_SWITCHES" | "SET_STOP_SWITCHES" | "READ_MESSAGES" | "READ_ALL_MESSAGES" | "SEND_MESSAGES" | "WORK_ON_JOBS" | "READ_INSIGHTS" | "READ_METRICS" | "READ_DEFINITIONS" | "READ_MODELS" | "CHECK_MODELS" | "EDIT_MODELS" | "TRY_MODELS" | "PUBLISH_MODELS" | "READ_OFFERS" | "MAKE_OFFERS" | "SET_PLAN_BINDINGS" | "READ_BACKTESTS" | "RUN_BACKTESTS" | "ASK_WHAT_IF" | "TAKE_CHECKPOINTS" | "PLACE_LEGAL_HOLDS" | "LIFT_LEGAL_HOLDS" | "ERASE_CASES" | "READ_GATE" | "EXPORT_GATE_TRAIL" | "MANAGE_GATE_KEYS" | "READ_PEOPLE" | "MANAGE_PEOPLE" | "LIST_SECRETS" | "MANAGE_SECRETS" | "READ_ADMINISTRATION_RECORD" | "MANAGE_INSTALLATION")[];
+            sso_label: string | null;
+            /** @description A new password may be set without the current one. */
+            by_link: boolean;
+            /**
+             * @description What a sign-in still waits for.
+             *
+             *     * `show` - show
+             *     * `enrol` - enrol
+             * @enum {string|null}
+             */
+            passkey_step: "show" | "enrol" | null;
+        };
+        SheetColumn: {
+            name: string;
+            /**
+             * @description * `input` - input
+             *     * `output` - output
+             *     * `note` - note
+             *     * `skip` - skip
+             * @enum {string}
+             */
+            role: "input" | "output" | "note" | "skip";
+            type: string;
+        };
+        SignInLink: {
+            url: string;
+        };
+        SignInRequest: {
+            /** @default  */
+            username?: string;
+            /** @default  */
+            password?: string;
+            /**
+             * @description From a one-time sign-in link.
+             * @default
+             */
+            code?: string;
+        };
+        SignalRequestRequest: {
+            name: string;
+            variables?: {
+                [key: string]: unknown;
+            };
+        };
+        SignalSent: {
+            /** @description How many cases it goes to or starts. */
+            cases: number;
+        };
+        StartConflict: {
+            type: string;
+            title: string;
+            status: number;
+            detail: string;
+            /**
+             * Format: uuid
+             * @description The case that has the business key already, if that is the reason.
+             */
+            case?: string;
+            /** @description For a start by hand: whether you may see that case. */
+            visible?: boolean;
+        };
+        StartForm: {
+            key: string;
+            kind: string;
+            name: string;
+            version: number;
+            /** @description The variables that the model makes its business key of, if it makes one. */
+            key_from: string[] | null;
+            /** @description A second start with the same business key is refused. */
+            unique: boolean;
+            form: {
+                [key: string]: unknown;
+            } | null;
+            editable: string[][];
+        };
+        Startable: {
+            key: string;
+            kind: string;
+            name: string;
+            version: number;
+        };
+        StartableListing: {
+            results: components["schemas"]["Startable"][];
+            next: string | null;
+        };
+        StepRemedies: {
+            /** @description The request in doubt. */
+            request: components["schemas"]["OutgoingRequest"] | null;
+            /** @description The one that today's values give, if it differs. */
+            todays: components["schemas"]["OutgoingRequest"] | null;
+            /** @description Why no new request can be made. */
+            no_todays: string | null;
+            /** @description What `latest` would bring. */
+            newer: components["schemas"]["NewerModel"][];
+            reads: components["schemas"]["ResultField"][];
+        };
+        Suggestion: {
+            path: string;
+            type: string;
+        };
+        Suggestions: {
+            /** @description Those that can exist there, and their fields. */
+            variables: components["schemas"]["Suggestion"][];
+            /** @description The parts of the result of the element's job. */
+            result: components["schemas"]["Suggestion"][];
+            /** @description All that the model reads. */
+            read: string[];
+        };
+        SwitchRequest: {
+            username: string;
+        };
+        TableExportRequest: {
+            xml: string;
+            /** @description The id of a decision, decision service or knowledge model. */
+            decision: string;
+            /**
+             * @description * `xlsx` - xlsx
+             *     * `csv` - csv
+             * @enum {string}
+             */
+            format: "xlsx" | "csv";
+        };
+        TableFinding: {
+            /** @description unreadable, overlap, gap or unchecked */
+            kind: string;
+            rules: number[];
+            message: string;
+        };
+        TableHit: {
+            owner: string;
+            rules: number[];
+        };
+        TableImportRequest: {
+            /**
+             * Format: binary
+             * @description The DMN file.
+             */
+            draft: string;
+            decision: string;
+            /**
+             * Format: binary
+             * @description An .xlsx or .csv file.
+             */
+            file: string;
+            /** @description One for each of the answer's `columns`. */
+            roles?: ("input" | "output" | "note" | "skip")[];
+            /** @description One for each of the answer's `columns`. A blank one is worked out from the cells. */
+            types?: ("string" | "number" | "boolean" | "date" | "time" | "dateTime" | "dayTimeDuration" | "yearMonthDuration" | "date and time" | "integer" | "long" | "double" | "")[];
+        };
+        TableImported: {
+            xml: string;
+            rules: number;
+            columns: components["schemas"]["SheetColumn"][];
+            /** @description The rows that were left out. */
+            notes: string[];
+        };
+        Task: {
+            /** Format: uuid */
+            id: string;
+            workspace: string;
+            /** Format: uuid */
+            case: string;
+            element: string;
+            name: string;
+            /** @description task, or approval, reapproval, confirmation, activation or question. */
+            purpose: string;
+            /** @description open, completed or withdrawn. */
+            status: string;
+            definition: string;
+            case_name: string;
+            business_key: string | null;
+            starter: string;
+            assignee: string | null;
+            readonly candidate_users: string[];
+            readonly candidate_groups: string[];
+            /** Format: date-time */
+            due: string | null;
+            priority: number;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            closed_at: string | null;
+            completed_by: string | null;
+            /** @description Whom they stood in for. */
+            completed_for: string | null;
+            approved: boolean | null;
+            /** @description Nobody can do it: see NO_ELIGIBLE_PERSON. */
+            has_incident: boolean;
+            /** @description No approvers are named, so operators answer. */
+            readonly for_operators: boolean;
+            /** @default false */
+            unread?: boolean;
+        };
+        TaskCounts: {
+            open: number;
+            mine: number;
+            groups: number;
+            unread: number;
+            overdue: number;
+        };
+        TaskDetail: {
+            /** Format: uuid */
+            id: string;
+            workspace: string;
+            /** Format: uuid */
+            case: string;
+            element: string;
+            name: string;
+            /** @description task, or approval, reapproval, confirmation, activation or question. */
+            purpose: string;
+            /** @description open, completed or withdrawn. */
+            status: string;
+            definition: string;
+            case_name: string;
+            business_key: string | null;
+            starter: string;
+            assignee: string | null;
+            readonly candidate_users: string[];
+            readonly candidate_groups: string[];
+            /** Format: date-time */
+            due: string | null;
+            priority: number;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            closed_at: string | null;
+            completed_by: string | null;
+            /** @description Whom they stood in for. */
+            completed_for: string | null;
+            approved: boolean | null;
+            /** @description Nobody can do it: see NO_ELIGIBLE_PERSON. */
+            has_incident: boolean;
+            /** @description No approvers are named, so operators answer. */
+            readonly for_operators: boolean;
+            /** @default false */
+            unread?: boolean;
+            /** @description What a yes to an open task approves. */
+            approves: components["schemas"]["ValuesToApprove"] | null;
+            /** @description What a completed task has approved. */
+            approved_values: {
+                [key: string]: unknown;
+            } | null;
+            variables: {
+                [key: string]: unknown;
+            };
+            /** @description The pinned form-js schema. */
+            form: {
+                [key: string]: unknown;
+            } | null;
+            /** @description The paths that the form takes. */
+            editable: string[][];
+            /** @description The variables that the form shows. */
+            in_form: string[];
+            /** @description Of approve and reject: the answers to `approved` that an open task takes. */
+            verdicts: string[];
+            /** @description Why it can now only be rejected. */
+            rejection: string | null;
+            /** @description What an approval is about. */
+            details: unknown;
+            /** @description The variables that the task was completed with. */
+            answer: {
+                [key: string]: unknown;
+            };
+            conclusions: components["schemas"]["Conclusion"][];
+            /** @description With the comments and files of the case's other tasks. */
+            notes: components["schemas"]["Note"][];
+            /** @description Of complete, claim, release, reassign and comment. */
+            can: string[];
+            /** @description Whom you would complete it for. */
+            on_behalf_of: string | null;
+            /** @description Whether you may see its case's record. */
+            case_is_readable: boolean;
+            /** @description Why you cannot complete it. */
+            obstacle: string | null;
+        };
+        TaskListing: {
+            results: components["schemas"]["Task"][];
+            next: string | null;
+        };
+        Token: {
+            id: number;
+            user: string;
+            name: string;
+            /** @description How the token begins. */
+            hint: string;
+            /** Format: date-time */
+            created: string;
+            /** Format: date-time */
+            expires: string | null;
+            /** Format: date-time */
+            last_used: string | null;
+        };
+        ToolDifference: {
+            tool: string;
+            /** @description changed, removed or unpinned */
+            change: string;
+            pinned: {
+                [key: string]: unknown;
+            } | null;
+            served: {
+                [key: string]: unknown;
+            } | null;
+        };
+        UnreadCase: {
+            /** Format: uuid */
+            id: string;
+            business_key: string | null;
+            name: string;
+            status: string;
+            state: string;
+            /**
+             * @description * `erased` - erased
+             *     * `altered` - altered
+             *     * `later_release` - later_release
+             * @enum {string}
+             */
+            reason: "erased" | "altered" | "later_release";
+        };
+        UploadRequest: {
+            files: string[];
+        };
+        User: {
+            username: string;
+            name: string;
+            email: string;
+            roles: ("admin" | "modeler" | "operator" | "participant" | "auditor" | "manager" | "integration")[];
+            groups: string[];
+            /** @description Of the jobs that it may lease. */
+            topics: string[];
+            is_active: boolean;
+            /** @description It cannot sign in or approve. */
+            service: boolean;
+            /** @description It is in other workspaces too. */
+            readonly shared: boolean;
+            has_password: boolean;
+            readonly sso: boolean;
+            /** Format: date-time */
+            last_login: string | null;
+        };
+        UserPasskeys: {
+            count: number;
+            /** @description Of this person. */
+            is_required: boolean;
+            required_of_everyone: boolean;
+        };
+        ValuesToApprove: {
+            /** @description By the names that `approves` lists. */
+            values: {
+                [key: string]: unknown;
+            };
+            /** @description Those that the form can change. They are approved as it leaves them. */
+            editable: string[];
+            /** @description A yes is confirmed with a passkey. */
+            signed: boolean;
+            /** @description When asked again: those that have changed, as they were approved. */
+            before: {
+                [key: string]: unknown;
+            };
+            approved_before_by: string | null;
+        };
+        Verdict: {
+            matches: boolean;
+            /**
+             * @description * `matches` - matches
+             *     * `verified` - verified
+             *     * `erased` - erased
+             *     * `altered` - altered
+             *     * `diverged` - diverged
+             *     * `other_build` - other_build
+             *     * `later_semantics` - later_semantics
+             *     * `unknown_signer` - unknown_signer
+             * @enum {string}
+             */
+            outcome: "matches" | "verified" | "erased" | "altered" | "diverged" | "other_build" | "later_semantics" | "unknown_signer";
+            message: string;
+            links: number;
+            entries: number;
+            derived_links: number;
+            semantics: number | null;
+            signer: string | null;
+            difference: components["schemas"]["Difference"] | null;
+        };
+        VerdictTally: {
+            name: string;
+            /** @description With `task`, a no may agree with the agent. The others judge its own call. */
+            purpose: string;
+            decided: number;
+            rejected: number;
+        };
+        VerdictTallyListing: {
+            results: components["schemas"]["VerdictTally"][];
+            next: string | null;
+        };
+        Version: {
+            kind: string;
+            key: string;
+            version: number;
+            name: string;
+            filename: string;
+            hash: string;
+            /** Format: date-time */
+            published_at: string;
+            published_by: string;
+            note: string;
+        };
+        VersionListing: {
+            results: components["schemas"]["Version"][];
+            next: string | null;
+        };
+        Volume: {
+            unit: string;
+            steps: components["schemas"]["VolumeStep"][];
+            started: number;
+            completed: number;
+            running: number;
+            incident: number;
+            suspended: number;
+            /** @description Plans only. */
+            failed: number;
+            /** @description Plans only. */
+            rejected: number;
+            /** Format: double */
+            mean: number | null;
+        };
+        VolumeStep: {
+            /** Format: date-time */
+            at: string;
+            started: number;
+            completed: number;
+            running: number;
+            incident: number;
+            suspended: number;
+            /** @description Plans only. */
+            failed: number;
+            /** @description Plans only. */
+            rejected: number;
+            /**
+             * Format: double
+             * @description Seconds from start to completion.
+             */
+            mean: number | null;
+            /** Format: double */
+            longest: number | null;
+        };
+        WaitingWork: {
+            element: string;
+            name: string;
+            open: number;
+            overdue: number;
+            /** Format: date-time */
+            oldest: string;
+        };
+        WaitingWorkListing: {
+            results: components["schemas"]["WaitingWork"][];
+            next: string | null;
+        };
+        WhatIfRequest: {
+            /** @description The link whose input holds the value. */
+            seq: number;
+            path: unknown[];
+            value: unknown;
+            /**
+             * @description Assume that each recorded answer holds although its question has changed.
+             * @default false
+             */
+            same_answers?: boolean;
+        };
+        WithheldTool: {
+            name: string;
+            reason: string;
+        };
+        WithheldTools: {
+            turns: components["schemas"]["WithheldTurn"][];
+        };
+        WithheldTurn: {
+            /** @description 1 for the agent's first start; a retry starts it again. */
+            run: number;
+            turn: number;
+            tools: components["schemas"]["WithheldTool"][];
+        };
+        Workspace: {
+            name: string;
+        };
+        WorkspaceListing: {
+            results: components["schemas"]["Workspace"][];
+            next: string | null;
+        };
+    };
+    responses: never;
+    parameters: never;
+    requestBodies: never;
+    headers: never;
+    pathItems: never;
 }
 export type $defs = Record<string, never>;
 export interface operations {
-  administration_list: {
-    parameters: {
-      query?: {
-        /** @description The pagination cursor value. */
-        cursor?: string;
-        /** @description Number of results to return per page. */
-        limit?: number;
-      };
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PaginatedChangeList"];
-        };
-      };
-    };
-  };
-  administration_check_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["AdministrationCheck"];
-        };
-      };
-    };
-  };
-  administration_export_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/jsonl": string;
-        };
-      };
-    };
-  };
-  agents_try_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["AgentTrialRequestRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["AgentTrial"];
-        };
-      };
-    };
-  };
-  backtests_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": {
-            [key: string]: unknown;
-          };
-        };
-      };
-    };
-  };
-  backtests_cancel_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  backtests_cases_list: {
-    parameters: {
-      query?: {
-        /** @description A task's key in the report. */
-        gained?: string;
-        /** @description A task's key in the report. */
-        lost?: string;
-        /**
-         * @description * `same` - same
-         *     * `changed` - changed
-         *     * `undetermined` - undetermined
-         */
-        outcome?: "same" | "changed" | "undetermined";
-      };
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": {
-            [key: string]: unknown;
-          };
-        };
-      };
-    };
-  };
-  backtests_cases_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        case: string;
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": {
-            [key: string]: unknown;
-          };
-        };
-      };
-    };
-  };
-  backtests_diagram_retrieve: {
-    parameters: {
-      query: {
-        /** @description As in the report: process:refund. */
-        model: string;
-      };
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": {
-            [key: string]: unknown;
-          };
-        };
-      };
-    };
-  };
-  batches_list: {
-    parameters: {
-      query?: {
-        /** @description The pagination cursor value. */
-        cursor?: string;
-        /** @description Number of results to return per page. */
-        limit?: number;
-      };
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PaginatedBatchList"];
-        };
-      };
-    };
-  };
-  batches_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["BatchOrderRequest"];
-      };
-    };
-    responses: {
-      202: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Batch"];
-        };
-      };
-    };
-  };
-  batches_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Batch"];
-        };
-      };
-    };
-  };
-  batches_items_list: {
-    parameters: {
-      query?: {
-        /** @description The pagination cursor value. */
-        cursor?: string;
-        /** @description Number of results to return per page. */
-        limit?: number;
-        /**
-         * @description * `under way` - under way
-         *     * `went on` - went on
-         *     * `failed again` - failed again
-         */
-        outcome?: "under way" | "went on" | "failed again";
-        /**
-         * @description * `pending` - pending
-         *     * `done` - done
-         *     * `refused` - refused
-         */
-        status?: "pending" | "done" | "refused";
-      };
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PaginatedBatchItemList"];
-        };
-      };
-    };
-  };
-  cases_list: {
-    parameters: {
-      query?: {
-        /** @description Leave out what is not in a case's row. */
-        brief?: boolean;
-        business_key?: string;
-        cursor?: string;
-        definition?: string;
-        limit?: number;
-        parent?: string;
-        /** @description Part of a business key, or the start of an id. */
-        search?: string;
-        started_after?: string;
-        started_before?: string;
-        starter?: string;
-        /**
-         * @description Unlike `status`, `running` leaves out incidents and suspensions.
-         *
-         *     * `incident` - incident
-         *     * `suspended` - suspended
-         *     * `running` - running
-         *     * `completed` - completed
-         *     * `terminated` - terminated
-         *     * `cancelled` - cancelled
-         *     * `failed` - failed
-         *     * `rejected` - rejected
-         */
-        state?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
-        /**
-         * @description * `incident` - incident
-         *     * `suspended` - suspended
-         *     * `running` - running
-         *     * `completed` - completed
-         *     * `terminated` - terminated
-         *     * `cancelled` - cancelled
-         *     * `failed` - failed
-         *     * `rejected` - rejected
-         */
-        status?:
-          "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
-        version?: number;
-        /** @description The id of an element at which the case waits. */
-        waiting?: string;
-      };
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["CasePage"];
-        };
-      };
-    };
-  };
-  cases_create: {
-    parameters: {
-      query?: never;
-      header?: {
-        /** @description A repeat with the same key has no further effect. */
-        "Idempotency-Key"?: string;
-      };
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["CaseStartRequest"];
-      };
-    };
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-      409: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/problem+json": components["schemas"]["StartConflict"];
-        };
-      };
-    };
-  };
-  cases_csv: {
-    parameters: {
-      query?: {
-        business_key?: string;
-        definition?: string;
-        parent?: string;
-        /** @description Part of a business key, or the start of an id. */
-        search?: string;
-        started_after?: string;
-        started_before?: string;
-        starter?: string;
-        /**
-         * @description Unlike `status`, `running` leaves out incidents and suspensions.
-         *
-         *     * `incident` - incident
-         *     * `suspended` - suspended
-         *     * `running` - running
-         *     * `completed` - completed
-         *     * `terminated` - terminated
-         *     * `cancelled` - cancelled
-         *     * `failed` - failed
-         *     * `rejected` - rejected
-         */
-        state?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
-        /**
-         * @description * `incident` - incident
-         *     * `suspended` - suspended
-         *     * `running` - running
-         *     * `completed` - completed
-         *     * `terminated` - terminated
-         *     * `cancelled` - cancelled
-         *     * `failed` - failed
-         *     * `rejected` - rejected
-         */
-        status?:
-          "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
-        version?: number;
-        /** @description The id of an element at which the case waits. */
-        waiting?: string;
-      };
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "text/csv": string;
-        };
-      };
-    };
-  };
-  cases_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-    };
-  };
-  cases_ask_again_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OperatorActionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-    };
-  };
-  cases_cancel_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OperatorActionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-    };
-  };
-  cases_erase_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["ErasureRequest"];
-      };
-    };
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  cases_evidence_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/jsonl": string;
-        };
-      };
-    };
-  };
-  cases_evidence_page_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "text/html": string;
-        };
-      };
-    };
-  };
-  cases_export_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/jsonl": string;
-        };
-      };
-    };
-  };
-  cases_files_retrieve: {
-    parameters: {
-      query?: {
-        /** @description Tells apart files that have the same content. */
-        name?: string;
-      };
-      header?: never;
-      path: {
-        id: string;
-        sha256: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/octet-stream": string;
-        };
-      };
-    };
-  };
-  cases_legal_hold_update: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["LegalHoldRequest"];
-      };
-    };
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  cases_links_retrieve: {
-    parameters: {
-      query?: {
-        after?: number;
-      };
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["LinkListing"];
-        };
-      };
-    };
-  };
-  cases_migrate_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OperatorActionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-    };
-  };
-  cases_move_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OperatorActionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-    };
-  };
-  cases_mplp_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Mplp"];
-        };
-      };
-    };
-  };
-  cases_mplp_file: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-        name: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": {
-            [key: string]: unknown;
-          };
-        };
-      };
-    };
-  };
-  cases_outcome_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OperatorActionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-    };
-  };
-  cases_plan_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["CasePlan"];
-        };
-      };
-    };
-  };
-  cases_plan_file_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-        node: number;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["CaseFileChangeRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["CasePlan"];
-        };
-      };
-    };
-  };
-  cases_plan_items_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-        node: number;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["PlanningRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["CasePlan"];
-        };
-      };
-    };
-  };
-  cases_plan_transition_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-        node: number;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["PlanTransitionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["CasePlan"];
-        };
-      };
-    };
-  };
-  cases_plan_withheld_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-        node: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["WithheldTools"];
-        };
-      };
-    };
-  };
-  cases_remedies_retrieve: {
-    parameters: {
-      query: {
-        node: number;
-      };
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["StepRemedies"];
-        };
-      };
-    };
-  };
-  cases_replay_create: {
-    parameters: {
-      query?: {
-        allow_build_mismatch?: boolean;
-      };
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Verdict"];
-        };
-      };
-    };
-  };
-  cases_resume_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OperatorActionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-    };
-  };
-  cases_retry_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OperatorActionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-    };
-  };
-  cases_scenario_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["CaseScenarioRequest"];
-      };
-    };
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": {
-            [key: string]: unknown;
-          };
-        };
-      };
-    };
-  };
-  cases_skip_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OperatorActionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-    };
-  };
-  cases_sources_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        hash: string;
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/octet-stream": string;
-        };
-      };
-    };
-  };
-  cases_suspend_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OperatorActionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-    };
-  };
-  cases_variables_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OperatorActionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-    };
-  };
-  cases_what_if_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": {
-            [key: string]: unknown;
-          };
-        };
-      };
-    };
-  };
-  cases_what_if_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["WhatIfRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": {
-            [key: string]: unknown;
-          };
-        };
-      };
-    };
-  };
-  checkpoint_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/jsonl": string;
-        };
-      };
-    };
-  };
-  connections_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PublishedConnectionListing"];
-        };
-      };
-    };
-  };
-  connections_openapi_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["FileTextRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["OpenApiReading"];
-        };
-      };
-    };
-  };
-  connections_test_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["ConnectionTestRequestRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["ConnectionTest"];
-        };
-      };
-    };
-  };
-  connectors_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["ConnectorListing"];
-        };
-      };
-    };
-  };
-  decisions_evaluate_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        key: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: {
-      content: {
-        "application/json": components["schemas"]["DecisionCallRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["DecisionAnswer"];
-        };
-      };
-    };
-  };
-  decisions_check_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["DecisionDraftRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["DecisionCheck"];
-        };
-      };
-    };
-  };
-  decisions_export_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["TableExportRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": string;
-          "text/csv": string;
-        };
-      };
-    };
-  };
-  decisions_import_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "multipart/form-data": components["schemas"]["TableImportRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["TableImported"];
-        };
-      };
-    };
-  };
-  decisions_try_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["DecisionTrialRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["DecisionTried"];
-        };
-      };
-    };
-  };
-  definitions_retrieve: {
-    parameters: {
-      query?: {
-        kind?: string;
-      };
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["VersionListing"];
-        };
-      };
-    };
-  };
-  demo_people_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["DemoPeople"];
-        };
-      };
-    };
-  };
-  demo_people_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["SwitchRequest"];
-      };
-    };
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  deployments_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "multipart/form-data": components["schemas"]["DeployRequest"];
-      };
-    };
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Deployment"];
-        };
-      };
-    };
-  };
-  deployments_retirements_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["RetirementRequest"];
-      };
-    };
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Deployment"];
-        };
-      };
-    };
-  };
-  expressions_check_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["ExpressionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["ExpressionCheck"];
-        };
-      };
-    };
-  };
-  expressions_functions_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["FeelFunctionListing"];
-        };
-      };
-    };
-  };
-  gate_direct_callers_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["DirectCallerListing"];
-        };
-      };
-    };
-  };
-  gate_keys_list: {
-    parameters: {
-      query?: {
-        /** @description The pagination cursor value. */
-        cursor?: string;
-        /** @description Number of results to return per page. */
-        limit?: number;
-      };
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PaginatedGateKeyList"];
-        };
-      };
-    };
-  };
-  gate_keys_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["NewGateKeyRequest"];
-      };
-    };
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["MadeGateKey"];
-        };
-      };
-    };
-  };
-  gate_keys_destroy: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  gate_policy_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["GatePolicy"];
-        };
-      };
-    };
-  };
-  gate_spending_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["GateSpending"];
-        };
-      };
-    };
-  };
-  gate_trail_list: {
-    parameters: {
-      query?: {
-        after?: string;
-        /** @description Part of the agent's name. */
-        agent?: string;
-        before?: string;
-        case?: string;
-        /** @description The pagination cursor value. */
-        cursor?: string;
-        /**
-         * @description * `model` - model
-         *     * `mcp` - mcp
-         *     * `a2a` - a2a
-         *     * `http` - http
-         */
-        hop?: "model" | "mcp" | "a2a" | "http";
-        key?: string;
-        /** @description Number of results to return per page. */
-        limit?: number;
-        /** @description Whether to list handshakes and listings too. */
-        routine?: boolean;
-        /** @description Part of the name of the model or tool, or of the path. */
-        target?: string;
-        /**
-         * @description * `allowed` - allowed
-         *     * `refused` - refused
-         *     * `failed` - failed
-         *     * `findings` - findings
-         */
-        verdict?: "allowed" | "refused" | "failed" | "findings";
-      };
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PaginatedGateCallList"];
-        };
-      };
-    };
-  };
-  gate_trail_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["GateCall"];
-        };
-      };
-    };
-  };
-  gate_trail_verdict_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["GateVerdict"];
-        };
-      };
-    };
-  };
-  gate_trail_export_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/jsonl": string;
-        };
-      };
-    };
-  };
-  gate_trail_verify_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["GateVerification"];
-        };
-      };
-    };
-  };
-  gate_try_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["GateSampleRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["GateTrial"];
-        };
-      };
-    };
-  };
-  groups_list: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["GroupListing"];
-        };
-      };
-    };
-  };
-  groups_update: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        name: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: {
-      content: {
-        "application/json": components["schemas"]["GroupChangeRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Group"];
-        };
-      };
-    };
-  };
-  groups_destroy: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        name: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  holds_list: {
-    parameters: {
-      query?: {
-        /** @description The pagination cursor value. */
-        cursor?: string;
-        /** @description Number of results to return per page. */
-        limit?: number;
-      };
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PaginatedHoldList"];
-        };
-      };
-    };
-  };
-  holds_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["HoldChangeRequest"];
-      };
-    };
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Hold"];
-        };
-      };
-    };
-  };
-  holds_release_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["HoldChangeRequest"];
-      };
-    };
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  incidents_list: {
-    parameters: {
-      query?: {
-        case?: string;
-        code?: string;
-        /** @description The pagination cursor value. */
-        cursor?: string;
-        definition?: string;
-        element?: string;
-        /** @description Number of results to return per page. */
-        limit?: number;
-      };
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PaginatedIncidentList"];
-        };
-      };
-    };
-  };
-  incidents_ask_again_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OperatorActionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-    };
-  };
-  incidents_cancel_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OperatorActionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-    };
-  };
-  incidents_move_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OperatorActionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-    };
-  };
-  incidents_outcome_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OperatorActionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-    };
-  };
-  incidents_remedies_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["StepRemedies"];
-        };
-      };
-    };
-  };
-  incidents_retry_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OperatorActionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-    };
-  };
-  incidents_skip_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OperatorActionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-    };
-  };
-  incidents_variables_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OperatorActionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Case"];
-        };
-      };
-    };
-  };
-  incidents_causes_retrieve: {
-    parameters: {
-      query?: {
-        case?: string;
-        code?: string;
-        definition?: string;
-        element?: string;
-      };
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["IncidentCauses"];
-        };
-      };
-    };
-  };
-  incidents_selection_retrieve: {
-    parameters: {
-      query?: {
-        case?: string;
-        code?: string;
-        definition?: string;
-        element?: string;
-        /** @description A cause's `newest`. */
-        raised_until?: string;
-      };
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["IncidentSelection"];
-        };
-      };
-    };
-  };
-  insights_list: {
-    parameters: {
-      query?: {
-        days?: number;
-        version?: number;
-        /** @description The time zone in which days begin. */
-        zone?: string;
-      };
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["ActivityListing"];
-        };
-      };
-    };
-  };
-  insights_cost_retrieve: {
-    parameters: {
-      query?: {
-        days?: number;
-        version?: number;
-        /** @description The time zone in which days begin. */
-        zone?: string;
-      };
-      header?: never;
-      path: {
-        key: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Cost"];
-        };
-      };
-    };
-  };
-  insights_elements_retrieve: {
-    parameters: {
-      query?: {
-        days?: number;
-        version?: number;
-        /** @description The time zone in which days begin. */
-        zone?: string;
-      };
-      header?: never;
-      path: {
-        key: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["NamedElementListing"];
-        };
-      };
-    };
-  };
-  insights_heat_retrieve: {
-    parameters: {
-      query?: {
-        days?: number;
-        version?: number;
-        /** @description The time zone in which days begin. */
-        zone?: string;
-      };
-      header?: never;
-      path: {
-        key: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Heat"];
-        };
-      };
-    };
-  };
-  insights_incidents_retrieve: {
-    parameters: {
-      query?: {
-        days?: number;
-        version?: number;
-        /** @description The time zone in which days begin. */
-        zone?: string;
-      };
-      header?: never;
-      path: {
-        key: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["IncidentFigures"];
-        };
-      };
-    };
-  };
-  insights_tokens_retrieve: {
-    parameters: {
-      query?: {
-        days?: number;
-        version?: number;
-        /** @description The time zone in which days begin. */
-        zone?: string;
-      };
-      header?: never;
-      path: {
-        key: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["AgentTokensListing"];
-        };
-      };
-    };
-  };
-  insights_verdicts_retrieve: {
-    parameters: {
-      query?: {
-        days?: number;
-        version?: number;
-        /** @description The time zone in which days begin. */
-        zone?: string;
-      };
-      header?: never;
-      path: {
-        key: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["VerdictTallyListing"];
-        };
-      };
-    };
-  };
-  insights_volume_retrieve: {
-    parameters: {
-      query?: {
-        days?: number;
-        version?: number;
-        /** @description The time zone in which days begin. */
-        zone?: string;
-      };
-      header?: never;
-      path: {
-        key: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Volume"];
-        };
-      };
-    };
-  };
-  insights_waiting_retrieve: {
-    parameters: {
-      query?: {
-        days?: number;
-        version?: number;
-        /** @description The time zone in which days begin. */
-        zone?: string;
-      };
-      header?: never;
-      path: {
-        key: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["WaitingWorkListing"];
-        };
-      };
-    };
-  };
-  jobs_complete_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: {
-      content: {
-        "application/json": components["schemas"]["JobResultRequest"];
-      };
-    };
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  jobs_extend_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["LeaseExtensionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["LeaseExtension"];
-        };
-      };
-    };
-  };
-  jobs_fail_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["JobFailureRequest"];
-      };
-    };
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  jobs_lease_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["LeaseRequestRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["LeasedJobs"];
-        };
-      };
-    };
-  };
-  messages_create: {
-    parameters: {
-      query?: never;
-      header?: {
-        /** @description A repeat with the same key has no further effect. */
-        "Idempotency-Key"?: string;
-      };
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["MessageRequestRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Message"];
-        };
-      };
-      202: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Message"];
-        };
-      };
-      409: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/problem+json": components["schemas"]["StartConflict"];
-        };
-      };
-    };
-  };
-  messages_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Message"];
-        };
-      };
-    };
-  };
-  migrations_preview_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["MigrationQuestionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["MigrationPreview"];
-        };
-      };
-    };
-  };
-  models_list: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["ModelSummaryListing"];
-        };
-      };
-    };
-  };
-  models_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["NewModelRequest"];
-      };
-    };
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["ModelSummary"];
-        };
-      };
-    };
-  };
-  models_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["OpenModel"];
-        };
-      };
-    };
-  };
-  models_update: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["SaveRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["CheckedModel"];
-        };
-      };
-    };
-  };
-  models_destroy: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  models_backtests_retrieve: {
-    parameters: {
-      query?: {
-        started_after?: string | null;
-        started_before?: string | null;
-      };
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": {
-            [key: string]: unknown;
-          };
-        };
-      };
-    };
-  };
-  models_backtests_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: {
-      content: {
-        "application/json": components["schemas"]["NewBacktestRequest"];
-      };
-    };
-    responses: {
-      202: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Backtest"];
-        };
-      };
-    };
-  };
-  models_own_ids_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OwnIdsRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["ModelSummary"];
-        };
-      };
-    };
-  };
-  models_play_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": {
-            [key: string]: unknown;
-          };
-        };
-      };
-    };
-  };
-  models_play_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: {
-      content: {
-        "application/json": components["schemas"]["PlayRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": {
-            [key: string]: unknown;
-          };
-        };
-      };
-    };
-  };
-  models_publish_retrieve: {
-    parameters: {
-      query?: {
-        /** @description Drafts to add to those that Play uses. */
-        along?: number[];
-        /** @description Those of them to leave out. */
-        without?: number[];
-      };
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Publication"];
-        };
-      };
-    };
-  };
-  models_publish_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["PublishRequest"];
-      };
-    };
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Deployment"];
-        };
-      };
-    };
-  };
-  models_rename_uses_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["RenameUsesRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Renamed"];
-        };
-      };
-    };
-  };
-  models_renames_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["EditedRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["RenameOfferListing"];
-        };
-      };
-    };
-  };
-  models_scenarios_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": {
-            [key: string]: unknown;
-          };
-        };
-      };
-    };
-  };
-  models_scenarios_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["NewScenarioRequest"];
-      };
-    };
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": {
-            [key: string]: unknown;
-          };
-        };
-      };
-    };
-  };
-  models_scenarios_destroy: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-        scenario: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  models_suggestions_retrieve: {
-    parameters: {
-      query?: {
-        /** @description The id of an element or a flow. */
-        element?: string;
-      };
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Suggestions"];
-        };
-      };
-    };
-  };
-  models_versions_list: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["VersionListing"];
-        };
-      };
-    };
-  };
-  models_versions_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        hash: string;
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Content"];
-        };
-      };
-    };
-  };
-  models_conversion_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "multipart/form-data": components["schemas"]["UploadRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["ConvertedFileListing"];
-        };
-      };
-    };
-  };
-  models_import_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "multipart/form-data": components["schemas"]["ImportRequest"];
-      };
-    };
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["ModelSummaryListing"];
-        };
-      };
-    };
-  };
-  models_steps_template_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "text/csv": string;
-        };
-      };
-    };
-  };
-  offers_list: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["OfferListing"];
-        };
-      };
-    };
-  };
-  offers_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["NewOfferRequest"];
-      };
-    };
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Offer"];
-        };
-      };
-    };
-  };
-  offers_destroy: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  passkeys_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["OwnPasskeys"];
-        };
-      };
-    };
-  };
-  passkeys_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["NewPasskeyRequest"];
-      };
-    };
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Passkey"];
-        };
-      };
-    };
-  };
-  passkeys_options_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: {
-      content: {
-        "application/json": components["schemas"]["PasskeyLeaveRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PasskeyOptions"];
-        };
-      };
-    };
-  };
-  passkeys_proof_options_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PasskeyOptions"];
-        };
-      };
-    };
-  };
-  passkeys_remove_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["PasskeyRemovalRequest"];
-      };
-    };
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  passkeys_second_factor_update: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["SecondFactorRequest"];
-      };
-    };
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  plans_create: {
-    parameters: {
-      query?: never;
-      header?: {
-        /** @description A repeat with the same key has no further effect. */
-        "Idempotency-Key"?: string;
-      };
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: {
-      content: {
-        "application/json": components["schemas"]["PlanStartRequest"];
-      };
-    };
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PlanStarted"];
-        };
-      };
-    };
-  };
-  plans_retrieve: {
-    parameters: {
-      query?: {
-        /** @description The round of this confirm task, not the latest. */
-        task?: string;
-      };
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Plan"];
-        };
-      };
-    };
-  };
-  plans_draft_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PlanDraft"];
-        };
-      };
-    };
-  };
-  plans_bindings_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PlanBindings"];
-        };
-      };
-    };
-  };
-  plans_bindings_update: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["PlanBindingsRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PlanBindings"];
-        };
-      };
-    };
-  };
-  recall_retrieve: {
-    parameters: {
-      query?: {
-        /** @description The variable that has the currency. */
-        currency?: string;
-        cursor?: string;
-        /** @description Only the cases of this process or case. */
-        definition?: string;
-        /** @description The name of an access rule or a guardrail. */
-        gate_rule?: string;
-        /** @description Only the versions with this content. */
-        hash?: string;
-        /** @description With `kind`: the id of a published model. */
-        key?: string;
-        /**
-         * @description * `process` - process
-         *     * `case` - case
-         *     * `decision` - decision
-         *     * `form` - form
-         *     * `agent` - agent
-         *     * `connection` - connection
-         *     * `namespace` - namespace
-         */
-        kind?: "process" | "case" | "decision" | "form" | "agent" | "connection" | "namespace";
-        /** @description The name of a language model. */
-        model?: string;
-        /** @description Of a decision's table, counted from 1. */
-        rule?: number;
-        since?: string;
-        /**
-         * @description * `incident` - incident
-         *     * `suspended` - suspended
-         *     * `running` - running
-         *     * `completed` - completed
-         *     * `terminated` - terminated
-         *     * `cancelled` - cancelled
-         *     * `failed` - failed
-         *     * `rejected` - rejected
-         */
-        state?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
-        /** @description A variable, or a path such as order.total. */
-        sum?: string;
-        /** @description The first moment after the period. */
-        until?: string;
-        /** @description Without it, every version. */
-        version?: number;
-      };
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Recall"];
-        };
-      };
-    };
-  };
-  secrets_list: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["SecretListing"];
-        };
-      };
-    };
-  };
-  secrets_update: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        name: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["SecretValueRequest"];
-      };
-    };
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  secrets_destroy: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        name: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  secrets_origins_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        name: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["OriginRequest"];
-      };
-    };
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  secrets_origins_destroy: {
-    parameters: {
-      query: {
-        origin: string;
-      };
-      header?: never;
-      path: {
-        name: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  session_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Session"];
-        };
-      };
-    };
-  };
-  session_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: {
-      content: {
-        "application/json": components["schemas"]["SignInRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Session"];
-        };
-      };
-    };
-  };
-  session_destroy: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  session_first_passkey_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["NewPasskeyRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Session"];
-        };
-      };
-    };
-  };
-  session_first_passkey_options_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PasskeyOptions"];
-        };
-      };
-    };
-  };
-  session_oidc_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      /** @description No response body */
-      302: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  session_oidc_callback_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      /** @description No response body */
-      302: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  session_passkey_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["PasskeySignInRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Session"];
-        };
-      };
-    };
-  };
-  session_passkey_options_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PasskeyOptions"];
-        };
-      };
-    };
-  };
-  session_password_update: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["PasswordChangeRequest"];
-      };
-    };
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  signals_create: {
-    parameters: {
-      query?: never;
-      header?: {
-        /** @description A repeat with the same key has no further effect. */
-        "Idempotency-Key"?: string;
-      };
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["SignalRequestRequest"];
-      };
-    };
-    responses: {
-      202: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["SignalSent"];
-        };
-      };
-      409: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/problem+json": components["schemas"]["StartConflict"];
-        };
-      };
-    };
-  };
-  starts_list: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["StartableListing"];
-        };
-      };
-    };
-  };
-  starts_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        key: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["StartForm"];
-        };
-      };
-    };
-  };
-  tasks_list: {
-    parameters: {
-      query?: {
-        case?: string;
-        /** @description The pagination cursor value. */
-        cursor?: string;
-        definition?: string;
-        element?: string;
-        /** @description Your own tasks in all of your workspaces. */
-        everywhere?: boolean;
-        /** @description Number of results to return per page. */
-        limit?: number;
-        /**
-         * @description * `unread` - unread
-         *     * `overdue` - overdue
-         *     * `due_soon` - due_soon
-         *     * `urgent` - urgent
-         *     * `agent` - agent
-         */
-        only?: "unread" | "overdue" | "due_soon" | "urgent" | "agent";
-        search?: string;
-        /**
-         * @description * `oldest` - oldest
-         *     * `newest` - newest
-         *     * `due` - due
-         *     * `priority` - priority
-         */
-        sort?: "oldest" | "newest" | "due" | "priority";
-        /**
-         * @description open: yours to do. mine: assigned to you. groups: the rest. done: completed by you. all: every open task that you may see.
-         *
-         *     * `all` - all
-         *     * `open` - open
-         *     * `mine` - mine
-         *     * `groups` - groups
-         *     * `done` - done
-         */
-        view?: "all" | "open" | "mine" | "groups" | "done";
-      };
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PaginatedTaskList"];
-        };
-      };
-    };
-  };
-  tasks_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["TaskDetail"];
-        };
-      };
-    };
-  };
-  tasks_challenge_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: {
-      content: {
-        "application/json": components["schemas"]["CompletionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Challenge"];
-        };
-      };
-    };
-  };
-  tasks_claim_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Task"];
-        };
-      };
-    };
-  };
-  tasks_comments_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["CommentRequest"];
-      };
-    };
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Note"];
-        };
-      };
-    };
-  };
-  tasks_complete_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: {
-      content: {
-        "application/json": components["schemas"]["CompletionRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Task"];
-        };
-      };
-    };
-  };
-  tasks_files_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "multipart/form-data": components["schemas"]["AttachmentRequest"];
-      };
-    };
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Note"];
-        };
-      };
-    };
-  };
-  tasks_reassign_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PersonListing"];
-        };
-      };
-    };
-  };
-  tasks_reassign_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["AssigneeRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Task"];
-        };
-      };
-    };
-  };
-  tasks_release_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Task"];
-        };
-      };
-    };
-  };
-  tasks_seen_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  tasks_counts_retrieve: {
-    parameters: {
-      query?: {
-        /** @description In all of your workspaces. */
-        everywhere?: boolean;
-      };
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["TaskCounts"];
-        };
-      };
-    };
-  };
-  tokens_list: {
-    parameters: {
-      query?: {
-        /** @description Everyone's, for a manager or an auditor. */
-        all?: boolean;
-        /** @description The pagination cursor value. */
-        cursor?: string;
-        /** @description Number of results to return per page. */
-        limit?: number;
-      };
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PaginatedTokenList"];
-        };
-      };
-    };
-  };
-  tokens_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["NewTokenRequest"];
-      };
-    };
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["IssuedToken"];
-        };
-      };
-    };
-  };
-  tokens_destroy: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        id: number;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  users_list: {
-    parameters: {
-      query?: {
-        /** @description The pagination cursor value. */
-        cursor?: string;
-        /** @description Number of results to return per page. */
-        limit?: number;
-        search?: string;
-      };
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["PaginatedUserList"];
-        };
-      };
-    };
-  };
-  users_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["NewUserRequest"];
-      };
-    };
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["User"];
-        };
-      };
-    };
-  };
-  users_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        username: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["User"];
-        };
-      };
-    };
-  };
-  users_destroy: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        username: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  users_partial_update: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        username: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: {
-      content: {
-        "application/json": components["schemas"]["PatchedUserChangeRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["User"];
-        };
-      };
-    };
-  };
-  users_absence_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        username: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["AbsenceStanding"];
-        };
-      };
-    };
-  };
-  users_absence_update: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        username: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["NewAbsenceRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["AbsenceStanding"];
-        };
-      };
-    };
-  };
-  users_absence_destroy: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        username: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  users_passkeys_retrieve: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        username: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["UserPasskeys"];
-        };
-      };
-    };
-  };
-  users_passkeys_update: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        username: string;
-      };
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["PasskeyRequirementRequest"];
-      };
-    };
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  users_passkeys_destroy: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        username: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      /** @description No response body */
-      204: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content?: never;
-      };
-    };
-  };
-  users_sign_in_link_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        username: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["SignInLink"];
-        };
-      };
-    };
-  };
-  users_tasks_list: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        username: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["TaskListing"];
-        };
-      };
-    };
-  };
-  users_tasks_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path: {
-        username: string;
-      };
-      cookie?: never;
-    };
-    requestBody?: {
-      content: {
-        "application/json": components["schemas"]["HandoverRequest"];
-      };
-    };
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["HandedOnListing"];
-        };
-      };
-    };
-  };
-  workspaces_list: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody?: never;
-    responses: {
-      200: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["WorkspaceListing"];
-        };
-      };
-    };
-  };
-  workspaces_create: {
-    parameters: {
-      query?: never;
-      header?: never;
-      path?: never;
-      cookie?: never;
-    };
-    requestBody: {
-      content: {
-        "application/json": components["schemas"]["NewWorkspaceRequest"];
-      };
-    };
-    responses: {
-      201: {
-        headers: {
-          [name: string]: unknown;
-        };
-        content: {
-          "application/json": components["schemas"]["Workspace"];
-        };
-      };
-    };
-  };
+    administration_list: {
+        parameters: {
+            query?: {
+                /** @description The pagination cursor value. */
+                cursor?: string;
+                /** @description Number of results to return per page. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PaginatedChangeList"];
+                };
+            };
+        };
+    };
+    administration_check_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AdministrationCheck"];
+                };
+            };
+        };
+    };
+    administration_export_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/jsonl": string;
+                };
+            };
+        };
+    };
+    agents_try_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AgentTrialRequestRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentTrial"];
+                };
+            };
+        };
+    };
+    backtests_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    backtests_cancel_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    backtests_cases_list: {
+        parameters: {
+            query?: {
+                /** @description A task's key in the report. */
+                gained?: string;
+                /** @description A task's key in the report. */
+                lost?: string;
+                /**
+                 * @description * `same` - same
+                 *     * `changed` - changed
+                 *     * `undetermined` - undetermined
+                 */
+                outcome?: "same" | "changed" | "undetermined";
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    backtests_cases_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                case: string;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    backtests_diagram_retrieve: {
+        parameters: {
+            query: {
+                /** @description As in the report: process:refund. */
+                model: string;
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    batches_list: {
+        parameters: {
+            query?: {
+                /** @description The pagination cursor value. */
+                cursor?: string;
+                /** @description Number of results to return per page. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PaginatedBatchList"];
+                };
+            };
+        };
+    };
+    batches_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BatchOrderRequest"];
+            };
+        };
+        responses: {
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Batch"];
+                };
+            };
+        };
+    };
+    batches_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Batch"];
+                };
+            };
+        };
+    };
+    batches_items_list: {
+        parameters: {
+            query?: {
+                /** @description The pagination cursor value. */
+                cursor?: string;
+                /** @description Number of results to return per page. */
+                limit?: number;
+                /**
+                 * @description * `under way` - under way
+                 *     * `went on` - went on
+                 *     * `failed again` - failed again
+                 */
+                outcome?: "under way" | "went on" | "failed again";
+                /**
+                 * @description * `pending` - pending
+                 *     * `done` - done
+                 *     * `refused` - refused
+                 */
+                status?: "pending" | "done" | "refused";
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PaginatedBatchItemList"];
+                };
+            };
+        };
+    };
+    cases_list: {
+        parameters: {
+            query?: {
+                /** @description Leave out what is not in a case's row. */
+                brief?: boolean;
+                business_key?: string;
+                cursor?: string;
+                definition?: string;
+                limit?: number;
+                parent?: string;
+                /** @description Part of a business key, or the start of an id. */
+                search?: string;
+                started_after?: string;
+                started_before?: string;
+                starter?: string;
+                /**
+                 * @description Unlike `status`, `running` leaves out incidents and suspensions.
+                 *
+                 *     * `incident` - incident
+                 *     * `suspended` - suspended
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                state?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                /**
+                 * @description * `incident` - incident
+                 *     * `suspended` - suspended
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                status?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                version?: number;
+                /** @description The id of an element at which the case waits. */
+                waiting?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CasePage"];
+                };
+            };
+        };
+    };
+    cases_create: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A repeat with the same key has no further effect. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CaseStartRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["StartConflict"];
+                };
+            };
+        };
+    };
+    cases_csv: {
+        parameters: {
+            query?: {
+                business_key?: string;
+                definition?: string;
+                parent?: string;
+                /** @description Part of a business key, or the start of an id. */
+                search?: string;
+                started_after?: string;
+                started_before?: string;
+                starter?: string;
+                /**
+                 * @description Unlike `status`, `running` leaves out incidents and suspensions.
+                 *
+                 *     * `incident` - incident
+                 *     * `suspended` - suspended
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                state?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                /**
+                 * @description * `incident` - incident
+                 *     * `suspended` - suspended
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                status?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                version?: number;
+                /** @description The id of an element at which the case waits. */
+                waiting?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/csv": string;
+                };
+            };
+        };
+    };
+    cases_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    cases_ask_again_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperatorActionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    cases_cancel_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperatorActionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    cases_erase_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ErasureRequest"];
+            };
+        };
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    cases_evidence_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/jsonl": string;
+                };
+            };
+        };
+    };
+    cases_evidence_page_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/html": string;
+                };
+            };
+        };
+    };
+    cases_export_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/jsonl": string;
+                };
+            };
+        };
+    };
+    cases_files_retrieve: {
+        parameters: {
+            query?: {
+                /** @description Tells apart files that have the same content. */
+                name?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+                sha256: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+        };
+    };
+    cases_legal_hold_update: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LegalHoldRequest"];
+            };
+        };
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    cases_links_retrieve: {
+        parameters: {
+            query?: {
+                after?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LinkListing"];
+                };
+            };
+        };
+    };
+    cases_migrate_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperatorActionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    cases_move_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperatorActionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    cases_mplp_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mplp"];
+                };
+            };
+        };
+    };
+    cases_mplp_file: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    cases_outcome_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperatorActionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    cases_plan_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CasePlan"];
+                };
+            };
+        };
+    };
+    cases_plan_file_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                node: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CaseFileChangeRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CasePlan"];
+                };
+            };
+        };
+    };
+    cases_plan_items_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                node: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PlanningRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CasePlan"];
+                };
+            };
+        };
+    };
+    cases_plan_transition_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                node: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PlanTransitionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CasePlan"];
+                };
+            };
+        };
+    };
+    cases_plan_withheld_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                node: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WithheldTools"];
+                };
+            };
+        };
+    };
+    cases_remedies_retrieve: {
+        parameters: {
+            query: {
+                node: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StepRemedies"];
+                };
+            };
+        };
+    };
+    cases_replay_create: {
+        parameters: {
+            query?: {
+                allow_build_mismatch?: boolean;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Verdict"];
+                };
+            };
+        };
+    };
+    cases_resume_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperatorActionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    cases_retry_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperatorActionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    cases_scenario_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CaseScenarioRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    cases_skip_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperatorActionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    cases_sources_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                hash: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+        };
+    };
+    cases_suspend_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperatorActionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    cases_variables_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperatorActionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    cases_what_if_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    cases_what_if_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WhatIfRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    checkpoint_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/jsonl": string;
+                };
+            };
+        };
+    };
+    connections_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PublishedConnectionListing"];
+                };
+            };
+        };
+    };
+    connections_openapi_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FileTextRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OpenApiReading"];
+                };
+            };
+        };
+    };
+    connections_test_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConnectionTestRequestRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConnectionTest"];
+                };
+            };
+        };
+    };
+    connectors_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConnectorListing"];
+                };
+            };
+        };
+    };
+    decisions_evaluate_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["DecisionCallRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DecisionAnswer"];
+                };
+            };
+        };
+    };
+    decisions_check_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DecisionDraftRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DecisionCheck"];
+                };
+            };
+        };
+    };
+    decisions_export_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TableExportRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": string;
+                    "text/csv": string;
+                };
+            };
+        };
+    };
+    decisions_import_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": components["schemas"]["TableImportRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TableImported"];
+                };
+            };
+        };
+    };
+    decisions_try_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DecisionTrialRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DecisionTried"];
+                };
+            };
+        };
+    };
+    definitions_retrieve: {
+        parameters: {
+            query?: {
+                kind?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["VersionListing"];
+                };
+            };
+        };
+    };
+    demo_people_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DemoPeople"];
+                };
+            };
+        };
+    };
+    demo_people_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SwitchRequest"];
+            };
+        };
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    deployments_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": components["schemas"]["DeployRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Deployment"];
+                };
+            };
+        };
+    };
+    deployments_retirements_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RetirementRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Deployment"];
+                };
+            };
+        };
+    };
+    expressions_check_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ExpressionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExpressionCheck"];
+                };
+            };
+        };
+    };
+    expressions_functions_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FeelFunctionListing"];
+                };
+            };
+        };
+    };
+    gate_direct_callers_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DirectCallerListing"];
+                };
+            };
+        };
+    };
+    gate_keys_list: {
+        parameters: {
+            query?: {
+                /** @description The pagination cursor value. */
+                cursor?: string;
+                /** @description Number of results to return per page. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PaginatedGateKeyList"];
+                };
+            };
+        };
+    };
+    gate_keys_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewGateKeyRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MadeGateKey"];
+                };
+            };
+        };
+    };
+    gate_keys_destroy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    gate_policy_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GatePolicy"];
+                };
+            };
+        };
+    };
+    gate_spending_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GateSpending"];
+                };
+            };
+        };
+    };
+    gate_trail_list: {
+        parameters: {
+            query?: {
+                after?: string;
+                /** @description Part of the agent's name. */
+                agent?: string;
+                before?: string;
+                case?: string;
+                /** @description The pagination cursor value. */
+                cursor?: string;
+                /**
+                 * @description * `model` - model
+                 *     * `mcp` - mcp
+                 *     * `a2a` - a2a
+                 *     * `http` - http
+                 */
+                hop?: "model" | "mcp" | "a2a" | "http";
+                key?: string;
+                /** @description Number of results to return per page. */
+                limit?: number;
+                /** @description Whether to list handshakes and listings too. */
+                routine?: boolean;
+                /** @description Part of the name of the model or tool, or of the path. */
+                target?: string;
+                /**
+                 * @description * `allowed` - allowed
+                 *     * `refused` - refused
+                 *     * `failed` - failed
+                 *     * `findings` - findings
+                 */
+                verdict?: "allowed" | "refused" | "failed" | "findings";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PaginatedGateCallList"];
+                };
+            };
+        };
+    };
+    gate_trail_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GateCall"];
+                };
+            };
+        };
+    };
+    gate_trail_verdict_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GateVerdict"];
+                };
+            };
+        };
+    };
+    gate_trail_export_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/jsonl": string;
+                };
+            };
+        };
+    };
+    gate_trail_verify_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GateVerification"];
+                };
+            };
+        };
+    };
+    gate_try_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GateSampleRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GateTrial"];
+                };
+            };
+        };
+    };
+    groups_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GroupListing"];
+                };
+            };
+        };
+    };
+    groups_update: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["GroupChangeRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Group"];
+                };
+            };
+        };
+    };
+    groups_destroy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    holds_list: {
+        parameters: {
+            query?: {
+                /** @description The pagination cursor value. */
+                cursor?: string;
+                /** @description Number of results to return per page. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PaginatedHoldList"];
+                };
+            };
+        };
+    };
+    holds_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["HoldChangeRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Hold"];
+                };
+            };
+        };
+    };
+    holds_release_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["HoldChangeRequest"];
+            };
+        };
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    incidents_list: {
+        parameters: {
+            query?: {
+                case?: string;
+                code?: string;
+                /** @description The pagination cursor value. */
+                cursor?: string;
+                definition?: string;
+                element?: string;
+                /** @description Number of results to return per page. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PaginatedIncidentList"];
+                };
+            };
+        };
+    };
+    incidents_ask_again_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperatorActionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    incidents_cancel_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperatorActionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    incidents_move_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperatorActionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    incidents_outcome_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperatorActionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    incidents_remedies_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StepRemedies"];
+                };
+            };
+        };
+    };
+    incidents_retry_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperatorActionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    incidents_skip_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperatorActionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    incidents_variables_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperatorActionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    incidents_causes_retrieve: {
+        parameters: {
+            query?: {
+                case?: string;
+                code?: string;
+                definition?: string;
+                element?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IncidentCauses"];
+                };
+            };
+        };
+    };
+    incidents_selection_retrieve: {
+        parameters: {
+            query?: {
+                case?: string;
+                code?: string;
+                definition?: string;
+                element?: string;
+                /** @description A cause's `newest`. */
+                raised_until?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IncidentSelection"];
+                };
+            };
+        };
+    };
+    insights_list: {
+        parameters: {
+            query?: {
+                days?: number;
+                version?: number;
+                /** @description The time zone in which days begin. */
+                zone?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ActivityListing"];
+                };
+            };
+        };
+    };
+    insights_cost_retrieve: {
+        parameters: {
+            query?: {
+                days?: number;
+                version?: number;
+                /** @description The time zone in which days begin. */
+                zone?: string;
+            };
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Cost"];
+                };
+            };
+        };
+    };
+    insights_elements_retrieve: {
+        parameters: {
+            query?: {
+                days?: number;
+                version?: number;
+                /** @description The time zone in which days begin. */
+                zone?: string;
+            };
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NamedElementListing"];
+                };
+            };
+        };
+    };
+    insights_heat_retrieve: {
+        parameters: {
+            query?: {
+                days?: number;
+                version?: number;
+                /** @description The time zone in which days begin. */
+                zone?: string;
+            };
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Heat"];
+                };
+            };
+        };
+    };
+    insights_incidents_retrieve: {
+        parameters: {
+            query?: {
+                days?: number;
+                version?: number;
+                /** @description The time zone in which days begin. */
+                zone?: string;
+            };
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IncidentFigures"];
+                };
+            };
+        };
+    };
+    insights_tokens_retrieve: {
+        parameters: {
+            query?: {
+                days?: number;
+                version?: number;
+                /** @description The time zone in which days begin. */
+                zone?: string;
+            };
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentTokensListing"];
+                };
+            };
+        };
+    };
+    insights_verdicts_retrieve: {
+        parameters: {
+            query?: {
+                days?: number;
+                version?: number;
+                /** @description The time zone in which days begin. */
+                zone?: string;
+            };
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["VerdictTallyListing"];
+                };
+            };
+        };
+    };
+    insights_volume_retrieve: {
+        parameters: {
+            query?: {
+                days?: number;
+                version?: number;
+                /** @description The time zone in which days begin. */
+                zone?: string;
+            };
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Volume"];
+                };
+            };
+        };
+    };
+    insights_waiting_retrieve: {
+        parameters: {
+            query?: {
+                days?: number;
+                version?: number;
+                /** @description The time zone in which days begin. */
+                zone?: string;
+            };
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WaitingWorkListing"];
+                };
+            };
+        };
+    };
+    jobs_complete_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["JobResultRequest"];
+            };
+        };
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    jobs_extend_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LeaseExtensionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LeaseExtension"];
+                };
+            };
+        };
+    };
+    jobs_fail_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["JobFailureRequest"];
+            };
+        };
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    jobs_lease_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LeaseRequestRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LeasedJobs"];
+                };
+            };
+        };
+    };
+    messages_create: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A repeat with the same key has no further effect. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MessageRequestRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Message"];
+                };
+            };
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Message"];
+                };
+            };
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["StartConflict"];
+                };
+            };
+        };
+    };
+    messages_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Message"];
+                };
+            };
+        };
+    };
+    migrations_preview_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MigrationQuestionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MigrationPreview"];
+                };
+            };
+        };
+    };
+    models_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelSummaryListing"];
+                };
+            };
+        };
+    };
+    models_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewModelRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelSummary"];
+                };
+            };
+        };
+    };
+    models_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OpenModel"];
+                };
+            };
+        };
+    };
+    models_update: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SaveRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CheckedModel"];
+                };
+            };
+        };
+    };
+    models_destroy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    models_backtests_retrieve: {
+        parameters: {
+            query?: {
+                started_after?: string | null;
+                started_before?: string | null;
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    models_backtests_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewBacktestRequest"];
+            };
+        };
+        responses: {
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Backtest"];
+                };
+            };
+        };
+    };
+    models_own_ids_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OwnIdsRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelSummary"];
+                };
+            };
+        };
+    };
+    models_play_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    models_play_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PlayRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    models_publish_retrieve: {
+        parameters: {
+            query?: {
+                /** @description Drafts to add to those that Play uses. */
+                along?: number[];
+                /** @description Those of them to leave out. */
+                without?: number[];
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Publication"];
+                };
+            };
+        };
+    };
+    models_publish_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PublishRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Deployment"];
+                };
+            };
+        };
+    };
+    models_rename_uses_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RenameUsesRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Renamed"];
+                };
+            };
+        };
+    };
+    models_renames_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EditedRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RenameOfferListing"];
+                };
+            };
+        };
+    };
+    models_scenarios_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    models_scenarios_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewScenarioRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    models_scenarios_destroy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+                scenario: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    models_suggestions_retrieve: {
+        parameters: {
+            query?: {
+                /** @description The id of an element or a flow. */
+                element?: string;
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Suggestions"];
+                };
+            };
+        };
+    };
+    models_versions_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["VersionListing"];
+                };
+            };
+        };
+    };
+    models_versions_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                hash: string;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Content"];
+                };
+            };
+        };
+    };
+    models_conversion_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": components["schemas"]["UploadRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConvertedFileListing"];
+                };
+            };
+        };
+    };
+    models_import_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": components["schemas"]["ImportRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelSummaryListing"];
+                };
+            };
+        };
+    };
+    models_steps_template_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/csv": string;
+                };
+            };
+        };
+    };
+    offers_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OfferListing"];
+                };
+            };
+        };
+    };
+    offers_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewOfferRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Offer"];
+                };
+            };
+        };
+    };
+    offers_destroy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    passkeys_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OwnPasskeys"];
+                };
+            };
+        };
+    };
+    passkeys_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewPasskeyRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Passkey"];
+                };
+            };
+        };
+    };
+    passkeys_options_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PasskeyLeaveRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PasskeyOptions"];
+                };
+            };
+        };
+    };
+    passkeys_proof_options_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PasskeyOptions"];
+                };
+            };
+        };
+    };
+    passkeys_remove_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasskeyRemovalRequest"];
+            };
+        };
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    passkeys_second_factor_update: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SecondFactorRequest"];
+            };
+        };
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    plans_create: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A repeat with the same key has no further effect. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PlanStartRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PlanStarted"];
+                };
+            };
+        };
+    };
+    plans_retrieve: {
+        parameters: {
+            query?: {
+                /** @description The round of this confirm task, not the latest. */
+                task?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Plan"];
+                };
+            };
+        };
+    };
+    plans_draft_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PlanDraft"];
+                };
+            };
+        };
+    };
+    plans_bindings_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PlanBindings"];
+                };
+            };
+        };
+    };
+    plans_bindings_update: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PlanBindingsRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PlanBindings"];
+                };
+            };
+        };
+    };
+    recall_retrieve: {
+        parameters: {
+            query?: {
+                /** @description The variable that has the currency. */
+                currency?: string;
+                cursor?: string;
+                /** @description Only the cases of this process or case. */
+                definition?: string;
+                /** @description The name of an access rule or a guardrail. */
+                gate_rule?: string;
+                /** @description Only the versions with this content. */
+                hash?: string;
+                /** @description With `kind`: the id of a published model. */
+                key?: string;
+                /**
+                 * @description * `process` - process
+                 *     * `case` - case
+                 *     * `decision` - decision
+                 *     * `form` - form
+                 *     * `agent` - agent
+                 *     * `connection` - connection
+                 *     * `namespace` - namespace
+                 */
+                kind?: "process" | "case" | "decision" | "form" | "agent" | "connection" | "namespace";
+                /** @description The name of a language model. */
+                model?: string;
+                /** @description Of a decision's table, counted from 1. */
+                rule?: number;
+                since?: string;
+                /**
+                 * @description * `incident` - incident
+                 *     * `suspended` - suspended
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                state?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                /** @description A variable, or a path such as order.total. */
+                sum?: string;
+                /** @description The first moment after the period. */
+                until?: string;
+                /** @description Without it, every version. */
+                version?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Recall"];
+                };
+            };
+        };
+    };
+    secrets_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SecretListing"];
+                };
+            };
+        };
+    };
+    secrets_update: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SecretValueRequest"];
+            };
+        };
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    secrets_destroy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    secrets_origins_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OriginRequest"];
+            };
+        };
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    secrets_origins_destroy: {
+        parameters: {
+            query: {
+                origin: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    session_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+        };
+    };
+    session_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SignInRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+        };
+    };
+    session_destroy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    session_first_passkey_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewPasskeyRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+        };
+    };
+    session_first_passkey_options_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PasskeyOptions"];
+                };
+            };
+        };
+    };
+    session_oidc_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            302: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    session_oidc_callback_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            302: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    session_passkey_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasskeySignInRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+        };
+    };
+    session_passkey_options_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PasskeyOptions"];
+                };
+            };
+        };
+    };
+    session_password_update: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasswordChangeRequest"];
+            };
+        };
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    signals_create: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A repeat with the same key has no further effect. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SignalRequestRequest"];
+            };
+        };
+        responses: {
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignalSent"];
+                };
+            };
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["StartConflict"];
+                };
+            };
+        };
+    };
+    starts_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StartableListing"];
+                };
+            };
+        };
+    };
+    starts_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StartForm"];
+                };
+            };
+        };
+    };
+    tasks_list: {
+        parameters: {
+            query?: {
+                case?: string;
+                /** @description The pagination cursor value. */
+                cursor?: string;
+                definition?: string;
+                element?: string;
+                /** @description Your own tasks in all of your workspaces. */
+                everywhere?: boolean;
+                /** @description Number of results to return per page. */
+                limit?: number;
+                /**
+                 * @description * `unread` - unread
+                 *     * `overdue` - overdue
+                 *     * `due_soon` - due_soon
+                 *     * `urgent` - urgent
+                 *     * `agent` - agent
+                 */
+                only?: "unread" | "overdue" | "due_soon" | "urgent" | "agent";
+                search?: string;
+                /**
+                 * @description * `oldest` - oldest
+                 *     * `newest` - newest
+                 *     * `due` - due
+                 *     * `priority` - priority
+                 */
+                sort?: "oldest" | "newest" | "due" | "priority";
+                /**
+                 * @description open: yours to do. mine: assigned to you. groups: the rest. done: completed by you. all: every open task that you may see.
+                 *
+                 *     * `all` - all
+                 *     * `open` - open
+                 *     * `mine` - mine
+                 *     * `groups` - groups
+                 *     * `done` - done
+                 */
+                view?: "all" | "open" | "mine" | "groups" | "done";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PaginatedTaskList"];
+                };
+            };
+        };
+    };
+    tasks_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TaskDetail"];
+                };
+            };
+        };
+    };
+    tasks_challenge_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["CompletionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Challenge"];
+                };
+            };
+        };
+    };
+    tasks_claim_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Task"];
+                };
+            };
+        };
+    };
+    tasks_comments_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CommentRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Note"];
+                };
+            };
+        };
+    };
+    tasks_complete_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["CompletionRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Task"];
+                };
+            };
+        };
+    };
+    tasks_files_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": components["schemas"]["AttachmentRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Note"];
+                };
+            };
+        };
+    };
+    tasks_reassign_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PersonListing"];
+                };
+            };
+        };
+    };
+    tasks_reassign_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AssigneeRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Task"];
+                };
+            };
+        };
+    };
+    tasks_release_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Task"];
+                };
+            };
+        };
+    };
+    tasks_seen_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    tasks_counts_retrieve: {
+        parameters: {
+            query?: {
+                /** @description In all of your workspaces. */
+                everywhere?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TaskCounts"];
+                };
+            };
+        };
+    };
+    tokens_list: {
+        parameters: {
+            query?: {
+                /** @description Everyone's, for a manager or an auditor. */
+                all?: boolean;
+                /** @description The pagination cursor value. */
+                cursor?: string;
+                /** @description Number of results to return per page. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PaginatedTokenList"];
+                };
+            };
+        };
+    };
+    tokens_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewTokenRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssuedToken"];
+                };
+            };
+        };
+    };
+    tokens_destroy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    users_list: {
+        parameters: {
+            query?: {
+                /** @description The pagination cursor value. */
+                cursor?: string;
+                /** @description Number of results to return per page. */
+                limit?: number;
+                search?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PaginatedUserList"];
+                };
+            };
+        };
+    };
+    users_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewUserRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["User"];
+                };
+            };
+        };
+    };
+    users_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                username: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["User"];
+                };
+            };
+        };
+    };
+    users_destroy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                username: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    users_partial_update: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                username: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PatchedUserChangeRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["User"];
+                };
+            };
+        };
+    };
+    users_absence_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                username: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AbsenceStanding"];
+                };
+            };
+        };
+    };
+    users_absence_update: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                username: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewAbsenceRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AbsenceStanding"];
+                };
+            };
+        };
+    };
+    users_absence_destroy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                username: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    users_passkeys_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                username: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UserPasskeys"];
+                };
+            };
+        };
+    };
+    users_passkeys_update: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                username: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasskeyRequirementRequest"];
+            };
+        };
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    users_passkeys_destroy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                username: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    users_sign_in_link_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                username: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignInLink"];
+                };
+            };
+        };
+    };
+    users_tasks_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                username: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TaskListing"];
+                };
+            };
+        };
+    };
+    users_tasks_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                username: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["HandoverRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HandedOnListing"];
+                };
+            };
+        };
+    };
+    workspaces_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WorkspaceListing"];
+                };
+            };
+        };
+    };
+    workspaces_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewWorkspaceRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Workspace"];
+                };
+            };
+        };
+    };
 }
