@@ -4,8 +4,8 @@ from importlib.util import find_spec
 from django.apps import AppConfig
 from django.conf import settings
 
-# The modules in which a feature registers its part in running cases. It has those that it needs.
-HOOKS = ("projections", "job_types", "sweeps", "erasers")
+# The modules in which a feature registers its part in cases and proposals. It has those that it needs.
+HOOKS = ("projections", "job_types", "sweeps", "erasers", "proposal_parts")
 
 
 class CasesConfig(AppConfig):

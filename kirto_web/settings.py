@@ -86,6 +86,7 @@ INSTALLED_APPS = [
     "kirto.calls",
     "kirto.gate",
     "modeler",
+    "modeler.proposals",
     "cases",
     "cases.inbox",
     "cases.plans",
@@ -94,8 +95,9 @@ INSTALLED_APPS = [
     "audit.insights",
     "kirto_web.receipts",
 ]
-# Each of these may have `projections`, `job_types`, `sweeps` and `erasers` modules; see cases/apps.py.
+# Each of these may have the modules that `HOOKS` in cases/apps.py names.
 KIRTO_FEATURES = [
+    "modeler.proposals",
     "cases.stepping",
     "cases.jobs",
     "cases.messaging",
@@ -105,6 +107,7 @@ KIRTO_FEATURES = [
     "cases.offers",
     "audit",
     "audit.backtest",
+    "audit.proposals",
     "kirto_web.receipts",
 ]
 MIDDLEWARE = [

@@ -17,6 +17,7 @@ API = [
     "modeler",
     "modeler.decisions",
     "modeler.trials",
+    "modeler.proposals",
     "cases",
     "cases.inbox",
     "cases.casework",

@@ -10,6 +10,7 @@ from kirto.engine.models import content_hash
 from modeler.files import ModelFile, as_utf8, defined_in, type_of
 from modeler.models import Draft, Version
 from modeler.ownership import same_name
+from modeler.proposals import history
 
 
 class Conflict(Exception):
@@ -22,6 +23,7 @@ class Conflict(Exception):
 
 def _write(draft: Draft, content: bytes, document: Document, by: str) -> Draft:
     """A draft that does not read at the moment keeps the name and the definitions that it had."""
+    draft.editors = list(dict.fromkeys([*draft.authors, by]))
     draft.content, draft.digest, draft.updated_by = content, content_hash(content), by
     if defines := defined_in(document):
         # The file goes by the same definition for as long as it has it, whatever is added.
@@ -44,6 +46,12 @@ def create(filename: str, content: bytes, by: str, name: str = "") -> Draft:
 
 def save(id: int, content: bytes, revision: int, by: str) -> Draft:
     with transaction.atomic():
+        if (
+            seen := Draft.objects.filter(id=id, revision=revision)
+            .exclude(digest=content_hash(content))
+            .first()
+        ):
+            history.void_with(seen, by, "edited")
         draft = Draft.objects.select_for_update().get(id=id)
         if content_hash(content) == draft.digest:
             return draft
@@ -52,6 +60,7 @@ def save(id: int, content: bytes, revision: int, by: str) -> Draft:
             return _write(draft, content, read_document(draft.filename, content), by)
         copy = create(draft.filename, content, by)
         copy.name = f"{draft.name} ({by}'s copy)"
+        copy.editors = list(dict.fromkeys([*draft.authors, by]))
         copy.save()
     raise Conflict(draft, copy)
 

@@ -33,6 +33,14 @@ class Draft(Scoped):
     revision = models.PositiveIntegerField(default=1)
     updated_by = models.CharField(max_length=150)
     updated_at = models.DateTimeField(auto_now=True)
+    # All who saved it since it last was as published.
+    editors = models.JSONField(default=list)
+
+    @property
+    def authors(self) -> list[str]:
+        """Who made its unpublished changes."""
+        changed = self.digest != self.published_digest
+        return list(dict.fromkeys([*self.editors, self.updated_by])) if changed else []
 
     @property
     def file(self) -> tuple[str, bytes]:

@@ -5,7 +5,7 @@ from lxml.builder import ElementMaker
 from lxml.etree import tostring
 
 from kirto import workspaces
-from kirto.accounts import administration, notices
+from kirto.accounts import administration, notices, sign_off
 from kirto.accounts.models import User
 from kirto.accounts.workspaces import exists
 from kirto.api.problems import Problem
@@ -26,8 +26,8 @@ def stands(owner: str, reference: Reference) -> bool:
     return received().filter(workspace=owner, kind=reference.kind, key=reference.key).exists()
 
 
-@transaction.atomic
-def make(kind: str, key: str, to: str, by: User | None) -> Offer:
+def checked(kind: str, key: str, to: str) -> tuple[Version, str]:
+    """What would be offered, and to whom."""
     version = Version.objects.filter(kind=kind, key=key, latest=True).first()
     if version is None:
         raise Problem(404, f"No {kind} '{key}' is published in this workspace.")
@@ -35,10 +35,18 @@ def make(kind: str, key: str, to: str, by: User | None) -> Offer:
     to = to.strip().lower()
     if to == workspaces.current() or not exists(to):
         raise Problem(400, f"There is no other workspace {to!r}.")
+    return version, to
+
+
+@transaction.atomic
+def make(kind: str, key: str, to: str, by: User | None, signed_off: bool = False) -> Offer:
+    version, to = checked(kind, key, to)
     if earlier := Offer.objects.filter(kind=kind, key=key, to=to).first():
         return earlier
     # Its head is the lock that also puts deployments in order.
     administration.record("offer.made", by, definition=str(version.pin.reference), to=to)
+    if not signed_off and sign_off.current().required:
+        raise Problem(409, "An offer from this workspace needs a sign-off.")
     stand_in = None
     if kind == "process":
         content = _stand_in(key, version.name or key)

@@ -10,7 +10,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from kirto import workspaces
-from kirto.accounts import administration, notices, secrets
+from kirto.accounts import administration, notices, secrets, sign_off
 from kirto.accounts.models import User
 from kirto.engine import Definition, Reference
 from kirto.engine.models import content_hash
@@ -21,6 +21,7 @@ from modeler.files import ModelFile
 from modeler.models import Deployment, Draft, Offer, Source, StartSubscription, Version
 from modeler.ownership import Takeover, takeovers
 from modeler.pinning import restamp
+from modeler.proposals import history
 from modeler.trials.tool_definitions import pin_tools
 
 
@@ -39,20 +40,15 @@ def publish(
     drafts: Sequence[Draft] = (),
     replaces: Sequence[str] = (),
     retires: Sequence[Reference] = (),
+    signer: User | None = None,
 ) -> Deployment:
     """A definition whose file is unchanged keeps its version. `by` is None for the server's own doing.
 
     `drafts` are those that the files came from, in the same order. `replaces` names the published files whose
     ids these files may take. `retires` are the definitions that no new case may use afterwards.
+    Where sign-off is required, a change needs the `signer` of its proposal; see `proposals.proposing.submit`.
     """
-    incoming, problems = [], []
-    for index, (name, content) in enumerate(files):
-        file, unpinned = pin_tools(ModelFile.read(name, content, drafts[index] if drafts else None), by)
-        incoming.append(file)
-        problems += unpinned
-    problems = [*own_problems(incoming), *data_problems(incoming)[0], *problems]
-    _refuse_errors([*problems, *conflicts(incoming, replaces, retires)])
-    problems += approval_warnings(incoming)
+    incoming, problems = checked(files, by, drafts, replaces, retires)
     with transaction.atomic():
         # The administration record's head is the lock that puts deployments in order.
         hashes = {file.name: content_hash(file.content) for file in incoming}
@@ -66,13 +62,37 @@ def publish(
         taken = [takeover for takeover in takeovers(incoming) if takeover.is_among(replaces)]
         deployment = Deployment.objects.create(by=administration.name_of(by), note=note)
         for file in incoming:
-            _publish_file(file, deployment, by, [takeover for takeover in taken if takeover.file is file])
+            _publish_file(file, deployment, by, signer, [each for each in taken if each.file is file])
         for reference in retires:
             _supersede(reference)
+        if retires or deployment.versions.exists():
+            if signer is None and sign_off.current().required:
+                name, why = incoming[0].name if incoming else retires[0].key, "a change here needs a sign-off"
+                raise NotPublished([FileProblem(name, "error", None, None, why)])
+            history.void_all(signer or by)
         restamp([workspaces.current(), *Offer.objects.values_list("to", flat=True)])
         notices.announce("models")
     deployment.problems = tuple(problems)
     return deployment
+
+
+def checked(
+    files: list[tuple[str, bytes]],
+    by: User | None,
+    drafts: Sequence[Draft],
+    replaces: Sequence[str],
+    retires: Sequence[Reference],
+) -> tuple[list[ModelFile], list[FileProblem]]:
+    """The files as they would be published, and their warnings. Raises `NotPublished`."""
+    incoming, problems = [], []
+    for index, (name, content) in enumerate(files):
+        file, unpinned = pin_tools(ModelFile.read(name, content, drafts[index] if drafts else None), by)
+        incoming.append(file)
+        problems += unpinned
+    problems = [*own_problems(incoming), *data_problems(incoming)[0], *problems]
+    _refuse_errors([*problems, *conflicts(incoming, replaces, retires)])
+    problems += approval_warnings(incoming)
+    return incoming, problems
 
 
 def _refuse_errors(problems: list[FileProblem]) -> None:
@@ -80,7 +100,9 @@ def _refuse_errors(problems: list[FileProblem]) -> None:
         raise NotPublished(problems)
 
 
-def _publish_file(file: ModelFile, deployment: Deployment, by: User | None, taken: list[Takeover]) -> None:
+def _publish_file(
+    file: ModelFile, deployment: Deployment, by: User | None, signer: User | None, taken: list[Takeover]
+) -> None:
     for takeover in taken:
         what, other = str(takeover.reference), takeover.version.filename
         administration.record("definition.replaced", by, definition=what, file=file.name, replaced=other)
@@ -91,7 +113,11 @@ def _publish_file(file: ModelFile, deployment: Deployment, by: User | None, take
         reference = definition.reference
         previous = Version.objects.filter(kind=reference.kind, key=reference.key, latest=True).first()
         try:
-            _pair(definition, by)
+            try:
+                _pair(definition, by)
+            except secrets.NotPaired:
+                # Whoever signs a proposal off may be the one who can allow its secrets.
+                _pair(definition, signer or by)
             if previous is None or previous.source_id != hash or taken:
                 _add_version(definition, file.name, source, deployment, draft)
         except (secrets.SecretError, TimerError) as error:

@@ -24,6 +24,7 @@ class Outcome(Struct, frozen=True):
     failure: str | None
     # The ids of the elements and flows of its model that it reached.
     covered: set[str]
+    start: Reference | None = None
 
 
 def write(
@@ -98,7 +99,7 @@ def _starts(files: Sequence[ModelFile]) -> Iterator[tuple[int, Reference]]:
 def _outcome(saved: SavedScenario, start: Reference, library: Library) -> Outcome:
     results = [_run(scenario, start, library) for scenario in parse(saved.text)]
     covered = {id for each in results if each.play for id in each.play.covered().get(start.key, ())}
-    return Outcome(saved, next((each.failure for each in results if each.failure), None), covered)
+    return Outcome(saved, next((each.failure for each in results if each.failure), None), covered, start)
 
 
 def _run(scenario: Scenario, start: Reference, library: Library) -> Result:

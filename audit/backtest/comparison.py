@@ -27,6 +27,7 @@ class Part(Struct, frozen=True, order=True):
     element: str
     name: str = ""
     task: bool = False
+    for_people: bool = False
 
 
 class Result(Struct, omit_defaults=True):
@@ -58,6 +59,8 @@ class Trace:
         self.path: set[Place] = {place for id, place in places.items() if id}
         work = (e.TaskOpened, e.JobCreated)
         self.tasks = {places[w.opening.node] for w in record.waits.values() if isinstance(w.opening, work)}
+        asked = (w.opening for w in record.waits.values() if isinstance(w.opening, e.TaskOpened))
+        self.for_people = {places[task.node] for task in asked}
         self.facts: list[Fact] = []
         for step in record.steps:
             for entry in step.entries:
@@ -205,7 +208,10 @@ class Comparison:
         return id
 
     def _parts(self, places: set[Place], trace: Trace) -> list[Part]:
-        return sorted(Part(f"{p[0]}:{p[1]}", p[2], self._name(p), p in trace.tasks) for p in places)
+        return sorted(
+            Part(f"{p[0]}:{p[1]}", p[2], self._name(p), p in trace.tasks, p in trace.for_people)
+            for p in places
+        )
 
     def _may_follow(self, place: Place) -> bool:
         """Whether the rerun, had it gone on, might still have come to what it has not."""

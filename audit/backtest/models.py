@@ -26,6 +26,9 @@ class Backtest(Scoped):
     # A worker takes a turn by raising this, so a wake-up that comes twice does the work once.
     turn = models.IntegerField(default=0)
     wake_at = models.DateTimeField(null=True, db_index=True)
+    # If it is a proposal's evidence. That keeps a salted digest of its sums, and the salt goes with them.
+    proposal = models.ForeignKey("proposals.Proposal", models.CASCADE, null=True, related_name="+")
+    salt = models.CharField(max_length=32, default="")
 
 
 class BacktestCase(Scoped):

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from itertools import islice
 from time import monotonic
+from uuid import UUID
 
 import msgspec
 from django.db import transaction
@@ -59,7 +60,12 @@ def cases_for(
     draft: modeler.Draft, after: datetime | None = None, before: datetime | None = None
 ) -> QuerySet[Case]:
     """The cases of every definition that is the draft's, or that reaches it. Newest first."""
-    defined = {Reference(*each) for each in draft.defines}
+    return cases_using({Reference(*each) for each in draft.defines}, after, before)
+
+
+def cases_using(
+    defined: set[Reference], after: datetime | None, before: datetime | None = None
+) -> QuerySet[Case]:
     keys = []
     for root in (*latest_pins("process"), *latest_pins("case")):
         try:
@@ -82,18 +88,19 @@ def start(
     for name, content in files:
         if errors := read_document(name, content).errors:
             raise Refused(f"{name} has a problem to mend first: {errors[0].message}")
-    now = timezone.now()
-    run = Backtest.objects.create(
-        draft=draft,
-        name=draft.name,
-        files=pack(files),
-        by=by,
-        until=now,
-        report=pack(Report()),
-        token_cap=token_cap,
-        wake_at=now + PATIENCE,
-    )
-    ids = iter(list(cases.values_list("id", flat=True)))
+    run = Backtest(draft=draft, name=draft.name, by=by, token_cap=token_cap)
+    begin(run, files, list(cases.values_list("id", flat=True)))
+    if token_cap:
+        administration.record("backtest.live", by, backtest=run.id, model=draft.name, token_cap=token_cap)
+    return run
+
+
+def begin(run: Backtest, files: list[tuple[str, bytes]], cases: list[UUID]) -> None:
+    """Saves a new back-test with its cases. Call it in a transaction."""
+    run.files, run.report, run.until = pack(files), pack(Report()), timezone.now()
+    run.wake_at = run.until + PATIENCE
+    run.save()
+    ids = iter(cases)
     while page := list(islice(ids, 1000)):
         run.total += len(
             BacktestCase.objects.bulk_create(BacktestCase(backtest=run, case_id=id) for id in page)
@@ -101,14 +108,13 @@ def start(
     if not run.total:
         raise Refused("no recorded case uses this model in that period")
     run.save(update_fields=["total"])
-    if token_cap:
-        administration.record("backtest.live", by, backtest=run.id, model=draft.name, token_cap=token_cap)
     on_commit(partial(_wake, run, run.turn))
     announce("backtests")
-    return run
 
 
 def cancel(run: Backtest) -> None:
+    if run.proposal_id:
+        raise Refused(f"it is the evidence of proposal {run.proposal_id}, and ends when that is decided")
     if not Backtest.objects.filter(id=run.id, status="running").update(status="cancelled", wake_at=None):
         raise Refused("the back-test has ended already")
     announce("backtests")
@@ -152,6 +158,19 @@ def run_page(id: int, turn: int) -> None:
             else:
                 mine.update(status="done", wake_at=None)
         announce("backtests")
+        if run.proposal_id:
+            announce("proposals")
+
+
+def try_case(case: UUID, draft: Draft, until: datetime, live: LiveModel | None = None) -> tuple[Result, int]:
+    """The result, and how many links the case had."""
+    links = 0
+    try:
+        export = export_of(case)
+        links = len(export.links)
+        return backtest(export, draft, chains.keyring().verifier(), until, live), links
+    except Broken as broken:
+        return Result(str(case), "undetermined", f"The record does not verify: {broken}"), links
 
 
 def _try(run: Backtest, draft: Draft, tested: BacktestCase, mine: QuerySet[Backtest]) -> Result:
@@ -159,14 +178,7 @@ def _try(run: Backtest, draft: Draft, tested: BacktestCase, mine: QuerySet[Backt
         mine.filter(tokens_used__lt=run.token_cap).exists,
         lambda tokens: Backtest.objects.filter(id=run.id).update(tokens_used=F("tokens_used") + tokens),
     )
-    try:
-        export = export_of(tested.case_id)
-        tested.links = len(export.links)
-        result = backtest(
-            export, draft, chains.keyring().verifier(), run.until, live if run.token_cap else None
-        )
-    except Broken as broken:
-        result = Result(str(tested.case_id), "undetermined", f"The record does not verify: {broken}")
+    result, tested.links = try_case(tested.case_id, draft, run.until, live if run.token_cap else None)
     if live.refusal and result.outcome == "undetermined":
         result.waits_for = [f"{each} ({live.refusal})" for each in result.waits_for]
     marks = (

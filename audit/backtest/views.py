@@ -40,6 +40,7 @@ def backtest_at(id: int) -> Backtest:
 class BacktestSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField()
     model = serializers.IntegerField(source="draft_id")
+    proposal = serializers.IntegerField(source="proposal_id", allow_null=True)
     name = serializers.CharField()
     by = serializers.CharField()
     created_at = serializers.DateTimeField()
@@ -76,7 +77,7 @@ class BacktestsView(APIView):
         """How many recorded cases the draft could be tried on, and its latest back-tests."""
         draft, period = draft_at(id), queried(BacktestPeriod, request.query_params)
         cases = runner.cases_for(draft, period.started_after, period.started_before)
-        latest = Backtest.objects.filter(draft=draft).order_by("-id")[:10]
+        latest = Backtest.objects.filter(draft=draft, proposal=None).order_by("-id")[:10]
         results = [_described(run) | {"current": runner.files_of(run)[-1] == draft.file} for run in latest]
         return Response({"cases": cases.count(), "results": results, "next": None})
 

@@ -13,6 +13,7 @@ from cases.guards.setters import APPROVED, setters_of
 from cases.inbox import forms
 from cases.inbox.fields import Field
 from cases.refusals import refusals
+from kirto.accounts import sign_off
 from kirto.accounts.models import User
 from kirto.api.policy import Ability, may, roles_for
 from kirto.engine.documents import Definition
@@ -100,8 +101,11 @@ def admitted(user: User, start: StartCase) -> StartCase:
     models, reference = Models(start.pins, source), start.definition
     definition = models.definition(reference.kind, reference.key)
     _check_way_in(user, definition, start.start_event)
-    if not may(user, Ability.START_OLDER_VERSIONS) and start.pins[0] not in latest_pins(reference.kind):
-        raise Forbidden(f"you can start only the latest version of '{definition.name}'")
+    if start.pins[0] not in latest_pins(reference.kind):
+        if not may(user, Ability.START_OLDER_VERSIONS):
+            raise Forbidden(f"you can start only the latest version of '{definition.name}'")
+        if sign_off.current().required:
+            raise Forbidden(f"going back to an older version of '{definition.name}' needs a sign-off")
     form = _form(models, definition)
     if not may(user, Ability.BYPASS_START_FORMS):
         start = (

@@ -10,6 +10,7 @@ from cases.guards.barred import vetted
 from cases.jobs import questions
 from cases.operations import latest, resending
 from cases.stepping.transaction import CaseTransaction
+from kirto.accounts import sign_off
 from kirto.api.fields import AnyValue, ExactText, Variables, Version
 from kirto.api.requests import TypedRequest, field
 from kirto.engine import SEMANTICS, Case, Models, Pin, Refused, migration, operations
@@ -18,7 +19,7 @@ from kirto.engine.approvals.standing import APPROVAL_MISSING
 from kirto.engine.entries import IncidentRaised, JobCreated, open_jobs
 from kirto.engine.inputs import CancelCase, Input, RetryIncident, SetVariables
 from kirto.engine.step import Step
-from modeler.pinning import pins_for
+from modeler.pinning import latest_pins, pins_for
 
 ASKS_OUTCOME = "the call may already have taken effect; say whether it happened instead"
 
@@ -201,6 +202,9 @@ def plan_migration(case: Case, version: int | None, mapping: Mapping[str, str]) 
     whole = migration.for_case(case.state, {**proposal, **mapping})
     if reason := questions.in_doubt(UUID(case.state.id)):
         return Migration(pins, whole, [reason])
+    live = [pin for pin in latest_pins(reference.kind) if pin.reference == reference]
+    if live and pins[0] not in (*live, *case.state.pins) and sign_off.current().required:
+        return Migration(pins, whole, ["going back to an older version needs a sign-off; publish it again"])
     if reference.kind == "case" and {**proposal, **mapping} != proposal:
         return Migration(pins, proposal, ["a CMMN case takes no mapping: its plan items are matched by id"])
     if pins == case.state.pins and case.semantics == SEMANTICS:

@@ -22,8 +22,8 @@ from cases.plans.serializers import PlanStart
 from cases.stepping.new_case import Request, begin, once
 from cases.stepping.transaction import reading
 from kirto import workspaces
-from kirto.accounts import administration, notices
-from kirto.accounts.models import User
+from kirto.accounts import administration, notices, sign_off
+from kirto.accounts.models import ApiToken, User
 from kirto.engine import Models, Pin
 from kirto.engine.models import content_hash
 from kirto.engine.values import Value, dumps, loads
@@ -31,6 +31,9 @@ from kirto.ledger.store import chains
 from kirto.record import steps_in
 from modeler.models import Source
 from modeler.pinning import latest_pins, source
+from modeler.proposals.evidence import Act, Loosening
+from modeler.proposals.models import Proposal
+from modeler.proposals.proposing import propose_act
 
 
 def _published() -> tuple[Pin, ...]:
@@ -43,13 +46,37 @@ def _saved() -> Document:
     return saved
 
 
-def save_bindings(value: Value, by: User) -> None:
+def submit_bindings(value: Value, by: User, token: ApiToken | None) -> Proposal | None:
+    """They say what a plan may call, so where sign-off is required they wait as a proposal."""
     if checked_bindings(value).steps:
         raise Invalid(Finding("bindings", "$.steps", "steps belong to one plan; send them with it"))
-    with transaction.atomic():
-        StoredBindings.objects.create(content=dumps(value), by=by.username)
-        administration.record("bindings.saved", by, roles=sorted(value.get("roles", ())))
-        notices.announce("models")
+    if not sign_off.current().required:
+        save_bindings(value, by)
+        return None
+    saved = _saved()
+    before, after = (msgspec.json.format(dumps(each)).decode() for each in (saved, value))
+    was, now = saved.get("roles", {}), value.get("roles", {})
+    loosenings = [
+        *(
+            Loosening("tool", f"A plan's role {name} is bound to {dumps(now[name]).decode()}.")
+            for name in now
+            if now[name] != was.get(name)
+        ),
+        *(
+            Loosening("rule", f"The setting {name} changes.", certain=False)
+            for name in saved | value
+            if name != "roles" and saved.get(name) != value.get(name)
+        ),
+    ]
+    act = Act("bindings", {"bindings": after}, before, after)
+    return propose_act(act, "Change what plans may call", loosenings, by, token)
+
+
+@transaction.atomic
+def save_bindings(value: Value, by: User | None) -> None:
+    StoredBindings.objects.create(content=dumps(value), by=administration.name_of(by))
+    administration.record("bindings.saved", by, roles=sorted(value.get("roles", ())))
+    notices.announce("models")
 
 
 def describe_bindings() -> dict[str, Any]:

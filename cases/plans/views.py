@@ -19,12 +19,15 @@ from cases.plans.mplp.trace import Tracer
 from cases.plans.overview import overview
 from cases.plans.to_draft import open_as_draft
 from cases.refusals import refusals
+from kirto.accounts import sign_off
 from kirto.accounts.authentication import caller
+from kirto.accounts.entering import token_of
 from kirto.api.fields import IDEMPOTENCY_KEY, idempotency_key
 from kirto.api.policy import Ability, may
 from kirto.api.problems import Problem
 from kirto.api.requests import queried, validated
 from kirto.engine.values import plain
+from modeler.proposals.shapes import ProposalRowSerializer, row_of
 
 
 @contextmanager
@@ -60,6 +63,8 @@ class Plans(APIView):
         user, given = caller(request), validated(s.PlanStart, request.data)
         if given.bindings and not may(user, Ability.SET_PLAN_BINDINGS):
             raise Problem(403, "Only a modeler can send bindings, since they say what a plan may call.")
+        if given.bindings and sign_off.current().required:
+            raise Problem(403, "Bindings need a sign-off in this workspace. Propose them under Plans, Roles.")
         with _findings(), refusals():
             id = stored.start(given, user, idempotency_key(request))
         return Response({"id": id}, 201, headers={"Location": f"/api/v1/cases/{id}"})
@@ -73,11 +78,17 @@ class ServerBindings(APIView):
         """What each role of a plan does on this server."""
         return Response(stored.describe_bindings())
 
-    @extend_schema(request=s.PlanBindings.serializer, responses=s.PlanBindingsSerializer)
+    @extend_schema(
+        request=s.PlanBindings.serializer,
+        responses={200: s.PlanBindingsSerializer, 202: ProposalRowSerializer},
+    )
     def put(self, request: Request) -> Response:
         """Replace the server's bindings. Plans that have started keep theirs."""
         with _findings():
-            stored.save_bindings(validated(s.PlanBindings, request.data).bindings, caller(request))
+            bindings = validated(s.PlanBindings, request.data).bindings
+            proposal = stored.submit_bindings(bindings, caller(request), token_of(request))
+        if proposal:
+            return Response(ProposalRowSerializer(row_of(proposal)).data, 202)
         return Response(stored.describe_bindings())
 
 

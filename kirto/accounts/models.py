@@ -16,6 +16,17 @@ class Workspace(models.Model):
     created = models.DateTimeField(auto_now_add=True)
 
 
+class SignOffRule(Scoped):
+    """A workspace with no row asks for no sign-off."""
+
+    required = models.BooleanField(default=False)
+    # Whether a proposal can be approved only if its scenarios pass.
+    scenarios = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace"], name="one_sign_off_rule")]
+
+
 class User(AbstractBaseUser):
     """Records name a user by `username`, so it never changes and a user is deactivated, not deleted."""
 
@@ -120,6 +131,8 @@ class ApiToken(Scoped):
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True)
     hint = models.CharField(max_length=16)
+    # Another user who has seen its text, or that of the token that it was made with.
+    issued_by = models.CharField(max_length=150, blank=True, db_default="")
     created = models.DateTimeField(auto_now_add=True)
     expires = models.DateTimeField(null=True)
     last_used = models.DateTimeField(null=True)

@@ -20,11 +20,23 @@ def digest_of(token: str) -> str:
 
 
 @transaction.atomic
-def issue(user: User, name: str = "token", by: User | None = None, expires: datetime | None = None) -> str:
-    """Create a token for the current workspace and return its text, which cannot be read again."""
+def issue(
+    user: User,
+    name: str = "token",
+    by: User | None = None,
+    expires: datetime | None = None,
+    using: ApiToken | None = None,
+) -> str:
+    """Create a token for the current workspace and return its text, which cannot be read again.
+
+    `using` is the token with which `by` asked for it.
+    """
+    issuer = (using and using.issued_by) or (by.username if by and by != user else "")
     token = PREFIX + secrets.token_urlsafe(32)
     hint = token[: len(PREFIX) + 4]
-    ApiToken.objects.create(user=user, name=name, digest=digest_of(token), hint=hint, expires=expires)
+    ApiToken.objects.create(
+        user=user, name=name, digest=digest_of(token), hint=hint, expires=expires, issued_by=issuer
+    )
     administration.record("token.issued", by, user=user.username, name=name, hint=hint)
     return token
 

@@ -13,6 +13,7 @@ urlpatterns = [
     path("users/<str:username>/sign-in-link", people.SignInLinkView.as_view()),
     path("users/<str:username>/absence", absences.AbsenceView.as_view()),
     path("workspaces", workspaces.WorkspacesView.as_view()),
+    path("workspaces/<str:name>", workspaces.WorkspaceView.as_view()),
     path("groups", people.GroupsView.as_view()),
     path("groups/<path:name>", people.GroupView.as_view()),
     path("tokens", tokens.TokensView.as_view()),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from django.db import transaction
 
 from kirto import workspaces
-from kirto.accounts import administration
+from kirto.accounts import administration, sign_off
 from kirto.accounts.models import User, Workspace
 from kirto.api.problems import Unacceptable
 from kirto.workspaces import DEFAULT, NAME
@@ -23,7 +23,7 @@ def exists(name: str) -> bool:
 
 
 @transaction.atomic
-def add(name: str, by: User | None) -> None:
+def add(name: str, by: User | None, with_sign_off: bool = False, scenarios: bool = False) -> None:
     """Rows and records name a workspace, so it is never renamed or removed."""
     if not NAME.fullmatch(name):
         raise Unacceptable(
@@ -33,6 +33,7 @@ def add(name: str, by: User | None) -> None:
         raise Unacceptable(f"The workspace {name!r} exists already.")
     with workspaces.within(name):
         administration.record("workspace.added", by, name=name)
+        sign_off.change(by, with_sign_off, scenarios)
 
 
 def in_each_workspace(work: Callable[[], object]) -> None:

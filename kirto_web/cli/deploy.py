@@ -7,9 +7,13 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from kirto.workspaces import DEFAULT
+from kirto_web.terminal import printable
 from kirto_web.workspace_option import prepare_in
 
 DEFAULT_URL = "http://127.0.0.1:8000"
+
+Files = list[tuple[str, bytes]]
+Reply = tuple[int, dict[str, Any]]
 
 
 def _fail(message: str, status: int) -> NoReturn:
@@ -17,7 +21,7 @@ def _fail(message: str, status: int) -> NoReturn:
     raise typer.Exit(status)
 
 
-def _files(paths: list[Path]) -> list[tuple[str, bytes]]:
+def _files(paths: list[Path]) -> Files:
     from kirto.engine.documents import suffix_of
 
     found = [
@@ -31,49 +35,52 @@ def _files(paths: list[Path]) -> list[tuple[str, bytes]]:
     return [(file.name, file.read_bytes()) for file in found]
 
 
-def _to_server(
-    files: list[tuple[str, bytes]],
-    note: str,
-    replaces: list[str],
-    retires: list[str],
-    url: str,
-    token: str,
-    workspace: str | None,
-) -> tuple[int, dict[str, Any]]:
-    import httpx2
+class _Server:
+    def __init__(self, url: str, token: str, workspace: str | None) -> None:
+        self.url, self.token, self.workspace = url.rstrip("/"), token, workspace
 
-    try:
-        reply = httpx2.post(
-            f"{url.rstrip('/')}/api/v1/deployments",
-            headers={"Authorization": f"Bearer {token}"},
-            params={"workspace": workspace} if workspace else {},
-            files=[("files", file) for file in files],
-            data={"note": note, "replaces": replaces, "retires": retires},
-            timeout=120,
-        )
-        return reply.status_code, reply.json()
-    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
-        _fail(f"No Kirto server answered at {url}: {error}", 2)
+    def deploy(self, files: Files, **fields: Any) -> Reply:
+        return self._post("deployments", files=[("files", file) for file in files], data=fields)
+
+    def publish_in_emergency(self, proposal: int, reason: str) -> Reply:
+        return self._post(f"proposals/{proposal}/emergency", json={"reason": reason})
+
+    def _post(self, path: str, **content: Any) -> Reply:
+        import httpx2
+
+        try:
+            reply = httpx2.post(
+                f"{self.url}/api/v1/{path}",
+                headers={"Authorization": f"Bearer {self.token}"},
+                params={"workspace": self.workspace} if self.workspace else {},
+                timeout=120,
+                **content,
+            )
+            return reply.status_code, reply.json()
+        except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
+            _fail(f"No Kirto server answered at {self.url}: {error}", 2)
 
 
-def _to_database(
-    files: list[tuple[str, bytes]], note: str, replaces: list[str], retires: list[str], workspace: str
-) -> tuple[int, dict[str, Any]]:
-    import msgspec
+class _Database:
+    def __init__(self, workspace: str) -> None:
+        prepare_in(workspace)
+        from django.conf import settings
 
-    prepare_in(workspace)
-    from modeler.api.deployments import DeploymentSerializer
-    from modeler.publishing import NotPublished, publish
-    from modeler.retiring import reference_in
+        self.url = settings.KIRTO_PUBLIC_URL
 
-    try:
-        references = [reference_in(name) for name in retires]
-    except ValueError as error:
-        _fail(str(error), 2)
-    try:
-        return 201, DeploymentSerializer(publish(files, None, note, (), replaces, references)).data
-    except NotPublished as refusal:
-        return 400, {"detail": str(refusal), "problems": msgspec.to_builtins(refusal.problems)}
+    def deploy(self, files: Files, **fields: Any) -> Reply:
+        import msgspec
+
+        from kirto.api.problems import Problem
+        from modeler.api.deployments import published
+
+        try:
+            reply = published(files, None, None, **fields)
+        except Problem as refusal:
+            if not refusal.extra:
+                _fail(str(refusal), 2)
+            return refusal.status_code, {"detail": str(refusal), **msgspec.to_builtins(refusal.extra)}
+        return reply.status_code, reply.data
 
 
 def deploy(
@@ -92,28 +99,41 @@ def deploy(
     workspace: Annotated[
         str | None, typer.Option(envvar="KIRTO_WORKSPACE", help="By default the token's, or else `default`.")
     ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print what a proposal would say, and change nothing.")
+    ] = False,
+    emergency: Annotated[
+        str | None, typer.Option(metavar="REASON", help="With an admin's token: publish with no sign-off.")
+    ] = None,
 ) -> None:
     """Publish files, all or nothing. With no --url or --token, to the server that uses KIRTO_DATA_DIR."""
     files = _files(paths)
     if url and not token:
         _fail("Give an API token with --token or KIRTO_TOKEN. `kirto users add --token` makes one.", 2)
-    if token:
-        status, body = _to_server(
-            files, note, replaces or [], retires or [], url or DEFAULT_URL, token, workspace
-        )
-    else:
-        status, body = _to_database(files, note, replaces or [], retires or [], workspace or DEFAULT)
+    if emergency is not None and not (token and emergency.strip() and not dry_run):
+        _fail("--emergency takes a reason and an admin's --token, and cannot go with --dry-run.", 2)
+    target = _Server(url or DEFAULT_URL, token, workspace) if token else _Database(workspace or DEFAULT)
+    status, body = target.deploy(
+        files, note=note, replaces=replaces or [], retires=retires or [], dry_run=dry_run
+    )
     for problem in body.get("problems", ()):
         place = f"{problem['file']}:{problem['line']}" if problem["line"] else problem["file"]
         element = f" [{problem['element']}]" if problem["element"] else ""
         typer.echo(f"{place}: {problem['severity']}{element}: {problem['message']}")
     for other in sorted({problem.get("replaces") for problem in body.get("problems", ())} - {None}):
         typer.echo(f"To replace {other}, add --replaces {shlex.quote(other)}")
-    if status != 201:
+    if status >= 300:
         _fail(
             "Nothing was published." if "problems" in body else str(body.get("detail")),
             1 if status == 400 else 2,
         )
+    if status == 200:
+        _say(*body["lines"], *(f"Fails: {each}" for each in body["failures"]))
+        typer.echo("This was a dry run. Nothing was published or proposed.")
+        raise typer.Exit(1 if body["failures"] else 0)
+    if status == 202:
+        _proposed(target, body, emergency)
+        return
     published = [each for each in body["definitions"] if each["kind"] != "namespace"]
     for definition in published:
         typer.echo(f"{definition['kind']} {definition['key']}: version {definition['version']}")
@@ -121,6 +141,26 @@ def deploy(
         typer.echo(f"{name.replace(':', ' ', 1)}: retired")
     if not (published or retires):
         typer.echo("Everything is published already.")
+
+
+def _say(*lines: str) -> None:
+    for line in lines:
+        typer.echo(printable(line))
+
+
+def _proposed(target: _Server | _Database, proposal: dict[str, Any], emergency: str | None) -> None:
+    failures = [
+        f"Fails: {each['name']}: {each['failure']}" for each in proposal["scenarios"] if each["failure"]
+    ]
+    _say(*(f"warning: {each}" for each in proposal["summary"]["warnings"]), *proposal["lines"], *failures)
+    page = f"{target.url}{proposal['page']}"
+    if emergency and isinstance(target, _Server):
+        status, body = target.publish_in_emergency(proposal["id"], emergency)
+        if status != 200:
+            _fail(f"{body.get('detail')} Proposal {proposal['id']} was not published: {page}", 2)
+        typer.echo(f"Published with no sign-off. Proposal {proposal['id']} waits for a review: {page}")
+    else:
+        typer.echo(f"Nothing is published yet. Proposal {proposal['id']} waits for a sign-off: {page}")
 
 
 def register(app: typer.Typer) -> None:

@@ -9,6 +9,7 @@ import typer
 
 from kirto_web import trust
 from kirto_web.gate_cli import AnySigner, Keys, rereadable, stop, trusted_keys
+from kirto_web.terminal import printable
 
 if TYPE_CHECKING:
     from audit.evidence.bundle import Evidence
@@ -86,17 +87,12 @@ def print_page(file: Path, jwks: Keys = None, any_signer: AnySigner = False) -> 
         verdict = checked(evidence, trusted)
         sys.stdout.buffer.write(render(evidence, verdict))
     except (Broken, UnknownKind) as error:
-        typer.echo(_printable(f"{file} cannot be printed: {error}"), err=True)
+        typer.echo(printable(f"{file} cannot be printed: {error}"), err=True)
         raise typer.Exit(1) from error
     if verdict.finding:
         advice = f" {trust.advice(jwks)}" if verdict.outcome == "unknown_signer" else ""
-        typer.echo(_printable(verdict.message + advice), err=True)
+        typer.echo(printable(verdict.message + advice), err=True)
         raise typer.Exit(1)
-
-
-def _printable(line: str) -> str:
-    """Callers chose some of these words, and a terminal would act on control characters in them."""
-    return "".join(character if character.isprintable() else "?" for character in line)
 
 
 def cross_check(
@@ -155,7 +151,7 @@ def cross_check(
         except Broken as broken:
             remarks.append(Remark("bad_signature", evidence.case, "", str(broken)))
         except UnknownKind as error:
-            stop(1, _printable(f"{file} holds what this version of Kirto cannot read: {error}"))
+            stop(1, printable(f"{file} holds what this version of Kirto cannot read: {error}"))
         for id in sorted(evidence.calls().keys() - whole.keys()) if whole is not None else ():
             message = "the evidence has a call that the trail lacks: the trail is older, or was rolled back"
             remarks.append(Remark("missing_from_trail", evidence.case, id, message))
@@ -171,7 +167,7 @@ def cross_check(
         line = f"{'Finding' if remark.finding else 'Note'}: {remark.message}" + (
             f" ({where})" if where else ""
         )
-        typer.echo(msgspec.json.encode(remark) if as_json else _printable(line))
+        typer.echo(msgspec.json.encode(remark) if as_json else printable(line))
     if not as_json:
         if trusted is None:
             typer.echo(trust.NOT_CHECKED)

@@ -1,7 +1,9 @@
 """Publishing files, and listing what is published."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import msgspec
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
@@ -10,14 +12,19 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from kirto.accounts.authentication import caller
+from kirto.accounts.entering import token_of
+from kirto.accounts.models import ApiToken, User
 from kirto.api.fields import File
 from kirto.api.paging import listing
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
 from kirto.api.requests import TypedRequest, field, queried, validated
 from kirto.engine import Reference
-from modeler.models import Deployment, Version
-from modeler.publishing import NotPublished, publish
+from modeler.models import Deployment, Draft, Version
+from modeler.proposals.evidence import in_words
+from modeler.proposals.proposing import Examined, examine, submit
+from modeler.proposals.shapes import ProposalSerializer, described
+from modeler.publishing import NotPublished
 from modeler.retiring import reference_in
 
 
@@ -88,37 +95,86 @@ REPLACES = "Published files whose ids these may take, by name."
 RETIRES = "Published definitions to retire, each as KIND:ID."
 
 
-def retired(names: list[str]) -> list[Reference]:
+def _retired(names: Sequence[str]) -> list[Reference]:
     try:
         return [reference_in(name) for name in names]
     except ValueError as error:
         raise Problem(400, str(error)) from error
 
 
-def published(*arguments: Any, **options: Any) -> Response:
-    """`publish`, as a route answers it."""
+PUBLISHED = {201: DeploymentSerializer, 202: ProposalSerializer}
+
+
+class DryRunSerializer(serializers.Serializer[Any]):
+    summary = serializers.DictField()
+    findings = serializers.ListField(child=serializers.DictField())
+    lines = serializers.ListField(child=serializers.CharField(), help_text="The summary in words.")
+    failures = serializers.ListField(child=serializers.CharField(), help_text="Of the saved scenarios.")
+    problems = ModelProblemSerializer(many=True)
+
+
+def published(
+    files: list[tuple[str, bytes]],
+    by: User | None,
+    token: ApiToken | None,
+    note: str,
+    drafts: Sequence[Draft] = (),
+    replaces: Sequence[str] = (),
+    retires: Sequence[str] = (),
+    dry_run: bool = False,
+) -> Response:
+    """Publishes, proposes or only examines the files, and answers as a route does."""
+    arguments = files, by, note, drafts, replaces, _retired(retires)
     try:
-        return Response(DeploymentSerializer(publish(*arguments, **options)).data, 201)
+        if dry_run:
+            return Response(DryRunSerializer(_dry_run(examine(*arguments))).data)
+        made = submit(*arguments, token)
     except NotPublished as refusal:
         raise Problem(400, str(refusal), problems=refusal.problems) from refusal
+    if isinstance(made, Deployment):
+        return Response(DeploymentSerializer(made).data, 201)
+    return Response(described(made, by, token), 202)
+
+
+def _dry_run(examined: Examined) -> dict[str, Any]:
+    findings = examined.preview()
+    return {
+        "summary": msgspec.to_builtins(examined.summary),
+        "findings": msgspec.to_builtins(findings),
+        "lines": in_words(examined.summary, findings)
+        if examined.changes
+        else ["Everything is published already."],
+        "failures": [f"{each.saved.name}: {each.failure}" for each in examined.outcomes if each.failure],
+        "problems": examined.problems,
+    }
 
 
 class Deploy(Upload):
     note: str = field(default="", allow_blank=True, max_length=2000)
     replaces: list[str] = field(default_factory=list, max_length=1000, help_text=REPLACES)
     retires: list[str] = field(default_factory=list, max_length=1000, help_text=RETIRES)
+    dry_run: bool = field(default=False, help_text="Only say what a proposal of these files would say.")
 
 
 class DeploymentsView(APIView):
     abilities = {"POST": Ability.PUBLISH_MODELS}
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=Deploy.serializer, responses={201: DeploymentSerializer})
+    @extend_schema(request=Deploy.serializer, responses={200: DryRunSerializer, **PUBLISHED})
     def post(self, request: Request) -> Response:
-        """Publish files, all or nothing."""
+        """Publish files, all or nothing. Where sign-off is required, it makes a proposal and answers 202."""
         upload = validated(Deploy, request.data)
         files = [(file.name, file.read()) for file in upload.files]
-        return published(files, caller(request), upload.note, (), upload.replaces, retired(upload.retires))
+        return published(
+            files,
+            caller(request),
+            token_of(request),
+            upload.note,
+            (),
+            upload.replaces,
+            upload.retires,
+            upload.dry_run,
+        )
 
 
 class Retirement(TypedRequest):
@@ -129,11 +185,11 @@ class Retirement(TypedRequest):
 class RetirementsView(APIView):
     abilities = {"POST": Ability.PUBLISH_MODELS}
 
-    @extend_schema(request=Retirement.serializer, responses={201: DeploymentSerializer})
+    @extend_schema(request=Retirement.serializer, responses=PUBLISHED)
     def post(self, request: Request) -> Response:
         """Retire definitions that nothing else uses, all or nothing. Running cases keep their versions."""
         asked = validated(Retirement, request.data)
-        return published([], caller(request), asked.note, retires=retired(asked.retires))
+        return published([], caller(request), token_of(request), asked.note, retires=asked.retires)
 
 
 class DefinitionFilter(TypedRequest):

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet, Subquery
 from django.http import HttpResponse
 from django.utils.text import slugify
@@ -32,6 +33,7 @@ from modeler.decisions.grid import SheetError, read_grid
 from modeler.files import SUFFIXES, ModelFile, as_utf8
 from modeler.models import Draft, Version
 from modeler.pinning import source
+from modeler.proposals import history
 from modeler.spreadsheet_import.drawing import draw
 from modeler.spreadsheet_import.reading import TEMPLATE, read_steps
 
@@ -258,7 +260,9 @@ class ModelView(APIView):
             raise Problem(
                 409, "A model that has been published cannot be deleted, since cases pin it. Retire it."
             )
-        draft.delete()
+        with transaction.atomic():
+            history.void_with(draft, caller(request).username, "deleted")
+            draft.delete()
         notices.announce("models")
         return Response(status=204)
 

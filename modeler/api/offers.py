@@ -8,7 +8,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from kirto.accounts import sign_off
 from kirto.accounts.authentication import caller
+from kirto.accounts.entering import token_of
 from kirto.api.paging import listing
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
@@ -16,6 +18,15 @@ from kirto.api.requests import TypedRequest, field, validated
 from modeler import offers
 from modeler.models import Offer
 from modeler.pinning import received
+from modeler.proposals.evidence import Act, Loosening
+from modeler.proposals.proposing import propose_act
+from modeler.proposals.shapes import ProposalRowSerializer, row_of
+
+EFFECTS = {
+    "process": "can start cases of it, and gets their variables",
+    "decision": "can use it and read its whole file",
+    "connection": "can send any request through it, with this workspace's secret and without its approvals",
+}
 
 
 class OfferSerializer(serializers.ModelSerializer[Offer]):
@@ -42,9 +53,31 @@ class OffersView(APIView):
         both = (Offer.objects.all() | received()).order_by("kind", "key", "to")
         return Response({"results": OfferSerializer(both, many=True).data, "next": None})
 
-    @extend_schema(summary="Offer a model", request=NewOffer.serializer, responses={201: OfferSerializer})
+    @extend_schema(
+        summary="Offer a model",
+        request=NewOffer.serializer,
+        responses={201: OfferSerializer, 202: ProposalRowSerializer},
+    )
     def post(self, request: Request) -> Response:
         new = validated(NewOffer, request.data)
+        version, to = offers.checked(new.kind, new.key, new.to)
+        if (
+            sign_off.current().required
+            and not Offer.objects.filter(kind=new.kind, key=new.key, to=to).exists()
+        ):
+            what = f"the {new.kind} {version.name or new.key}"
+            proposal = propose_act(
+                Act("offer", {"kind": new.kind, "key": new.key, "to": to}),
+                f"Offer {what} to {to}",
+                [
+                    Loosening(
+                        "access", f"The workspace {to} {EFFECTS[new.kind]}.", where=version.name or new.key
+                    )
+                ],
+                caller(request),
+                token_of(request),
+            )
+            return Response(ProposalRowSerializer(row_of(proposal)).data, 202)
         return Response(OfferSerializer(offers.make(new.kind, new.key, new.to, caller(request))).data, 201)
 
 

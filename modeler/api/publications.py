@@ -9,17 +9,17 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from kirto.accounts.authentication import caller
+from kirto.accounts.entering import token_of
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
 from kirto.api.requests import TypedRequest, field, queried, validated
 from modeler import drafting, retiring
 from modeler.api.deployments import (
+    PUBLISHED,
     REPLACES,
     RETIRES,
-    DeploymentSerializer,
     ModelProblemSerializer,
     published,
-    retired,
 )
 from modeler.api.drafts import ModelSummarySerializer, draft_at, summary
 from modeler.checking import check
@@ -126,11 +126,13 @@ class PublishView(APIView):
             }
         )
 
-    @extend_schema(request=Publish.serializer, responses={201: DeploymentSerializer})
+    @extend_schema(request=Publish.serializer, responses=PUBLISHED)
     def post(self, request: Request, id: int) -> Response:
         """Publish a draft, with the drafts it refers to that have never been published."""
         asked = validated(Publish, request.data)
         along = [_as_reviewed(each.id, each.revision) for each in asked.along]
         together = drafting.published_together(_as_reviewed(id, asked.revision), *along)
         files = [each.file for each in together]
-        return published(files, caller(request), asked.note, together, asked.replaces, retired(asked.retires))
+        return published(
+            files, caller(request), token_of(request), asked.note, together, asked.replaces, asked.retires
+        )

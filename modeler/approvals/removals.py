@@ -17,23 +17,28 @@ def removals(published: Definition, new: Definition) -> Iterator[Problem]:
         if published.model.permits and not new.model.permits:
             yield _warning("permits", f"{new.reference} no longer sends a permit with each write")
         return
+    yield from (_warning(element, what) for element, what in losses(published, new))
+
+
+def losses(published: Definition, new: Definition) -> Iterator[tuple[str | None, str]]:
+    """Of a process or a case: each element, unless it is gone, and what it loses."""
     before, after = works_of(published), works_of(new)
     added = {id: work for id, work in after.items() if id not in before}
     for id, work in before.items():
         if isinstance(work, HumanWork) and work.approves:
             heirs = (key for key, each in added.items() if not any(_lost(work, each)))
             now = id if id in after else next(heirs, None)
-            losses = list(_lost(work, after[now])) if now else [f"is gone; it approved {_listed(work)}"]
+            lost = list(_lost(work, after[now])) if now else [f"is gone; it approved {_listed(work)}"]
         elif isinstance(work, JobWork) and work.approvals:
             alike = [
                 key for key, each in added.items() if isinstance(each, JobWork) and each.type == work.type
             ]
             now = id if id in after else max(alike, key=lambda key: needs(added[key]), default=None)
-            losses = list(_lowered(work, after[now])) if now else []
+            lost = list(_lowered(work, after[now])) if now else []
         else:
             continue
         name = _name(new, now) if now else _name(published, id)
-        yield from (_warning(now, f"'{name}' {loss}") for loss in losses)
+        yield from ((now, f"'{name}' {loss}") for loss in lost)
 
 
 def _lost(old: HumanWork, new: Work) -> Iterator[str]:

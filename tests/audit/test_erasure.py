@@ -72,6 +72,7 @@ NOTHING_OF_A_CASE = {
         "SignInAttempt",
         "Secret",
         "Pairing",
+        "SignOffRule",
     },
     "auth": {"Permission", "Group"},
     "calls": {"ConnectionTraffic", "StopSwitch"},
@@ -82,6 +83,8 @@ NOTHING_OF_A_CASE = {
     "ledger": {"Chain", "StoredLink", "Installation"},
     "modeler": {"Offer", "Catalogue", "Draft", "SavedScenario", "Version", "Deployment", "StartSubscription"},
     "passkeys": {"Passkey", "Holder", "SpentChallenge"},
+    # A proposal keeps counts and salted digests. What it has of a scenario goes with the scenario.
+    "proposals": {"Proposal", "ProposedDraft", "Event", "ScenarioRun"},
     "plans": {"StoredBindings"},
     # The identity provider's people and groups.
     "scim": {"Person", "DirectoryGroup", "Member"},

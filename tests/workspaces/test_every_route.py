@@ -22,13 +22,15 @@ from rest_framework.test import APIClient
 
 from audit.routing import websockets
 from cases.models import Job
-from kirto.accounts import notices, tokens
+from kirto.accounts import notices, sign_off, tokens
 from kirto.accounts.models import ApiToken
 from kirto.api.policy import ROLES
 from kirto.gate.models import VirtualKey
 from kirto.workspaces import NoWorkspace, within
 from kirto.workspaces.rows import Scoped
 from modeler.models import Draft, SavedScenario, Version
+from modeler.proposals.evidence import read_summary
+from modeler.proposals.proposing import submit
 from tests.support.bpmn import each, flows
 from tests.support.diagrams import connection, service
 from tests.support.dmn import MINIMAL
@@ -175,6 +177,14 @@ def things(runtime, finance, hr):
             **dict.fromkeys(("key", "username", "groups name", "secrets name"), MARK),
         }
         assert Draft.objects.count() == 3
+        sign_off.change(None, True)
+        proposal = submit([connection(MARK, "http://127.0.0.1:10")], owner.user, MARK)
+        sign_off.change(None, False)
+        ids |= {
+            "proposals id": proposal.id,
+            "proposals hash": read_summary(proposal.summary).files[0].hash,
+            "workspaces name": "finance",
+        }
     runtime.work()
     return ids
 
@@ -189,7 +199,10 @@ def address(route, things):
 
 def body_for(route, things):
     """Enough to pass each route's validation, and aimed at finance wherever a body can name something."""
-    case, text = things["cases id"], dict.fromkeys(("why", "text", "name", "lease", "item", "content"), "x")
+    case, text = (
+        things["cases id"],
+        dict.fromkeys(("why", "text", "name", "lease", "item", "content", "comment"), "x"),
+    )
     exact = {
         "cases": {"definition": MARK},
         "messages": {"name": MARK},

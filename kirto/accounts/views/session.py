@@ -17,7 +17,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from kirto.accounts import entering, links, oidc, passwords, people, workspaces
+from kirto.accounts import entering, links, oidc, passwords, people, sign_off, workspaces
 from kirto.accounts.authentication import caller
 from kirto.accounts.models import User
 from kirto.accounts.passkeys import holders, signing_in
@@ -73,6 +73,7 @@ class SessionSerializer(serializers.Serializer[Any]):
     workspace = serializers.CharField(allow_null=True, help_text="The one that `user` is described in.")
     workspaces = serializers.ListField(child=serializers.CharField(), help_text="Those that they may enter.")
     abilities = serializers.ListField(child=serializers.ChoiceField([each.name for each in Ability]))
+    sign_off = serializers.BooleanField(help_text="Whether publishing there makes a proposal.")
     sso_label = serializers.CharField(allow_null=True)
     by_link = serializers.BooleanField(help_text="A new password may be set without the current one.")
     passkey_step = serializers.ChoiceField(
@@ -97,6 +98,7 @@ def session_response(request: Request, user: object) -> Response:
         "workspace": None,
         "workspaces": [],
         "abilities": [],
+        "sign_off": False,
         "sso_label": settings.KIRTO_OIDC_LABEL if settings.KIRTO_OIDC_ISSUER else None,
         "by_link": request.session.get("by_link", False),
         "passkey_step": signing_in.next_step(request),
@@ -110,6 +112,7 @@ def session_response(request: Request, user: object) -> Response:
             "workspace": current(),
             "workspaces": [current()] if token and not user.is_admin else workspaces.open_to(user),
             "abilities": [each.name for each in Ability if may(user, each)],
+            "sign_off": sign_off.current().required,
         }
     return Response(SessionSerializer(session).data, headers={"Cache-Control": "no-store"})
 

@@ -14,6 +14,7 @@ from rest_framework.views import APIView
 
 from kirto.accounts import people, tokens
 from kirto.accounts.authentication import caller
+from kirto.accounts.entering import token_of
 from kirto.accounts.models import ApiToken
 from kirto.accounts.views.people import user_named
 from kirto.api.paging import CursorPage
@@ -75,7 +76,7 @@ class TokensView(ListAPIView[ApiToken]):
             raise Problem(409, f"{user.username} is deactivated.")
         people.must_have_charge_of(user, by)
         expires = timezone.now() + timedelta(days=body.days) if body.days else None
-        return Response({"token": tokens.issue(user, body.name, by, expires)}, 201)
+        return Response({"token": tokens.issue(user, body.name, by, expires, token_of(request))}, 201)
 
 
 class TokenView(APIView):

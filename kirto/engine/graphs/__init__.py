@@ -9,7 +9,7 @@ from kirto.engine.graphs.graph import Graph, Part
 from kirto.engine.models import Models
 from kirto.engine.semantics import cached
 
-__all__ = ["Graph", "Part", "graph_of"]
+__all__ = ["Graph", "Part", "graph_of", "graph_of_definition"]
 
 
 class _Compiled:
@@ -26,7 +26,11 @@ class _Compiled:
 
 
 def graph_of(models: Models, reference: Reference) -> Graph:
-    return _graph(_Compiled(models.definition(reference.kind, reference.key)))
+    return graph_of_definition(models.definition(reference.kind, reference.key))
+
+
+def graph_of_definition(definition: Definition) -> Graph:
+    return _graph(_Compiled(definition))
 
 
 @cached(256)

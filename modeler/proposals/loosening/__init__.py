@@ -1,0 +1,1 @@
+"""What, in a change to each kind of model, loosens control. It compares two versions and runs nothing."""

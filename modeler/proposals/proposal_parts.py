@@ -1,0 +1,17 @@
+from typing import Any
+
+from kirto.accounts.models import User
+from modeler import offers
+from modeler.proposals.extensions import act, loosens
+from modeler.proposals.loosening import agents, connections, decisions, flows, forms
+
+loosens("process", "case")(flows.loosenings)
+loosens("decision", "namespace")(decisions.loosenings)
+loosens("agent")(agents.loosenings)
+loosens("connection")(connections.loosenings)
+loosens("form")(forms.loosenings)
+
+
+@act("offer")
+def _make_offer(arguments: dict[str, Any], by: User | None) -> None:
+    offers.make(arguments["kind"], arguments["key"], arguments["to"], by, signed_off=True)

@@ -1,0 +1,119 @@
+"""What a proposal leads with."""
+
+import pytest
+
+from kirto.engine import read_document
+from modeler.files import ModelFile
+from modeler.proposals.extensions import LOOSENERS, Change
+from tests.support.bpmn import boundary, each, flows, timer
+from tests.support.diagrams import agent, connection, request
+from tests.support.inbox import case_file, form_file, human_task, process_file, user_task
+from tests.support.proposals import limited
+from tests.support.refunds import FOLDER
+
+
+def found(before, after):
+    """What may loosen control ends with a question mark."""
+    old, file = read_document(*before).definitions[0], ModelFile.read(*after)
+    assert not file.document.errors
+    change = Change(old.reference, old, file.document.definitions[0], before[1], file)
+    loosenings = (each for find in LOOSENERS[old.reference.kind] for each in find(change))
+    return [each.message if each.certain else f"{each.message[:-1]}?" for each in loosenings]
+
+
+def paying(path="ok > pay", *more, **settings):
+    ok = user_task("ok", **{"candidateGroups": "finance", **settings})
+    return process_file(path, *([ok] if "ok" in path else []), request("pay"), *more)
+
+
+def table(old="", new=""):
+    return "limit.dmn", (FOLDER / "refund-limit.dmn").read_text().replace(old, new).encode()
+
+
+def clerk(url="https://llm.example/v1", **more):
+    tools = {"allowedToolNamespaces": ["mcp:orders"], "confirmNamespaces": ["mcp:orders:refund"]}
+    return agent("clerk", url, **tools | more)
+
+
+def amount(**more):
+    return form_file("f", {"type": "number", "key": "amount", "label": "Amount", **more})
+
+
+CHOICE = each("exclusiveGateway", "x")
+WAYS = flows("x >[vip] pay")
+CHANGES = [
+    (paying(), paying("pay"), ["No person does 'ok' any more."]),
+    (paying(), paying("x >[not(vip)] ok > pay", CHOICE, WAYS), ["'pay' can now be reached without 'ok'."]),
+    (
+        paying("x >[not(vip)] ok > pay", CHOICE, WAYS),
+        paying(
+            "x >[not(vip)] ok > pay", CHOICE, WAYS, boundary("late", "ok", timer("PT1S")), flows("late > pay")
+        ),
+        ["A new way leads out of 'ok'."],
+    ),
+    (
+        paying(notBy="starter"),
+        paying(candidateGroups="finance, sales"),
+        ["'ok' can now be done by the group sales.", "'ok' no longer bars starter."],
+    ),
+    (paying(approves="amount"), paying(notBy="starter"), ["'ok' no longer approves amount."]),
+    (paying("pay"), paying(), []),
+    (
+        limited(200),
+        limited(900),
+        ["The condition at 'check', before 'approve', changes from amount > 200 to amount > 900?"],
+    ),
+    (
+        case_file(human_task("ok"), human_task("pay", after="ok")),
+        case_file(human_task("ok"), human_task("pay")),
+        ["'pay' can now begin without 'ok'."],
+    ),
+    (
+        table(),
+        table(">200<", ">1000000<"),
+        [
+            "Limit in EUR is raised from 200 to 1000000 in rule 3, when Recommendation is "
+            '"refund" and Cause is "damaged", "wrong item".'
+        ],
+    ),
+    (
+        table(),
+        table(">50<", ">40<"),
+        ['Limit in EUR changes from 50 to 40 in rule 4, when Recommendation is "refund"?'],
+    ),
+    (table(), table('id="rule', 'id="other'), []),
+    (
+        clerk(),
+        clerk(
+            "https://other.example/v1", allowedToolNamespaces=["mcp"], confirmNamespaces=[], maxIterations=50
+        ),
+        [
+            "May now call mcp, with no confirmation.",
+            "Sends its conversations to https://other.example/v1 instead of https://llm.example/v1.",
+            "A person no longer confirms every call of mcp:orders:refund before it runs.",
+            "The limit on its turns is raised from 5 to 50.",
+        ],
+    ),
+    (clerk(), clerk(allowedToolNamespaces=["mcp:orders:get"], confirmNamespaces=[], maxIterations=2), []),
+    (
+        connection("bank", "https://bank.example", permits=True, rateLimit={"concurrent": 2}),
+        connection("bank", "https://test.example"),
+        [
+            "Calls https://test.example instead of https://bank.example.",
+            "No longer sends a permit with each write.",
+            "The limit of 2 on calls at once is removed.",
+        ],
+    ),
+    (
+        amount(readonly=True, validate={"max": 100}),
+        amount(validate={"max": 900}),
+        ["People can now change 'Amount'.", "The maximum of 'Amount' goes from 100 to 900."],
+    ),
+    (amount(validate={"max": 100, "min": 0}), amount(validate={"max": 90, "min": 5}), []),
+]
+
+
+@pytest.mark.parametrize(("before", "after", "expected"), CHANGES, ids=range(len(CHANGES)))
+def test_a_change_is_told_by_what_it_loosens(before, after, expected):
+    assert found(before, after) == expected
+    assert found(after, after) == []
