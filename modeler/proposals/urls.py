@@ -11,7 +11,7 @@ urlpatterns = [
     path("proposals/<int:id>/withdraw", views.WithdrawView.as_view()),
     path("proposals/<int:id>/emergency", views.EmergencyView.as_view()),
     path("proposals/<int:id>/review", views.ReviewView.as_view()),
-    path("proposals/<int:id>/comments", views.CommentsView.as_view()),
+    path("proposals/<int:id>/comments", views.ProposalCommentsView.as_view()),
     path("proposals/<int:id>/again", views.AgainView.as_view()),
     path("proposals/<int:id>/trials", views.TrialsView.as_view()),
 ]

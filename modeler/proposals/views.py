@@ -57,7 +57,7 @@ class Remark(TypedRequest):
     comment: FreeText = field(default="", allow_blank=True, max_length=MAX_COMMENT)
 
 
-class Comment(TypedRequest):
+class ProposalComment(TypedRequest):
     comment: FreeText = field(max_length=MAX_COMMENT)
 
 
@@ -161,13 +161,13 @@ class ReviewView(APIView):
         return _shown(proposal, request)
 
 
-class CommentsView(APIView):
+class ProposalCommentsView(APIView):
     abilities = {"POST": Ability.COMMENT_ON_PROPOSALS}
 
-    @extend_schema(request=Comment.serializer, responses={201: ProposalSerializer})
+    @extend_schema(request=ProposalComment.serializer, responses={201: ProposalSerializer})
     def post(self, request: Request, id: int) -> Response:
         """Add a comment."""
-        comment, proposal = validated(Comment, request.data).comment, proposal_at(id)
+        comment, proposal = validated(ProposalComment, request.data).comment, proposal_at(id)
         deciding.comment(proposal, caller(request), comment)
         return _shown(proposal, request, 201)
 
