@@ -949,7 +949,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** @description Publish files, all or nothing. */
+        /** @description Publish files, all or nothing. Where sign-off is required, it makes a proposal and answers 202. */
         post: operations["deployments_create"];
         delete?: never;
         options?: never;
@@ -2166,6 +2166,193 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/proposals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Proposals, newest first. */
+        get: operations["proposals_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/proposals/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description A proposal, with its evidence. */
+        get: operations["proposals_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/proposals/{id}/again": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Propose a void proposal's files again, on what is live now. */
+        post: operations["proposals_again_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/proposals/{id}/approve": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Sign it off, which publishes it. Its authors get 403, and one that is no longer open gives 409. */
+        post: operations["proposals_approve_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/proposals/{id}/comments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Add a comment. */
+        post: operations["proposals_comments_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/proposals/{id}/emergency": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Publish it with no sign-off. It stays flagged until someone else reviews it. */
+        post: operations["proposals_emergency_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/proposals/{id}/files/{hash}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description A proposed file, or the version that it follows. */
+        get: operations["proposals_files_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/proposals/{id}/reject": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Reject it. */
+        post: operations["proposals_reject_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/proposals/{id}/review": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Record the review of an emergency publication. */
+        post: operations["proposals_review_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/proposals/{id}/trials": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Run an open proposal's back-test again, on the cases that are recent now. */
+        post: operations["proposals_trials_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/proposals/{id}/withdraw": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Withdraw it, as one of its authors. */
+        post: operations["proposals_withdraw_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/recall": {
         parameters: {
             query?: never;
@@ -2778,6 +2965,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/workspaces/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Turn sign-off on or off */
+        patch: operations["workspaces_partial_update"];
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -2855,6 +3059,7 @@ export interface components {
         Backtest: {
             id: number;
             model: number;
+            proposal: number | null;
             name: string;
             by: string;
             /** Format: date-time */
@@ -3374,6 +3579,11 @@ export interface components {
             replaces?: string[];
             /** @description Published definitions to retire, each as KIND:ID. */
             retires?: string[];
+            /**
+             * @description Only say what a proposal of these files would say.
+             * @default false
+             */
+            dry_run?: boolean;
         };
         Deployment: {
             readonly id: number;
@@ -3418,6 +3628,19 @@ export interface components {
             /** @description Why the caller may not plan it. */
             barred: string | null;
         };
+        DryRun: {
+            summary: {
+                [key: string]: unknown;
+            };
+            findings: {
+                [key: string]: unknown;
+            }[];
+            /** @description The summary in words. */
+            lines: string[];
+            /** @description Of the saved scenarios. */
+            failures: string[];
+            problems: components["schemas"]["ModelProblem"][];
+        };
         EditedRequest: {
             content: string;
             before: string;
@@ -3434,6 +3657,9 @@ export interface components {
              * @description The mean length of a finished visit.
              */
             seconds: number | null;
+        };
+        EmergencyRequest: {
+            reason: string;
         };
         ErasureRequest: {
             why: string;
@@ -4342,6 +4568,10 @@ export interface components {
         };
         NewWorkspaceRequest: {
             name: string;
+            /** @default false */
+            sign_off?: boolean;
+            /** @default false */
+            passing_scenarios?: boolean;
         };
         NewerModel: {
             kind: string;
@@ -4587,6 +4817,10 @@ export interface components {
             is_active?: boolean;
             password?: string;
         };
+        PatchedWorkspaceChangeRequest: {
+            sign_off?: boolean;
+            passing_scenarios?: boolean;
+        };
         Person: {
             username: string;
             name: string;
@@ -4780,6 +5014,73 @@ export interface components {
              */
             by?: string;
         };
+        Proposal: {
+            id: number;
+            /** @description open, approved, emergency, reviewed, rejected, withdrawn, void */
+            status: string;
+            title: string;
+            note: string;
+            by: string;
+            authors: string[];
+            /** Format: date-time */
+            created_at: string;
+            /** @description How many of its changes loosen control. */
+            loosens: number;
+            models: number[];
+            /** @description The path of its page. */
+            page: string;
+            summary: {
+                [key: string]: unknown;
+            };
+            /** @description The summary's SHA-256, as the administration record has it. */
+            evidence: string;
+            findings: {
+                [key: string]: unknown;
+            }[];
+            /** @description The summary in words. */
+            lines: string[];
+            scenarios: components["schemas"]["ScenarioRun"][];
+            events: components["schemas"]["ProposalEvent"][];
+            deployment: number | null;
+            /** @description Why the caller may not decide it. */
+            barred: string | null;
+            /** @description Why nobody can approve it. */
+            held_back: string | null;
+        };
+        ProposalCommentRequest: {
+            comment: string;
+        };
+        ProposalEvent: {
+            /** @description made, comment, or the status that it brought. */
+            kind: string;
+            by: string;
+            /** Format: date-time */
+            readonly at: string;
+            text: string;
+            caveats: string[];
+            /** Format: int64 */
+            link?: number | null;
+        };
+        ProposalRow: {
+            id: number;
+            /** @description open, approved, emergency, reviewed, rejected, withdrawn, void */
+            status: string;
+            title: string;
+            note: string;
+            by: string;
+            authors: string[];
+            /** Format: date-time */
+            created_at: string;
+            /** @description How many of its changes loosen control. */
+            loosens: number;
+            models: number[];
+            /** @description The path of its page. */
+            page: string;
+        };
+        ProposalRowListing: {
+            results: components["schemas"]["ProposalRow"][];
+            next: string | null;
+        };
         Publication: {
             revision: number;
             /** @description The number that the model's new version would have. */
@@ -4869,6 +5170,10 @@ export interface components {
             /** @description Whether no version with other content is asked about. */
             only: boolean;
         };
+        RemarkRequest: {
+            /** @default  */
+            comment?: string;
+        };
         RenameOffer: {
             kind: string;
             old: string;
@@ -4935,6 +5240,11 @@ export interface components {
             model_name: string;
             failure: string | null;
         };
+        ScenarioRun: {
+            id: number;
+            name: string;
+            failure: string | null;
+        };
         SecondFactorRequest: {
             on: boolean;
             /** @description What the browser's PublicKeyCredential.toJSON() gave. */
@@ -4976,7 +5286,9 @@ export interface components {
             workspace: string | null;
             /** @description Those that they may enter. */
             workspaces: string[];
-            abilities: ("SIGN_IN" | "MANAGE_OWN_ACCOUNT" | "NAME_DEPUTIES" | "READ_CASES" | "READ_ALL_CASES" | "START_CASES" | "START_WHATEVER_GROUP" | "BYPASS_START_FORMS" | "CHOOSE_START_EVENTS" | "START_OLDER_VERSIONS" | "START_PLANS" | "EVALUATE_DECISIONS" | "READ_TASKS" | "READ_ALL_TASKS" | "WORK_ON_TASKS" | "MANAGE_ALL_TASKS" | "ANSWER_WITHOUT_APPROVERS" | "WORK_ON_PLAN_ITEMS" | "ACT_IN_ANY_CASE_ROLE" | "OVERWRITE_VARIABLES" | "OPERATE_CASES" | "READ_INCIDENTS" | "READ_BATCHES" | "READ_STOP_SWITCHES" | "SET_STOP_SWITCHES" | "READ_MESSAGES" | "READ_ALL_MESSAGES" | "SEND_MESSAGES" | "WORK_ON_JOBS" | "READ_INSIGHTS" | "READ_METRICS" | "READ_DEFINITIONS" | "READ_MODELS" | "CHECK_MODELS" | "EDIT_MODELS" | "TRY_MODELS" | "PUBLISH_MODELS" | "READ_OFFERS" | "MAKE_OFFERS" | "SET_PLAN_BINDINGS" | "READ_BACKTESTS" | "RUN_BACKTESTS" | "ASK_WHAT_IF" | "TAKE_CHECKPOINTS" | "PLACE_LEGAL_HOLDS" | "LIFT_LEGAL_HOLDS" | "ERASE_CASES" | "READ_GATE" | "EXPORT_GATE_TRAIL" | "MANAGE_GATE_KEYS" | "READ_PEOPLE" | "MANAGE_PEOPLE" | "LIST_SECRETS" | "MANAGE_SECRETS" | "READ_ADMINISTRATION_RECORD" | "MANAGE_INSTALLATION")[];
+            abilities: ("SIGN_IN" | "MANAGE_OWN_ACCOUNT" | "NAME_DEPUTIES" | "READ_CASES" | "READ_ALL_CASES" | "START_CASES" | "START_WHATEVER_GROUP" | "BYPASS_START_FORMS" | "CHOOSE_START_EVENTS" | "START_OLDER_VERSIONS" | "START_PLANS" | "EVALUATE_DECISIONS" | "READ_TASKS" | "READ_ALL_TASKS" | "WORK_ON_TASKS" | "MANAGE_ALL_TASKS" | "ANSWER_WITHOUT_APPROVERS" | "WORK_ON_PLAN_ITEMS" | "ACT_IN_ANY_CASE_ROLE" | "OVERWRITE_VARIABLES" | "OPERATE_CASES" | "READ_INCIDENTS" | "READ_BATCHES" | "READ_STOP_SWITCHES" | "SET_STOP_SWITCHES" | "READ_MESSAGES" | "READ_ALL_MESSAGES" | "SEND_MESSAGES" | "WORK_ON_JOBS" | "READ_INSIGHTS" | "READ_METRICS" | "READ_DEFINITIONS" | "READ_MODELS" | "CHECK_MODELS" | "EDIT_MODELS" | "TRY_MODELS" | "PUBLISH_MODELS" | "SIGN_OFF" | "COMMENT_ON_PROPOSALS" | "WITHDRAW_PROPOSALS" | "PUBLISH_IN_EMERGENCY" | "READ_OFFERS" | "MAKE_OFFERS" | "SET_PLAN_BINDINGS" | "READ_BACKTESTS" | "RUN_BACKTESTS" | "ASK_WHAT_IF" | "TAKE_CHECKPOINTS" | "PLACE_LEGAL_HOLDS" | "LIFT_LEGAL_HOLDS" | "ERASE_CASES" | "READ_GATE" | "EXPORT_GATE_TRAIL" | "MANAGE_GATE_KEYS" | "READ_PEOPLE" | "MANAGE_PEOPLE" | "LIST_SECRETS" | "MANAGE_SECRETS" | "READ_ADMINISTRATION_RECORD" | "MANAGE_INSTALLATION")[];
+            /** @description Whether publishing there makes a proposal. */
+            sign_off: boolean;
             sso_label: string | null;
             /** @description A new password may be set without the current one. */
             by_link: boolean;
@@ -5459,6 +5771,10 @@ export interface components {
         };
         Workspace: {
             name: string;
+            /** @description Whether a change to what runs needs a second person. */
+            sign_off: boolean;
+            /** @description Whether a proposal's scenarios must pass. */
+            passing_scenarios: boolean;
         };
         WorkspaceListing: {
             results: components["schemas"]["Workspace"][];
@@ -6976,12 +7292,28 @@ export interface operations {
             };
         };
         responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DryRun"];
+                };
+            };
             201: {
                 headers: {
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Deployment"];
+                };
+            };
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Proposal"];
                 };
             };
         };
@@ -7005,6 +7337,14 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Deployment"];
+                };
+            };
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Proposal"];
                 };
             };
         };
@@ -8430,6 +8770,14 @@ export interface operations {
                     "application/json": components["schemas"]["Deployment"];
                 };
             };
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Proposal"];
+                };
+            };
         };
     };
     models_rename_uses_create: {
@@ -8725,6 +9073,14 @@ export interface operations {
                     "application/json": components["schemas"]["Offer"];
                 };
             };
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProposalRow"];
+                };
+            };
         };
     };
     offers_destroy: {
@@ -8985,6 +9341,275 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["PlanBindings"];
                 };
+            };
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProposalRow"];
+                };
+            };
+        };
+    };
+    proposals_list: {
+        parameters: {
+            query?: {
+                /**
+                 * @description Those that wait for a sign-off or a review, or the others.
+                 *
+                 *     * `waiting` - waiting
+                 *     * `closed` - closed
+                 */
+                view?: "waiting" | "closed";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProposalRowListing"];
+                };
+            };
+        };
+    };
+    proposals_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Proposal"];
+                };
+            };
+        };
+    };
+    proposals_again_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Proposal"];
+                };
+            };
+        };
+    };
+    proposals_approve_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RemarkRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Proposal"];
+                };
+            };
+        };
+    };
+    proposals_comments_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProposalCommentRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Proposal"];
+                };
+            };
+        };
+    };
+    proposals_emergency_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EmergencyRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Proposal"];
+                };
+            };
+        };
+    };
+    proposals_files_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                hash: string;
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Content"];
+                };
+            };
+        };
+    };
+    proposals_reject_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RemarkRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Proposal"];
+                };
+            };
+        };
+    };
+    proposals_review_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RemarkRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Proposal"];
+                };
+            };
+        };
+    };
+    proposals_trials_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Proposal"];
+                };
+            };
+        };
+    };
+    proposals_withdraw_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RemarkRequest"];
+            };
+        };
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
         };
     };
@@ -10156,6 +10781,31 @@ export interface operations {
         };
         responses: {
             201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Workspace"];
+                };
+            };
+        };
+    };
+    workspaces_partial_update: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PatchedWorkspaceChangeRequest"];
+            };
+        };
+        responses: {
+            200: {
                 headers: {
                     [name: string]: unknown;
                 };
