@@ -1,6 +1,7 @@
 """The ASGI app: Gate's doors, then the websockets and Django."""
 
 import json
+import re
 from typing import Any
 
 from kirto_web import boot
@@ -13,17 +14,25 @@ from django.core.asgi import get_asgi_application  # noqa: E402
 
 from audit.routing import websockets  # noqa: E402
 from kirto import gate  # noqa: E402
+from kirto.files.errors import TooLarge  # noqa: E402
 
 _django = get_asgi_application()
+
+_UPLOADS = re.compile(r"/api/v1/(tasks/[^/]+/)?files")
+# Room for the multipart framing around a file.
+_FRAMING_BYTES = 64 * 1024
 
 
 async def _http(scope: Any, receive: Any, send: Any) -> None:
     """Django stores a whole body before any view sees it, so the limit on its size is applied here."""
     limit = settings.KIRTO_MAX_REQUEST_BYTES
+    detail = f"The request is larger than {limit:,} bytes."
+    if _UPLOADS.fullmatch(scope["path"]):
+        limit = settings.KIRTO_MAX_FILE_BYTES + _FRAMING_BYTES
+        detail = str(TooLarge("The file", settings.KIRTO_MAX_FILE_BYTES))
     received = 0
 
     async def refuse() -> None:
-        detail = f"The request is larger than {limit:,} bytes."
         problem = {"type": "about:blank", "title": "Content Too Large", "status": 413, "detail": detail}
         headers = [(b"content-type", b"application/problem+json"), (b"connection", b"close")]
         await send({"type": "http.response.start", "status": 413, "headers": headers})

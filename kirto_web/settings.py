@@ -9,6 +9,7 @@ import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
 from kirto import __version__
+from kirto.files.incoming import DEFAULT_LIMIT
 from kirto.ledger.keys import Keyring
 from kirto_web.trust import data_folder, keys_folder
 
@@ -83,6 +84,7 @@ INSTALLED_APPS = [
     "kirto.accounts",
     "kirto.accounts.scim",
     "kirto.accounts.passkeys",
+    "kirto.files",
     "kirto.calls",
     "kirto.gate",
     "modeler",
@@ -105,6 +107,7 @@ KIRTO_FEATURES = [
     "cases.inbox",
     "cases.plans",
     "cases.offers",
+    "cases.files",
     "audit",
     "audit.backtest",
     "audit.proposals",
@@ -139,6 +142,11 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 24 * 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 KIRTO_REQUESTS_PER_SECOND = float(env("KIRTO_REQUESTS_PER_SECOND", "200"))
 KIRTO_MAX_REQUEST_BYTES = 64 * 1024 * 1024
+
+KIRTO_MAX_FILE_BYTES = int(float(env("KIRTO_MAX_FILE_MB") or 0) * 2**20) or DEFAULT_LIMIT
+KIRTO_FILES_URL = env("KIRTO_FILES_URL", "")
+if KIRTO_FILES_URL and not (KIRTO_FILES_URL.startswith("s3://") and urlsplit(KIRTO_FILES_URL).netloc):
+    raise ImproperlyConfigured("KIRTO_FILES_URL must be s3://BUCKET or s3://BUCKET/PREFIX.")
 
 DATABASES: dict[str, Any]
 if DATABASE_URL:

@@ -20,6 +20,7 @@ API = [
     "modeler.proposals",
     "cases",
     "cases.inbox",
+    "cases.files",
     "cases.casework",
     "cases.plans",
     "audit",

@@ -114,7 +114,14 @@ def test_an_auditor_reads_everything_and_changes_nothing():
 def test_an_integration_starts_cases_sends_messages_leases_jobs_and_reads_cases_and_nothing_else():
     changes = {each for each in where("integration") if not each.startswith("GET")}
     jobs = {f"POST jobs/<uuid:id>/{verb}" for verb in ("extend", "complete", "fail")} | {"POST jobs/lease"}
-    assert changes == {"POST cases", "POST messages", "POST signals", "POST cases/<uuid:id>/replay", *jobs}
+    assert changes == {
+        "POST cases",
+        "POST files",
+        "POST messages",
+        "POST signals",
+        "POST cases/<uuid:id>/replay",
+        *jobs,
+    }
     reads = {each.split()[1] for each in where("integration") - changes}
     assert all(
         re.match(r"cases|messages/|plans/<|insights/.*/elements|gate/.*/verdict", each) for each in reads

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 
+from django.db.models import Q
+
 from cases.jobs.registry import call_of
 from kirto.calls.authority import ServerAuthority
 from kirto.calls.in_memory import send_with_retries
@@ -13,6 +15,7 @@ from kirto.engine.agent.context import CONTEXT_EXCEEDED
 from kirto.engine.codec import decode_step, encode_step
 from kirto.engine.entries import JobCreated
 from kirto.engine.inputs import CompleteJob, FailJob, Input
+from kirto.files.holds import HeldFiles
 
 
 class LiveModel:
@@ -27,8 +30,9 @@ class LiveModel:
         if not self.may_call():
             self.refusal = "the token cap was reached"
             return None
+        files = HeldFiles(Q(case=case.state.id))
         # A back-test is no case, so Gate must not be told of one. The deadline is on the record's clock.
-        call = replace(call_of(job, case), case_id="", deadline=None)
+        call = replace(call_of(job, case), case_id="", deadline=None, files=files)
         answer = send_with_retries(call, ServerAuthority(), retries=0)
         if isinstance(answer, Stopped):
             self.refusal = answer.reason

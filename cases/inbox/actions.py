@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from hashlib import sha256
 from uuid import UUID
 
 from django.db.models import F
@@ -12,7 +11,7 @@ from rest_framework.exceptions import ValidationError
 
 from cases import clock
 from cases.guards.answers import refuse_others_answers
-from cases.inbox import approving, eligibility, forms, history, verdicts
+from cases.inbox import approving, eligibility, form_values, forms, history, verdicts
 from cases.inbox.fields import Field
 from cases.inbox.handover import assign
 from cases.inbox.models import Note
@@ -20,7 +19,8 @@ from cases.inbox.rights import Rights
 from cases.inbox.serializers import Completion
 from cases.models import Task
 from cases.refusals import refusals
-from cases.stepping.transaction import CaseTransaction, case_transaction
+from cases.stepping import files
+from cases.stepping.transaction import CaseTransaction, case_transaction, is_tasks_only
 from kirto.accounts.models import User
 from kirto.accounts.notices import announce
 from kirto.accounts.passkeys.relying_party import party_of
@@ -35,9 +35,9 @@ from kirto.engine.state import Variables
 from kirto.engine.step import Step
 from kirto.engine.task_actions import AttachFile, CommentOnTask
 from kirto.engine.values import Value, plain
+from kirto.engine.values.files import File
 from kirto.engine.verdicts import APPROVED
 
-FILE_BYTES = 10 * 1024 * 1024
 FILES_PER_TASK = 50
 
 
@@ -137,6 +137,11 @@ def _accepted(
             _check_verdict(beside)
         own = {name: value for name, value in sent.items() if name not in beside}
         sent = forms.accepted(form, held, own, now, asks=question is not None) | beside
+        forms.refuse_others_files(
+            user.username,
+            forms.picked(own, forms.editable_paths(form, held, now)),
+            form_values.seen_through(form, held),
+        )
     elif question and not isinstance(sent.get(APPROVED), bool):
         raise ValidationError({APPROVED: forms.UNANSWERED})
     elif not may(user, Ability.OVERWRITE_VARIABLES):
@@ -144,6 +149,9 @@ def _accepted(
     if sent.get(APPROVED) is True and (rejection := verdicts.standing_rejection(tx.id, tx.case, task)):
         raise ValidationError({APPROVED: rejection})
     if not form:
+        if is_tasks_only(tx.case.models):
+            # Or a hash of one of the case's other files would come back as this person's own answer.
+            forms.refuse_others_files(user.username, sent, variables.node.variables)
         step, mends = Step(tx.state, tx.case.models, now), may(user, Ability.OVERWRITE_VARIABLES)
         refuse_others_answers(user.username, step, task, sent, asks=question is not None, mends=mends)
     return dict.fromkeys(sorted(earlier)) | sent
@@ -265,25 +273,16 @@ def _add_comment(tx: CaseTransaction, task: Task, user: User, text: str, now: da
     return Note.objects.create(task=task, kind="comment", by=user.username, at=now, text=text)
 
 
-def hash_of(content: bytes) -> str:
-    return sha256(content).hexdigest()
-
-
-def attach(task: Task, user: User, name: str, content: bytes) -> Note:
-    digest = hash_of(content)
+def attach(task: Task, user: User, file: File) -> Note:
+    """`file` is an upload of the user's."""
     with _open(task) as (tx, rights):
         _must_take_part(rights, user)
         if task.notes.filter(kind="file").count() >= FILES_PER_TASK:
             raise Problem(409, f"A task takes up to {FILES_PER_TASK} files.")
         now = clock.now()
-        tx.take(AttachFile(task.wait, name, len(content), digest, at=now, by=user.username))
+        tx.take(AttachFile(task.wait, file.name, file.size, file.sha256, at=now, by=user.username))
+        files.give(tx.id, file, user.username)
         announce("tasks")
         return task.notes.create(
-            kind="file",
-            by=user.username,
-            at=now,
-            text=name,
-            size=len(content),
-            sha256=digest,
-            content=content,
+            kind="file", by=user.username, at=now, text=file.name, size=file.size, sha256=file.sha256
         )

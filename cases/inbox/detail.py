@@ -87,7 +87,6 @@ def describe(task: Task, user: User) -> dict[str, Any]:
             Q(task=task) | Q(kind__in=["comment", "file"] if whole else []), task__case=task.case_id
         )
         .select_related("task")
-        .defer("content")
         .order_by("-pk")[:NOTES]
     )
     return {

@@ -7,7 +7,7 @@ from cases.models import Candidate, Task
 
 @erases(Task, Candidate, Note, Seen, Mail, Reminded)
 def _erase_tasks(case: UUID) -> None:
-    """Names, comments and files go, and so does who read or was told of each task."""
+    """Names and notes go, and so does who read or was told of each task."""
     for model in (Candidate, Note, Seen, Mail, Reminded):
         model.objects.filter(task__case=case).delete()
     Task.objects.filter(case=case).update(name="", assignee=None, completed_by=None)

@@ -9,6 +9,8 @@ from typing import Any
 import regex
 
 from kirto.engine.values import Value, number_text, plain
+from kirto.engine.values.files import File
+from kirto.files import media_types
 
 Field = dict[str, Any]
 # Gives a setting's value, which may be a FEEL expression.
@@ -168,6 +170,21 @@ def _moment(field: Field, value: Value, rules: Field, settle: Settle) -> None:
         raise Invalid("The date has passed.")
 
 
+def _files(field: Field, value: Value, rules: Field, settle: Settle) -> None:
+    several = settle(field.get("multiple")) is True
+    if several != isinstance(value, list):
+        raise Invalid("Expected a list of files." if several else "Expected one file, and not a list.")
+    accept = settle(field.get("accept"))
+    kinds = accept.lower().replace(",", " ").split() if isinstance(accept, str) else []
+    for file in map(File.of, value if several else [value]):
+        if file is None:
+            raise Invalid("Expected a file, as its upload gave it.")
+        if kinds and not any(media_types.is_kind(file, kind) for kind in kinds):
+            misnamed = media_types.by_extension(file.name) not in (None, file.type)
+            found = "is not what its name says" if misnamed else f"is of type {file.type}"
+            raise Invalid(f"Expected {' or '.join(kinds)}, but '{file.name}' {found}.")
+
+
 CHECKS: dict[str, Callable[[Field, Value, Field, Settle], None]] = {
     "textfield": _text,
     "textarea": _text,
@@ -178,4 +195,5 @@ CHECKS: dict[str, Callable[[Field, Value, Field, Settle], None]] = {
     "checklist": _choice,
     "taglist": _choice,
     "datetime": _moment,
+    "filepicker": _files,
 }

@@ -14,7 +14,7 @@ class Seen(Scoped):
 
 
 class Note(Scoped):
-    """The inbox's copy of what the record says people did with a task. A file's content is only here."""
+    """The inbox's copy of what the record says people did with a task."""
 
     KINDS = ("assigned", "released", "comment", "file")
 
@@ -26,7 +26,6 @@ class Note(Scoped):
     text = AnyText()
     size = models.IntegerField(null=True)
     sha256 = models.CharField(max_length=64, null=True)
-    content = models.BinaryField(null=True)
 
 
 class Mail(Scoped):

@@ -4,7 +4,7 @@ from rest_framework import serializers
 
 from cases.inbox.rights import Rights
 from cases.models import Task
-from kirto.api.fields import File, FreeText, ValueField, Variables, VariablesField
+from kirto.api.fields import FreeText, ValueField, Variables, VariablesField
 from kirto.api.requests import TypedRequest, field
 
 
@@ -137,14 +137,6 @@ class PersonSerializer(serializers.Serializer[Any]):
 
 class Comment(TypedRequest):
     text: FreeText = field(max_length=10_000)
-
-
-class Attachment(TypedRequest):
-    file: File = field(allow_empty_file=True, max_length=255)
-
-
-class FileQuery(TypedRequest):
-    name: FreeText = field(default="", help_text="Tells apart files that have the same content.")
 
 
 class StartableSerializer(serializers.Serializer[Any]):

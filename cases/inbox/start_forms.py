@@ -108,9 +108,9 @@ def admitted(user: User, start: StartCase) -> StartCase:
             raise Forbidden(f"going back to an older version of '{definition.name}' needs a sign-off")
     form = _form(models, definition)
     if not may(user, Ability.BYPASS_START_FORMS):
-        start = (
-            replace(start, variables=forms.accepted(form, {}, start.variables, start.at)) if form else start
-        )
+        if form:
+            start = replace(start, variables=forms.accepted(form, {}, start.variables, start.at))
+            forms.refuse_others_files(user.username, start.variables, {})
         # What a start form asks for is the starter's to give, short of the approval itself.
         given = {name: value for name, value in start.variables.items() if not form or _approves(name, value)}
         if given:

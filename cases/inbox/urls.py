@@ -14,7 +14,6 @@ urlpatterns = [
     path("tasks/<uuid:id>/seen", views.SeenView.as_view()),
     path("tasks/<uuid:id>/comments", views.CommentsView.as_view()),
     path("tasks/<uuid:id>/files", views.FilesView.as_view()),
-    path("cases/<uuid:id>/files/<slug:sha256>", views.FileView.as_view()),
     path("users/<str:username>/tasks", leavers.LeaversTasksView.as_view()),
     path("starts", views.StartablesView.as_view()),
     path("starts/<str:key>", views.StartFormView.as_view()),

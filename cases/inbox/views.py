@@ -1,20 +1,14 @@
-from typing import Any
 from uuid import UUID
 
-from django.http import HttpResponse
-from django.utils.http import content_disposition_header
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from cases.access import readable_cases
 from cases.inbox import actions, start_forms, task_lists
 from cases.inbox import serializers as shapes
 from cases.inbox.detail import describe
-from cases.inbox.models import Note, Seen
+from cases.inbox.models import Seen
 from cases.inbox.rights import BARRED, Rights, oversees
 from cases.models import Task
 from kirto import workspaces
@@ -28,6 +22,7 @@ from kirto.api.paging import CursorPage, listing
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
 from kirto.api.requests import queried, validated
+from kirto.files.uploads import Upload, UploadParser, receive
 
 
 def visible_task(request: Request, id: UUID) -> Task:
@@ -166,42 +161,13 @@ class CommentsView(ActionView):
 
 
 class FilesView(ActionView):
-    parser_classes = [MultiPartParser]
+    parser_classes = [UploadParser]
 
-    @extend_schema(
-        summary="Attach a file", request=shapes.Attachment.serializer, responses={201: shapes.NoteSerializer}
-    )
+    @extend_schema(summary="Attach a file", request=Upload.serializer, responses={201: shapes.NoteSerializer})
     def post(self, request: Request, id: UUID) -> Response:
-        task = visible_task(request, id)
-        file = validated(shapes.Attachment, request.data).file
-        if file.size > actions.FILE_BYTES:
-            raise Problem(413, f"{file.name} has {file.size:,} bytes; a file may have up to 10 MB.")
-        note = actions.attach(task, caller(request), file.name, file.read())
+        task, user = visible_task(request, id), caller(request)
+        note = actions.attach(task, user, receive(request, user.username))
         return Response(shapes.NoteSerializer(note).data, 201)
-
-
-class FileView(APIView):
-    abilities = {"GET": Ability.READ_CASES}
-
-    @extend_schema(
-        summary="Download an attached file",
-        parameters=[shapes.FileQuery.serializer],
-        responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},
-    )
-    def get(self, request: Request, id: UUID, sha256: str) -> HttpResponse:
-        user, notes = caller(request), Note.objects.filter(task__case=id, sha256=sha256)
-        whole = readable_cases(user).filter(id=id).exists()
-        name = queried(shapes.FileQuery, request.query_params).name
-        named_first = sorted(notes, key=lambda each: each.text != name)
-        note = next((each for each in named_first if whole or Rights(each.task).may_take_part(user)), None)
-        if note is None:
-            raise Problem(404, "No file with this hash is attached in a case or a task that you may see.")
-        content = bytes(note.content or b"")
-        if actions.hash_of(content) != sha256:
-            raise Problem(409, "The stored file no longer matches the hash on the record.")
-        # Never shown inline: an attached page or SVG would run as this site.
-        headers: dict[str, Any] = {"Content-Disposition": content_disposition_header(True, note.text)}
-        return HttpResponse(content, content_type="application/octet-stream", headers=headers)
 
 
 class StartablesView(APIView):

@@ -23,6 +23,7 @@ from cases.messaging import case_causes, causes, start_keys, starts
 from cases.models import Message, Subscription, digest, row_id
 from cases.packing import pack, unpack
 from cases.refusals import sentence
+from cases.stepping import files
 from cases.stepping.transaction import case_transaction
 from cases.suspension import not_suspended
 from cases.wakeups import RECHECK, wakeup
@@ -43,6 +44,7 @@ _SETTLED = {"key": None, "variables": b"", "cause": None}
 _IDS = UUID("0b5f0d0e-6f0c-4c53-9a57-6b6972746f31")
 
 
+@transaction.atomic
 def store(
     name: str,
     key: str | None,
@@ -77,6 +79,8 @@ def store(
         refused = Message.objects.filter(id=message.id, status="refused")
         new = bool(refused.update(**fields, case=None, refusal=None, held=False))
         message.refresh_from_db()
+    if new:
+        files.hold_for_message(message.id, by, variables)
     return message, new
 
 
@@ -172,7 +176,8 @@ def _deliver(message: Message, subscription: Subscription) -> bool:
             nodes = [tx.state.waits[subscription.wait].node]
             case_causes.heard(tx.id, tx.state, nodes, cause)
             arrival = DeliverMessage(subscription.wait, variables, cause.fault(), at=now(), by=message.sender)
-            tx.take(without_verdicts(arrival, tx.case, nodes))
+            with files.from_message(message.id, variables):
+                tx.take(without_verdicts(arrival, tx.case, nodes))
     return True
 
 
@@ -199,15 +204,15 @@ def _start(message: Message, beginnings: list[starts.Beginning], sender_waits: b
         transaction.set_rollback(True)
         return True
     started: list[UUID] = []
-    for id, beginning in free.items():
-        try:
-            starts.start(
-                beginning, id, unpack(message.variables), message.sender, message.key, _cause_of(message)
-            )
-            started.append(id)
-        except (Duplicate, UnusableKey) as refusal:
-            refusals.append((refusal, beginning))
-            start_keys.release(id)
+    variables = unpack(message.variables)
+    with files.from_message(message.id, variables):
+        for id, beginning in free.items():
+            try:
+                starts.start(beginning, id, variables, message.sender, message.key, _cause_of(message))
+                started.append(id)
+            except (Duplicate, UnusableKey) as refusal:
+                refusals.append((refusal, beginning))
+                start_keys.release(id)
     if not refusals:
         return True
     row, first = Message.objects.filter(id=message.id), refusals[0][0]

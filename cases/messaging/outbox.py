@@ -14,6 +14,7 @@ from cases.messaging import case_causes, messages, starts
 from cases.messaging import outbox_items as items
 from cases.models import Case, OutboxItem, SentSignal, Subscription, digest, row_id
 from cases.packing import pack, unpack
+from cases.stepping import files
 from cases.stepping.business_keys import keyed, latest_of
 from cases.stepping.new_case import begin
 from cases.stepping.transaction import case_transaction
@@ -108,12 +109,14 @@ def _carry_out(row: OutboxItem, item: items.Item) -> None:
     # A signal was counted as a whole, when it was sent.
     cause = item.cause if isinstance(item, items.StartBySignal) else item.cause.counted(now())
     if isinstance(item, items.StartRequested):
+        assert row.case is not None
         start = StartCase(
             str(row.id), item.definition, item.pins, variables, item.business_key, at=now(), by=item.by
         )
         with starts.refusals_recorded(item.definition, "call", f"case {row.case}"), transaction.atomic():
             start, claim = keyed(start, latest_of(item.definition), inherited=True)
-            begin(starts.caused(start, cause), parent=row.case, claim=claim)
+            with files.sent_from(files.held_by(row.case)):
+                begin(starts.caused(start, cause), parent=row.case, claim=claim)
     elif isinstance(item, items.StartBySignal):
         # A version published since the signal was sent may no longer begin with it.
         with suppress(WrongStart), starts.refusals_recorded(item.definition, "signal", item.by):

@@ -14,6 +14,7 @@ from cases.jobs.settling import record
 from cases.messaging import case_causes, starts
 from cases.messaging.causes import Cause
 from cases.models import Job, OfferedCall, row_id
+from cases.stepping import files
 from cases.stepping.new_case import start_case
 from cases.stepping.transaction import CaseTransaction, case_transaction, reading
 from cases.wakeups import RECHECK, wakeup
@@ -77,7 +78,7 @@ def _start(tx: CaseTransaction, job: JobCreated, owner: str, called: Reference) 
     cause = case_causes.cause_at(tx.id, state, above).hop(called.key, job.element, id).counted(now())
     cause = replace(cause, originator=state.originator)
     given = dict(Variables(state, above[0]))
-    with workspaces.within(owner):
+    with files.sent_from(files.held_by(tx.id)), workspaces.within(owner):
         OfferedCall.objects.create(
             id=id, caller_workspace=caller, caller=tx.id, wait=job.id, created_at=now()
         )
@@ -102,7 +103,8 @@ def report_end(case: str) -> None:
     if (row := waiting.first()) is None:
         return
     answer, variables = _outcome(UUID(case))
-    with workspaces.within(row.caller_workspace), case_transaction(row.caller) as tx:
+    made = files.held_by(UUID(case))
+    with files.sent_from(made), workspaces.within(row.caller_workspace), case_transaction(row.caller) as tx:
         job = Job.objects.filter(id=row_id(row.caller, row.wait), holder=HOLDER).first()
         if waiting.delete()[0] and job:
             late = job.wait not in tx.state.waits and answer.kind == "result"

@@ -8,6 +8,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import replace
 from datetime import UTC, datetime
 from heapq import heappop, heappush
 
@@ -37,6 +38,7 @@ from kirto.engine.inputs import (
 from kirto.engine.models import content_hash
 from kirto.engine.state import State
 from kirto.engine.values import Value
+from kirto.files.sources import ScratchFiles
 from kirto.ledger.steps import Recording
 
 CALLS_AT_ONCE = 8
@@ -53,6 +55,7 @@ class Runner:
     def __init__(self, start: StartCase, sources: Mapping[str, bytes]) -> None:
         self.sources = dict(sources)
         self.recording = Recording(self.sources.__getitem__)
+        self.files = ScratchFiles()
         self._by = start.by
         # Why the case would be left with nothing to do.
         self._obstacle = "An incident holds the plan up."
@@ -102,6 +105,7 @@ class Runner:
                     elif self._open(job):
                         case = self.recording.case
                         call = in_a_plan(prepare(job, case.state, case.models), job, case)
+                        call = replace(call, files=self.files)
                         if call.writes:
                             self._writing.add(job.id)
                         calls[

@@ -15,6 +15,7 @@ from django.db import transaction
 from cases import logs, models
 from cases.errors import Erased, UnknownCase
 from cases.stepping.effects import MANY_WAITS, Effects
+from cases.stepping.files import take_files
 from cases.stepping.one_statement import NeedsLock, OneStatement
 from cases.stepping.projections import Rows, project
 from cases.stepping.state_cache import CachedCase, cache
@@ -111,6 +112,7 @@ class CaseTransaction:
             self.effects.topics.add(f"case.{cached.chain}")
             if _summary(self.state) != before:
                 _update_case_row(rows, ended=before[0] != self.state.status)
+        take_files(self.id, self.session, link.body or b"", input, entries)
         project(rows, entries)
         return entries
 

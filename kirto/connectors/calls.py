@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from kirto.engine.agent.definitions import KEYS_KEPT, Agent, Connection, Schema, ToolSpec, length_of
 from kirto.engine.values import Value, dumps
+from kirto.files.sources import FileSource
 
 if TYPE_CHECKING:
     import httpx2
@@ -104,6 +105,8 @@ class Call:
     page: str | None = None
     # Puts a permit on a request that is ready to leave, and gives its id.
     permit: Callable[[httpx2.Request], str] | None = None
+    # Where the files in its inputs are, and where those in its result go.
+    files: FileSource = field(default_factory=FileSource, compare=False)
 
     @property
     def idempotent(self) -> bool:

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from kirto.connectors.wire import Wire
 
 BEFORE_SENDING = (
+    "FILE_DAMAGED",
+    "FILE_NOT_AVAILABLE",
     "INVALID_INPUT",
     "OUTSIDE_ENDPOINT",
     "RECIPIENT_NOT_ALLOWED",

@@ -15,10 +15,12 @@ from typing import TYPE_CHECKING, Any
 
 from kirto.connectors import doubt, registry, turns
 from kirto.connectors.calls import Call, CallError, Connector, Failed, Outcome, Succeeded
+from kirto.connectors.files import as_call_error
 from kirto.connectors.loops import run_to_end
 from kirto.connectors.scrubbing import Scrubbers
 from kirto.connectors.tracing import record_span
 from kirto.engine.values import Value, dumps, normalize
+from kirto.files.errors import FileError
 
 if TYPE_CHECKING:
     from kirto.connectors.wire import Wire
@@ -96,12 +98,14 @@ def _attempt(
     outcome: Outcome
     try:
         try:
+            wire.files.before()
             reply = run_to_end(limited())
         finally:
             scrubber = Scrubbers(secret, username, wire.hidden)
         result = scrubber.clean(normalize(reply))
         if len(dumps(result)) > 3 * MAX_REPLY_BYTES:
             raise too_large()
+        wire.files.after(result)
         outcome = Succeeded(result)
     except Exception as error:
         raised = _read(error, wire)
@@ -109,6 +113,8 @@ def _attempt(
         code, message = (scrubber.clean_error(str(text), MAX_MESSAGE) for text in (code, message))
         raised.failure = replace(raised.failure, code=code, message=message)
         outcome = doubt.judged(raised, wire)
+    finally:
+        wire.files.close()
 
     notes: dict[str, Any] = {"milliseconds": Decimal(round((time.monotonic() - started) * 1000))}
     if wire.trail:
@@ -141,6 +147,8 @@ def _read(error: BaseException, wire: Wire) -> CallError:
     error = wire.fault or error
     if isinstance(error, CallError):
         return error
+    if isinstance(error, FileError):
+        return as_call_error(error)
     target = wire.call.origin or wire.call.type
     if isinstance(error, TimeoutError):
         message = f"{target} did not answer within {wire.timeout:.3g} seconds."

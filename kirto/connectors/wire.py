@@ -24,6 +24,7 @@ import httpx2
 from kirto import __version__
 from kirto.connectors import certificates
 from kirto.connectors.calls import Call, CallError
+from kirto.connectors.files import CallFiles
 from kirto.connectors.oauth2 import Bearer
 
 MAX_REPLY_BYTES = 1_000_000
@@ -111,6 +112,7 @@ class Exchange:
 class Wire:
     def __init__(self, call: Call, secret: str | None, timeout: float, pems: Mapping[str, str]) -> None:
         self.call = call
+        self.files = CallFiles(call)
         self.secret = secret
         # The secrets that the connection's `tls` names.
         self.pems = pems

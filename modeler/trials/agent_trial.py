@@ -9,6 +9,8 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
+from django.db.models import Q
+
 from kirto.accounts.models import User
 from kirto.calls.authority import ServerAuthority
 from kirto.calls.in_memory import send_with_retries
@@ -20,6 +22,8 @@ from kirto.engine.agent import Agent
 from kirto.engine.entries import Entry, JobCreated, TaskOpened
 from kirto.engine.inputs import CompleteTask, Input, StartCase
 from kirto.engine.values import Value
+from kirto.files.holds import HeldFiles
+from kirto.files.sources import FileSource, ScratchFiles
 from modeler.trials import published
 
 LONGEST = timedelta(minutes=2)
@@ -60,29 +64,30 @@ def try_agent(
     entries = case.take(
         StartCase(f"trial-{uuid4()}", root, library.pins(root), given, at=_now(), by=by.username)
     )
-    while input := _next_input(case, by):
+    files = ScratchFiles(HeldFiles(Q(uploader=by.username)))
+    while input := _next_input(case, by, files):
         entries += case.take(input)
     return case, entries
 
 
-def _next_input(case: Case, by: User) -> Input | None:
+def _next_input(case: Case, by: User, files: FileSource) -> Input | None:
     for wait in case.state.waits.values() if not case.state.incidents else ():
         if isinstance(wait, TaskOpened):
             given = {"answer": NOBODY_ASKED} if wait.purpose == "question" else {"approved": True}
             return CompleteTask(wait.id, given, at=_now())
         if isinstance(wait, JobCreated):
-            return _answer(case, wait, by).input(wait.id, _now())
+            return _answer(case, wait, by, files).input(wait.id, _now())
     return None
 
 
-def _answer(case: Case, job: JobCreated, by: User) -> Answer:
+def _answer(case: Case, job: JobCreated, by: User, files: FileSource) -> Answer:
     call = prepare(job, case.state, case.models)
     if call.writes:
         return NOT_SENT
     # A trial is no case, so Gate must not be told of one. Somebody is waiting, so nothing is tried twice.
     owner = published.owner_of(call.connection.name) if call.connection else None
     authority = ServerAuthority(tester=by)
-    answer = send_with_retries(replace(call, case_id="", owner=owner), authority, retries=0)
+    answer = send_with_retries(replace(call, case_id="", owner=owner, files=files), authority, retries=0)
     if isinstance(answer, Stopped):
         return Answer("failure", code="CALL_STOPPED", message=f"Nothing was sent, because {answer.reason}.")
     if not answer.code:

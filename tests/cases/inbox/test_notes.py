@@ -4,8 +4,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from rest_framework.test import APIClient
 
-from cases.inbox import actions
 from cases.inbox.models import Note
+from kirto.files.holds import store
 from kirto.ledger.store import chains
 from tests.support.inbox import Person, process_file, user_task
 
@@ -52,15 +52,16 @@ def test_a_file_is_only_ever_a_download_for_those_who_see_its_case(runtime, case
     ann, path = Person(runtime, "ann"), f"/api/v1/cases/{case}/files/{HASH}"
     attach(ann)
     file = client(ann).get(path)
-    assert (file.content, file["Content-Type"]) == (PAGE, "application/octet-stream")
+    assert (file.getvalue(), file["Content-Type"]) == (PAGE, "application/octet-stream")
     assert file["Content-Disposition"].startswith("attachment;")
     assert client(Person(runtime, "eve")).get(path).status_code == 404
-    Note.objects.update(content=b"swapped")
+    store().path(HASH).write_bytes(b"swapped")
     assert client(ann).get(path).status_code == 409
 
 
-def test_a_file_past_the_limit_leaves_nothing(runtime, case):
-    assert attach(Person(runtime, "ann"), content=bytes(actions.FILE_BYTES + 1)).status_code == 413
+def test_a_file_past_the_limit_leaves_nothing(runtime, case, settings):
+    settings.KIRTO_MAX_FILE_BYTES = 1000
+    assert attach(Person(runtime, "ann"), content=bytes(1001)).status_code == 413
     assert not Note.objects.exists() and chains.head_of(case).seq == 1
 
 

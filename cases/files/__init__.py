@@ -1,0 +1,1 @@
+"""Uploading files, fetching those of a case, and letting go of them."""

@@ -1,0 +1,126 @@
+"""Gives a case the bytes of the files that an input brings, if the input's sender has them.
+
+A sender is a person, another case or a message. A result of a connector or a model has none: the files that
+it really brought were stored for the case by the call. Any other file value stays a description.
+"""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from cases.access import readable_cases
+from cases.models import digest
+from kirto.accounts.people import members
+from kirto.database.sql import Session
+from kirto.engine.entries import Entry
+from kirto.engine.inputs import Input
+from kirto.engine.values import Value
+from kirto.engine.values.files import File, files_in
+from kirto.files import holds
+from kirto.files.models import Hold, TypedValue
+
+_sent_from: ContextVar[QuerySet[Hold] | None] = ContextVar("sent_from", default=None)
+
+
+@contextmanager
+def sent_from(held: QuerySet[Hold]) -> Iterator[None]:
+    """The inputs taken meanwhile bring these files, whoever they say they are by."""
+    token = _sent_from.set(held)
+    try:
+        yield
+    finally:
+        _sent_from.reset(token)
+
+
+def held_by(case: UUID) -> QuerySet[Hold]:
+    return Hold.objects.filter(case=case)
+
+
+def in_hand(by: str, files: Collection[File]) -> dict[File, str]:
+    """Those that a sender may bring, each with the person whose upload it is, if it is one.
+
+    A person has their uploads, and the files of the cases that they may read, by their names there.
+    """
+    if by.startswith("case "):
+        with suppress(ValueError):
+            return _among(held_by(UUID(by.removeprefix("case "))), files)
+    user = members().filter(username=by).first() if by and files else None
+    if user is None:
+        return {}
+    found = dict.fromkeys(_among(Hold.objects.filter(uploader=by), files), by)
+    for file in set(files) - set(found):
+        named = Hold.objects.filter(blob=file.sha256, blob__size=file.size, name=file.name)
+        if readable_cases(user).filter(id__in=named.values("case")).exists():
+            found[file] = ""
+    return found
+
+
+def _among(held: QuerySet[Hold], files: Collection[File]) -> dict[File, str]:
+    rows = held.filter(blob__in={file.sha256 for file in files})
+    found = {
+        (sha256, size): uploader if message else ""
+        for sha256, size, uploader, message in rows.values_list("blob", "blob__size", "uploader", "message")
+    }
+    return {file: found[key] for file in files if (key := (file.sha256, file.size)) in found}
+
+
+def take_files(case: UUID, session: Session, body: bytes, input: Input, entries: list[Entry]) -> None:
+    """Call it for each step, with the step's encoded body."""
+    if b'"sha256":' not in body or b'"size":' not in body or not (named := files_in((input, entries))):
+        return
+    session.flush()  # What follows needs a transaction, which a step in one statement has not.
+    own = held_by(case).filter(blob__in={file.sha256 for file in named})
+    own.exclude(expires_at=None).update(expires_at=None)
+    have = set(own.values_list("blob", "name"))
+    if not (new := [file for file in named if (file.sha256, file.name) not in have]):
+        return
+    holds.lock(file.sha256 for file in new)
+    # A form or a worker sends back what it was shown, which its sender may never have looked at.
+    shown = TypedValue.objects.filter(case=case, digest__in=[_digest(file) for file in new])
+    typed, sent = set(shown.values_list("digest", flat=True)), set(files_in(input))
+    asked = [file for file in new if file in sent and _digest(file) not in typed]
+    source = _sent_from.get()
+    brought = in_hand(input.by, asked) if source is None else _among(source, asked)
+    # Bytes that the case has already may go by another name too.
+    brought = _among(own, new) | brought
+    for file, uploader in brought.items():
+        give(case, file, uploader)
+    rest = [TypedValue(case=case, digest=_digest(file)) for file in new if file not in brought]
+    TypedValue.objects.bulk_create(rest, ignore_conflicts=True)
+
+
+def give(case: UUID, file: File, uploader: str) -> None:
+    """The case's hold takes the place of one upload, so that the bytes go when the case is erased."""
+    holds.lock([file.sha256])
+    Hold.objects.create(blob_id=file.sha256, name=file.name, case=case, uploader=uploader)
+    uploads = Hold.objects.filter(holds.uploads_of(uploader), blob=file.sha256) if uploader else None
+    if uploads is not None and (oldest := uploads.order_by("pk").first()):
+        oldest.delete()
+
+
+def hold_for_message(message: UUID, by: str, variables: Value) -> None:
+    """A message may wait for longer than an upload is kept. Call it in the transaction that stores it."""
+    if not (files := files_in(variables)):
+        return
+    holds.lock(file.sha256 for file in files)
+    Hold.objects.bulk_create(
+        Hold(blob_id=file.sha256, name=file.name, message=message, uploader=uploader)
+        for file, uploader in in_hand(by, files).items()
+    )
+
+
+@contextmanager
+def from_message(message: UUID, variables: Value) -> Iterator[None]:
+    """The inputs taken meanwhile bring the message's files, which it then lets go of."""
+    held = Hold.objects.filter(message=message)
+    with sent_from(held):
+        yield
+    if files_in(variables):
+        holds.release(held)
+
+
+def _digest(file: File) -> str:
+    return digest(file.sha256, file.name)

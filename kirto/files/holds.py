@@ -1,0 +1,140 @@
+"""Who holds which bytes: an upload, a waiting message or a case.
+
+Invariants
+- A hold is made only from the bytes themselves, or from another hold. Knowing a hash is never enough.
+- A hold is committed before its bytes are written, and bytes are deleted only under their row's lock, when
+  no hold is left. So an erasure never takes bytes from under an upload or another case.
+- Rows of bytes are locked in the order of their hashes.
+"""
+
+import logging
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from functools import cache, partial
+from pathlib import Path
+from typing import IO
+from uuid import UUID
+
+from django.conf import settings
+from django.db import DatabaseError, InterfaceError, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from kirto.database.sql import give_back_connection
+from kirto.engine.values.files import File
+from kirto.files.errors import StoreUnavailable
+from kirto.files.models import Blob, Hold
+from kirto.files.sources import FileSource
+from kirto.files.stores import Bucket, Folder, Store
+
+# How long bytes wait for a case to take them.
+UNTAKEN_FOR = timedelta(hours=24)
+
+log = logging.getLogger(__name__)
+
+
+def store() -> Store:
+    return _store(settings.KIRTO_FILES_URL, settings.KIRTO_DATA_DIR)
+
+
+@cache
+def _store(url: str, data: Path) -> Store:
+    return Bucket(url) if url else Folder(data / "files")
+
+
+def uploads_of(username: str) -> Q:
+    return Q(uploader=username, case=None, message=None)
+
+
+def lock(hashes: Iterable[str]) -> dict[str, int]:
+    """The sizes of those that there are."""
+    rows = Blob.objects.select_for_update().filter(sha256__in=set(hashes)).order_by("sha256")
+    return dict(rows.values_list("sha256", "size"))
+
+
+def keep(file: File, content: IO[bytes], *, uploader: str = "", case: UUID | None = None) -> None:
+    """Store bytes that `file` was computed from. Call it outside any transaction."""
+    with transaction.atomic():
+        Blob.objects.select_for_update().get_or_create(sha256=file.sha256, defaults={"size": file.size})
+        hold = Hold.objects.create(
+            blob_id=file.sha256,
+            name=file.name,
+            uploader=uploader,
+            case=case,
+            expires_at=timezone.now() + UNTAKEN_FOR,
+        )
+    give_back_connection()
+    try:
+        store().put(file.sha256, content)
+    except StoreUnavailable:
+        release(Hold.objects.filter(pk=hold.pk))
+        raise
+
+
+@transaction.atomic
+def release(holds: QuerySet[Hold]) -> None:
+    """Bytes that nobody else holds are deleted after the commit, or else by `collect_released`."""
+    if hashes := list(lock(holds.values_list("blob", flat=True))):
+        holds.filter(blob__in=hashes).delete()
+        Blob.objects.filter(sha256__in=hashes).update(released=True)
+        transaction.on_commit(partial(_collect, hashes), robust=True)
+
+
+def collect_released() -> None:
+    _collect(list(Blob.objects.filter(released=True).values_list("sha256", flat=True)[:1000]))
+
+
+def _collect(hashes: list[str]) -> None:
+    try:
+        for sha256 in hashes:
+            with transaction.atomic():
+                if not lock([sha256]):
+                    continue
+                if Hold.everywhere.filter(blob=sha256).exists():
+                    Blob.objects.filter(sha256=sha256).update(released=False)
+                else:
+                    store().delete(sha256)
+                    Blob.objects.filter(sha256=sha256).delete()
+    except StoreUnavailable as error:
+        log.warning("Files that nobody holds will be deleted later. %s", error)
+
+
+class HeldFiles(FileSource):
+    """The files under some holds. Those that come back go to `case`, if there is one."""
+
+    def __init__(self, holds: Q, case: UUID | None = None) -> None:
+        self._holds, self._case = holds, case
+        self.limit = settings.KIRTO_MAX_FILE_BYTES
+
+    @classmethod
+    def of_case(cls, case: UUID) -> "HeldFiles":
+        return cls(Q(case=case), case)
+
+    def readable(self, files: Collection[File]) -> set[str]:
+        """A value that gives another size is not that file, or it could slip under a limit."""
+        if not files:
+            return set()
+        with _asking():
+            rows = Hold.objects.filter(self._holds, blob__in={file.sha256 for file in files})
+            sizes = dict(rows.values_list("blob", "blob__size"))
+        return set(sizes) - {file.sha256 for file in files if sizes.get(file.sha256) != file.size}
+
+    def open(self, file: File) -> IO[bytes]:
+        return store().open(file.sha256)
+
+    def keep(self, file: File, content: IO[bytes]) -> None:
+        if self._case:
+            with _asking():
+                keep(file, content, case=self._case)
+
+
+@contextmanager
+def _asking() -> Iterator[None]:
+    """A call waits with no connection, and a database that is away must not have it sent again."""
+    try:
+        yield
+    except (DatabaseError, InterfaceError) as error:
+        raise StoreUnavailable(f"The database did not answer about the call's files: {error}") from error
+    finally:
+        give_back_connection()

@@ -1,0 +1,96 @@
+"""Reading an uploaded file from a request, with its name as it was sent."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import IO, Any
+from urllib.parse import unquote
+
+from django.conf import settings
+from django.core.files.uploadhandler import FileUploadHandler
+from django.http.multipartparser import MultiPartParser, MultiPartParserError
+from rest_framework import parsers
+from rest_framework.request import Request
+
+from kirto.api import fields
+from kirto.api.problems import Problem
+from kirto.api.requests import TypedRequest, refuse_unknown
+from kirto.engine.values.files import File
+from kirto.files import holds
+from kirto.files.errors import Damaged, FileError, NotHeld, TooLarge
+from kirto.files.incoming import MAX_NAME, Incoming
+
+# What browsers escape in a file's name: a quote and line breaks.
+_ESCAPED = re.compile("%22|%0D|%0A")
+_STATUS = {NotHeld: 404, Damaged: 409, TooLarge: 413}
+
+
+class Upload(TypedRequest):
+    file: fields.File
+
+
+class _Parser(MultiPartParser):
+    def sanitize_file_name(self, file_name: str) -> str:
+        """A name is only ever text here, so nothing is cut from it."""
+        return _ESCAPED.sub(lambda found: unquote(found[0]), file_name)
+
+
+class _Receiver(FileUploadHandler):
+    incoming: Incoming | None = None
+
+    def new_file(self, field_name: str, file_name: str, content_type: str, *_: Any, **__: Any) -> None:
+        refuse_unknown([field_name], ["file"])
+        if self.incoming:
+            raise Problem(400, "Send one file in each request.")
+        if len(file_name) > MAX_NAME:
+            raise Problem(400, f"A file's name has up to {MAX_NAME} characters, not {len(file_name):,}.")
+        self.incoming = Incoming(file_name, content_type, settings.KIRTO_MAX_FILE_BYTES)
+
+    def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
+        assert self.incoming is not None
+        self.incoming.write(raw_data)
+
+    def file_complete(self, file_size: int) -> Any:
+        return self.incoming
+
+
+@contextmanager
+def file_problems() -> Iterator[None]:
+    try:
+        yield
+    except FileError as error:
+        raise Problem(_STATUS.get(type(error), 503), str(error)) from error
+
+
+class UploadParser(parsers.MultiPartParser):
+    """The one parser of a view that calls `receive`."""
+
+    def parse(
+        self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
+    ) -> Any:
+        receiver = _Receiver()
+        try:
+            with file_problems():
+                meta = (parser_context or {})["request"].META
+                text, files = _Parser(meta, stream, [receiver], "utf-8").parse()
+            return parsers.DataAndFiles(text, files)
+        except BaseException as error:
+            if receiver.incoming:
+                receiver.incoming.close()
+            if isinstance(error, MultiPartParserError):
+                raise Problem(400, f"The body is not multipart/form-data: {error}") from error
+            raise
+
+
+def receive(request: Request, uploader: str) -> File:
+    """Store the request's field `file` as an upload."""
+    refuse_unknown(request.data, ["file"])
+    incoming: Any = request.FILES.get("file")
+    if not isinstance(incoming, Incoming):
+        raise Problem(400, "The multipart field 'file' must hold a whole file, with its name.")
+    if not incoming.size:
+        raise Problem(400, f"'{incoming.name}' is empty. Save or download it again, and send that.")
+    file = incoming.file
+    with file_problems():
+        holds.keep(file, incoming.content(), uploader=uploader)
+    return file
