@@ -359,7 +359,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Download an attached file */
+        /** Download a file of a case */
         get: operations["cases_files_retrieve"];
         put?: never;
         post?: never;
@@ -1002,6 +1002,23 @@ export interface paths {
         get: operations["expressions_functions_retrieve"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Upload a file */
+        post: operations["files_create"];
         delete?: never;
         options?: never;
         head?: never;
@@ -3052,10 +3069,6 @@ export interface components {
         AssigneeRequest: {
             assignee: string;
         };
-        AttachmentRequest: {
-            /** Format: binary */
-            file: string;
-        };
         Backtest: {
             id: number;
             model: number;
@@ -3693,6 +3706,13 @@ export interface components {
         FileTextRequest: {
             /** @description The file's text. */
             content: string;
+        };
+        FileValue: {
+            name: string;
+            /** @description For a PDF or an image, it is read from the content. */
+            type: string;
+            size: number;
+            sha256: string;
         };
         GateApproval: {
             by: string;
@@ -5286,7 +5306,7 @@ export interface components {
             workspace: string | null;
             /** @description Those that they may enter. */
             workspaces: string[];
-            abilities: ("SIGN_IN" | "MANAGE_OWN_ACCOUNT" | "NAME_DEPUTIES" | "READ_CASES" | "READ_ALL_CASES" | "START_CASES" | "START_WHATEVER_GROUP" | "BYPASS_START_FORMS" | "CHOOSE_START_EVENTS" | "START_OLDER_VERSIONS" | "START_PLANS" | "EVALUATE_DECISIONS" | "READ_TASKS" | "READ_ALL_TASKS" | "WORK_ON_TASKS" | "MANAGE_ALL_TASKS" | "ANSWER_WITHOUT_APPROVERS" | "WORK_ON_PLAN_ITEMS" | "ACT_IN_ANY_CASE_ROLE" | "OVERWRITE_VARIABLES" | "OPERATE_CASES" | "READ_INCIDENTS" | "READ_BATCHES" | "READ_STOP_SWITCHES" | "SET_STOP_SWITCHES" | "READ_MESSAGES" | "READ_ALL_MESSAGES" | "SEND_MESSAGES" | "WORK_ON_JOBS" | "READ_INSIGHTS" | "READ_METRICS" | "READ_DEFINITIONS" | "READ_MODELS" | "CHECK_MODELS" | "EDIT_MODELS" | "TRY_MODELS" | "PUBLISH_MODELS" | "SIGN_OFF" | "COMMENT_ON_PROPOSALS" | "WITHDRAW_PROPOSALS" | "PUBLISH_IN_EMERGENCY" | "READ_OFFERS" | "MAKE_OFFERS" | "SET_PLAN_BINDINGS" | "READ_BACKTESTS" | "RUN_BACKTESTS" | "ASK_WHAT_IF" | "TAKE_CHECKPOINTS" | "PLACE_LEGAL_HOLDS" | "LIFT_LEGAL_HOLDS" | "ERASE_CASES" | "READ_GATE" | "EXPORT_GATE_TRAIL" | "MANAGE_GATE_KEYS" | "READ_PEOPLE" | "MANAGE_PEOPLE" | "LIST_SECRETS" | "MANAGE_SECRETS" | "READ_ADMINISTRATION_RECORD" | "MANAGE_INSTALLATION")[];
+            abilities: ("SIGN_IN" | "MANAGE_OWN_ACCOUNT" | "NAME_DEPUTIES" | "READ_CASES" | "READ_ALL_CASES" | "START_CASES" | "START_WHATEVER_GROUP" | "BYPASS_START_FORMS" | "CHOOSE_START_EVENTS" | "START_OLDER_VERSIONS" | "START_PLANS" | "UPLOAD_FILES" | "EVALUATE_DECISIONS" | "READ_TASKS" | "READ_ALL_TASKS" | "WORK_ON_TASKS" | "MANAGE_ALL_TASKS" | "ANSWER_WITHOUT_APPROVERS" | "WORK_ON_PLAN_ITEMS" | "ACT_IN_ANY_CASE_ROLE" | "OVERWRITE_VARIABLES" | "OPERATE_CASES" | "READ_INCIDENTS" | "READ_BATCHES" | "READ_STOP_SWITCHES" | "SET_STOP_SWITCHES" | "READ_MESSAGES" | "READ_ALL_MESSAGES" | "SEND_MESSAGES" | "WORK_ON_JOBS" | "READ_INSIGHTS" | "READ_METRICS" | "READ_DEFINITIONS" | "READ_MODELS" | "CHECK_MODELS" | "EDIT_MODELS" | "TRY_MODELS" | "PUBLISH_MODELS" | "SIGN_OFF" | "COMMENT_ON_PROPOSALS" | "WITHDRAW_PROPOSALS" | "PUBLISH_IN_EMERGENCY" | "READ_OFFERS" | "MAKE_OFFERS" | "SET_PLAN_BINDINGS" | "READ_BACKTESTS" | "RUN_BACKTESTS" | "ASK_WHAT_IF" | "TAKE_CHECKPOINTS" | "PLACE_LEGAL_HOLDS" | "LIFT_LEGAL_HOLDS" | "ERASE_CASES" | "READ_GATE" | "EXPORT_GATE_TRAIL" | "MANAGE_GATE_KEYS" | "READ_PEOPLE" | "MANAGE_PEOPLE" | "LIST_SECRETS" | "MANAGE_SECRETS" | "READ_ADMINISTRATION_RECORD" | "MANAGE_INSTALLATION")[];
             /** @description Whether publishing there makes a proposal. */
             sign_off: boolean;
             sso_label: string | null;
@@ -5608,7 +5628,8 @@ export interface components {
             reason: "erased" | "altered" | "later_release";
         };
         UploadRequest: {
-            files: string[];
+            /** Format: binary */
+            file: string;
         };
         User: {
             username: string;
@@ -6416,7 +6437,7 @@ export interface operations {
     cases_files_retrieve: {
         parameters: {
             query?: {
-                /** @description Tells apart files that have the same content. */
+                /** @description Which name to give it, if it has several. */
                 name?: string;
             };
             header?: never;
@@ -7387,6 +7408,29 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FeelFunctionListing"];
+                };
+            };
+        };
+    };
+    files_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": components["schemas"]["UploadRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FileValue"];
                 };
             };
         };
@@ -10244,7 +10288,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "multipart/form-data": components["schemas"]["AttachmentRequest"];
+                "multipart/form-data": components["schemas"]["UploadRequest"];
             };
         };
         responses: {
