@@ -13,6 +13,7 @@ from rest_framework.views import APIView
 from kirto.accounts import secrets
 from kirto.api.paging import listing
 from kirto.api.policy import Ability
+from kirto.calls.environment import address_now
 from kirto.engine.agent.definitions import PROVIDER_URLS, origin_of
 from kirto.gate.identity import keys
 from modeler.pinning import latest_definitions
@@ -52,9 +53,9 @@ class DirectCallersView(APIView):
         here, found = origin_of(request.build_absolute_uri("/")), []
         for reference, definition in latest_definitions("agent", "connection").items():
             model = definition.model
-            url = model.url if reference.kind == "agent" else model.endpoint
+            url = address_now(model.url if reference.kind == "agent" else model.endpoint or "")
             if url and not _passes_gate(url, model.secret_ref, here):
-                found.append({"kind": reference.kind, "name": reference.key, "origin": model.origin})
+                found.append({"kind": reference.kind, "name": reference.key, "origin": origin_of(url)})
         return Response(
             {"results": sorted(found, key=lambda each: (each["kind"], each["name"])), "next": None}
         )

@@ -23,6 +23,7 @@ from cases.models import Case, Job, Task
 from cases.stepping.new_case import start_case
 from cases.stepping.transaction import submit
 from kirto.accounts import secrets
+from kirto.calls import environment
 from kirto.engine import Refused, yaml
 from kirto.engine.documents import suffix_of
 from kirto.engine.inputs import CompleteTask
@@ -41,6 +42,8 @@ GATE_CONFIG = str(EXAMPLES / "refund" / "gate.yaml")
 STAND_IN = "rule-based-stand-in"
 # The addresses that the examples' files are written for.
 WRITTEN_KIRTO, WRITTEN_SERVERS = "http://127.0.0.1:8000", "http://127.0.0.1:8701"
+# What they are published with, so that running cases follow a restart on other ports.
+KIRTO, SERVERS = "${env.DEMO_KIRTO}", "${env.DEMO_SERVERS}"
 GATE_KEY, MODEL_KEY = "gate-key-refunds", "refund-model-key"
 SEED_PATIENCE_SECONDS = 120
 NOTE = "The examples"
@@ -64,7 +67,8 @@ def prepare(url: str) -> None:
 
     model_url, orders_url = _real_model_url() or f"{servers}/refund/v1", f"{servers}/refund/orders/mcp"
     _store(MODEL_KEY, os.environ.get("OPENAI_API_KEY") or "stand-in-needs-no-key")
-    addresses, payments_url = {WRITTEN_SERVERS: servers}, f"{servers}/refund/payments"
+    environment.store("DEMO_SERVERS", servers, None)
+    addresses, payments_url = {WRITTEN_SERVERS: SERVERS}, f"{servers}/refund/payments"
     if os.environ.setdefault("KIRTO_GATE_CONFIG", GATE_CONFIG) == GATE_CONFIG:
         os.environ.update(
             REFUND_MODEL_URL=model_url, REFUND_ORDERS_URL=orders_url, REFUND_PAYMENTS_URL=payments_url
@@ -72,12 +76,21 @@ def prepare(url: str) -> None:
         _store("orders-key", "example-orders-key")
         _store("payments-key", "example-payments-key")
         _store(GATE_KEY, keys.replace("refunds", profile="refunds", agent="refund-assessor", by="demo"))
-        addresses[WRITTEN_KIRTO] = url
+        _move_gate(url)
+        addresses[WRITTEN_KIRTO] = KIRTO
     else:
         logger.info("Gate has a configuration of your own, so the refund example does not go through it.")
-        addresses |= {f"{WRITTEN_KIRTO}/v1": model_url, f"{WRITTEN_KIRTO}/mcp/orders": orders_url}
-        addresses[f"{WRITTEN_KIRTO}/http/payments"] = payments_url
+        direct = {"v1": model_url, "mcp/orders": orders_url, "http/payments": payments_url}
+        addresses |= {f"{WRITTEN_KIRTO}/{door}": to.replace(servers, SERVERS) for door, to in direct.items()}
     _publish_changes(folder / "published.json", addresses)
+
+
+def _move_gate(url: str) -> None:
+    """Its key goes with it, since another program may come to listen at the old address."""
+    if (before := environment.values().get("DEMO_KIRTO")) and before != url:
+        secrets.unpair(GATE_KEY, secrets.origin_of(before), None)
+    environment.store("DEMO_KIRTO", url, None)
+    secrets.pair(GATE_KEY, url, None)
 
 
 def _real_model_url() -> str | None:
@@ -86,7 +99,7 @@ def _real_model_url() -> str | None:
 
 
 def _listener(remembered: Path) -> socket.socket:
-    """The port of the last start if it is free, because running cases have it pinned; at first, 8701."""
+    """The port of the last start if it is free, because a person's own models may name it; at first, 8701."""
     try:
         port = remembered.read_text() if remembered.exists() else WRITTEN_SERVERS.rpartition(":")[2]
         listener = socket.create_server(("127.0.0.1", int(port)))

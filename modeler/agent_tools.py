@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from urllib.parse import urlsplit
 
 from msgspec import Struct
 
 from kirto.engine import Definition, Reference
 from kirto.engine.agent import Agent, Connection
+from kirto.engine.agent.addresses import server_and_path
 from kirto.engine.agent.case_mode import tool_of
 from kirto.engine.agent.definitions import ToolSpec
 from kirto.engine.agent.entries import Tool
@@ -76,7 +76,7 @@ class AgentTools:
 
 def _tools_of(reference: Reference, connection: Connection) -> Iterator[KnownTool]:
     described = operations(connection.document or {}) if connection.type == "openapi" else {}
-    base = urlsplit(connection.endpoint or "").path.rstrip("/")
+    base = server_and_path(connection.endpoint or "")[1].rstrip("/")
     for name in connection.tool_names:
         spec = connection.spec(name) or ToolSpec(name=name)
         server, writes = (connection.origin or "") + base, name not in connection.read_only_tools

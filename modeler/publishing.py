@@ -17,6 +17,7 @@ from kirto.engine.models import content_hash
 from kirto.engine.timers import TimerError, first_due
 from modeler import drafting
 from modeler.checking import FileProblem, approval_warnings, conflicts, data_problems, own_problems
+from modeler.environment import address_warnings, sendings
 from modeler.files import ModelFile
 from modeler.models import Deployment, Draft, Offer, Source, StartSubscription, Version
 from modeler.ownership import Takeover, takeovers
@@ -91,7 +92,7 @@ def checked(
         problems += unpinned
     problems = [*own_problems(incoming), *data_problems(incoming)[0], *problems]
     _refuse_errors([*problems, *conflicts(incoming, replaces, retires)])
-    problems += approval_warnings(incoming)
+    problems += [*approval_warnings(incoming), *address_warnings(incoming)]
     return incoming, problems
 
 
@@ -125,13 +126,8 @@ def _publish_file(
 
 
 def _pair(definition: Definition, by: User | None) -> None:
-    model = definition.model
-    if definition.reference.kind == "agent" and model.secret_ref:
-        secrets.pair(model.secret_ref, model.origin, by)
-    elif definition.reference.kind == "connection":
-        for name in model.secret_refs:
-            for origin in model.origins:
-                secrets.pair(name, origin, by, oauth2=model.oauth2 is not None)
+    for sending in sendings(definition):
+        secrets.pair(sending.secret, sending.origin, by, sending.oauth2)
 
 
 def _supersede(reference: Reference) -> None:

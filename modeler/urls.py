@@ -1,12 +1,14 @@
 from django.urls import path
 
-from modeler.api import conversions, deployments, drafts, offers, play, publications, suggestions
+from modeler.api import conversions, deployments, drafts, environment, offers, play, publications, suggestions
 from modeler.renaming.views import RenamesView, RenameUsesView
 
 urlpatterns = [
     path("deployments", deployments.DeploymentsView.as_view()),
     path("deployments/retirements", deployments.RetirementsView.as_view()),
     path("definitions", deployments.DefinitionsView.as_view()),
+    path("env", environment.EnvironmentView.as_view()),
+    path("env/<str:name>", environment.VariableView.as_view()),
     path("offers", offers.OffersView.as_view()),
     path("offers/<int:id>", offers.OfferView.as_view()),
     path("models", drafts.ModelsView.as_view()),

@@ -69,6 +69,8 @@ class Timeline:
         if not told or (is_person(input.by) and not named):
             title, decides, facts = act_of(self._record, step, self._holders.get(target_id(input)))
             yield Event(input.at, title, "person" if decides else "", input.why, facts)
+        if events and (origin := getattr(input, "notes", {}).get("origin")):
+            events[0].facts = events[0].facts | {"Sent to": origin}
         yield from events
         for entry in step.entries:
             if isinstance(entry, core.TaskOpened | core.TaskReaddressed | task_actions.TaskAssigned):

@@ -21,6 +21,7 @@ from cases.stepping.transaction import load
 from kirto.api.fields import Shape, ValueField
 from kirto.api.policy import Ability
 from kirto.api.requests import TypedRequest, field, queried
+from kirto.calls.environment import address_now
 from kirto.engine import Case, Refused
 from kirto.engine.entries import JobCreated
 from kirto.engine.step import Step
@@ -59,7 +60,7 @@ class RemedyQuestion(TypedRequest):
 def _shown(job: JobCreated, case: Case) -> dict[str, Any]:
     call = call_of(job, case)
     inputs = {name: value for name, value in call.inputs.items() if name != "errors" and value is not None}
-    address = call.connection.endpoint if call.connection else None
+    address = address_now(call.endpoint, call.owner) if call.connection and call.endpoint else None
     return {"address": address, "inputs": inputs, "digest": case.state.calls.request_of(job).digest}
 
 

@@ -13,14 +13,17 @@ from kirto.engine.entries import JobCreated
 from kirto.engine.values import dumps
 
 
-def digests_across_cases(job: JobCreated, state: State, models: Models) -> tuple[str, str] | None:
+def digests_across_cases(
+    job: JobCreated, state: State, models: Models, endpoint: str | None = None
+) -> tuple[str, str] | None:
     """Of the request and its address; and, if the case has a business key, of that and the operation."""
     connection = connection_of(job, models)
     if connection is None:
         return None
     request, key = state.calls.request_of(job), state.business_key
-    operation = sha256(dumps([request.operation, connection.endpoint, key])).hexdigest() if key else ""
-    return sha256(dumps([request.digest, connection.endpoint])).hexdigest(), operation
+    endpoint = endpoint or connection.endpoint
+    operation = sha256(dumps([request.operation, endpoint, key])).hexdigest() if key else ""
+    return sha256(dumps([request.digest, endpoint])).hexdigest(), operation
 
 
 def take_late_outcome(

@@ -14,13 +14,14 @@ from cases.clock import now
 from cases.jobs.abandoned import digests_across_cases
 from cases.jobs.approvals import lapsed, with_permit
 from cases.jobs.queue import JobQueue
+from cases.jobs.receivers import has_moved, with_address
 from cases.jobs.registry import call_of
 from cases.models import Job, row_id
 from cases.stepping.transaction import CaseTransaction, step_optimistically
 from cases.wakeups import RECHECK
 from kirto import workspaces
 from kirto.calls import repeats, stop_switches
-from kirto.calls.outcomes import Answer, Attempts, every_attempt, too_late_to_repeat
+from kirto.calls.outcomes import Answer, Attempts, every_attempt, moved_since, too_late_to_repeat
 from kirto.calls.send import Stopped
 from kirto.connectors import Call
 from kirto.database.changes import insert
@@ -96,11 +97,13 @@ def attempts_so_far(
 
 
 def obstacle(
-    tx: CaseTransaction, job: JobCreated, row: Job | None, kept: timedelta
+    tx: CaseTransaction, job: JobCreated, row: Job | None, kept: timedelta, address: str = ""
 ) -> Answer | Stopped | None:
     """What must happen instead of sending this write. `kept` is how long its receiver remembers a key."""
     if row is None or row.sent_at is None:
-        return repeats.instead_of_sending(job, tx.state) or _repeats_another_case(tx, job)
+        return repeats.instead_of_sending(job, tx.state) or _repeats_another_case(tx, job, address)
+    if row.uncertain and has_moved(row, address):
+        return moved_since(row.address, every_attempt(row.errors.splitlines(), row.last_error))
     if row.uncertain and now() - row.sent_at > kept:
         return too_late_to_repeat(every_attempt(row.errors.splitlines(), row.last_error))
     return None
@@ -111,15 +114,19 @@ def key_of(tx: CaseTransaction, job: JobCreated, row: Job | None) -> int:
     return row.key if row and row.key else tx.state.calls.keys.get(job.id, job.id)
 
 
-def _repeats_another_case(tx: CaseTransaction, job: JobCreated) -> Answer | Stopped | None:
-    """As when a case is cancelled over a payment in doubt, and started again."""
-    if (digests := digests_across_cases(job, tx.state, tx.case.models)) is None:
-        return None
-    request, operation = digests
-    question = ABANDONED_ELSEWHERE, workspaces.current(), tx.id, operation or None, request, operation, tx.id
-    if tx.session.finds_none(*question):
-        return None
-    others = [(UUID(str(case)), state) for case, state in tx.session.query(*question)]
+def _repeats_another_case(tx: CaseTransaction, job: JobCreated, address: str) -> Answer | Stopped | None:
+    """As when a case is cancelled over a payment in doubt, and started again.
+
+    The earlier case's connection may have had the same variable, or the `address` that it now stands for.
+    """
+    others = []
+    for endpoint in (None, address) if address else (None,):
+        if (digests := digests_across_cases(job, tx.state, tx.case.models, endpoint)) is None:
+            return None
+        request, operation = digests
+        asked = ABANDONED_ELSEWHERE, workspaces.current(), tx.id, operation or None, request, operation, tx.id
+        if not tx.session.finds_none(*asked):
+            others += [(UUID(str(case)), state) for case, state in tx.session.query(*asked)]
     for case, state in others:
         if state != "happened":
             return Stopped(f"a like request of case {case} has no known outcome yet")
@@ -130,11 +137,11 @@ def _repeats_another_case(tx: CaseTransaction, job: JobCreated) -> Answer | Stop
 
 def _lease(tx: CaseTransaction, job: JobCreated, row: Job | None, stored: bool = True) -> Lease | None:
     """A call that `send` would stop is not leased, or a worker's death could put it in doubt."""
-    call, at = call_of(job, tx.case), now()
+    (call, address), at = with_address(call_of(job, tx.case)), now()
     reason = tx.stop_reason(*stop_switches.over(call), node=tx.state.nodes[job.node])
     instead: Answer | Stopped | None = Stopped(reason) if reason else lapsed(tx, job, row)
     if call.writes and not instead:
-        instead = obstacle(tx, job, row, call.idempotent_for)
+        instead = obstacle(tx, job, row, call.idempotent_for, address)
     if isinstance(instead, Answer):
         if stored:
             tx.decide(instead.input(job.id, at))
@@ -156,6 +163,7 @@ def _lease(tx: CaseTransaction, job: JobCreated, row: Job | None, stored: bool =
             "held_by",
             "sent_at",
             "key",
+            "address",
         ),
         id=row_id(tx.id, job.id),
         case=tx.id,
@@ -172,6 +180,7 @@ def _lease(tx: CaseTransaction, job: JobCreated, row: Job | None, stored: bool =
         held_by=instead.reason if instead else "",
         sent_at=sent_at,
         key=key if sent_at else None,
+        address=row.address if row and instead else address,
     )
     if instead:
         tx.effects.topics.add(f"case.{tx.id}")

@@ -5,11 +5,13 @@ from uuid import UUID
 
 from cases.clock import now
 from cases.jobs import questions
+from cases.jobs.receivers import has_moved, with_address
 from cases.models import Job, row_id
 from cases.stepping.transaction import case_transaction, reading
 from cases.wakeups import wakeup
 from kirto.calls.authority import ServerAuthority
 from kirto.calls.lookup import Finding, look_up
+from kirto.connectors import Call
 from kirto.connectors.preparing import connection_of, owner_of
 from kirto.engine.abandoned_writes import LOOKUP
 from kirto.engine.entries import JobCreated
@@ -41,7 +43,12 @@ def look_up_write(case: str, wait: int) -> None:
         asking.update(wake_at=None)
         return
     began = now()
-    finding = look_up(connection, job.inputs, f"{case}-{row.key}", ServerAuthority(), began, owner)
+    call, address = with_address(Call(job.type, {}, connection=connection, owner=owner, writes=True))
+    if has_moved(row, address):
+        finding = Finding(None, f"It is not looked up, because its address is no longer {row.address}.")
+    else:
+        asked, key = call.connection or connection, f"{case}-{row.key}"
+        finding = look_up(asked, job.inputs, key, ServerAuthority(), began, owner)
     if finding.happened is False and began < row.due + connection.lookup.patience:
         finding = Finding(None, "The lookup has not found it yet; the far end may still be at work on it.")
     elif finding.happened is False and not write and resent >= job.retries:

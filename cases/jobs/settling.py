@@ -5,6 +5,7 @@ lease's holder, because it was worked out from the attempts that the holder knew
 """
 
 import random
+from dataclasses import replace
 from datetime import timedelta
 from uuid import UUID
 
@@ -20,6 +21,7 @@ from cases.stepping.transaction import CaseTransaction, case_transaction, readin
 from cases.wakeups import PATIENCE, RECHECK, wakeup
 from kirto.calls.outcomes import Again, Answer, Attempts, Lost, Next, what_next
 from kirto.calls.send import Stopped, Throttled
+from kirto.engine.agent.definitions import origin_of
 from kirto.engine.entries import JobCreated
 from kirto.engine.values import Value
 
@@ -72,6 +74,8 @@ def lose_job(case: str, wait: int) -> None:
     if seen is None or (attempts := attempts_of(seen)) is None:
         return
     following = what_next(Lost(), attempts)
+    if seen.address and isinstance(following, Answer):
+        following = replace(following, notes={"origin": origin_of(seen.address)})
     with case_transaction(seen.case_id) as tx:
         if row := lapsed.filter(holder=seen.holder).select_for_update().first():
             record(tx, row, following)

@@ -119,6 +119,8 @@ class Job(Waiting):
     # When it was first leased, and the job whose idempotency key it has carried since.
     sent_at = models.DateTimeField(null=True)
     key = models.IntegerField(null=True)
+    # Where a write's latest attempt went, if its connection's address has a variable.
+    address = AnyText(db_default="")
     # Set once it is abandoned: the digests by which another case finds it, or else empty.
     request = models.CharField(max_length=64, null=True)
     operation = models.CharField(max_length=64, db_default="")

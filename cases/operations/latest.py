@@ -11,6 +11,7 @@ from uuid import UUID
 
 from cases.clock import now
 from cases.jobs import questions
+from kirto.calls.environment import address_now
 from kirto.engine import Case, Pin, Reference, Refused
 from kirto.engine.agent.definitions import Agent
 from kirto.engine.agent.entries import Run
@@ -39,7 +40,7 @@ REMAKERS: list[Callable[[UUID, Agent], Newer | None]] = []
 def address_of(pin: Pin) -> str | None:
     model = definition_of(pin, source).model
     address: str | None = getattr(model, "endpoint", None) or getattr(model, "base_url", None)
-    return address
+    return address and address_now(address, pin.workspace)
 
 
 def work_at(step: Step, node: Node) -> JobWork | None:

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from cases.clock import now
 from cases.jobs.leases import key_of, obstacle
+from cases.jobs.receivers import with_address
 from cases.jobs.registry import call_of
 from cases.models import Job
 from cases.stepping.transaction import case_transaction
@@ -41,8 +42,9 @@ def _stop_workspace() -> int:
             call, row = call_of(job, tx.case), Job.objects.filter(case=case, wait=wait)
             if not (call.writes or job.type.startswith("worker:")):
                 continue
-            seen = row.get()
-            repeatable = call.idempotent and not obstacle(tx, job, seen, call.idempotent_for)
+            seen, address = row.get(), with_address(call)[1]
+            row.update(address=seen.address or address)
+            repeatable = call.idempotent and not obstacle(tx, job, seen, call.idempotent_for, address)
             message = "The call was open in the backup that was restored, and may have been made since."
             sent_at, key = seen.sent_at or seen.created_at, key_of(tx, job, seen)
             row.update(writes=True, uncertain=True, last_error=message, sent_at=sent_at, key=key)

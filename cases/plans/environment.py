@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 
 from cases.plans.bindings import DEFAULT_AGENT
@@ -42,7 +43,7 @@ def default_agents() -> list[File]:
 
 
 class EnvironmentAuthority:
-    """Secrets come from the environment, and stop switches from the installation, if there is one."""
+    """Secrets come from the environment, and stop switches and addresses from the installation, if any."""
 
     def __init__(self, installation: Authority | None) -> None:
         self._installation = installation
@@ -53,6 +54,9 @@ class EnvironmentAuthority:
 
     def check(self, call: Call) -> None:
         """Its connections are files of its own, which nobody has to offer it."""
+
+    def environment(self, call: Call) -> Mapping[str, str]:
+        return self._installation.environment(call) if self._installation else {}
 
     def traffic(self, call: Call) -> AbstractContextManager[Traffic]:
         assert call.connection is not None

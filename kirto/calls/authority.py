@@ -1,4 +1,4 @@
-"""A server's authority over its calls: the stop switches, traffic and secrets in its database."""
+"""A server's authority over its calls: the stop switches, addresses, traffic and secrets in its database."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +10,7 @@ from django.db import transaction
 from kirto import workspaces
 from kirto.accounts import secrets
 from kirto.accounts.models import User
-from kirto.calls import stop_switches
+from kirto.calls import environment, stop_switches
 from kirto.calls.models import ConnectionTraffic
 from kirto.calls.rate_limits import Traffic
 from kirto.calls.stop_switches import ALL_CALLS
@@ -57,6 +57,12 @@ class ServerAuthority:
             if not offered:
                 message = f"'{call.owner}' no longer offers the connection '{call.connection.name}'."
                 raise CallError("NOT_OFFERED", message)
+
+    def environment(self, call: Call) -> dict[str, str]:
+        try:
+            return environment.of_call(call)
+        finally:
+            give_back_connection()
 
     @contextmanager
     def traffic(self, call: Call) -> Iterator[Traffic]:

@@ -2,6 +2,7 @@
 
 import time
 
+from kirto.calls.addressing import addressed
 from kirto.calls.outcomes import (
     MAY_HAVE_HAPPENED,
     Again,
@@ -24,6 +25,9 @@ def send_with_retries(
     call: Call, authority: Authority, retries: int, patience: float = MAX_WAIT_SECONDS
 ) -> Answer | Stopped:
     """`patience` is how long each attempt waits for a rate limit."""
+    if call.writes:
+        # Its idempotency key means nothing to another receiver.
+        call = addressed(call, authority.environment)
     attempts = Attempts(
         retries=retries, writes=call.writes, repeatable=call.idempotent, fails_step=call.fails_step
     )

@@ -17,7 +17,17 @@ MAX_QUOTED = 1000
 PATIENCE_SECONDS = 3
 # Failures after which the server has not been asked, or not heard to the end.
 UNANSWERED = re.compile(
-    "|".join((*BEFORE_SENDING, "SECRET_.*", "NOT_OFFERED", "HTTP_40[137]", "PAGE_FAILED", "TOO_MANY_PAGES"))
+    "|".join(
+        (
+            *BEFORE_SENDING,
+            "SECRET_.*",
+            "ADDRESS_.*",
+            "NOT_OFFERED",
+            "HTTP_40[137]",
+            "PAGE_FAILED",
+            "TOO_MANY_PAGES",
+        )
+    )
 )
 
 

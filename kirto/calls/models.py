@@ -33,3 +33,15 @@ class ConnectionTraffic(Scoped):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "connection"], name="traffic_once")]
+
+
+class EnvironmentVariable(Scoped):
+    """The value of one `${env.NAME}`."""
+
+    name = models.CharField(max_length=100)
+    value = models.TextField()
+    updated_by = models.CharField(max_length=150)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "name"], name="variable_once")]

@@ -1,7 +1,8 @@
 """What follows from an attempt's outcome: an answer to the case, another attempt, or a wait.
 
 Invariants
-- A write whose outcome is unknown is sent again only if it is repeatable, and then under the same key.
+- A write whose outcome is unknown is sent again only if it is repeatable, and then under the same key
+  and to the same address.
 - Once a write is in doubt, only a success ends the doubt. No later refusal is believed or mapped to a
   business error, since it says nothing about the earlier attempt.
 """
@@ -17,6 +18,7 @@ from typing import Literal
 from kirto.calls.send import Stopped
 from kirto.connectors.calls import Failed, Outcome, Succeeded
 from kirto.engine.abandoned_writes import DoubtWrite, SettleWrite
+from kirto.engine.agent.definitions import origin_of
 from kirto.engine.inputs import OUTCOME_UNKNOWN, CompleteJob, FailJob, Input, ThrowError
 from kirto.engine.values import Value, normalize
 
@@ -152,6 +154,13 @@ def too_late_to_repeat(last_error: str) -> Answer:
     """For a write in doubt whose next attempt would come after its receiver has forgotten its key."""
     forgotten = "It was not sent again, because the far end may have forgotten its idempotency key by now."
     return Answer("failure", None, OUTCOME_UNKNOWN, f"{MAY_HAVE_HAPPENED} {forgotten} {last_error}".strip())
+
+
+def moved_since(sent_to: str, last_error: str) -> Answer:
+    """For a write in doubt whose next attempt would reach another receiver, which does not know its key."""
+    moved = f"It went to {sent_to}, and was not sent again, because its address has changed since."
+    message = f"{MAY_HAVE_HAPPENED} {moved} {last_error}".strip()
+    return Answer("failure", None, OUTCOME_UNKNOWN, message, {"origin": origin_of(sent_to)})
 
 
 def _after_failure(failure: Failed, before: Attempts, notes: dict[str, Value]) -> Next:

@@ -1,12 +1,14 @@
-"""One attempt of an outside call: the stop switches, the rate limit, the credentials, then the connector."""
+"""One attempt of an outside call: the stop switches, address, rate limit, credentials and connector."""
 
 import logging
 import time
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from secrets import token_hex
 from typing import Protocol
 
+from kirto.calls.addressing import addressed
 from kirto.calls.paging import Pages
 from kirto.calls.rate_limits import Asker, Traffic
 from kirto.connectors.calls import Call, CallError, Outcome
@@ -37,6 +39,9 @@ class Authority(Protocol):
     def check(self, call: Call) -> None:
         """Raises `CallError` if the call may not leave at all."""
 
+    def environment(self, call: Call) -> Mapping[str, str]:
+        """The values for the variables in the call's address."""
+
     def traffic(self, call: Call) -> AbstractContextManager[Traffic]:
         """That of the call's connection, which nobody else can change meanwhile."""
 
@@ -56,6 +61,7 @@ def send(call: Call, authority: Authority, asker: Asker = "new") -> Outcome | St
         authority.check(call)
     except CallError as error:
         return error.failure
+    call = addressed(call, authority.environment)
     if not (call.connection and (limit := call.connection.rate_limit)) or call.refusal:
         return _send(call, authority, None)
     ticket = token_hex(8)

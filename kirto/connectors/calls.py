@@ -133,7 +133,8 @@ class Call:
     @property
     def origins(self) -> list[str]:
         """Those that its secrets must be paired with."""
-        return self.connection.origins if self.connection else [self.origin or ""]
+        target = self.connection or self.agent
+        return target.origins if target else []
 
     @property
     def endpoint(self) -> str:

@@ -117,6 +117,8 @@ def _attempt(
         wire.files.close()
 
     notes: dict[str, Any] = {"milliseconds": Decimal(round((time.monotonic() - started) * 1000))}
+    if call.origin:
+        notes["origin"] = call.origin
     if wire.trail:
         notes["trail"] = scrubber.clean(wire.trail)[:200]
     if wire.permit:

@@ -12,6 +12,7 @@ GROUPS = (
     "worker",
     "workspaces",
     "users",
+    "env",
     "deploy",
     "validate",
     "convert",

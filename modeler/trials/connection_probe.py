@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from kirto.calls.authority import ServerAuthority
+from kirto.calls.environment import address_now
 from kirto.calls.send import Stopped, send_in_turn
 from kirto.connectors import Call, Failed, Outcome, Succeeded, probe_of
 from kirto.engine.agent import Connection
@@ -97,8 +98,10 @@ def _try_paging(connection: Connection, authority: ServerAuthority, path: str) -
 
 
 def _settings_used(connection: Connection) -> Iterator[str]:
+    if connection.endpoint and connection.variables:
+        yield f"Here the endpoint is {address_now(connection.endpoint)}."
     if connection.oauth2:
-        yield f"{origin_of(connection.oauth2.token_url)} issued a token."
+        yield f"{origin_of(address_now(connection.oauth2.token_url))} issued a token."
     if connection.tls and connection.tls.ca_ref:
         yield "The private CA was loaded."
     if connection.tls and connection.tls.certificate_ref:

@@ -5,7 +5,7 @@ import pytest
 
 from kirto_web import demo
 from tests.support.far_ends import FarEnd, says
-from tests.support.servers import until
+from tests.support.servers import free_port, until
 
 CLAIM = {"orderId": "A-1001", "amount": 249.90, "claim": "It arrived cracked."}
 
@@ -28,13 +28,16 @@ def test_the_seeded_cases_really_ran_through_gate(server):
     assert "refunds-agent-reads-orders-only" in trail
 
 
-def test_a_case_that_waits_across_a_restart_is_paid_once(start_server):
+def test_a_case_that_waits_across_a_restart_on_other_ports_is_paid_once(start_server):
     server = start_server("--demo", env={"KIRTO_DEMO_THINKING_SECONDS": "0"})
+    data, token = server.folder / "data", server.api.headers["Authorization"].split()[1]
     id = server.start_case("refund", CLAIM)
     server.case_when(id, lambda case: case["waiting"] == ["approve"])
     published = server.api.get("/definitions").json()
     server.kill()
-    server.start()
+    (data / "demo/port").write_text(str(free_port()))
+    server = start_server("--demo", env={"KIRTO_DATA_DIR": str(data)})
+    server.adopt("root", token)
     assert server.api.get("/definitions").json() == published
 
     (task,) = server.api.get("/tasks", params={"case": id}).json()["results"]
@@ -42,7 +45,7 @@ def test_a_case_that_waits_across_a_restart_is_paid_once(start_server):
         f"/tasks/{task['id']}/complete", json={"variables": {"approved": True}}
     ).is_success
     server.case_when(id, lambda case: case["status"] == "completed")
-    payments = sqlite3.connect(server.folder / "data/demo/payments.sqlite3")
+    payments = sqlite3.connect(data / "demo/payments.sqlite3")
     assert payments.execute("select orderId, requests from refund").fetchall() == [("A-1001", 1)]
     payments.close()
 

@@ -147,6 +147,7 @@ def things(runtime, finance, hr):
     }
     finance.request("PUT", "plans/bindings", {"bindings": plan["bindings"]})
     finance.request("PUT", f"secrets/{MARK}", {"value": MARK})
+    finance.request("PUT", f"env/{MARK}", {"value": MARK})
     finance.request(
         "PUT", f"users/{MARK}/absence", {"deputy": deputy.user.username, "ends": "2999-01-01T00:00:00Z"}
     )
@@ -176,7 +177,7 @@ def things(runtime, finance, hr):
             "scenario": scenario.id,
             "node": 1,
             "cases name": "trace.json",
-            **dict.fromkeys(("key", "username", "groups name", "secrets name"), MARK),
+            **dict.fromkeys(("key", "username", "groups name", "secrets name", "env name"), MARK),
         }
         assert Draft.objects.count() == 3
         sign_off.change(None, True)

@@ -52,6 +52,10 @@ class Origin(TypedRequest):
     origin: Annotated[str, OriginField] = field(max_length=300)
 
 
+class NewPairing(Origin):
+    oauth2: bool = field(default=False, help_text="Only for a connection that buys tokens with the secret.")
+
+
 def _checked(name: str) -> str:
     if not name.isprintable() or name != name.strip() or len(name) > 150:
         raise Problem(400, "A secret's name has up to 150 printable characters and no space at either end.")
@@ -120,10 +124,13 @@ class SecretView(APIView):
 class OriginsView(APIView):
     abilities = {"POST": Ability.MANAGE_SECRETS, "DELETE": Ability.MANAGE_SECRETS}
 
-    @extend_schema(summary="Pair a secret with an origin", request=Origin.serializer, responses={204: None})
+    @extend_schema(
+        summary="Pair a secret with an origin", request=NewPairing.serializer, responses={204: None}
+    )
     def post(self, request: Request, name: str) -> Response:
+        asked = validated(NewPairing, request.data)
         try:
-            secrets.pair(_checked(name), validated(Origin, request.data).origin, _manager(request))
+            secrets.pair(_checked(name), asked.origin, _manager(request), asked.oauth2)
         except secrets.NotPaired as refusal:
             raise Problem(403, str(refusal)) from None
         return Response(status=204)

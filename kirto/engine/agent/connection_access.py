@@ -25,7 +25,7 @@ def faults(connection: Connection) -> Iterator[tuple[str, str]]:
             if name in oauth2.parameters:
                 yield "oauth2", f"oauth2.parameters cannot hold '{name}', which Kirto sets"
     urls = (connection.endpoint or "", oauth2.token_url if oauth2 else "")
-    if connection.tls_refs and not any(url.lower().startswith("https://") for url in urls):
+    if connection.tls_refs and not any(url.lower().startswith(("https://", "${")) for url in urls):
         yield "tls", "tls needs an endpoint that starts with https://"
     if limit and not (limit.per_second or limit.concurrent):
         yield "rateLimit", "rateLimit needs perSecond, concurrent or both"

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Meta, Struct, field
 
+from kirto.engine.agent.addresses import server_and_path, variables_in
 from kirto.engine.values.durations import fixed_length
 
 Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*\Z", max_length=128)]
@@ -43,6 +44,8 @@ TASK_TYPES = {
 
 def origin_of(url: str) -> str:
     """`scheme://host[:port]`, without a port that is the scheme's default. ValueError on a bad port."""
+    if variables_in(server := server_and_path(url)[0]):
+        return server
     parts = urlsplit(url)
     host = parts.hostname or ""
     host = f"[{host}]" if ":" in host else host
@@ -103,6 +106,18 @@ class Agent(Struct, frozen=True, kw_only=True, rename="camel"):
     @property
     def origin(self) -> str:
         return origin_of(self.url)
+
+    @property
+    def origins(self) -> list[str]:
+        return [self.origin]
+
+    @property
+    def secret_refs(self) -> list[str]:
+        return [self.secret_ref] if self.secret_ref else []
+
+    @property
+    def variables(self) -> list[str]:
+        return variables_in(self.base_url)
 
 
 class ToolSpec(Struct, frozen=True, kw_only=True, rename="camel"):
@@ -210,6 +225,10 @@ class Connection(Struct, frozen=True, kw_only=True, rename="camel"):
         """Where its secrets, or the tokens that they buy, are used. Each secret is paired with all."""
         urls = (self.endpoint, self.oauth2 and self.oauth2.token_url)
         return list(dict.fromkeys(origin_of(url) for url in urls if url))
+
+    @property
+    def variables(self) -> list[str]:
+        return variables_in(self.endpoint, self.oauth2.token_url if self.oauth2 else None)
 
     @property
     def tls_refs(self) -> list[str]:

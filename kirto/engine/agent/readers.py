@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from datetime import timedelta
 from decimal import Decimal
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 import msgspec
 
 from kirto.engine import not_by, semantics
-from kirto.engine.agent import connection_access, model_settings, namespaces
+from kirto.engine.agent import addresses, connection_access, model_settings, namespaces
 from kirto.engine.agent.definitions import (
     PROVIDER_URLS,
     TASK_TYPES,
@@ -155,7 +154,7 @@ def _read_agent(content: bytes) -> Document:
 
 def _agent_faults(agent: Agent) -> Findings:
     if agent.base_url is not None:
-        yield from _url_faults("baseURL", agent.base_url, ("https", "http"))
+        yield from _url_faults("baseURL", agent.base_url, addresses.WEB)
     try:
         value_expression(agent.instruction)
     except ExpressionSyntaxError as error:
@@ -185,20 +184,8 @@ def _may_be_a_task(entry: str) -> bool:
 
 
 def _url_faults(field: str, url: str, schemes: tuple[str, ...]) -> Findings:
-    try:
-        parts = urlsplit(url)
-        usable = (
-            parts.scheme in schemes and parts.hostname and parts.port != 0 and not re.search(r"[\s#]", url)
-        )
-    except ValueError:
-        usable = False
-    if not usable:
-        yield (
-            field,
-            f"{field}: expected an address that starts with {' or '.join(s + '://' for s in schemes)}",
-        )
-    elif "@" in parts.netloc:
-        yield field, f"{field} must not hold a user name or password; name a secret in secretRef"
+    if fault := addresses.fault_of(field, url, schemes):
+        yield field, fault
 
 
 def _schema_faults(field: str, what: str, schema: Schema | None) -> Findings:
@@ -244,14 +231,14 @@ def _read_connection(content: bytes, ignoring_access: bool = False) -> Document:
 
 def _connection_faults(connection: Connection) -> Findings:
     if connection.endpoint is not None:
-        schemes = ("smtp", "smtps") if connection.type == "email" else ("https", "http")
+        schemes = addresses.MAIL if connection.type == "email" else addresses.WEB
         yield from _url_faults("endpoint", connection.endpoint, schemes)
     elif connection.type in TASK_TYPES and connection.type not in ("script", "jq"):
         yield "endpoint", f"'endpoint' is required in a connection of type {connection.type}"
     elif connection.secret_ref:
         yield "secretRef", "a secret needs an endpoint to be paired with"
     if connection.oauth2:
-        for _, message in _url_faults("oauth2.tokenUrl", connection.oauth2.token_url, ("https", "http")):
+        for _, message in _url_faults("oauth2.tokenUrl", connection.oauth2.token_url, addresses.WEB):
             yield "oauth2", message
     if connection.type == "email" and "@" not in (connection.sender or ""):
         yield "from", "'from' must be the sender's email address"

@@ -3,6 +3,7 @@ import { useParams } from "react-router";
 import { useUser } from "../../api/session";
 import { NotFound, Page, TabLinks } from "../../ui";
 import { Changes } from "./Changes";
+import { Environment } from "./Environment";
 import { Groups } from "./Groups";
 import { Offers } from "./Offers";
 import { Secrets } from "./Secrets";
@@ -15,6 +16,7 @@ const SECTIONS = [
   { name: "groups", label: "Groups", content: <Groups /> },
   { name: "tokens", label: "API tokens", content: <Tokens everyones /> },
   { name: "secrets", label: "Secrets", content: <Secrets /> },
+  { name: "environment", label: "Environment", content: <Environment /> },
   { name: "offers", label: "Offers", content: <Offers /> },
   { name: "workspaces", label: "Workspaces", content: <Workspaces /> },
   { name: "record", label: "Record", content: <Changes /> },

@@ -37,6 +37,8 @@ const SENTENCES: Record<string, string> = {
   "secret.paired": "Allowed {name} to be sent to {origin}",
   "secret.tested": "Used {name} in a test of {origin}",
   "secret.unpaired": "Stopped {name} being sent to {origin}",
+  "environment.set": "Set the variable {name} to {value}",
+  "environment.removed": "Removed the variable {name}",
   "gate_key.created": "Made the Gate key {name}",
   "gate_key.revoked": "Revoked the Gate key {name}",
   "deployment.published": "Published models",

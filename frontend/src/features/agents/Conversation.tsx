@@ -48,9 +48,10 @@ function Folded({ label, text }: { label: string; text: string }) {
 }
 
 function CallNotes({ notes, verdict }: { notes?: Values; verdict?: Verdict }) {
-  const { scrubbed, trail } = readNotes(notes);
+  const { origin, scrubbed, trail } = readNotes(notes);
   return (
     <>
+      {origin && <Caption>Sent to {origin}</Caption>}
       {scrubbed && <Caption>The reply echoed a secret, which was removed.</Caption>}
       {trail && verdict?.(trail)}
     </>

@@ -3,7 +3,7 @@ import { useState } from "react";
 
 import { toJson } from "../../api/json";
 import { Section } from "../../ui";
-import { CODE, type Form, parseFile, SecretField, Suggesting, UNDER } from "../connections";
+import { CODE, type Form, parseFile, SecretField, Suggesting, UNDER, useAddress } from "../connections";
 import { useModelDoor } from "../gate";
 import { STAND_IN } from "./turns";
 
@@ -52,7 +52,8 @@ function ExtraBody({ form }: { form: Form }) {
 export function ModelSettings({ form }: { form: Form }) {
   const anthropic = form.fields.provider === "anthropic";
   const gate = useModelDoor().url;
-  const atGate = gate !== undefined && form.fields.baseURL === gate;
+  const { address, note } = useAddress(form.fields.baseURL);
+  const atGate = gate !== undefined && address === gate;
   return (
     <Section title="Model">
       <Stack gap="sm">
@@ -84,7 +85,7 @@ export function ModelSettings({ form }: { form: Form }) {
             description={
               atGate
                 ? "This server's Gate, which puts each turn under its rules"
-                : "Point it at Gate to put each turn under its rules"
+                : (note ?? "Point it at Gate to put each turn under its rules")
             }
           />
           <SecretField

@@ -40,9 +40,10 @@ const OF_AN_AGENT = new Set<EntryKind>([
 export const isAgentEntry = (entry: Entry) => OF_AN_AGENT.has(entry.kind);
 
 /** What the runtime noted of a call. The engine keeps notes as data, so their types are checked here. */
-export function readNotes({ milliseconds, trail, scrubbed, by }: Values = {}) {
+export function readNotes({ milliseconds, origin, trail, scrubbed, by }: Values = {}) {
   return {
     milliseconds: typeof milliseconds === "number" ? milliseconds : undefined,
+    origin: typeof origin === "string" ? origin : undefined,
     trail: typeof trail === "string" ? trail : undefined,
     scrubbed: scrubbed === true,
     by: typeof by === "string" ? by : undefined,

@@ -102,6 +102,7 @@ function Particulars({ caseId, row: { entry, input, link, opened } }: { caseId: 
       <Facts label="Reason given" value={input?.why} />
       {entry.kind === "TaskCommented" && <Facts label="Comment" value={entry.text} />}
       <Facts label="Asked" value={asked(opened?.kind === "JobCreated" ? opened : entry)} />
+      {noted && "notes" in noted && <Facts label="Sent to" value={noted.notes?.origin} />}
       {receipt && "variables" in receipt && <Facts label="Entered" value={receipt.variables} />}
       {receipt && "value" in receipt && <Facts label="Entered" value={receipt.value} />}
       {receipt && "result" in receipt && <Facts label="Answer" value={receipt.result} />}

@@ -16,6 +16,7 @@ import { Paging } from "./Paging";
 import { Pairs } from "./Pairs";
 import { SecretField } from "./Suggesting";
 import { TestPanel } from "./TestPanel";
+import { useAddress } from "./useAddress";
 import { useTest } from "./useTest";
 
 const TYPES: Record<string, { label: string; endpoint?: string }> = {
@@ -33,10 +34,17 @@ const PAGED = ["http", "openapi"];
 function Server({ form, type }: { form: Form; type: string }) {
   const mail = type === "email";
   const oauth = form.fields.oauth2 !== undefined;
+  const { note = "Write ${env.NAME} for what differs between test and production" } = useAddress(form.fields.endpoint);
   return (
     <Section title="Server" note="Calls reach this endpoint and nothing outside it.">
       <Stack gap="sm">
-        <TextInput {...form.text("endpoint")} label="Endpoint" placeholder={TYPES[type]?.endpoint} />
+        <TextInput
+          {...form.text("endpoint")}
+          {...UNDER}
+          label="Endpoint"
+          description={note}
+          placeholder={TYPES[type]?.endpoint}
+        />
         <Group grow align="flex-start">
           <SecretField
             form={form}

@@ -7,3 +7,4 @@ export { SchemaFields } from "./SchemaFields";
 export { SecretField, Suggesting } from "./Suggesting";
 
 export const ConnectionEditor = lazy(() => import("./Editor"));
+export { useAddress } from "./useAddress";
