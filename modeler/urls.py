@@ -1,11 +1,23 @@
 from django.urls import path
 
-from modeler.api import conversions, deployments, drafts, environment, offers, play, publications, suggestions
+from modeler.api import (
+    conversions,
+    deployments,
+    drafts,
+    environment,
+    folders,
+    offers,
+    play,
+    publications,
+    suggestions,
+)
 from modeler.renaming.views import RenamesView, RenameUsesView
 
 urlpatterns = [
     path("deployments", deployments.DeploymentsView.as_view()),
     path("deployments/retirements", deployments.RetirementsView.as_view()),
+    path("deployments/files", folders.FolderView.as_view()),
+    path("deployments/scenarios", folders.ScenarioFilesView.as_view()),
     path("definitions", deployments.DefinitionsView.as_view()),
     path("env", environment.EnvironmentView.as_view()),
     path("env/<str:name>", environment.VariableView.as_view()),

@@ -14,6 +14,7 @@ GROUPS = (
     "users",
     "env",
     "deploy",
+    "pull",
     "validate",
     "convert",
     "test",

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from kirto.engine import yaml
-from kirto.engine.documents import Problem, Unreadable
+from kirto.engine.documents import Problem, Unreadable, suffix_of
 from kirto.engine.models import Library
 from kirto.engine.scenarios.errors import ScenarioError
 from kirto.engine.timers import moment
@@ -60,6 +60,13 @@ def _scenario(document: Any, number: int) -> Scenario:
         return msgspec.convert(fields, Scenario)
     except (ValueError, msgspec.ValidationError) as error:
         raise ScenarioError(f"scenario {number} cannot be read: {error}") from error
+
+
+def model_file_of(filename: str) -> str | None:
+    """`refund.bpmn`, for a scenario that is named for its model as `refund.bpmn.small.scenario.yaml` is."""
+    parts = filename.removesuffix(SUFFIX).split(".") if filename.endswith(SUFFIX) else []
+    beginnings = (".".join(parts[:length]) for length in range(len(parts) - 1, 1, -1))
+    return next((each for each in beginnings if suffix_of(each)), None)
 
 
 def library_for(scenario: Scenario, folder: Path) -> tuple[Library, list[tuple[str, Problem]]]:

@@ -1,0 +1,107 @@
+"""Where `kirto deploy` and `kirto pull` act: on a server over HTTP, or on the data folder's own database."""
+
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from kirto.workspaces import DEFAULT
+from kirto_web.terminal import printable
+from kirto_web.workspace_option import prepare_in
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+
+Files = list[tuple[str, bytes]]
+Reply = tuple[int, dict[str, Any]]
+
+UrlOption = Annotated[str | None, typer.Option(envvar="KIRTO_URL", help="The server's address.")]
+TokenOption = Annotated[str | None, typer.Option(envvar="KIRTO_TOKEN", help="A modeler's API token.")]
+WorkspaceOption = Annotated[
+    str | None, typer.Option(envvar="KIRTO_WORKSPACE", help="By default the token's, or else `default`.")
+]
+
+
+def fail(message: str, status: int) -> NoReturn:
+    typer.echo(message, err=True)
+    raise typer.Exit(status)
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        typer.echo(printable(line))
+
+
+class Server:
+    def __init__(self, url: str, token: str, workspace: str | None) -> None:
+        self.url, self.token, self.workspace = url.rstrip("/"), token, workspace
+
+    def deploy(self, files: Files, **fields: Any) -> Reply:
+        given = {name: value for name, value in fields.items() if value is not None}
+        return self._ask("POST", "deployments", files=[("files", file) for file in files], data=given)
+
+    def keep_scenarios(self, files: list[tuple[str, str]]) -> Reply:
+        listed = [{"name": name, "text": text} for name, text in files]
+        return self._ask("POST", "deployments/scenarios", json={"files": listed})
+
+    def pull(self) -> Reply:
+        return self._ask("GET", "deployments/files")
+
+    def publish_in_emergency(self, proposal: int, reason: str) -> Reply:
+        return self._ask("POST", f"proposals/{proposal}/emergency", json={"reason": reason})
+
+    def _ask(self, method: str, path: str, **content: Any) -> Reply:
+        import httpx2
+
+        try:
+            reply = httpx2.request(
+                method,
+                f"{self.url}/api/v1/{path}",
+                headers={"Authorization": f"Bearer {self.token}"},
+                params={"workspace": self.workspace} if self.workspace else {},
+                timeout=120,
+                **content,
+            )
+            return reply.status_code, reply.json()
+        except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
+            fail(f"No Kirto server answered at {self.url}: {error}", 2)
+
+
+class Database:
+    def __init__(self, workspace: str) -> None:
+        prepare_in(workspace)
+        from django.conf import settings
+
+        self.url = settings.KIRTO_PUBLIC_URL
+
+    def deploy(self, files: Files, **fields: Any) -> Reply:
+        import msgspec
+
+        from kirto.api.problems import Problem
+        from modeler.api.deployments import published
+
+        try:
+            reply = published(files, None, None, **fields)
+        except Problem as refusal:
+            if not refusal.extra:
+                fail(str(refusal), 2)
+            return refusal.status_code, {"detail": str(refusal), **msgspec.to_builtins(refusal.extra)}
+        return reply.status_code, reply.data
+
+    def keep_scenarios(self, files: list[tuple[str, str]]) -> Reply:
+        from kirto.api.problems import Unacceptable
+        from modeler.api.folders import kept
+
+        try:
+            return 200, kept(files)
+        except Unacceptable as refusal:
+            return 400, {"detail": str(refusal)}
+
+    def pull(self) -> Reply:
+        from modeler.api.folders import pulled
+
+        return 200, pulled()
+
+
+def target_of(url: str | None, token: str | None, workspace: str | None) -> Server | Database:
+    if url and not token:
+        fail("Give an API token with --token or KIRTO_TOKEN. `kirto users add --token` makes one.", 2)
+    return Server(url or DEFAULT_URL, token, workspace) if token else Database(workspace or DEFAULT)
