@@ -957,6 +957,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/deployments/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Every live file as it was published, and its model's scenarios. */
+        get: operations["deployments_files_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/deployments/retirements": {
         parameters: {
             query?: never;
@@ -969,6 +986,58 @@ export interface paths {
         /** @description Retire definitions that nothing else uses, all or nothing. Running cases keep their versions. */
         post: operations["deployments_retirements_create"];
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/deployments/scenarios": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Give scenarios to the published models that their file names begin with. */
+        post: operations["deployments_scenarios_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/env": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The values of `${env.NAME}` in this workspace. */
+        get: operations["env_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/env/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** @description Set a value. The next call of every case uses it. */
+        put: operations["env_update"];
+        post?: never;
+        /** @description Remove a value. Calls that need it become incidents. */
+        delete: operations["env_destroy"];
         options?: never;
         head?: never;
         patch?: never;
@@ -3674,6 +3743,26 @@ export interface components {
         EmergencyRequest: {
             reason: string;
         };
+        EnvironmentValueRequest: {
+            value: string;
+            /** @description Secrets that may go there too. */
+            pair?: string[];
+        };
+        EnvironmentVariable: {
+            name: string;
+            /** @description Null if a model names it and nobody has set it. */
+            value: string | null;
+            /** Format: date-time */
+            updated_at: string | null;
+            updated_by: string | null;
+            used_by: string[];
+            /** @description Secrets that may not go to this address yet. */
+            unpaired: components["schemas"]["UnpairedSecret"][];
+        };
+        EnvironmentVariableListing: {
+            results: components["schemas"]["EnvironmentVariable"][];
+            next: string | null;
+        };
         ErasureRequest: {
             why: string;
         };
@@ -3713,6 +3802,14 @@ export interface components {
             type: string;
             size: number;
             sha256: string;
+        };
+        Folder: {
+            /** @description In Base64, by path. */
+            files: {
+                [key: string]: string;
+            };
+            /** @description Where deploying these would not give what is live. */
+            findings: string[];
         };
         GateApproval: {
             by: string;
@@ -4222,6 +4319,10 @@ export interface components {
                 [key: string]: unknown;
             };
         };
+        KeptScenarios: {
+            saved: string[];
+            without_model: string[];
+        };
         LeaseExtension: {
             /** Format: date-time */
             readonly expires_at: string;
@@ -4538,6 +4639,14 @@ export interface components {
             /** @description The workspace that may call it. */
             to: string;
         };
+        NewPairingRequest: {
+            origin: string;
+            /**
+             * @description Only for a connection that buys tokens with the secret.
+             * @default false
+             */
+            oauth2?: boolean;
+        };
         NewPasskeyRequest: {
             name: string;
             /** @description What the browser's PublicKeyCredential.toJSON() gave. */
@@ -4704,9 +4813,6 @@ export interface components {
             mapping?: {
                 [key: string]: string;
             };
-        };
-        OriginRequest: {
-            origin: string;
         };
         OutgoingRequest: {
             /** @description The connection's endpoint. */
@@ -5254,6 +5360,14 @@ export interface components {
             /** @description The revision that was edited. */
             revision: number;
         };
+        ScenarioFileRequest: {
+            /** @description Such as refund.bpmn.small-claim.scenario.yaml. */
+            name: string;
+            text: string;
+        };
+        ScenarioFilesRequest: {
+            files: components["schemas"]["ScenarioFileRequest"][];
+        };
         ScenarioOutcome: {
             name: string;
             model: number;
@@ -5306,7 +5420,7 @@ export interface components {
             workspace: string | null;
             /** @description Those that they may enter. */
             workspaces: string[];
-            abilities: ("SIGN_IN" | "MANAGE_OWN_ACCOUNT" | "NAME_DEPUTIES" | "READ_CASES" | "READ_ALL_CASES" | "START_CASES" | "START_WHATEVER_GROUP" | "BYPASS_START_FORMS" | "CHOOSE_START_EVENTS" | "START_OLDER_VERSIONS" | "START_PLANS" | "UPLOAD_FILES" | "EVALUATE_DECISIONS" | "READ_TASKS" | "READ_ALL_TASKS" | "WORK_ON_TASKS" | "MANAGE_ALL_TASKS" | "ANSWER_WITHOUT_APPROVERS" | "WORK_ON_PLAN_ITEMS" | "ACT_IN_ANY_CASE_ROLE" | "OVERWRITE_VARIABLES" | "OPERATE_CASES" | "READ_INCIDENTS" | "READ_BATCHES" | "READ_STOP_SWITCHES" | "SET_STOP_SWITCHES" | "READ_MESSAGES" | "READ_ALL_MESSAGES" | "SEND_MESSAGES" | "WORK_ON_JOBS" | "READ_INSIGHTS" | "READ_METRICS" | "READ_DEFINITIONS" | "READ_MODELS" | "CHECK_MODELS" | "EDIT_MODELS" | "TRY_MODELS" | "PUBLISH_MODELS" | "SIGN_OFF" | "COMMENT_ON_PROPOSALS" | "WITHDRAW_PROPOSALS" | "PUBLISH_IN_EMERGENCY" | "READ_OFFERS" | "MAKE_OFFERS" | "SET_PLAN_BINDINGS" | "READ_BACKTESTS" | "RUN_BACKTESTS" | "ASK_WHAT_IF" | "TAKE_CHECKPOINTS" | "PLACE_LEGAL_HOLDS" | "LIFT_LEGAL_HOLDS" | "ERASE_CASES" | "READ_GATE" | "EXPORT_GATE_TRAIL" | "MANAGE_GATE_KEYS" | "READ_PEOPLE" | "MANAGE_PEOPLE" | "LIST_SECRETS" | "MANAGE_SECRETS" | "READ_ADMINISTRATION_RECORD" | "MANAGE_INSTALLATION")[];
+            abilities: ("SIGN_IN" | "MANAGE_OWN_ACCOUNT" | "NAME_DEPUTIES" | "READ_CASES" | "READ_ALL_CASES" | "START_CASES" | "START_WHATEVER_GROUP" | "BYPASS_START_FORMS" | "CHOOSE_START_EVENTS" | "START_OLDER_VERSIONS" | "START_PLANS" | "UPLOAD_FILES" | "EVALUATE_DECISIONS" | "READ_TASKS" | "READ_ALL_TASKS" | "WORK_ON_TASKS" | "MANAGE_ALL_TASKS" | "ANSWER_WITHOUT_APPROVERS" | "WORK_ON_PLAN_ITEMS" | "ACT_IN_ANY_CASE_ROLE" | "OVERWRITE_VARIABLES" | "OPERATE_CASES" | "READ_INCIDENTS" | "READ_BATCHES" | "READ_STOP_SWITCHES" | "SET_STOP_SWITCHES" | "READ_MESSAGES" | "READ_ALL_MESSAGES" | "SEND_MESSAGES" | "WORK_ON_JOBS" | "READ_INSIGHTS" | "READ_METRICS" | "READ_DEFINITIONS" | "READ_MODELS" | "CHECK_MODELS" | "EDIT_MODELS" | "TRY_MODELS" | "PUBLISH_MODELS" | "SIGN_OFF" | "COMMENT_ON_PROPOSALS" | "WITHDRAW_PROPOSALS" | "PUBLISH_IN_EMERGENCY" | "READ_OFFERS" | "MAKE_OFFERS" | "SET_PLAN_BINDINGS" | "READ_BACKTESTS" | "RUN_BACKTESTS" | "ASK_WHAT_IF" | "TAKE_CHECKPOINTS" | "PLACE_LEGAL_HOLDS" | "LIFT_LEGAL_HOLDS" | "ERASE_CASES" | "READ_GATE" | "EXPORT_GATE_TRAIL" | "MANAGE_GATE_KEYS" | "READ_PEOPLE" | "MANAGE_PEOPLE" | "LIST_SECRETS" | "MANAGE_SECRETS" | "READ_ENVIRONMENT" | "SET_ENVIRONMENT" | "READ_ADMINISTRATION_RECORD" | "MANAGE_INSTALLATION")[];
             /** @description Whether publishing there makes a proposal. */
             sign_off: boolean;
             sso_label: string | null;
@@ -5611,6 +5725,11 @@ export interface components {
             served: {
                 [key: string]: unknown;
             } | null;
+        };
+        UnpairedSecret: {
+            secret: string;
+            origin: string;
+            oauth2: boolean;
         };
         UnreadCase: {
             /** Format: uuid */
@@ -7339,6 +7458,25 @@ export interface operations {
             };
         };
     };
+    deployments_files_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Folder"];
+                };
+            };
+        };
+    };
     deployments_retirements_create: {
         parameters: {
             query?: never;
@@ -7367,6 +7505,92 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Proposal"];
                 };
+            };
+        };
+    };
+    deployments_scenarios_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScenarioFilesRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KeptScenarios"];
+                };
+            };
+        };
+    };
+    env_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EnvironmentVariableListing"];
+                };
+            };
+        };
+    };
+    env_update: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EnvironmentValueRequest"];
+            };
+        };
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    env_destroy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
         };
     };
@@ -9794,7 +10018,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["OriginRequest"];
+                "application/json": components["schemas"]["NewPairingRequest"];
             };
         };
         responses: {
