@@ -27,6 +27,7 @@ API = [
     "audit.insights",
     "audit.evidence",
     "audit.backtest",
+    "audit.proposals",
 ]
 
 urlpatterns = [

@@ -1,5 +1,6 @@
 """What many results add up to. It grows with the models, not with the number of cases."""
 
+import re
 from decimal import MAX_EMAX, Decimal, localcontext
 
 from msgspec import Struct
@@ -9,6 +10,9 @@ from kirto.engine.case import DECIMAL128
 
 MAX_VARIABLES = 50
 ZERO = Decimal(0)
+
+THRESHOLD = re.compile("limit|threshold|max|min", re.IGNORECASE)
+MONEY = re.compile("amount|total|price|cost|payout|sum|value", re.IGNORECASE)
 
 
 class Total(Struct):
@@ -34,6 +38,12 @@ class Report(Struct):
     gained: dict[str, Shift] = {}
     lost: dict[str, Shift] = {}
     totals: dict[str, Total] = {}
+
+    @property
+    def stake(self) -> str | None:
+        """The variable that is at stake in a case is its amount, and not the limit that a change moves."""
+        stakes = [name for name in self.totals if not THRESHOLD.search(name)]
+        return next((name for name in stakes if MONEY.search(name)), next(iter(stakes or self.totals), None))
 
     def add(self, result: Result) -> None:
         setattr(self, result.outcome, getattr(self, result.outcome) + 1)

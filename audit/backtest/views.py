@@ -66,7 +66,8 @@ class NewBacktest(BacktestPeriod):
 
 
 def _described(run: Backtest) -> dict[str, Any]:
-    return {**BacktestSerializer(run).data, "report": runner.report_of(run)}
+    report = runner.report_of(run)
+    return {**BacktestSerializer(run).data, "report": report, "stake": report.stake}
 
 
 class BacktestsView(APIView):

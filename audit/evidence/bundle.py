@@ -11,6 +11,7 @@ from functools import cached_property
 
 import msgspec
 
+from audit.evidence.sign_offs import SignOff
 from kirto.gate.trail.calls import Call, calls_in
 from kirto.gate.trail.export import RecordLine, Statement, numbered
 from kirto.ledger.export import Export, read_export
@@ -25,6 +26,8 @@ class CallList(Statement, tag="calls", kw_only=True):
     case: str
     case_head: str
     records: list[str]
+    # Left out where a workspace has never asked for a sign-off.
+    sign_offs: list[SignOff] | msgspec.UnsetType = msgspec.UNSET
 
 
 @dataclass(frozen=True)

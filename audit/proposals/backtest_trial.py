@@ -1,6 +1,5 @@
 """A proposal's back-test on recent cases. Erasing one of them deletes it, and with it every sum."""
 
-import re
 import secrets
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
@@ -26,9 +25,6 @@ from modeler.proposals.models import Proposal
 RECENT = timedelta(days=90)
 MOST_CASES = 1000
 PREVIEW_SECONDS = 20
-
-THRESHOLD = re.compile("limit|threshold|max|min", re.IGNORECASE)
-MONEY = re.compile("amount|total|price|cost|payout|sum|value", re.IGNORECASE)
 
 
 class BacktestTrial:
@@ -85,7 +81,7 @@ class BacktestTrial:
             f"{report.same:,} the same, {report.changed:,} changed, {report.undetermined:,} undetermined"
         )
         shifts = list(_shifts(report))
-        stake = stake_in(list(report.totals))
+        stake = report.stake
 
         def sentence(side: str, shift: Shift) -> str:
             verb = "would now" if side == "gained" else "would no longer"
@@ -123,12 +119,6 @@ class BacktestTrial:
             },
             figures=msgspec.to_builtins(figures),
         )
-
-
-def stake_in(names: list[str]) -> str | None:
-    """What is at stake in a case is its amount, and not the limit that a change moves."""
-    stakes = [name for name in names if not THRESHOLD.search(name)]
-    return next((name for name in stakes if MONEY.search(name)), next(iter(stakes or names), None))
 
 
 def _shifts(report: Report) -> Iterator[tuple[str, str, Shift]]:

@@ -9,7 +9,7 @@ from uuid import UUID
 import typer
 
 from kirto_web import boot
-from kirto_web.cli import evidence
+from kirto_web.cli import evidence, proposals
 
 group = typer.Typer(no_args_is_help=True, help="Check records, write checkpoints, erase and rotate keys.")
 
@@ -93,4 +93,5 @@ def rotate_keys() -> None:
 
 def register(app: typer.Typer) -> None:
     evidence.register(group)
+    proposals.register(group)
     app.add_typer(group, name="audit")

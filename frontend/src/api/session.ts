@@ -19,7 +19,12 @@ export function checkSession(): void {
   void queryClient.invalidateQueries({ queryKey: SESSION });
 }
 
-type Standing = { workspaces: string[]; can: (...roles: Role[]) => boolean; may: (ability: Ability) => boolean };
+type Standing = {
+  workspaces: string[];
+  signOff: boolean;
+  can: (...roles: Role[]) => boolean;
+  may: (ability: Ability) => boolean;
+};
 
 /** The signed-in user in this workspace, anywhere inside the shell. `can` is true for an admin whatever the roles. */
 export function useUser(): User & Standing {
@@ -28,6 +33,7 @@ export function useUser(): User & Standing {
   return {
     ...user,
     workspaces: session?.workspaces ?? [],
+    signOff: session?.sign_off ?? false,
     can: (...roles) => user.roles.some((role) => role === "admin" || roles.includes(role)),
     may: (ability) => session?.abilities.includes(ability) ?? false,
   };

@@ -76,6 +76,7 @@ function NewOffer() {
   const form = useForm({ initialValues: { model: "", to: "" } });
   const [kind = "", key] = form.values.model.split(/:(.*)/s);
   const saving = useAction(() => api.post("/offers", { kind, key, to: form.values.to }), {
+    done: useUser().signOff ? "The offer is proposed, and waits for a modeler's sign-off" : undefined,
     refresh: ["models"],
     quiet: true,
     onSuccess: () => modals.closeAll(),

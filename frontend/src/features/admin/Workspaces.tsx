@@ -1,4 +1,4 @@
-import { Anchor, Table, TextInput } from "@mantine/core";
+import { Anchor, Checkbox, Switch, Table, TextInput } from "@mantine/core";
 import { modals } from "@mantine/modals";
 import { useState } from "react";
 
@@ -10,6 +10,10 @@ import { AddButton, Rows, SavingForm } from "./parts";
 
 export function Workspaces() {
   const workspaces = useGet<Page<Schemas["Workspace"]>>("people", "/workspaces");
+  const change = useAction(
+    ({ name, ...rule }: Partial<Schemas["Workspace"]>) => api.patch(`/workspaces/${name}`, rule),
+    { refresh: ["people"], done: "Saved, and put on the administration record" },
+  );
   const add = () => modals.open({ title: "Add a workspace", children: <NewWorkspace /> });
   return (
     <Section
@@ -20,13 +24,28 @@ export function Workspaces() {
     >
       <Loaded query={workspaces} rows={2}>
         {({ results }) => (
-          <Rows headings={["Name"]}>
-            {results.map(({ name }) => (
+          <Rows headings={["Name", "Changes need a sign-off", "Their scenarios must pass"]}>
+            {results.map(({ name, sign_off, passing_scenarios }) => (
               <Table.Tr key={name}>
                 <Table.Td>
                   <Anchor href={pageUrl("/admin/users", name)} size="sm" underline="always">
                     {name}
                   </Anchor>
+                </Table.Td>
+                <Table.Td>
+                  <Switch
+                    aria-label={`Sign-off in ${name}`}
+                    checked={sign_off}
+                    onChange={() => change.mutate({ name, sign_off: !sign_off })}
+                  />
+                </Table.Td>
+                <Table.Td>
+                  <Switch
+                    aria-label={`Passing scenarios in ${name}`}
+                    disabled={!sign_off}
+                    checked={passing_scenarios}
+                    onChange={() => change.mutate({ name, passing_scenarios: !passing_scenarios })}
+                  />
                 </Table.Td>
               </Table.Tr>
             ))}
@@ -39,10 +58,14 @@ export function Workspaces() {
 
 function NewWorkspace() {
   const [name, setName] = useState("");
-  const saving = useAction(() => api.post<Schemas["Workspace"]>("/workspaces", { name: name.trim().toLowerCase() }), {
-    quiet: true,
-    onSuccess: (added) => location.assign(pageUrl("/admin/users", added.name)),
-  });
+  const [sign_off, setSignOff] = useState(false);
+  const saving = useAction(
+    () => api.post<Schemas["Workspace"]>("/workspaces", { name: name.trim().toLowerCase(), sign_off }),
+    {
+      quiet: true,
+      onSuccess: (added) => location.assign(pageUrl("/admin/users", added.name)),
+    },
+  );
   return (
     <SavingForm saving={saving} action="Add the workspace">
       <TextInput
@@ -54,6 +77,12 @@ function NewWorkspace() {
         autoCapitalize="none"
         value={name}
         onChange={(event) => setName(event.target.value)}
+      />
+      <Checkbox
+        label="Changes need a sign-off"
+        description="Publishing makes a proposal, which a second person approves."
+        checked={sign_off}
+        onChange={(event) => setSignOff(event.target.checked)}
       />
     </SavingForm>
   );

@@ -15,7 +15,7 @@ export function Progress({ run }: { run: Backtest }) {
       <Text size="sm" c="dimmed">
         {count(run.done)} of {count(run.total)}
       </Text>
-      {user.can("modeler") && (
+      {user.can("modeler") && !run.proposal && (
         <Button size="xs" variant="default" loading={cancel.isPending} onClick={() => cancel.mutate()}>
           Cancel
         </Button>

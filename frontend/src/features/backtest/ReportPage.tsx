@@ -18,16 +18,7 @@ import {
 } from "../../ui";
 import { Paths } from "./Paths";
 import { Progress } from "./Progress";
-import {
-  type Backtest,
-  isUnchanged,
-  likelyStake,
-  type Outcome,
-  OUTCOMES,
-  type Report,
-  type Result,
-  waitingSentence,
-} from "./types";
+import { type Backtest, isUnchanged, type Outcome, OUTCOMES, type Report, type Result, waitingSentence } from "./types";
 
 type BacktestCase = Result & { business_key: string | null; started_at: string };
 
@@ -189,7 +180,7 @@ function Cases({ run, variable }: { run: Backtest; variable?: string }) {
 function Findings({ run }: { run: Backtest }) {
   const [url, setUrl] = useUrlState();
   const variables = Object.keys(run.report.totals);
-  const variable = url.total ?? likelyStake(variables);
+  const variable = url.total ?? run.stake ?? undefined;
   return (
     <Page
       title={`Back-test of ${run.name}`}
@@ -209,8 +200,12 @@ function Findings({ run }: { run: Backtest }) {
               onChange={(event) => setUrl({ total: event.currentTarget.value })}
             />
           )}
-          <Button component={Link} to={`/models/${run.model}`} variant="default">
-            Back to the model
+          <Button
+            component={Link}
+            to={run.proposal ? `/proposals/${run.proposal}` : `/models/${run.model}`}
+            variant="default"
+          >
+            Back to the {run.proposal ? "proposal" : "model"}
           </Button>
         </>
       }

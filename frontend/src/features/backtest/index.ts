@@ -1,2 +1,3 @@
 export { BacktestOffer } from "./Offer";
 export { TryMenu } from "./TryMenu";
+export { type Outcome, OUTCOMES } from "./types";

@@ -13,7 +13,7 @@ export type Report = Record<Outcome, number> & {
   lost: Record<string, Shift>;
   totals: Record<string, Total>;
 };
-export type Backtest = Schemas["Backtest"] & { report: Report };
+export type Backtest = Schemas["Backtest"] & { report: Report; stake: string | null };
 
 export type Result = {
   case: string;
@@ -39,12 +39,3 @@ export function waitingSentence({ waits_for = [] }: Result): string {
 }
 
 export const isUnchanged = ({ before, after }: Total) => String(before) === String(after);
-
-const THRESHOLD = /limit|threshold|max|min/i;
-const MONEY = /amount|total|price|cost|payout|sum|value/i;
-
-/** What is at stake in a case is its amount, and not the limit that a draft changes. */
-export function likelyStake(names: string[]): string | undefined {
-  const stakes = names.filter((name) => !THRESHOLD.test(name));
-  return stakes.find((name) => MONEY.test(name)) ?? stakes[0] ?? names[0];
-}

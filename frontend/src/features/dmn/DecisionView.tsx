@@ -4,7 +4,7 @@ import { useEffect, useMemo, useRef } from "react";
 
 import { Feel } from "../feel";
 import classes from "./DecisionView.module.css";
-import { childrenOf, elementsOf, keyOf, parseXml, readTable, tableOf, textOf } from "./outline";
+import { childrenOf, elementsOf, keyOf, parseXml, readTable, type Table, tableOf, textOf } from "./outline";
 
 type Props = { xml: string; decision: string; matched?: number[] | null };
 
@@ -46,31 +46,37 @@ export default function DecisionView({ xml, decision, matched }: Props) {
   );
 }
 
+export function TableHead({ table, notes }: { table: Table; notes: boolean }) {
+  return (
+    <thead>
+      <tr>
+        <th scope="col">
+          <small>{table.policy}</small>Rule
+        </th>
+        {table.inputs.map((label, index) => (
+          <th key={index} scope="col">
+            <small>{index ? "And" : "When"}</small>
+            {label}
+          </th>
+        ))}
+        {table.outputs.map((label, index) => (
+          <th key={index} scope="col" data-first-output={index === 0 || undefined}>
+            <small>{index ? "And" : "Then"}</small>
+            {label}
+          </th>
+        ))}
+        {notes && <th scope="col">Note</th>}
+      </tr>
+    </thead>
+  );
+}
+
 function RuleTable({ element, matched }: { element: Element; matched: number[] }) {
   const table = useMemo(() => readTable(element), [element]);
   const notes = table.rules.some((rule) => rule.note);
   return (
     <table className={classes.table}>
-      <thead>
-        <tr>
-          <th scope="col">
-            <small>{table.policy}</small>Rule
-          </th>
-          {table.inputs.map((label, index) => (
-            <th key={index} scope="col">
-              <small>{index ? "And" : "When"}</small>
-              {label}
-            </th>
-          ))}
-          {table.outputs.map((label, index) => (
-            <th key={index} scope="col" data-first-output={index === 0 || undefined}>
-              <small>{index ? "And" : "Then"}</small>
-              {label}
-            </th>
-          ))}
-          {notes && <th scope="col">Note</th>}
-        </tr>
-      </thead>
+      <TableHead table={table} notes={notes} />
       <tbody>
         {table.rules.map((rule, row) => (
           <tr key={row} data-matched={matched.includes(row + 1) || undefined}>

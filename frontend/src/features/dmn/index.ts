@@ -4,3 +4,4 @@ export { blankDecision } from "./blank";
 
 export const DecisionView = lazy(() => import("./DecisionView"));
 export const DmnEditor = lazy(() => import("./Editor"));
+export const TableChanges = lazy(() => import("./TableChanges"));

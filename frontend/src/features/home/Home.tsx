@@ -12,6 +12,7 @@ import { CaseStatus, reference } from "../cases";
 import { StartableList, TaskBadges, useCounts } from "../inbox";
 import { CallsStopped } from "../operate";
 import { GoalButton } from "../plans";
+import { WaitingProposals } from "../proposals";
 import { PasswordOffer } from "../signin";
 import { FirstCase } from "./FirstCase";
 
@@ -53,6 +54,7 @@ export default function Home() {
       <PasswordOffer />
       {user.can("operator") && <CallsStopped />}
       {works && <FirstCase />}
+      <WaitingProposals />
       <SimpleGrid cols={{ base: 2, sm: works && oversees ? 4 : 3 }}>
         {works && <Figure to="/inbox" label="Tasks to do" value={counts?.open} />}
         {works && <Figure to="/inbox?only=overdue" label="Overdue" value={counts?.overdue} alarming />}

@@ -1,4 +1,5 @@
 import { Badge, Box, Group, SimpleGrid, Stack, Text } from "@mantine/core";
+import { diffWordsWithSpace } from "diff";
 import { Suspense, useMemo } from "react";
 
 import { humanize, Loading } from "../../ui";
@@ -10,20 +11,54 @@ import classes from "./ModelPage.module.css";
 const COLORS = { added: "green", removed: "red", changed: "yellow" };
 
 type Side = { label: string; content: string };
+type Props = {
+  type: ModelType;
+  before: Side;
+  after: Side;
+  /** One diagram above the other. */
+  stacked?: boolean;
+  /** The caller shows the rules of decision tables itself. */
+  withoutRules?: boolean;
+};
+
+const PROSE = 80;
+const MOST_EDITS = 2000;
+
+/** A long text, such as an agent's instruction, is shown once, with the words that differ marked. */
+function Values({ before, after }: { before?: string; after?: string }) {
+  const words = useMemo(() => {
+    const long = before && after && Math.max(before.length, after.length) > PROSE;
+    return long ? diffWordsWithSpace(before, after, { maxEditLength: MOST_EDITS }) : undefined;
+  }, [before, after]);
+  if (!words)
+    return (
+      <>
+        {before !== undefined && <del>{before}</del>} {after !== undefined && <ins>{after}</ins>}
+      </>
+    );
+  return (
+    <span className={classes.prose}>
+      {words.map(({ added, removed, value }, index) =>
+        added ? <ins key={index}>{value}</ins> : removed ? <del key={index}>{value}</del> : value,
+      )}
+    </span>
+  );
+}
 
 function marksOf(changes: Change[]): Record<string, string[]> {
   return Object.fromEntries(changes.map(({ id, kind }) => [id, [kind]]));
 }
 
 /** Two versions of a model: their diagrams with the changes marked, and each changed setting. */
-export function Difference({ type, before, after }: { type: ModelType; before: Side; after: Side }) {
+export function Difference({ type, before, after, stacked, withoutRules }: Props) {
   const changes = useMemo(() => changesBetween(before.content, after.content), [before.content, after.content]);
+  const listed = changes.filter(({ isRule }) => !(isRule && withoutRules));
   const markers = useMemo(() => marksOf(changes), [changes]);
   const Diagram = DIAGRAMS[type];
   return (
     <Stack gap="sm">
       {Diagram && (
-        <SimpleGrid cols={2} spacing="sm">
+        <SimpleGrid cols={stacked ? 1 : 2} spacing="sm">
           {[before, after].map(({ label, content }) => (
             <div key={label}>
               <Text size="xs" c="dimmed" mb={4}>
@@ -43,7 +78,7 @@ export function Difference({ type, before, after }: { type: ModelType; before: S
           {before.content === after.content ? "They are the same." : "Only the layout differs."}
         </Text>
       )}
-      {changes.map(({ id, name, kind, settings }) => (
+      {listed.map(({ id, name, kind, settings }) => (
         <Group key={id} gap="sm" wrap="nowrap" align="flex-start">
           <Badge color={COLORS[kind]} w={76} flex="none">
             {humanize(kind)}
@@ -54,8 +89,7 @@ export function Difference({ type, before, after }: { type: ModelType; before: S
             </Text>
             {settings.map((setting) => (
               <Text key={setting.name} size="xs">
-                {humanize(setting.name)}: {setting.before !== undefined && <del>{setting.before}</del>}{" "}
-                {setting.after !== undefined && <ins>{setting.after}</ins>}
+                {humanize(setting.name)}: <Values {...setting} />
               </Text>
             ))}
           </div>

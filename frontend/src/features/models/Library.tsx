@@ -13,6 +13,7 @@ import { Empty, Loaded, Page, SearchInput, Section, TabLinks, Time, useUrlState 
 import { keyOf, type Model, type ModelType, TYPES, useLibrary } from "../editing";
 import { ImportReport, type Report } from "./ImportReport";
 import { NewModel } from "./NewModel";
+import { ProposalsButton } from "./ProposalLinks";
 import { FormerIds } from "./Retire";
 import { Standing } from "./Standing";
 
@@ -153,7 +154,15 @@ export default function Library() {
   });
 
   return (
-    <Page title="Models" actions={actions}>
+    <Page
+      title="Models"
+      actions={
+        <>
+          <ProposalsButton />
+          {actions}
+        </>
+      }
+    >
       <Group justify="space-between">
         <TabLinks label="Type of model" tabs={[undefined, ...ORDER].map(tab)} />
         <SearchInput label="Search models" value={search} onSearch={(text) => setUrl({ search: text })} w={260} />

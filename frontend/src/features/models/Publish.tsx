@@ -1,9 +1,11 @@
 import { Alert, Button, Checkbox, Group, Modal, Stack, Text, TextInput } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
+import { useNavigate } from "react-router";
 
 import { api, type Schemas } from "../../api/client";
-import { useAction } from "../../api/queries";
+import { showDone, useAction } from "../../api/queries";
+import { useUser } from "../../api/session";
 import { Failure, Loaded, Loading, plural } from "../../ui";
 import { BacktestOffer } from "../backtest";
 import { DIAGRAMS } from "../diagrams";
@@ -27,6 +29,7 @@ function useTicks<T>() {
 
 export function Publish({ draft: { model, content, saving }, onClose, onPublished, onPick }: Props) {
   const [note, setNote] = useState("");
+  const [{ signOff }, navigate] = [useUser(), useNavigate()];
   const latest = useVersions(model.id).data?.results[0];
   const published = useVersionContent(model.id, latest);
   const [agreed, agree] = useTicks<number>();
@@ -64,11 +67,14 @@ export function Publish({ draft: { model, content, saving }, onClose, onPublishe
     replaces: others.filter(({ id }) => agreed.includes(id)).map(({ name }) => name),
     along: together.map(({ id, revision }) => ({ id, revision })),
   };
-  const publish = useAction(() => api.post(path, request), {
-    refresh: ["models"],
-    done: `${model.name} is published`,
+  const publish = useAction(() => api.post<Schemas["Deployment"] | Schemas["Proposal"]>(path, request), {
+    refresh: ["models", "proposals"],
     quiet: true,
-    onSuccess: onPublished,
+    onSuccess: (made) => {
+      if ("status" in made) return void navigate(`/proposals/${made.id}`);
+      showDone(`${model.name} is published`);
+      onPublished();
+    },
   });
   const separate = useAction(() => api.post(`/models/${model.id}/own-ids`, { revision: model.revision }), {
     refresh: ["models"],
@@ -76,13 +82,18 @@ export function Publish({ draft: { model, content, saving }, onClose, onPublishe
     onSuccess: onPublished,
   });
   const failing = scenarios.some((each) => each.failure);
-  const action = others.length ? "Replace and publish" : own && version ? `Publish version ${version}` : "Publish";
+  const verb = signOff ? "Propose" : "Publish";
+  const action = others.length
+    ? `Replace and ${verb.toLowerCase()}`
+    : own && version
+      ? `${verb} version ${version}`
+      : verb;
 
   return (
     <Modal
       opened
       onClose={onClose}
-      title={`Publish ${model.name}`}
+      title={`${verb} ${model.name}`}
       size={(latest || others.length) && DIAGRAMS[model.type] ? 1180 : "lg"}
     >
       <Stack>
@@ -173,7 +184,9 @@ export function Publish({ draft: { model, content, saving }, onClose, onPublishe
         {publish.error && <Alert color="red">{publish.error.message}</Alert>}
         <Group justify="space-between">
           <Text size="xs" c="dimmed">
-            New cases use the new version. Running cases keep theirs.
+            {signOff
+              ? "Nothing changes until another modeler signs it off. The proposal comes with a back-test."
+              : "New cases use the new version. Running cases keep theirs."}
           </Text>
           <Button
             color={failing ? "red" : undefined}

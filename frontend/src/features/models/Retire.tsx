@@ -13,15 +13,16 @@ export const referenceTo = ({ kind, key }: Live) => `${kind}:${key}`;
 
 /** Asks, and then retires. The server refuses while anything else uses them, and says what does. */
 export function useRetire() {
+  const { signOff } = useUser();
   const retire = useAction((live: Live[]) => api.post("/deployments/retirements", { retires: live.map(referenceTo) }), {
-    refresh: ["models"],
-    done: "It is retired",
+    refresh: ["models", "proposals"],
+    done: signOff ? "Retiring it is proposed, and waits for a sign-off" : "It is retired",
   });
   return (name: string, live: Live[], onSuccess?: () => void) =>
     confirm({
       title: `Retire ${name}?`,
       consequence: "No new case will start on it or use it. Running cases go on, and its versions are kept.",
-      action: "Retire",
+      action: signOff ? "Propose to retire" : "Retire",
       onConfirm: () => retire.mutate(live, { onSuccess }),
     });
 }

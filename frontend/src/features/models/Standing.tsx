@@ -1,6 +1,7 @@
 import { Badge, Group } from "@mantine/core";
 
 import type { Model } from "../editing";
+import { ProposalBadges } from "./ProposalLinks";
 
 /** Whether a model is published, and whether its draft has moved on. */
 export function Standing({ model }: { model: Model }) {
@@ -16,6 +17,7 @@ export function Standing({ model }: { model: Model }) {
           {model.version ? "Unpublished changes" : "Draft"}
         </Badge>
       )}
+      <ProposalBadges model={model.id} />
     </Group>
   );
 }

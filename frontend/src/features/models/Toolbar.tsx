@@ -155,7 +155,7 @@ export function Toolbar({ draft, view, onPublish, onPick }: Props) {
         )}
         {user.can("modeler") && (
           <Button size="xs" disabled={!publishable && saving.state === "saved"} onClick={onPublish}>
-            Publish
+            {user.signOff ? "Propose" : "Publish"}
           </Button>
         )}
       </Group>

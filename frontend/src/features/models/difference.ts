@@ -6,6 +6,7 @@ export type Change = {
   id: string;
   name: string;
   kind: "added" | "removed" | "changed";
+  isRule?: boolean;
   settings: { name: string; before?: string; after?: string }[];
 };
 type Parts = Map<string, { name: string; settings: Map<string, string>; labels: Map<string, string> }>;
@@ -79,7 +80,7 @@ function settingParts(json: string): Parts {
   try {
     visit(parseJson(json), "");
   } catch {
-    settings.set("text", json);
+    if (json) settings.set("text", json);
   }
   return new Map([["", { name: "Settings", settings, labels: new Map() }]]);
 }
@@ -93,7 +94,8 @@ export function changesBetween(before: string, after: string): Change[] {
   const [old, now] = [partsOf(before), partsOf(after)];
   return [...new Set([...now.keys(), ...old.keys()])].flatMap((id): Change[] => {
     const [was, is] = [old.get(id), now.get(id)];
-    if (!was || !is) return [{ id, name: (was ?? is)!.name, kind: is ? "added" : "removed", settings: [] }];
+    const isRule = (was ?? is)!.settings.get("type") === "rule";
+    if (!was || !is) return [{ id, isRule, name: (was ?? is)!.name, kind: is ? "added" : "removed", settings: [] }];
     const settings = [...new Set([...is.settings.keys(), ...was.settings.keys()])]
       .map((name) => ({ name, before: was.settings.get(name), after: is.settings.get(name) }))
       .filter((setting) => setting.before !== setting.after)
@@ -101,6 +103,6 @@ export function changesBetween(before: string, after: string): Change[] {
         const named = { before: withLabels(before, was.labels), after: withLabels(after, is.labels) };
         return REFERENCE.test(name) && named.before !== named.after ? { name, ...named } : { name, before, after };
       });
-    return settings.length ? [{ id, name: is.name, kind: "changed", settings }] : [];
+    return settings.length ? [{ id, isRule, name: is.name, kind: "changed", settings }] : [];
   });
 }

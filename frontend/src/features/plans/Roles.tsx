@@ -32,7 +32,7 @@ function Editor({ server }: { server: ServerBindings }) {
     (more: object) => api.put("/plans/bindings", { bindings: { ...server.bindings, ...more } }),
     {
       refresh: ["models"],
-      done: "Saved",
+      done: useUser().signOff ? "The change is proposed, and waits for a sign-off" : "Saved",
       onSuccess: () => setEditing(undefined),
     },
   );

@@ -1,0 +1,2 @@
+export { Difference } from "./Difference";
+export { useWaitingProposals } from "./ProposalLinks";

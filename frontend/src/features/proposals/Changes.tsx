@@ -1,0 +1,101 @@
+import { Anchor, Stack, Text } from "@mantine/core";
+import { Suspense } from "react";
+import { Link } from "react-router";
+
+import { useGet } from "../../api/queries";
+import { Loaded, Loading, Section } from "../../ui";
+import { DIAGRAMS } from "../diagrams";
+import { TableChanges } from "../dmn";
+import { TYPES } from "../editing";
+import { Difference } from "../models";
+import classes from "./Proposal.module.css";
+import type { Proposal, ProposedFile } from "./types";
+
+function useContent(proposal: number, hash: string | null) {
+  return useGet<{ content: string }>("proposed files", hash && `/proposals/${proposal}/files/${hash}`);
+}
+
+function Compared({ file, before, after }: { file: ProposedFile; before: string | null; after: string }) {
+  const Diagram = DIAGRAMS[file.type];
+  if (Diagram && before === null)
+    return (
+      <div className={classes.diagram}>
+        <Diagram xml={after} />
+      </div>
+    );
+  return (
+    <Stack gap="sm">
+      {file.type === "dmn" && <TableChanges before={before} after={after} />}
+      {(before !== null || file.type !== "dmn") && (
+        <Difference
+          type={file.type}
+          before={{ label: `Version ${file.before_version}`, content: before ?? "" }}
+          after={{ label: "Proposed", content: after }}
+          stacked
+          withoutRules
+        />
+      )}
+    </Stack>
+  );
+}
+
+function FileChange({ proposal, file }: { proposal: number; file: ProposedFile }) {
+  const [before, after] = [useContent(proposal, file.before), useContent(proposal, file.hash)];
+  const standing = file.before ? `compared with version ${file.before_version}` : "new";
+  const open = file.model && (
+    <Anchor component={Link} to={`/models/${file.model}`} size="sm">
+      Open the model
+    </Anchor>
+  );
+  return (
+    <Section
+      title={`Changes to ${file.title}`}
+      note={`${TYPES[file.type].noun} in ${file.name}, ${standing}`}
+      actions={open}
+    >
+      <Suspense fallback={<Loading />}>
+        <Loaded query={after}>
+          {({ content }) =>
+            file.before ? (
+              <Loaded query={before}>{(old) => <Compared file={file} before={old.content} after={content} />}</Loaded>
+            ) : (
+              <Compared file={file} before={null} after={content} />
+            )
+          }
+        </Loaded>
+      </Suspense>
+    </Section>
+  );
+}
+
+export function Changes({ proposal: { id, summary } }: { proposal: Proposal }) {
+  const { act, files, retires, replaces } = summary;
+  return (
+    <>
+      {files.map((file) => file.changed && <FileChange key={file.name + file.hash} proposal={id} file={file} />)}
+      {act?.after && (
+        <Section title="Changes">
+          <Difference
+            type="connection"
+            before={{ label: "Now", content: act.before ?? "" }}
+            after={{ label: "Proposed", content: act.after }}
+          />
+        </Section>
+      )}
+      {(retires.length > 0 || replaces.length > 0) && (
+        <Section title="No longer used by new cases" note="Running cases keep the versions that they have.">
+          {retires.map(({ kind, key, name }) => (
+            <Text key={kind + key} size="sm">
+              The {kind} <b>{name}</b> is retired.
+            </Text>
+          ))}
+          {replaces.map((name) => (
+            <Text key={name} size="sm">
+              These files take their ids from <b>{name}</b>.
+            </Text>
+          ))}
+        </Section>
+      )}
+    </>
+  );
+}

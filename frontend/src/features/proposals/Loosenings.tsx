@@ -1,0 +1,63 @@
+import { Badge, Group, Text } from "@mantine/core";
+
+import { Section } from "../../ui";
+import classes from "./Proposal.module.css";
+import type { Loosening, Proposal } from "./types";
+
+const KINDS: Record<string, string> = {
+  approval: "Approval",
+  limit: "Limit",
+  tool: "Tool",
+  address: "Address",
+  access: "Access",
+  rule: "Rule",
+  scenario: "Scenario",
+};
+
+function Items({ found, certain }: { found: Loosening[]; certain?: boolean }) {
+  return (
+    <ul className={`${classes.items} ${certain ? classes.loosens : ""}`}>
+      {found.map(({ kind, where, message }, index) => (
+        <Group component="li" key={index} wrap="nowrap" align="flex-start" gap="sm">
+          <Badge color={certain ? "red" : "yellow"} w={80} flex="none" mt={1}>
+            {KINDS[kind] ?? kind}
+          </Badge>
+          <div>
+            <Text size="sm" fw={certain ? 540 : undefined}>
+              {message}
+            </Text>
+            <Text size="xs" c="dimmed">
+              {where}
+            </Text>
+          </div>
+        </Group>
+      ))}
+    </ul>
+  );
+}
+
+export function Loosenings({ proposal: { summary, findings } }: { proposal: Proposal }) {
+  const all = [...summary.loosenings, ...findings.flatMap((each) => each.loosenings)];
+  const [certain, possible] = [all.filter((each) => each.certain), all.filter((each) => !each.certain)];
+  return (
+    <>
+      {certain.length > 0 && (
+        <Section title="Loosens control" flush>
+          <Items found={certain} certain />
+        </Section>
+      )}
+      {possible.length > 0 && (
+        <Section title="May loosen control" note="Whether these do depends on what the values mean." flush>
+          <Items found={possible} />
+        </Section>
+      )}
+      {!all.length && (
+        <Section title="Nothing was found that loosens control">
+          <Text size="sm" c="dimmed">
+            The comparison looks for approvals removed or bypassed, limits raised, tools added and new addresses.
+          </Text>
+        </Section>
+      )}
+    </>
+  );
+}
