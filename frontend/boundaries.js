@@ -8,7 +8,9 @@
 import plugin from "eslint-plugin-boundaries";
 
 const LAYERS = [
-  ["home", "models", "insights", "recall", "admin", "signin"],
+  ["home"],
+  ["proposals"],
+  ["models", "insights", "recall", "admin", "signin"],
   ["play"],
   ["case"],
   ["backtest", "casework"],

@@ -57,13 +57,7 @@ def render(evidence: Evidence, verdict: Verdict) -> bytes:
             tag("h2", "What happened"),
             tag("table", tag("tbody", *[_event(event) for event in events])),
             tag("h2", "What the case ran on"),
-            _facts(
-                {
-                    f"{pin.kind} {pin.key}": f"version {pin.version}, SHA-256 {pin.hash[:16]}…"
-                    + (f", offered by {pin.workspace}" if pin.workspace else "")
-                    for pin in record.start.pins
-                }
-            ),
+            _versions(evidence),
         ]
     head = tag(
         "head",
@@ -95,6 +89,19 @@ def checked(evidence: Evidence, trusted: Verifier | None) -> Verdict:
     if evidence.export.head.purpose != CASE or not evidence.export.links:
         raise Broken("it is not the record of a case")
     return replay(evidence.export, trusted, cosigners=evidence.signers())
+
+
+def _versions(evidence: Evidence) -> Any:
+    """Those that it started on, and any that it was migrated to."""
+    listed = (evidence.listing and evidence.listing.sign_offs) or []
+    signed = {(each.kind, each.key, each.version, each.hash): each.sentence() for each in listed}
+    told: dict[str, list[str]] = {}
+    for pin in dict.fromkeys(pin for version in evidence.record.versions for pin in version.models.pins):
+        offered = f", offered by {pin.workspace}" if pin.workspace else ""
+        lines = [f"version {pin.version}, SHA-256 {pin.hash[:16]}…{offered}"]
+        lines += filter(None, [signed.get((pin.kind, pin.key, pin.version, pin.hash))])
+        told.setdefault(f"{pin.kind} {pin.key}", []).append("\n".join(lines))
+    return _facts(told)
 
 
 def _proof(verdict: Verdict) -> list[str]:

@@ -3,10 +3,12 @@
 from contextlib import suppress
 from uuid import UUID
 
+import msgspec
 from django.db.models import Q
 
 from audit.evidence.bundle import CallList, Evidence
 from audit.evidence.crosscheck import named_calls
+from audit.proposals.stored import sign_offs_of
 from audit.stored_exports import export_of
 from kirto.gate.models import TrailEntry
 from kirto.gate.trail import reading
@@ -33,6 +35,7 @@ def evidence_of(case: UUID) -> Evidence:
     with suppress(ValueError):
         record = Evidence(export, [], None).record
     records = trail_of(case, record)
+    pins = [pin for version in record.versions for pin in version.models.pins] if record else []
     signer = keyring().signer()
     listing = CallList(
         made_at=now(),
@@ -40,6 +43,7 @@ def evidence_of(case: UUID) -> Evidence:
         case=str(case),
         case_head=export.head.hash,
         records=[line.hash for line in records],
+        sign_offs=sign_offs_of(pins) or msgspec.UNSET,
     )
     listing.sign(signer)
     return Evidence(export, records, listing)

@@ -48,7 +48,7 @@ def report_of(proposal: Proposal) -> Report:
 
 
 def sign_offs_of(pins: Iterable[Pin]) -> list[SignOff]:
-    """None, in a workspace that asks for no sign-off, unless one of these versions has one."""
+    """It is empty in a workspace that asks for no sign-off, unless one of these versions has one."""
     found = []
     for pin in dict.fromkeys(pin for pin in pins if not pin.workspace):
         versions = Version.objects.filter(kind=pin.kind, key=pin.key, number=pin.version, source=pin.hash)

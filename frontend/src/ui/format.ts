@@ -35,3 +35,10 @@ export function money(exact: unknown, currency = ""): string {
   const maximumFractionDigits = value < 0.001 ? 6 : value < 1 ? 4 : 2;
   return `${value.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits })} ${currency}`.trim();
 }
+
+/** Every digit, in groups of three. */
+export function exactly(amount: unknown, currency?: string | null): string {
+  const [whole = "", fraction] = String(amount).split(".");
+  const grouped = whole.replace(/\B(?=(\d{3})+$)/g, ",");
+  return `${grouped}${fraction ? `.${fraction.padEnd(2, "0")}` : ""} ${currency ?? ""}`.trim();
+}

@@ -1,5 +1,5 @@
 export { confirm } from "./confirm";
-export { count, duration, humanize, money, plural } from "./format";
+export { count, duration, exactly, humanize, money, plural } from "./format";
 export { DayInput, dayStart } from "./DayInput";
 export { Mark, PersonAvatar } from "./marks";
 export { Page, Section, Stat, useTitle } from "./Page";

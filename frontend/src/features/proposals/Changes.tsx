@@ -1,9 +1,9 @@
-import { Anchor, Stack, Text } from "@mantine/core";
+import { Anchor, Group, Stack, Text } from "@mantine/core";
 import { Suspense } from "react";
 import { Link } from "react-router";
 
 import { useGet } from "../../api/queries";
-import { Loaded, Loading, Section } from "../../ui";
+import { Loaded, Loading, RecallLink, Section } from "../../ui";
 import { DIAGRAMS } from "../diagrams";
 import { TableChanges } from "../dmn";
 import { TYPES } from "../editing";
@@ -39,13 +39,21 @@ function Compared({ file, before, after }: { file: ProposedFile; before: string 
   );
 }
 
-function FileChange({ proposal, file }: { proposal: number; file: ProposedFile }) {
+function FileChange({ proposal, file, published }: { proposal: number; file: ProposedFile; published: boolean }) {
   const [before, after] = [useContent(proposal, file.before), useContent(proposal, file.hash)];
   const standing = file.before ? `compared with version ${file.before_version}` : "new";
-  const open = file.model && (
-    <Anchor component={Link} to={`/models/${file.model}`} size="sm">
-      Open the model
-    </Anchor>
+  const [main] = file.defines;
+  const open = (
+    <Group gap="md">
+      {published && main && (
+        <RecallLink of={{ kind: main.kind, key: main.key, hash: file.hash }}>Recall its cases</RecallLink>
+      )}
+      {file.model && (
+        <Anchor component={Link} to={`/models/${file.model}`} size="xs" underline="always">
+          Open the model
+        </Anchor>
+      )}
+    </Group>
   );
   return (
     <Section
@@ -68,11 +76,11 @@ function FileChange({ proposal, file }: { proposal: number; file: ProposedFile }
   );
 }
 
-export function Changes({ proposal: { id, summary } }: { proposal: Proposal }) {
+export function Changes({ proposal: { id, summary, deployment } }: { proposal: Proposal }) {
   const { act, files, retires, replaces } = summary;
   return (
     <>
-      {files.map((file) => file.changed && <FileChange key={file.name + file.hash} proposal={id} file={file} />)}
+      {files.map((file) => file.changed && <FileChange key={file.name + file.hash} proposal={id} file={file} published={deployment !== null} />)}
       {act?.after && (
         <Section title="Changes">
           <Difference

@@ -5,7 +5,7 @@ import { Link } from "react-router";
 import { api } from "../../api/client";
 import { useAction } from "../../api/queries";
 import { useUser } from "../../api/session";
-import { count, humanize, plural, Section } from "../../ui";
+import { count, exactly, humanize, plural, Section } from "../../ui";
 import { type Outcome, OUTCOMES } from "../backtest";
 import type { Finding, Proposal } from "./types";
 
@@ -18,11 +18,6 @@ type Backtest = Finding<
     totals: Record<string, { before: string; after: string; undetermined: string }>;
   }
 >;
-
-/** Sums come as exact text, which the formatter takes without rounding. */
-const EXACT = new Intl.NumberFormat("en", { maximumFractionDigits: 20 });
-const CENTS = new Intl.NumberFormat("en", { minimumFractionDigits: 2, maximumFractionDigits: 20 });
-const sum = (text = "0") => (text.includes(".") ? CENTS : EXACT).format(text as `${number}`);
 
 function BacktestFinding({
   finding: { counts, figures, running },
@@ -73,7 +68,7 @@ function BacktestFinding({
                 <Table.Td ta="right">{count(cases)}</Table.Td>
                 {stake && (
                   <Table.Td ta="right" fw={620}>
-                    {sum(figures.shifts[key]?.[stake])}
+                    {exactly(figures.shifts[key]?.[stake] ?? 0)}
                   </Table.Td>
                 )}
               </Table.Tr>
@@ -84,8 +79,8 @@ function BacktestFinding({
       {(total || !figures) && (
         <Text size="xs" c="dimmed" px="md" py="sm">
           {total
-            ? `${humanize(stake!)} adds up to ${sum(total.before)} as recorded and to ${sum(total.after)} with this change` +
-              (counts.undetermined ? `, leaving out ${sum(total.undetermined)} in the undetermined cases.` : ".")
+            ? `${humanize(stake!)} adds up to ${exactly(total.before)} as recorded and to ${exactly(total.after)} with this change` +
+              (counts.undetermined ? `, leaving out ${exactly(total.undetermined)} in the undetermined cases.` : ".")
             : "The sums were deleted when one of these cases was erased."}
         </Text>
       )}
@@ -100,12 +95,12 @@ export function Trials({ proposal: { id, status, findings, summary } }: { propos
   const actions = (finding?: Finding) => (
     <Group gap="md">
       {mayRun && !finding?.running && (
-        <Anchor component="button" size="sm" onClick={() => again.mutate()}>
+        <Anchor component="button" size="xs" underline="always" onClick={() => again.mutate()}>
           Run again
         </Anchor>
       )}
       {finding?.link && (
-        <Anchor component={Link} to={finding.link} size="sm">
+        <Anchor component={Link} to={finding.link} size="xs" underline="always">
           See the details
         </Anchor>
       )}

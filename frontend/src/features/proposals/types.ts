@@ -9,6 +9,7 @@ export type ProposedFile = {
   title: string;
   hash: string;
   changed: boolean;
+  defines: Named[];
   before: string | null;
   before_version: number | null;
   model: number | null;

@@ -4,7 +4,7 @@ import { Suspense, useState } from "react";
 import { Link } from "react-router";
 
 import { useGet } from "../../api/queries";
-import { count, dayStart, Empty, Loaded, Loading, Page, plural, Section, Stat, Time, useUrlState } from "../../ui";
+import { count, dayStart, Empty, exactly, Loaded, Loading, Page, plural, Section, Stat, Time, useUrlState } from "../../ui";
 import { CaseStatus, reference } from "../cases";
 import { DecisionView } from "../dmn";
 import { BulkActions } from "../operate";
@@ -17,13 +17,6 @@ const REASONS = {
   altered: "its record does not verify",
   later_release: "recorded by a later release",
 };
-
-/** Every digit, in groups of three. */
-function exactly(amount: unknown, currency: string | null): string {
-  const [whole = "", fraction] = String(amount).split(".");
-  const grouped = whole.replace(/\B(?=(\d{3})+$)/g, ",");
-  return `${grouped}${fraction ? `.${fraction.padEnd(2, "0")}` : ""} ${currency ?? ""}`.trim();
-}
 
 export default function Recall() {
   const [{ kind, key, version, hash, rule, model, gate_rule, definition, state, sum, currency, from, to }] =
