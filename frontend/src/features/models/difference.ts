@@ -14,6 +14,7 @@ type Parts = Map<string, { name: string; settings: Map<string, string>; labels: 
 const DRAWING = /^(BPMNDiagram|CMMNDI|DMNDI|incoming|outgoing)$/;
 /** These have ids of their own, but people think of them as settings of what holds them. */
 const SETTINGS = /EventDefinition$|Expression$|Characteristics$|Entry$|^documentation$|^time/;
+const PLACED = /^(decisionTable|input|output|rule|variable|(information|knowledge|authority)Requirement)$/;
 
 const REFERENCE = /Refs?$|^(default|notBy)$/;
 const GENERATED = /_[01][\da-z]{6}$|[\da-f-]{36}$/i;
@@ -38,17 +39,30 @@ function labelOf(element: Element, byId: Map<string, Element>, deep = true): str
   return GENERATED.test(element.id) ? type : `${type} ${element.id}`;
 }
 
-function elementParts(xml: string): Parts {
+/** A decision's parts get new ids from an editor or a spreadsheet. One whose id the `other` lacks goes by its place. */
+function keyOf(element: Element, other: Set<string>): string {
+  const parent = element.parentElement;
+  if (!parent || !element.namespaceURI?.includes("/spec/DMN/") || !PLACED.test(element.localName)) return element.id;
+  if (other.has(element.id)) return element.id;
+  const twins = [...parent.children].filter((each) => each.localName === element.localName);
+  return `${keyOf(parent, other)} ${element.localName} ${twins.indexOf(element)}`;
+}
+
+function elementParts(xml: string, otherXml: string): Parts {
   const parts: Parts = new Map();
-  const root = new DOMParser().parseFromString(xml, "text/xml").documentElement;
+  const [root, other] = [xml, otherXml].map(
+    (each) => new DOMParser().parseFromString(each, "text/xml").documentElement,
+  );
+  const otherIds = new Set([...other.querySelectorAll("[id]")].map((each) => each.id));
   const byId = new Map([...root.querySelectorAll("[id]")].map((each) => [each.id, each]));
   const labels = new Map([...byId].map(([id, each]) => [id, labelOf(each, byId)]));
   function visit(element: Element, settings: Map<string, string>, path: string) {
     if (DRAWING.test(element.localName)) return;
     const name = element.getAttribute("name");
-    if (element.id && !SETTINGS.test(element.localName)) {
+    const key = keyOf(element, otherIds);
+    if (key && !SETTINGS.test(element.localName)) {
       [settings, path] = [new Map([["type", element.localName]]), ""];
-      parts.set(element.id, { name: labelOf(element, byId), settings, labels });
+      parts.set(key, { name: labelOf(element, byId), settings, labels });
     } else if (/^(extensionElements|taskDefinition|userTask|text)$/.test(element.localName)) {
       // They only hold settings, so their own names would say nothing.
     } else {
@@ -90,8 +104,8 @@ function withLabels(ids: string | undefined, labels: Map<string, string>): strin
 }
 
 export function changesBetween(before: string, after: string): Change[] {
-  const partsOf = after.trimStart().startsWith("<") ? elementParts : settingParts;
-  const [old, now] = [partsOf(before), partsOf(after)];
+  const partsOf: typeof elementParts = after.trimStart().startsWith("<") ? elementParts : settingParts;
+  const [old, now] = [partsOf(before, after), partsOf(after, before)];
   return [...new Set([...now.keys(), ...old.keys()])].flatMap((id): Change[] => {
     const [was, is] = [old.get(id), now.get(id)];
     const isRule = (was ?? is)!.settings.get("type") === "rule";

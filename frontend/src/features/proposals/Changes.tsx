@@ -80,7 +80,12 @@ export function Changes({ proposal: { id, summary, deployment } }: { proposal: P
   const { act, files, retires, replaces } = summary;
   return (
     <>
-      {files.map((file) => file.changed && <FileChange key={file.name + file.hash} proposal={id} file={file} published={deployment !== null} />)}
+      {files.map(
+        (file) =>
+          file.changed && (
+            <FileChange key={file.name + file.hash} proposal={id} file={file} published={deployment !== null} />
+          ),
+      )}
       {act?.after && (
         <Section title="Changes">
           <Difference

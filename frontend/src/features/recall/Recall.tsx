@@ -4,7 +4,20 @@ import { Suspense, useState } from "react";
 import { Link } from "react-router";
 
 import { useGet } from "../../api/queries";
-import { count, dayStart, Empty, exactly, Loaded, Loading, Page, plural, Section, Stat, Time, useUrlState } from "../../ui";
+import {
+  count,
+  dayStart,
+  Empty,
+  exactly,
+  Loaded,
+  Loading,
+  Page,
+  plural,
+  Section,
+  Stat,
+  Time,
+  useUrlState,
+} from "../../ui";
 import { CaseStatus, reference } from "../cases";
 import { DecisionView } from "../dmn";
 import { BulkActions } from "../operate";
