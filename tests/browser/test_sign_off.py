@@ -78,8 +78,6 @@ def test_one_raises_the_limit_another_signs_it_off_and_recalls_its_cases(
         "The process refund uses the decision Refund limit."
     )
     assert serious_findings(bob) == []
-    bob.set_viewport_size({"width": 1440, "height": 1300})
-    bob.screenshot(path="/tmp/wt/shots/proposal-1.png")  # SHOT
     bob.get_by_label("Comment").fill("Agreed with finance.")
     button(bob, "Approve and publish").click()
     expect(region(page, "History")).to_contain_text("bob signed it off")
@@ -91,8 +89,6 @@ def test_one_raises_the_limit_another_signs_it_off_and_recalls_its_cases(
     checked = server.run("kirto", "audit", "proposal", report.value.path())
     assert checked.returncode == 0, checked.stdout + checked.stderr
     assert "Approved by bob" in checked.stdout and "a total amount of 1,070.25" in checked.stdout
-    print(checked.stdout)
-    bob.screenshot(path="/tmp/wt/shots/proposal-2.png")  # SHOT
     bob.get_by_role("link", name="Recall its cases").click()
     expect(region(bob, "Sums")).to_contain_text("4 cases")
     bob.get_by_label("Rule", exact=True).fill("2")
@@ -110,9 +106,6 @@ def test_one_raises_the_limit_another_signs_it_off_and_recalls_its_cases(
         True,
     )
     assert server.api.get("/proposals", params={"view": "waiting"}).json()["results"] == []
-    print(dry.stdout)  # SHOT
-    import shots_proposals
 
-    shots_proposals.more(server, bob, page, tmp_path)  # SHOT
     bob.context.close()
     assert bob.errors == []
