@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Q
 
 from cases import access, clock
-from cases.inbox import approving, form_values, forms, history, verdicts
+from cases.inbox import approving, citations, form_values, forms, history, verdicts
 from cases.inbox.actions import form_of
 from cases.inbox.models import Note
 from cases.inbox.rights import Rights
@@ -15,6 +15,7 @@ from cases.refusals import refusals
 from cases.states import suspended_definitions
 from cases.stepping.transaction import reading
 from kirto.accounts.models import User
+from kirto.engine.citations import Cited
 from kirto.engine.entries import TaskOpened
 from kirto.engine.state import Variables
 from kirto.engine.step import Step
@@ -35,6 +36,7 @@ WITHHELD: dict[str, Any] = {
     "details": None,
     "answer": {},
     "conclusions": [],
+    "citations": [],
     "notes": [],
 }
 
@@ -55,6 +57,7 @@ def describe(task: Task, user: User) -> dict[str, Any]:
         own = opened is not None and opened.purpose == "task"
         question = verdicts.question_of(case, opened, form, clock.now()) if opened and own else None
         rejection = verdicts.standing_rejection(task.case_id, case, opened) if opened and question else None
+        cited = bool(state.nodes[0].read(Cited).answers)
         approves = None
         if opened and opened.approves:
             editable = forms.editable_paths(form, variables, clock.now()) if form else []
@@ -102,6 +105,7 @@ def describe(task: Task, user: User) -> dict[str, Any]:
         "details": plain(opened.details) if opened else None,
         "answer": plain(answer),
         "conclusions": history.conclusions(task.case_id, task) if whole else [],
+        "citations": citations.shown(task, variables, whole) if cited else [],
         "notes": NoteSerializer(list(notes)[::-1], many=True).data,
     }
 

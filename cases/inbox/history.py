@@ -9,6 +9,7 @@ from uuid import UUID
 from cases.models import Task
 from kirto.engine.agent.entries import AgentEnded, AgentStarted
 from kirto.engine.approvals.entries import ApprovalGiven
+from kirto.engine.citations import Citation, CitationsCarried
 from kirto.engine.codec import decode_step
 from kirto.engine.entries import Entry, TaskCompleted, TaskOpened, VariablesSet
 from kirto.engine.inputs import CompleteTask
@@ -95,6 +96,14 @@ def approved_by(task: Task) -> dict[str, Value] | None:
             if isinstance(entry, ApprovalGiven) and entry.task == task.wait:
                 return entry.values
     return None
+
+
+def citations_of(task: Task) -> tuple[Citation, ...]:
+    for link in _links(task.case_id, CitationsCarried):
+        for entry in decode_step(link.body or b"")[1]:
+            if isinstance(entry, CitationsCarried) and entry.task == task.wait:
+                return entry.citations
+    return ()
 
 
 def _settings(case: UUID) -> Iterator[tuple[str, Value, str | None, bool]]:

@@ -74,6 +74,18 @@ class ConclusionSerializer(serializers.Serializer[Any]):
     failure = serializers.CharField(allow_null=True)
 
 
+class CitationSerializer(serializers.Serializer[Any]):
+    field = serializers.CharField(help_text="The path with dots, such as `invoice.lines.0.amount`.")
+    path = serializers.ListField(child=ValueField(), help_text="Names, and a list's rows counted from 0.")
+    value = ValueField(help_text="What the agent answered.")
+    verdict = serializers.CharField(
+        help_text="found, not_found, unchecked (the file or the page is a picture) or uncited."
+    )
+    file = VariablesField(allow_null=True, help_text="The file's value, if you may fetch it.")
+    page = serializers.IntegerField(allow_null=True, help_text="Counted from 1.")
+    words = serializers.CharField(help_text="As the agent quoted them.")
+
+
 class ValuesToApproveSerializer(serializers.Serializer[Any]):
     values = VariablesField(help_text="By the names that `approves` lists.")
     editable = names(help_text="Those that the form can change. They are approved as it leaves them.")
@@ -94,6 +106,7 @@ class TaskDetailSerializer(TaskSerializer):
     details = ValueField(allow_null=True, help_text="What an approval is about.")
     answer = VariablesField(help_text="The variables that the task was completed with.")
     conclusions = ConclusionSerializer(many=True)
+    citations = CitationSerializer(many=True, help_text="Where an agent found the values of the fields.")
     notes = NoteSerializer(many=True, help_text="With the comments and files of the case's other tasks.")
     can = names(help_text="Of complete, claim, release, reassign and comment.")
     on_behalf_of = serializers.CharField(allow_null=True, help_text="Whom you would complete it for.")

@@ -31,6 +31,7 @@ VOCABULARY = (
     "kirto.engine.cmmn.inputs",
     "kirto.engine.dmn.entries",
     "kirto.engine.agent.entries",
+    "kirto.engine.citations",
 )
 
 T = TypeVar("T")

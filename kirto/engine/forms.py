@@ -1,6 +1,7 @@
 """Reading form-js forms. The engine only pins them; the inbox shows them and checks submissions."""
 
 import json
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -33,3 +34,13 @@ def always_takes(parent: dict[str, Any], variable: str) -> bool:
         if field.get("key") == variable and field.get("type") in ("checkbox", "radio", "select"):
             return True
     return False
+
+
+def field_paths(parent: dict[str, Any], prefix: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    """Where the fields keep their values, without the rows of lists."""
+    components = parent.get("components")
+    for field in components if isinstance(components, list) else ():
+        if isinstance(field, dict):
+            name = field.get("path") or field.get("key")
+            path = (*prefix, *str(name).split(".")) if name else prefix
+            yield from [path] if field.get("key") else field_paths(field, path)

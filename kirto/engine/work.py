@@ -12,7 +12,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kirto.engine import assignment, verdicts
+from kirto.engine import assignment, citations, verdicts
 from kirto.engine.approvals.book import Approves
 from kirto.engine.entries import Answer, Fault, JobCreated, TaskOpened, TaskReaddressed
 from kirto.engine.errors import IncidentError
@@ -192,6 +192,7 @@ class HumanWork(Work, frozen=True):
         task = TaskOpened(step.next_id(), node.id, node.element, "work.done", "", self.name)
         task = self.addressed(step, node, task)
         assignment.open_task(step, task)
+        citations.carry(step, node, task)
         if step.has(Change.APPROVALS_ARE_ANSWERED) and not self.contained and node.language == "process":
             verdicts.take_back_approval(step, task)
 

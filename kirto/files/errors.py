@@ -27,3 +27,11 @@ class TooLarge(FileError):
 
 class StoreUnavailable(FileError):
     code = "FILE_STORE_UNAVAILABLE"
+
+
+class Unreadable(FileError):
+    """The bytes are as they were sent, but what they hold cannot be read."""
+
+    def __init__(self, message: str, code: str = "FILE_UNREADABLE") -> None:
+        super().__init__(message)
+        self.code = code

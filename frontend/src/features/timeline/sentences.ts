@@ -300,6 +300,12 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
     "trouble",
     `The conversation did not fit the model, so the agent shortened ${plural(e.positions.length, "old result")}`,
   ],
+  CitationsChecked: (e, c) => {
+    const marked = e.citations.filter(({ verdict }) => verdict !== "found").map(({ path }) => path.join("."));
+    return marked.length
+      ? ["trouble", `${c.name}: Kirto could not find the agent's source for ${brief(marked.join(", "))}`]
+      : ["agent", `${c.name}: Kirto found the cited words of ${plural(e.citations.length, "field")}`];
+  },
   ReplyRefused: (e) => ["trouble", `The agent's reply was not accepted: ${brief(e.reason)}`],
   AgentEnded: (e, c) =>
     e.code
@@ -327,6 +333,7 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
 
   // Another entry of the same step says what these mean.
   VariablesSet: null,
+  CitationsCarried: null,
   NoEntries: null,
   ApprovalGiven: null,
   SetByHand: null,
