@@ -26,6 +26,7 @@ BENCHMARKS = (
     "case_page",
     "plans",
     "backtest",
+    "files",
 )
 RESULTS = ROOT / "benchmarks/results.json"
 

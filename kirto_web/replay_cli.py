@@ -4,10 +4,12 @@ import argparse
 import os
 import sys
 from pathlib import Path
+from typing import IO
 from uuid import UUID
 
 import msgspec
 
+from audit.evidence.file_lines import set_apart
 from audit.replay import replay, replay_file
 from audit.verdicts import Verdict, altered
 from kirto.ledger.export import NotAnExport
@@ -52,18 +54,22 @@ def _replay_case(id: UUID, trusted: Verifier | None, any_build: bool) -> Verdict
         return altered(broken)
 
 
-def _replay_file(content: bytes, trusted: Verifier | None, any_build: bool) -> Verdict:
-    """An evidence file is an export followed by Gate's records, which must verify too."""
-    if b'{"type":"calls"' not in content:
-        return replay_file(content, trusted, any_build)
-    from audit.evidence.bundle import read_evidence
-
+def _replay_file(lines: IO[bytes], trusted: Verifier | None, any_build: bool) -> Verdict:
+    """An evidence file has Gate's records and the case's files after the export. They must verify too."""
     try:
-        evidence = read_evidence(content)
+        content, files = set_apart(lines)
+        if not files and b'{"type":"calls"' not in content:
+            return replay_file(content, trusted, any_build)
+        from audit.evidence.bundle import evidence_in
+
+        evidence = evidence_in(content, files)
         evidence.verify()
     except Broken as broken:
         return altered(broken)
-    return replay(evidence.export, trusted, any_build, evidence.signers())
+    verdict = replay(evidence.export, trusted, any_build, evidence.signers())
+    if files and verdict.matches:
+        verdict.message += f" Files that match their hashes: {len(files)}."
+    return verdict
 
 
 def _cannot(what: object, error: Exception) -> int:
@@ -91,7 +97,8 @@ def _check(record: Path | UUID, trusted: Verifier | None, options: argparse.Name
         if isinstance(record, UUID):
             verdict = _replay_case(record, trusted, options.allow_build_mismatch)
         else:
-            verdict = _replay_file(record.read_bytes(), trusted, options.allow_build_mismatch)
+            with record.open("rb") as lines:
+                verdict = _replay_file(lines, trusted, options.allow_build_mismatch)
     except (OSError, LookupError, NotAnExport) as error:
         return _cannot("--case" if options.case else record, error)
 

@@ -8,6 +8,7 @@ import tempfile
 _folder = tempfile.mkdtemp(prefix="kirto-tests-")
 atexit.register(shutil.rmtree, _folder, ignore_errors=True)
 _OUTSIDE = ("DATABASE_URL", "REDIS_URL", "OPENAI_", "ANTHROPIC_", "OTEL_", "EMAIL_", "KIRTO_GATE_CONFIG")
+_OUTSIDE += ("KIRTO_FILES_URL", "AWS_")
 for _name in [name for name in os.environ if name.startswith(_OUTSIDE)]:
     os.environ.pop(_name, None)
 os.environ["KIRTO_DATA_DIR"] = _folder

@@ -1,16 +1,20 @@
-"""The evidence file: a case's export, then Gate's records of its calls, then Gate's signed list of them.
+"""The evidence file: a case's export, then Gate's records of its calls, the case's files, and a signed list.
 
 Each of Gate's records verifies alone, so the file shows nothing of any other caller. The list names the
-case's head and the hash of each record, so none can be left out or swapped. Nothing here needs Django.
+case's head and the hash of each record and file, so none can be left out or swapped. Nothing here needs
+Django.
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from io import BytesIO
+from typing import IO
 
 import msgspec
 
+from audit.evidence.file_lines import named_in, set_apart
 from audit.evidence.sign_offs import SignOff
 from kirto.gate.trail.calls import Call, calls_in
 from kirto.gate.trail.export import RecordLine, Statement, numbered
@@ -28,6 +32,7 @@ class CallList(Statement, tag="calls", kw_only=True):
     records: list[str]
     # Left out where a workspace has never asked for a sign-off.
     sign_offs: list[SignOff] | msgspec.UnsetType = msgspec.UNSET
+    files: list[str] | msgspec.UnsetType = msgspec.UNSET
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,8 @@ class Evidence:
     export: Export
     records: list[RecordLine]
     listing: CallList | None
+    # By hash, whether the content that is there matches it.
+    files: Mapping[str, bool] = field(default_factory=dict)
 
     @property
     def case(self) -> str:
@@ -54,9 +61,17 @@ class Evidence:
     def calls(self) -> dict[str, Call]:
         return calls_in(self.records)
 
-    def lines(self) -> Iterator[bytes]:
+    @property
+    def listed_files(self) -> list[str]:
+        return (self.listing and self.listing.files) or []
+
+    def lines(self, files: Iterable[bytes] = ()) -> Iterator[bytes]:
+        """`files` are the lines of the listed files."""
         yield from self.export.lines()
-        yield from (line.line() for line in [*self.records, *filter(None, [self.listing])])
+        yield from (line.line() for line in self.records)
+        yield from files
+        if self.listing:
+            yield self.listing.line()
 
     def signers(self) -> list[str]:
         """The ids of the keys that signed any part, the case's first."""
@@ -68,7 +83,7 @@ class Evidence:
         """Raises Broken. Says whether the case was erased."""
         erased = self.export.verify(trusted)
         if self.listing is None:
-            if self.records:
+            if self.records or self.files:
                 raise Broken("the file was cut short: Gate's signed list does not follow its records")
             return erased
         verifier = self.listing.check(trusted, "Gate's list of calls")
@@ -81,14 +96,29 @@ class Evidence:
                 line.check(verifier)
             except (Broken, ValueError) as error:
                 raise Broken(f"Gate's record {number}: {error}") from error
+        self._verify_files()
         return erased
+
+    def _verify_files(self) -> None:
+        if added := self.files.keys() - set(self.listed_files):
+            raise Broken(f"the file {min(added)[:12]} was added: it is not on the signed list")
+        for hash in self.listed_files:
+            if not self.files.get(hash):
+                name = named_in(self.record).get(hash, (hash[:12],))[0]
+                wrong = "was altered: it does not match its SHA-256" if hash in self.files else "is missing"
+                raise Broken(f"the file '{name}' {wrong}")
 
 
 _decode = msgspec.json.Decoder(RecordLine | CallList).decode
 
 
-def read_evidence(content: bytes) -> Evidence:
+def read_evidence(content: bytes | IO[bytes]) -> Evidence:
     """Raises NotAnExport or Broken. `Evidence.verify` checks the signatures."""
+    return evidence_in(*set_apart(BytesIO(content) if isinstance(content, bytes) else content))
+
+
+def evidence_in(content: bytes, files: Mapping[str, bool]) -> Evidence:
+    """Of what `set_apart` gives."""
     border = found.start() if (found := GATES_PART.search(content)) else len(content)
     export, before = read_export(content[:border]), content.count(b"\n", 0, border)
     records: list[RecordLine] = []
@@ -105,4 +135,4 @@ def read_evidence(content: bytes) -> Evidence:
             listing = line
         else:
             records.append(line)
-    return Evidence(export, records, listing)
+    return Evidence(export, records, listing, files)

@@ -13,6 +13,7 @@ from lxml.builder import ElementMaker
 
 from audit.evidence import crosscheck, passed_tasks, writes
 from audit.evidence.bundle import Evidence
+from audit.evidence.file_lines import named_in
 from audit.evidence.timeline import Event, Timeline
 from audit.replay import replay
 from audit.verdicts import Verdict
@@ -56,6 +57,7 @@ def render(evidence: Evidence, verdict: Verdict) -> bytes:
             _summary(_state(record), record.start.workspace, events, calls),
             tag("h2", "What happened"),
             tag("table", tag("tbody", *[_event(event) for event in events])),
+            *_files(evidence),
             tag("h2", "What the case ran on"),
             _versions(evidence),
         ]
@@ -162,6 +164,20 @@ def _summary(status: str, workspace: str | None, events: list[Event], calls: dic
             "Stopped at Gate": refused or "nothing",
         }
     )
+
+
+def _files(evidence: Evidence) -> list[Any]:
+    def row(hash: str, name: str, size: int) -> Any:
+        held = (
+            "The evidence holds it, and it matches."
+            if hash in evidence.files
+            else "The evidence does not hold it."
+        )
+        said = tag("p", f"{size:,} bytes, SHA-256 {hash}. {held}", kind="text")
+        return tag("div", tag("strong", name), said, kind="event")
+
+    rows = [row(hash, *described) for hash, described in named_in(evidence.record).items()]
+    return [tag("h2", "Files"), *rows] if rows else []
 
 
 def _event(event: Event) -> Any:

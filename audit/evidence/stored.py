@@ -1,6 +1,9 @@
 """A stored case's evidence."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from typing import IO
 from uuid import UUID
 
 import msgspec
@@ -8,8 +11,12 @@ from django.db.models import Q
 
 from audit.evidence.bundle import CallList, Evidence
 from audit.evidence.crosscheck import named_calls
+from audit.evidence.file_lines import lines_of, named_in
 from audit.proposals.stored import sign_offs_of
 from audit.stored_exports import export_of
+from cases.stepping.files import held_by
+from kirto.files.errors import Damaged
+from kirto.files.holds import store
 from kirto.gate.models import TrailEntry
 from kirto.gate.trail import reading
 from kirto.gate.trail.export import RecordLine, now
@@ -29,13 +36,15 @@ def trail_of(case: UUID, record: Record | None) -> list[RecordLine]:
 
 
 def evidence_of(case: UUID) -> Evidence:
-    """Raises Broken."""
+    """Without the content of its files. Raises Broken."""
     export, record = export_of(case), None
     # An altered or erased record is still exported, and the check then says what is wrong with it.
     with suppress(ValueError):
         record = Evidence(export, [], None).record
     records = trail_of(case, record)
     pins = [pin for version in record.versions for pin in version.models.pins] if record else []
+    held = set(held_by(case).values_list("blob", flat=True))
+    files = [hash for hash in named_in(record) if hash in held] if record and held else []
     signer = keyring().signer()
     listing = CallList(
         made_at=now(),
@@ -44,6 +53,28 @@ def evidence_of(case: UUID) -> Evidence:
         case_head=export.head.hash,
         records=[line.hash for line in records],
         sign_offs=sign_offs_of(pins) or msgspec.UNSET,
+        files=files or msgspec.UNSET,
     )
     listing.sign(signer)
     return Evidence(export, records, listing)
+
+
+def _sound_files(evidence: Evidence) -> Iterator[tuple[str, IO[bytes]]]:
+    """One that is damaged is left out, and the check then says that it is missing."""
+    for hash in evidence.listed_files:
+        with suppress(Damaged):
+            yield hash, store().open(hash)
+
+
+def whole_lines(evidence: Evidence) -> Iterator[bytes]:
+    """The evidence file. Raises `StoreUnavailable`."""
+    return evidence.lines(line for found in _sound_files(evidence) for line in lines_of(*found))
+
+
+def with_files_checked(evidence: Evidence) -> Evidence:
+    """As if it had been written and read again. Raises `StoreUnavailable`."""
+    sound = {}
+    for hash, content in _sound_files(evidence):
+        content.close()
+        sound[hash] = True
+    return replace(evidence, files=sound)

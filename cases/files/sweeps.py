@@ -1,7 +1,7 @@
 from django.db.models import Exists, OuterRef
 
 from cases.clock import now
-from cases.models import Message
+from cases.models import Case, Message, OutboxItem
 from cases.sweeper import every
 from kirto.files import holds
 from kirto.files.models import Hold
@@ -10,11 +10,15 @@ PAGE = 500
 
 
 def remove_untaken() -> None:
-    """Uploads that no case took, and the files of messages that wait no longer."""
+    """Uploads that no case took, and the files of messages and signals that wait no longer."""
+    erased = Exists(Case.objects.filter(id=OuterRef("case"), erased_at__isnull=False))
     waits = Exists(Message.objects.filter(id=OuterRef("message"), status="waiting"))
+    waits_too = Exists(OutboxItem.objects.filter(id=OuterRef("message")))
     for ended in (
         Hold.objects.filter(expires_at__lt=now()),
-        Hold.objects.filter(~waits, message__isnull=False),
+        # A call may bring a file back after its case was cancelled and erased.
+        Hold.objects.filter(erased, expires_at__isnull=False),
+        Hold.objects.filter(~waits, ~waits_too, message__isnull=False),
     ):
         holds.release(ended.filter(pk__in=list(ended.values_list("pk", flat=True)[:PAGE])))
     holds.collect_released()

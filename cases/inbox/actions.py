@@ -128,6 +128,7 @@ def _accepted(
     variables, form = Variables(tx.state, tx.state.nodes[task.node]), form_of(tx.case, task.form)
     question = verdicts.question_of(tx.case, task, form, now)
     earlier = verdicts.earlier_answer(tx.id, question, dict(variables)) if question else set()
+    whole = may(user, Ability.READ_ALL_CASES) or not is_tasks_only(tx.case.models)
     if form:
         held = {name: value for name, value in variables.items() if name not in earlier}
         beside = {}
@@ -137,10 +138,9 @@ def _accepted(
             _check_verdict(beside)
         own = {name: value for name, value in sent.items() if name not in beside}
         sent = forms.accepted(form, held, own, now, asks=question is not None) | beside
+        answers = forms.picked(own, forms.editable_paths(form, held, now))
         forms.refuse_others_files(
-            user.username,
-            forms.picked(own, forms.editable_paths(form, held, now)),
-            form_values.seen_through(form, held),
+            user.username, answers, held if whole else form_values.seen_through(form, held)
         )
     elif question and not isinstance(sent.get(APPROVED), bool):
         raise ValidationError({APPROVED: forms.UNANSWERED})
@@ -149,7 +149,7 @@ def _accepted(
     if sent.get(APPROVED) is True and (rejection := verdicts.standing_rejection(tx.id, tx.case, task)):
         raise ValidationError({APPROVED: rejection})
     if not form:
-        if is_tasks_only(tx.case.models):
+        if not whole:
             # Or a hash of one of the case's other files would come back as this person's own answer.
             forms.refuse_others_files(user.username, sent, variables.node.variables)
         step, mends = Step(tx.state, tx.case.models, now), may(user, Ability.OVERWRITE_VARIABLES)

@@ -85,6 +85,7 @@ def describe(task: Task, user: User) -> dict[str, Any]:
     if not (whole := access.sees_inside(user, task.case)):
         given = {name: value for name, value in variables.items() if name in local}
         variables = form_values.seen_through(form, variables) if form else given
+        answer = _own_part(task, opened, answer)
     notes = (
         Note.objects.filter(
             Q(task=task) | Q(kind__in=["comment", "file"] if whole else []), task__case=task.case_id
@@ -108,6 +109,16 @@ def describe(task: Task, user: User) -> dict[str, Any]:
         "citations": citations.shown(task, variables, whole) if cited else [],
         "notes": NoteSerializer(list(notes)[::-1], many=True).data,
     }
+
+
+def _own_part(task: Task, opened: TaskOpened | None, answer: dict[str, Value]) -> dict[str, Value]:
+    """A field that sets part of a variable puts all of that variable into the answer."""
+    if not (answer and opened and opened.form and opened.purpose == "task"):
+        return answer
+    with refusals(), reading(task.case_id) as case:
+        form = form_of(case, opened.form) or {}
+    verdict = {name: answer[name] for name in (APPROVED, "reason") if name in answer}
+    return verdict | form_values.seen_through(form, answer)
 
 
 def _abilities(rights: Rights, user: User, suspended: bool, approval: bool) -> dict[str, Any]:

@@ -73,6 +73,7 @@ def _fan_out(signal: items.Broadcast, sender: UUID | None) -> int:
         each.wake_at = at + PATIENCE
         on_commit(partial(deliver_item.send, str(each.id)))
     OutboxItem.objects.bulk_create(rows, batch_size=500)
+    files.hold_for([each.id for each in rows], by, unpack(variables))
     return len(rows)
 
 
@@ -121,7 +122,8 @@ def _carry_out(row: OutboxItem, item: items.Item) -> None:
         # A version published since the signal was sent may no longer begin with it.
         with suppress(WrongStart), starts.refusals_recorded(item.definition, "signal", item.by):
             beginning = starts.Beginning(item.definition, item.element)
-            starts.start(beginning, row.id, variables, item.by, cause=cause)
+            with files.from_message(row.id, variables):
+                starts.start(beginning, row.id, variables, item.by, cause=cause)
     elif isinstance(item, items.Broadcast):
         _fan_out(replace(item, cause=cause), row.case)
     elif isinstance(item, items.Publish):
@@ -142,4 +144,5 @@ def _signal_case(case: UUID, row: UUID, item: items.SignalCase) -> None:
                 signal = DeliverSignal(
                     item.name, unpack(item.variables), item.cause.fault(), at=now(), by=item.by
                 )
-                tx.take(without_verdicts(signal, tx.case, nodes))
+                with files.from_message(row, signal.variables):
+                    tx.take(without_verdicts(signal, tx.case, nodes))

@@ -52,10 +52,12 @@ def now() -> datetime:
 
 
 class Runner:
-    def __init__(self, start: StartCase, sources: Mapping[str, bytes]) -> None:
+    def __init__(
+        self, start: StartCase, sources: Mapping[str, bytes], files: ScratchFiles | None = None
+    ) -> None:
         self.sources = dict(sources)
         self.recording = Recording(self.sources.__getitem__)
-        self.files = ScratchFiles()
+        self.files = files or ScratchFiles()
         self._by = start.by
         # Why the case would be left with nothing to do.
         self._obstacle = "An incident holds the plan up."

@@ -51,15 +51,15 @@ def in_hand(by: str, files: Collection[File]) -> dict[File, str]:
     if user is None:
         return {}
     found = dict.fromkeys(_among(Hold.objects.filter(uploader=by), files), by)
-    for file in set(files) - set(found):
-        named = Hold.objects.filter(blob=file.sha256, blob__size=file.size, name=file.name)
+    for file in _among(Hold.objects.all(), set(files) - set(found)):
+        named = Hold.objects.filter(blob=file.sha256, name=file.name)
         if readable_cases(user).filter(id__in=named.values("case")).exists():
             found[file] = ""
     return found
 
 
 def _among(held: QuerySet[Hold], files: Collection[File]) -> dict[File, str]:
-    rows = held.filter(blob__in={file.sha256 for file in files})
+    rows = held.filter(blob__in={file.sha256 for file in files}).distinct()
     found = {
         (sha256, size): uploader if message else ""
         for sha256, size, uploader, message in rows.values_list("blob", "blob__size", "uploader", "message")
@@ -101,14 +101,15 @@ def give(case: UUID, file: File, uploader: str) -> None:
         oldest.delete()
 
 
-def hold_for_message(message: UUID, by: str, variables: Value) -> None:
-    """A message may wait for longer than an upload is kept. Call it in the transaction that stores it."""
+def hold_for(messages: list[UUID], by: str, variables: Value) -> None:
+    """A message or a signal may outlast the upload or the case. Call it in the transaction that stores it."""
     if not (files := files_in(variables)):
         return
     holds.lock(file.sha256 for file in files)
     Hold.objects.bulk_create(
         Hold(blob_id=file.sha256, name=file.name, message=message, uploader=uploader)
         for file, uploader in in_hand(by, files).items()
+        for message in messages
     )
 
 

@@ -11,8 +11,7 @@ import logging
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from typing import IO
 from uuid import UUID
 
@@ -26,7 +25,7 @@ from kirto.engine.values.files import File
 from kirto.files.errors import StoreUnavailable
 from kirto.files.models import Blob, Hold
 from kirto.files.sources import FileSource
-from kirto.files.stores import Bucket, Folder, Store
+from kirto.files.stores import Store, store_at
 
 # How long bytes wait for a case to take them.
 UNTAKEN_FOR = timedelta(hours=24)
@@ -35,12 +34,7 @@ log = logging.getLogger(__name__)
 
 
 def store() -> Store:
-    return _store(settings.KIRTO_FILES_URL, settings.KIRTO_DATA_DIR)
-
-
-@cache
-def _store(url: str, data: Path) -> Store:
-    return Bucket(url) if url else Folder(data / "files")
+    return store_at(settings.KIRTO_FILES_URL, settings.KIRTO_DATA_DIR)
 
 
 def uploads_of(username: str) -> Q:

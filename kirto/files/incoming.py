@@ -1,6 +1,8 @@
 """A file that is arriving. It goes to a temporary file piece by piece, and is hashed on the way."""
 
+from contextlib import closing
 from hashlib import sha256
+from shutil import copyfileobj
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -39,3 +41,10 @@ class Incoming:
 
     def close(self) -> None:
         self._spool.close()
+
+
+def describe(name: str, content: IO[bytes]) -> File:
+    """What an upload of the content would be."""
+    with closing(Incoming(name)) as incoming:
+        copyfileobj(content, incoming)
+        return incoming.file

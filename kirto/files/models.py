@@ -23,6 +23,7 @@ class Hold(Scoped):
     # One of these three is the holder. `uploader` alone makes it an upload; beside another, it says whose
     # upload the file came from.
     case = models.UUIDField(null=True, db_index=True)
+    # A message, or the outbox item that takes a signal to one case.
     message = models.UUIDField(null=True, db_index=True)
     uploader = models.CharField(max_length=150, default="")
     name = AnyText()

@@ -9,6 +9,7 @@ from typing import IO
 from kirto.engine.values.files import File
 from kirto.files.errors import NotHeld
 from kirto.files.incoming import DEFAULT_LIMIT, Incoming
+from kirto.files.names import name_on_disk
 from kirto.files.stores import Folder
 
 
@@ -48,6 +49,16 @@ class ScratchFiles(FileSource):
     def keep(self, file: File, content: IO[bytes]) -> None:
         self._folder.put(file.sha256, content)
         self.kept[file.sha256] = file
+
+    def write_into(self, folder: Path) -> None:
+        """Copy out what it has kept, for a person to open."""
+        for file in self.kept.values():
+            folder.mkdir(exist_ok=True)
+            with (
+                self.open(file) as content,
+                (folder / name_on_disk(file.name, file.sha256)).open("wb") as copy,
+            ):
+                copyfileobj(content, copy)
 
     def add(self, name: str, content: IO[bytes]) -> File:
         incoming = Incoming(name, limit=self.limit)

@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from hashlib import file_digest
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
@@ -12,6 +12,8 @@ from typing import IO, Any
 from urllib.parse import urlsplit
 
 from kirto.files.errors import Damaged, StoreUnavailable
+
+FOLDER = "files"
 
 
 class Store:
@@ -127,3 +129,9 @@ class Bucket(Store):
             yield
         except (BotoCoreError, ClientError) as error:
             raise StoreUnavailable(f"The bucket of files cannot be used: {error}") from error
+
+
+@cache
+def store_at(url: str, data_folder: Path) -> Store:
+    """`url` is the setting KIRTO_FILES_URL."""
+    return Bucket(url) if url else Folder(data_folder / FOLDER)

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from django.conf import settings
 from django.core.files.uploadhandler import FileUploadHandler
+from django.db.models import Sum
 from django.http.multipartparser import MultiPartParser, MultiPartParserError
 from rest_framework import parsers
 from rest_framework.request import Request
@@ -19,7 +20,10 @@ from kirto.engine.values.files import File
 from kirto.files import holds
 from kirto.files.errors import Damaged, FileError, NotHeld, TooLarge
 from kirto.files.incoming import MAX_NAME, Incoming
+from kirto.files.models import Hold
 
+# One person's uploads that no case has taken may fill as much as this many of the largest files.
+UNTAKEN_FILES = 40
 # What browsers escape in a file's name: a quote and line breaks.
 _ESCAPED = re.compile("%22|%0D|%0A")
 _STATUS = {NotHeld: 404, Damaged: 409, TooLarge: 413}
@@ -90,6 +94,12 @@ def receive(request: Request, uploader: str) -> File:
         raise Problem(400, "The multipart field 'file' must hold a whole file, with its name.")
     if not incoming.size:
         raise Problem(400, f"'{incoming.name}' is empty. Save or download it again, and send that.")
+    waiting = Hold.objects.filter(holds.uploads_of(uploader)).aggregate(size=Sum("blob__size", default=0))
+    if waiting["size"] > UNTAKEN_FILES * settings.KIRTO_MAX_FILE_BYTES:
+        advice = "Use them in a case, or wait until they are removed after a day."
+        raise Problem(
+            409, f"You have {waiting['size'] / 2**20:,.0f} MB of uploads that no case has taken. {advice}"
+        )
     file = incoming.file
     with file_problems():
         holds.keep(file, incoming.content(), uploader=uploader)

@@ -12,6 +12,10 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from kirto.engine.values.files import SHA256
+from kirto.files.errors import Damaged, StoreUnavailable
+from kirto.files.stores import FOLDER as FILES
+from kirto.files.stores import Store, store_at
 from kirto_web import boot
 
 DATABASE, KEYS = "kirto.sqlite3", "keys"
@@ -32,7 +36,7 @@ def _embedded_folder() -> Path:
 
 
 def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="The .tar.gz to write.")]) -> None:
-    """Write the embedded database and the keys to one file. It is safe while the server runs."""
+    """Write the embedded database, the keys and the files to one file. It is safe while the server runs."""
     folder = _embedded_folder()
     if not (folder / DATABASE).exists():
         _refuse(f"There is no database in {folder}. Set KIRTO_DATA_DIR to the server's data folder.")
@@ -46,18 +50,45 @@ def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="The .tar.g
             with tarfile.open(draft, "w:gz", compresslevel=6) as archive:
                 archive.add(copy, DATABASE)
                 archive.add(folder / KEYS, KEYS)
+                _add_files(archive, copy, folder)
             with draft.open("rb") as written:
                 os.fsync(written.fileno())
             draft.replace(file)
-    except (OSError, sqlite3.Error) as error:
+    except (OSError, sqlite3.Error, StoreUnavailable) as error:
         _refuse(f"The backup to {file} failed: {getattr(error, 'strerror', None) or error}")
     print(f"Wrote {file}. It holds the signing and encryption keys, so keep it as you would a password.")
+
+
+def _store(folder: Path) -> Store:
+    return store_at(os.environ.get("KIRTO_FILES_URL", ""), folder)
+
+
+def _held(database: Path) -> set[str]:
+    """A database that has not been migrated yet has its files inside."""
+    with closing(sqlite3.connect(database, timeout=30)) as db:
+        known = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'files_hold'").fetchone()
+        return {hash for (hash,) in db.execute("SELECT blob_id FROM files_hold")} if known else set()
+
+
+def _add_files(archive: tarfile.TarFile, copy: Path, folder: Path) -> None:
+    damaged = {}
+    for hash in sorted(_held(copy)):
+        try:
+            with _store(folder).open(hash) as content:
+                member = tarfile.TarInfo(f"{FILES}/{hash}")
+                member.size, member.mode = os.fstat(content.fileno()).st_size, 0o600
+                archive.addfile(member, content)
+        except Damaged as error:
+            damaged[hash] = error
+    # One that was erased meanwhile is not missed.
+    for hash in sorted(damaged.keys() & _held(folder / DATABASE)) if damaged else ():
+        typer.echo(f"{damaged[hash]} It is not in the backup.", err=True)
 
 
 def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A backup.")]) -> None:
     """Restore a backup into an empty data folder. Outside calls wait until an operator releases them."""
     folder = _embedded_folder()
-    if (folder / DATABASE).exists() or (folder / KEYS).exists():
+    if (folder / DATABASE).exists() or (folder / KEYS).exists() or (folder / FILES).exists():
         _refuse(
             f"{folder} already holds Kirto's data. Move it aside, or set KIRTO_DATA_DIR to an empty folder."
         )
@@ -67,8 +98,9 @@ def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, he
         _unpack(file, Path(scratch))
         os.environ["KIRTO_DATA_DIR"] = scratch
         restored()
-        for name in (KEYS, DATABASE):
-            Path(scratch, name).rename(folder / name)
+        for part in (Path(scratch, name) for name in (FILES, KEYS, DATABASE)):
+            if part.exists():
+                part.rename(folder / part.name)
     print(f"Restored into {folder}.")
 
 
@@ -82,6 +114,13 @@ def _unpack(file: Path, folder: Path) -> None:
                     (folder / path).touch(0o600)
                     with archive.extractfile(member) as source, (folder / path).open("wb") as target:  # type: ignore[union-attr]
                         shutil.copyfileobj(source, target)
+                elif member.isfile() and path.parent == Path(FILES) and SHA256.fullmatch(path.name):
+                    with archive.extractfile(member) as source, tempfile.TemporaryFile(dir=folder) as spool:  # type: ignore[union-attr]
+                        shutil.copyfileobj(source, spool)
+                        spool.seek(0)
+                        _store(folder).put(path.name, spool)
+    except StoreUnavailable as error:
+        _refuse(str(error))
     except (OSError, EOFError, tarfile.TarError, zlib.error) as error:
         _refuse(f"{file} is not a whole backup made by `kirto backup`: {error}")
     if not ((folder / DATABASE).exists() and (folder / KEYS / "master.key").exists()):

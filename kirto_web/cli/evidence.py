@@ -1,4 +1,4 @@
-"""`kirto audit evidence`, `print` and `cross-check`: one case under both records."""
+"""`kirto audit evidence`, `print`, `unpack` and `cross-check`: one case under both records."""
 
 import sys
 from pathlib import Path
@@ -19,21 +19,25 @@ if TYPE_CHECKING:
 def register(audit: typer.Typer) -> None:
     audit.command("evidence")(export)
     audit.command("print")(print_page)
+    audit.command("unpack")(unpack)
     audit.command("cross-check")(cross_check)
 
 
 def export(case: UUID) -> None:
-    """Write a case's record, with its calls from Gate's trail, to standard output."""
+    """Write a case's record, with its files and its calls from Gate's trail, to standard output."""
     from kirto_web import boot
 
     boot.prepare_to_check()
-    from audit.evidence.stored import evidence_of
+    from audit.evidence.stored import evidence_of, whole_lines
+    from kirto.files.errors import StoreUnavailable
     from kirto.ledger.links import Broken
 
     if not boot.enter_workspace_of(case):
         stop(2, f"There is no case {case}.")
     try:
-        sys.stdout.buffer.writelines(evidence_of(case).lines())
+        sys.stdout.buffer.writelines(whole_lines(evidence_of(case)))
+    except StoreUnavailable as error:
+        stop(2, str(error))
     except Broken as broken:
         stop(1, f"The record cannot be exported: {broken}.")
 
@@ -45,7 +49,7 @@ def _verified(file: Path) -> tuple["Evidence", bool]:
 
     try:
         with rereadable(file) as content:
-            evidence = read_evidence(content.read())
+            evidence = read_evidence(content)
         return evidence, evidence.verify()
     except NotAnExport as error:
         stop(2, f"{file}: {error}")
@@ -93,6 +97,40 @@ def print_page(file: Path, jwks: Keys = None, any_signer: AnySigner = False) -> 
         advice = f" {trust.advice(jwks)}" if verdict.outcome == "unknown_signer" else ""
         typer.echo(printable(verdict.message + advice), err=True)
         raise typer.Exit(1)
+
+
+def unpack(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="An evidence file.")],
+    folder: Annotated[Path, typer.Argument(file_okay=False, help="Where its files go.")],
+    jwks: Keys = None,
+    any_signer: AnySigner = False,
+) -> None:
+    """Verify an evidence file, offline, and write the case's files into a folder."""
+    from audit.evidence.file_lines import Piece, named_in, set_apart
+    from kirto.files.names import name_on_disk
+
+    trusted, (evidence, _) = trusted_keys(jwks, any_signer), _verified(file)
+    if trusted and (unknown := trusted.unknown(evidence.signers())):
+        stop(1, f"{file} is signed by key {unknown}, which is not trusted. {trust.advice(jwks)}")
+    names = named_in(evidence.record) if evidence.files else {}
+    paths = {
+        hash: folder / name_on_disk(name, hash) for hash, (name, _) in names.items() if hash in evidence.files
+    }
+
+    def append(piece: Piece) -> None:
+        if path := paths.get(piece.sha256):
+            with path.open("ab") as written:
+                written.write(piece.base64)
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in paths.values():
+            path.write_bytes(b"")
+        with rereadable(file) as lines:
+            set_apart(lines, append)
+    except OSError as error:
+        stop(2, f"Cannot write to {folder}: {error.strerror}.")
+    typer.echo("\n".join(map(str, paths.values())) or "The evidence holds no files.")
 
 
 def cross_check(

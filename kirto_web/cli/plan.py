@@ -48,9 +48,18 @@ def run(
     from cases.plans.bindings import checked_bindings
     from cases.plans.compile.first_input import prepare
     from cases.plans.documents import Invalid
+    from kirto.files.local import resolved
+    from kirto.files.sources import ScratchFiles
 
     files = {"context": context, "plan": plan, "bindings": bindings, "outputs": outputs}
     given = {name: _read(path) for name, path in files.items() if path}
+    scratch = ScratchFiles()
+    # A plan may come from anywhere, so it is never allowed to name a file of this machine.
+    for name, path in (("bindings", bindings), ("outputs", outputs)):
+        try:
+            given |= {name: resolved(given[name], path.parent, scratch.add)} if path else {}
+        except ValueError as error:
+            _refuse(_line(f"{path}: {error}"))
     library = _definitions(bindings, [] if outputs else environment.default_agents())
     try:
         start, made = prepare(
@@ -70,7 +79,7 @@ def run(
     except OSError as error:
         _refuse(f"{out} cannot hold the results: {error.strerror}")
 
-    runner = offline.Runner(start, library.contents | made)
+    runner = offline.Runner(start, library.contents | made, scratch)
     try:
         if outputs is None:
             runner.run(environment.EnvironmentAuthority(_installation()), _ask)
@@ -79,6 +88,7 @@ def run(
     except KeyboardInterrupt:
         runner.stop("The run was interrupted.")
     story = _write(runner, out)
+    scratch.write_into(out / "files")
     _report(story, out)
     raise typer.Exit(0 if story.status == "completed" else 1)
 

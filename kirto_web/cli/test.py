@@ -76,9 +76,11 @@ def _decisions(path: Path) -> Iterator[Outcome]:
 
 def _scenarios(path: Path, exports: "_Exports | None") -> Iterator[Outcome]:
     from kirto.engine.scenarios import ScenarioError, library_for, parse, run
+    from kirto.files.local import with_files
 
     for scenario in parse(path.read_bytes()):
         try:
+            scenario = with_files(scenario, path.parent)
             library, errors = library_for(scenario, path.parent)
         except ScenarioError as error:
             yield scenario.name, str(error)

@@ -7,6 +7,7 @@ from modeler.checker.findings import Finding, Source
 from modeler.checker.shapes import (
     ANY,
     BOOLEAN,
+    FILE,
     MAX_DEPTH,
     NUMBER,
     STRING,
@@ -80,6 +81,8 @@ def _shape(field: Field, locked: bool, depth: int) -> Shape:
             return _choice(field)
         case "checklist" | "taglist":
             return list_of(_choice(field))
+        case "filepicker" if not isinstance(field.get("multiple"), str):
+            return list_of(FILE) if field.get("multiple") is True else FILE
         case "dynamiclist" if depth < MAX_DEPTH:
             return list_of(context(variables_of(field, locked, depth + 1), "maybe"))
     return ANY

@@ -61,6 +61,9 @@ def context(fields: dict[str, Shape], others: Others = "never") -> Shape:
     return Shape("context", fields, others)
 
 
+FILE = context({"name": STRING, "type": STRING, "size": NUMBER, "sha256": STRING})
+
+
 def list_of(item: Shape) -> Shape:
     return Shape("list", item=item)
 

@@ -88,3 +88,8 @@ def agent(name, url, **more):
         "maxIterations": 5,
     }
     return f"{name}.agent.json", json.dumps({"name": name, **fields, **more}).encode()
+
+
+def feel_script(id, result, expression):
+    script = f"<script>{expression}</script>"
+    return f'<scriptTask id="{id}" scriptFormat="feel" kirto:resultVariable="{result}">{script}</scriptTask>'

@@ -1,4 +1,4 @@
-"""Real servers on loopback: Kirto, its workers, PostgreSQL and Redis."""
+"""Real servers on loopback: Kirto, its workers, PostgreSQL, Redis and S3."""
 
 import glob
 import itertools
@@ -254,4 +254,32 @@ class Redis(Process):
     def start(self):
         super().start()
         self.wait_for(lambda: listening(self.port), "Redis")
+        return self
+
+
+class S3(Process):
+    """rclone's S3 server, with one bucket. `env` makes Kirto keep its files there."""
+
+    def __init__(self, folder):
+        self.port, self.bucket = free_port(), Path(folder) / "s3/kirto"
+        self.bucket.mkdir(parents=True)
+        rclone = program("rclone", "rclone (1.65 or later)", "/opt/rclone/bin")
+        command = [rclone, "serve", "s3", self.bucket.parent, "--addr", f"127.0.0.1:{self.port}"]
+        super().__init__(
+            [*command, "--auth-key", "kirto-test,secret-of-a-test", "--config", ""], Path(folder) / "s3.log"
+        )
+        self.env = {
+            "KIRTO_FILES_URL": "s3://kirto/files",
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{self.port}",
+            "AWS_ACCESS_KEY_ID": "kirto-test",
+            "AWS_SECRET_ACCESS_KEY": "secret-of-a-test",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_MAX_ATTEMPTS": "1",
+            "NO_PROXY": "127.0.0.1",
+        }
+
+    def start(self):
+        super().start()
+        self.wait_for(lambda: listening(self.port), "the S3 server")
         return self

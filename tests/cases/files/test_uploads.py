@@ -130,3 +130,12 @@ def test_forms_take_the_files_that_they_ask_for(runtime):
     assert "Upload it again" in bob.complete(bob.task(), 400, photos=[value_of(b"a;b", "a.csv")])["detail"]
     bob.complete(bob.task(), invoice=file, photos=[photo])
     assert (fetch(bob.user, case, file), fetch(ann.user, case, photo)) == (PDF, PNG)
+
+
+def test_one_person_cannot_fill_the_store_with_uploads(runtime, ann, settings):
+    settings.KIRTO_MAX_FILE_BYTES = len(PDF)
+    files = [upload(ann.user) for _ in range(41)]
+    assert "no case has taken" in upload(ann.user, expect=409)["detail"]
+    upload(runtime.admin)
+    ann.start(invoice=files[0])
+    upload(ann.user)
