@@ -7,7 +7,7 @@ export type paths = Record<string, never>;
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
-        Entry: components["schemas"]["ActionHeld"] | components["schemas"]["AgentEnded"] | components["schemas"]["AgentStarted"] | components["schemas"]["ApprovalGiven"] | components["schemas"]["ApprovalLapsed"] | components["schemas"]["ApprovalMoved"] | components["schemas"]["CaseEnded"] | components["schemas"]["CaseFileItemTransitioned"] | components["schemas"]["CaseMigrated"] | components["schemas"]["CaseRequested"] | components["schemas"]["CaseStarted"] | components["schemas"]["CompensationAssigned"] | components["schemas"]["CompensationFinished"] | components["schemas"]["CompensationRecorded"] | components["schemas"]["CompensationStarted"] | components["schemas"]["ConditionAwaited"] | components["schemas"]["ConditionEvaluated"] | components["schemas"]["CriterionSatisfied"] | components["schemas"]["DecisionEvaluated"] | components["schemas"]["DetachedWorkEnded"] | components["schemas"]["DoubtRaised"] | components["schemas"]["ElementActivated"] | components["schemas"]["ElementCompleted"] | components["schemas"]["ElementTerminated"] | components["schemas"]["ErrorThrown"] | components["schemas"]["EscalationThrown"] | components["schemas"]["EventReceived"] | components["schemas"]["FileAttached"] | components["schemas"]["FlowTaken"] | components["schemas"]["IncidentRaised"] | components["schemas"]["IncidentResolved"] | components["schemas"]["InstanceFinished"] | components["schemas"]["InstanceStarted"] | components["schemas"]["ItemPlanned"] | components["schemas"]["ItemTaken"] | components["schemas"]["JobCompleted"] | components["schemas"]["JobCreated"] | components["schemas"]["JobRetried"] | components["schemas"]["LoopStarted"] | components["schemas"]["MessageThrown"] | components["schemas"]["ModelSwitched"] | components["schemas"]["NodeRemoved"] | components["schemas"]["OfferSpent"] | components["schemas"]["OffersClosed"] | components["schemas"]["OffersOpened"] | components["schemas"]["OnPartOccurred"] | components["schemas"]["PlanItemRequired"] | components["schemas"]["PlanItemTransitioned"] | components["schemas"]["PlannerReleased"] | components["schemas"]["ReplyRefused"] | components["schemas"]["ResultsShortened"] | components["schemas"]["ScopeInterrupted"] | components["schemas"]["ScopeResumed"] | components["schemas"]["ScopeSuspended"] | components["schemas"]["SemanticsAdopted"] | components["schemas"]["SetByHand"] | components["schemas"]["SignalThrown"] | components["schemas"]["SubscriptionOpened"] | components["schemas"]["TaskAssigned"] | components["schemas"]["TaskCommented"] | components["schemas"]["TaskCompleted"] | components["schemas"]["TaskFormChanged"] | components["schemas"]["TaskOpened"] | components["schemas"]["TaskPassed"] | components["schemas"]["TaskReaddressed"] | components["schemas"]["TaskRenamed"] | components["schemas"]["TaskSkipped"] | components["schemas"]["TimerCycleSet"] | components["schemas"]["TimerFired"] | components["schemas"]["TimerSet"] | components["schemas"]["TokenArrived"] | components["schemas"]["TokenMoved"] | components["schemas"]["TokensJoined"] | components["schemas"]["ToolAnswered"] | components["schemas"]["ToolRequested"] | components["schemas"]["ToolReviewed"] | components["schemas"]["ToolsDiscovered"] | components["schemas"]["TurnCompleted"] | components["schemas"]["TurnRequested"] | components["schemas"]["TurnReviewed"] | components["schemas"]["VariablesSet"] | components["schemas"]["Wait"] | components["schemas"]["WaitClosed"] | components["schemas"]["WaitWithdrawn"] | components["schemas"]["WorkFailed"] | components["schemas"]["WorkSkipped"] | components["schemas"]["WriteAbandoned"] | components["schemas"]["WriteSettled"];
+        Entry: components["schemas"]["ActionHeld"] | components["schemas"]["AgentEnded"] | components["schemas"]["AgentStarted"] | components["schemas"]["ApprovalGiven"] | components["schemas"]["ApprovalLapsed"] | components["schemas"]["ApprovalMoved"] | components["schemas"]["CaseEnded"] | components["schemas"]["CaseFileItemTransitioned"] | components["schemas"]["CaseMigrated"] | components["schemas"]["CaseRequested"] | components["schemas"]["CaseStarted"] | components["schemas"]["CitationsCarried"] | components["schemas"]["CitationsChecked"] | components["schemas"]["CompensationAssigned"] | components["schemas"]["CompensationFinished"] | components["schemas"]["CompensationRecorded"] | components["schemas"]["CompensationStarted"] | components["schemas"]["ConditionAwaited"] | components["schemas"]["ConditionEvaluated"] | components["schemas"]["CriterionSatisfied"] | components["schemas"]["DecisionEvaluated"] | components["schemas"]["DetachedWorkEnded"] | components["schemas"]["DoubtRaised"] | components["schemas"]["ElementActivated"] | components["schemas"]["ElementCompleted"] | components["schemas"]["ElementTerminated"] | components["schemas"]["ErrorThrown"] | components["schemas"]["EscalationThrown"] | components["schemas"]["EventReceived"] | components["schemas"]["FileAttached"] | components["schemas"]["FlowTaken"] | components["schemas"]["IncidentRaised"] | components["schemas"]["IncidentResolved"] | components["schemas"]["InstanceFinished"] | components["schemas"]["InstanceStarted"] | components["schemas"]["ItemPlanned"] | components["schemas"]["ItemTaken"] | components["schemas"]["JobCompleted"] | components["schemas"]["JobCreated"] | components["schemas"]["JobRetried"] | components["schemas"]["LoopStarted"] | components["schemas"]["MessageThrown"] | components["schemas"]["ModelSwitched"] | components["schemas"]["NodeRemoved"] | components["schemas"]["OfferSpent"] | components["schemas"]["OffersClosed"] | components["schemas"]["OffersOpened"] | components["schemas"]["OnPartOccurred"] | components["schemas"]["PlanItemRequired"] | components["schemas"]["PlanItemTransitioned"] | components["schemas"]["PlannerReleased"] | components["schemas"]["ReplyRefused"] | components["schemas"]["ResultsShortened"] | components["schemas"]["ScopeInterrupted"] | components["schemas"]["ScopeResumed"] | components["schemas"]["ScopeSuspended"] | components["schemas"]["SemanticsAdopted"] | components["schemas"]["SetByHand"] | components["schemas"]["SignalThrown"] | components["schemas"]["SubscriptionOpened"] | components["schemas"]["TaskAssigned"] | components["schemas"]["TaskCommented"] | components["schemas"]["TaskCompleted"] | components["schemas"]["TaskFormChanged"] | components["schemas"]["TaskOpened"] | components["schemas"]["TaskPassed"] | components["schemas"]["TaskReaddressed"] | components["schemas"]["TaskRenamed"] | components["schemas"]["TaskSkipped"] | components["schemas"]["TimerCycleSet"] | components["schemas"]["TimerFired"] | components["schemas"]["TimerSet"] | components["schemas"]["TokenArrived"] | components["schemas"]["TokenMoved"] | components["schemas"]["TokensJoined"] | components["schemas"]["ToolAnswered"] | components["schemas"]["ToolRequested"] | components["schemas"]["ToolReviewed"] | components["schemas"]["ToolsDiscovered"] | components["schemas"]["TurnCompleted"] | components["schemas"]["TurnRequested"] | components["schemas"]["TurnReviewed"] | components["schemas"]["VariablesSet"] | components["schemas"]["Wait"] | components["schemas"]["WaitClosed"] | components["schemas"]["WaitWithdrawn"] | components["schemas"]["WorkFailed"] | components["schemas"]["WorkSkipped"] | components["schemas"]["WriteAbandoned"] | components["schemas"]["WriteSettled"];
         Input: components["schemas"]["AbandonWrite"] | components["schemas"]["AskAgain"] | components["schemas"]["AssignTask"] | components["schemas"]["AttachFile"] | components["schemas"]["CancelCase"] | components["schemas"]["ChangeCaseFile"] | components["schemas"]["CommentOnTask"] | components["schemas"]["CompleteJob"] | components["schemas"]["CompleteTask"] | components["schemas"]["DeliverMessage"] | components["schemas"]["DeliverSignal"] | components["schemas"]["DoubtWrite"] | components["schemas"]["FailJob"] | components["schemas"]["FireTimer"] | components["schemas"]["MigrateCase"] | components["schemas"]["MoveToken"] | components["schemas"]["NarrowTask"] | components["schemas"]["PassTasks"] | components["schemas"]["PlanItem"] | components["schemas"]["ReportEligibility"] | components["schemas"]["ReportLateResult"] | components["schemas"]["ResumeCase"] | components["schemas"]["RetryIncident"] | components["schemas"]["SetVariables"] | components["schemas"]["SettleWrite"] | components["schemas"]["SkipWork"] | components["schemas"]["StartCase"] | components["schemas"]["SuspendCase"] | components["schemas"]["TakeLatest"] | components["schemas"]["ThrowError"] | components["schemas"]["TransitionPlanItem"];
         /** @description With a `doubt`, the write is in doubt already. Without one it is under way. */
         AbandonWrite: {
@@ -244,6 +244,38 @@ export interface components {
             /** @default  */
             why?: string;
         };
+        /** @description `path` leads to `value`: in an answer, or in a task's variables. Rows count from 0 and pages from 1. */
+        Citation: {
+            path: (string | number)[];
+            value: unknown;
+            /** @enum {unknown} */
+            verdict: "found" | "not_found" | "unchecked" | "uncited";
+            /** @default null */
+            file?: components["schemas"]["File"] | null;
+            /** @default null */
+            page?: number | null;
+            /** @default  */
+            words?: string;
+        };
+        /** @description Those of the task's fields, as they stood when it opened. */
+        CitationsCarried: {
+            /** @enum {unknown} */
+            kind: "CitationsCarried";
+            task: number;
+            element: string;
+            citations: components["schemas"]["Citation"][];
+        };
+        /** @description `copies` lead from the answer to variables, and `within` are the nodes around the agent's. */
+        CitationsChecked: {
+            /** @enum {unknown} */
+            kind: "CitationsChecked";
+            node: number;
+            element: string;
+            answer: unknown;
+            citations: components["schemas"]["Citation"][];
+            copies: components["schemas"]["Copy"][];
+            within: number[];
+        };
         CommentOnTask: {
             /** @enum {unknown} */
             kind: "CommentOnTask";
@@ -342,6 +374,11 @@ export interface components {
             element: string;
             expression: string;
             result: boolean;
+        };
+        /** @description What stands at `source` is put at `target`. */
+        Copy: {
+            target: (string | number)[];
+            source: (string | number)[];
         };
         /** @description The criteria in `forget` start afresh. */
         CriterionSatisfied: {
@@ -510,6 +547,12 @@ export interface components {
             message?: string;
             /** @default false */
             business?: boolean;
+        };
+        File: {
+            name: string;
+            type: string;
+            size: number;
+            sha256: string;
         };
         /** @description The record holds the file's hash; its content is kept beside the record. */
         FileAttached: {

@@ -308,7 +308,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** @description The case's record with its calls from Gate's trail, for `kirto audit cross-check`. */
+        /** @description The case's record with its files and its calls from Gate's trail, for `kirto audit cross-check`. */
         get: operations["cases_evidence_retrieve"];
         put?: never;
         post?: never;
@@ -3479,6 +3479,24 @@ export interface components {
             /** @description Whether a model that it uses has unpublished changes. */
             others_changed: boolean;
         };
+        Citation: {
+            /** @description The path with dots, such as `invoice.lines.0.amount`. */
+            field: string;
+            /** @description Names, and a list's rows counted from 0. */
+            path: unknown[];
+            /** @description What the agent answered. */
+            value: unknown;
+            /** @description found, not_found, unchecked (the file or the page is a picture) or uncited. */
+            verdict: string;
+            /** @description The file's value, if you may fetch it. */
+            file: {
+                [key: string]: unknown;
+            } | null;
+            /** @description Counted from 1. */
+            page: number | null;
+            /** @description As the agent quoted them. */
+            words: string;
+        };
         Colleague: {
             username: string;
             name: string;
@@ -5704,6 +5722,8 @@ export interface components {
                 [key: string]: unknown;
             };
             conclusions: components["schemas"]["Conclusion"][];
+            /** @description Where an agent found the values of the fields. */
+            citations: components["schemas"]["Citation"][];
             /** @description With the comments and files of the case's other tasks. */
             notes: components["schemas"]["Note"][];
             /** @description Of complete, claim, release, reassign and comment. */
