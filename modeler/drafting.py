@@ -92,6 +92,12 @@ def follow(file: ModelFile, by: str, replacing: bool) -> Draft:
     return draft
 
 
+def holder_of(file: ModelFile, by: str) -> Draft:
+    """The draft of a file that goes on a share. It is left as it is until the file is live."""
+    known = file.draft or _draft_of_upload(file, replacing=False)
+    return known or create(file.name, as_utf8(file.name, file.content), by)
+
+
 def reachable(draft: Draft, unpublished_only: bool) -> list[Draft]:
     """The draft, then the drafts of all that it refers to, directly or not."""
     published = {Reference(*each[:2]): each[2] for each in _latest_versions()}

@@ -17,6 +17,12 @@ class Deployment(Scoped):
     created_at = models.DateTimeField(auto_now_add=True)
     # The warnings found while publishing, for the publisher. They are not stored.
     problems: tuple[object, ...] = ()
+    # The versions of a share that it made live. They stay with the deployment that made them.
+    promoted: tuple["Version", ...] = ()
+
+    @property
+    def definitions(self) -> list["Version"]:
+        return [*self.versions.all(), *self.promoted]
 
 
 class Draft(Scoped):
@@ -53,6 +59,10 @@ class SavedScenario(Scoped):
     text = models.TextField()
 
 
+# The versions that have never been live for every case.
+ONLY_TRIED = models.Q(deployment__share__status__in=("running", "withdrawn"))
+
+
 class Version(Scoped):
     """One published version of a definition."""
 
@@ -75,9 +85,43 @@ class Version(Scoped):
     def pin(self) -> Pin:
         return Pin(self.kind, self.key, self.number, self.source_id, self.filename)  # type: ignore[arg-type]
 
+    @property
+    def tried(self) -> str | None:
+        """The status of its share, unless it has been live."""
+        share = getattr(self.deployment, "share", None)
+        return share.status if share and share.status != "promoted" else None
+
     def published_with(self) -> "models.QuerySet[Version]":
         """Itself, and whatever else its file defined."""
         return self.deployment.versions.filter(source=self.source_id)
+
+
+class Share(Scoped):
+    """A deployment whose versions only `percent` of new cases get; see `modeler.shares`."""
+
+    STATUSES = ("running", "promoted", "withdrawn")
+
+    deployment = models.OneToOneField(Deployment, models.PROTECT, related_name="share")
+    percent = models.PositiveSmallIntegerField()
+    status = models.CharField(max_length=10, choices=[(each, each) for each in STATUSES], default="running")
+    # The keys of the processes and case models whose starts take part.
+    definitions = models.JSONField()
+    ended_at = models.DateTimeField(null=True)
+    ended_by = models.CharField(max_length=150, blank=True)
+
+    @property
+    def pins(self) -> list[Pin]:
+        return [version.pin for version in self.deployment.versions.order_by("id")]
+
+    @property
+    def versions(self) -> "models.QuerySet[Version]":
+        return self.deployment.versions.exclude(kind="namespace").order_by("id")
+
+    @property
+    def title(self) -> str:
+        """It names each file by its first definition."""
+        first = {version.source_id: version for version in self.versions.reverse()}
+        return ", ".join(f"{each.name or each.key} version {each.number}" for each in reversed(first.values()))
 
 
 class Offer(Scoped):

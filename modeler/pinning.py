@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from secrets import randbelow
+from typing import NamedTuple
 from uuid import uuid4
 
 from django.db import connection
@@ -9,10 +11,10 @@ from django.db.models import QuerySet
 from msgspec.structs import replace
 
 from kirto import workspaces
-from kirto.engine import Definition, Pin, Reference
+from kirto.engine import Definition, Pin, Reference, Refused
 from kirto.engine.documents import Use
 from kirto.engine.models import MissingDefinition, compiled, pin_closure
-from modeler.models import Catalogue, Offer, Source, Version
+from modeler.models import ONLY_TRIED, Catalogue, Offer, Share, Source, Version
 
 STARTABLE = ("process", "case")
 
@@ -77,6 +79,61 @@ def pins_for(
         return _pins_for(_stamp(), key, kind, version, True)
 
 
+class Side(NamedTuple):
+    """What a new case would pin. It has a `share` if it was drawn for one, whichever side it got."""
+
+    definition: Reference
+    pins: tuple[Pin, ...]
+    share: int | None = None
+    on_share: bool = False
+
+
+def sides_for(key: str, kind: str | None, version: int | None) -> list[Side]:
+    """The side that is drawn for a new case, and then the other if a share is running.
+
+    To name the live version, as a start form does, is to name none. Raises `MissingDefinition` or `Refused`.
+    """
+    stamp = _stamp()
+    tried = _tried(stamp, key, kind) if _running_shares(stamp) else None
+    if tried:
+        percent, live, other = tried
+        if version in (None, live.pins[0].version):
+            return [other, live] if randbelow(100) < percent else [live, other]
+        if version == other.pins[0].version:
+            raise Refused(f"version {version} is tried on a share of new cases, so it cannot be asked for")
+    return [Side(*_pins_for(stamp, key, kind, version, False))]
+
+
+def is_current(pin: Pin) -> bool:
+    """Whether it is live, or tried on a running share."""
+    stamp = _stamp()
+    return pin == _usable(stamp).get(pin.reference) or any(pin in pins for *_, pins in _running_shares(stamp))
+
+
+@lru_cache(maxsize=128)
+def _running_shares(stamp: object) -> list[tuple[int, int, list[Pin]]]:
+    return [(share.id, share.percent, share.pins) for share in Share.objects.filter(status="running")]
+
+
+@lru_cache(maxsize=512)
+def _tried(stamp: object, key: str, kind: str | None) -> tuple[int, Side, Side] | None:
+    """The percentage, the live side and the other one, if a running share reaches this definition."""
+    try:
+        root, live = _pins_for(stamp, key, kind, None, False)
+    except MissingDefinition:
+        return None
+    for id, percent, pins in _running_shares(stamp):
+        if (other := _closure(root, _usable(stamp) | {pin.reference: pin for pin in pins})) != live:
+            return percent, Side(root, live, id), Side(root, other, id, on_share=True)
+    return None
+
+
+def _closure(root: Reference, chosen: dict[Reference, Pin]) -> tuple[Pin, ...]:
+    # An agent's allowlist takes in an offered connection only by naming it.
+    connections = [pin for pin in chosen.values() if pin.kind == "connection" and not pin.workspace]
+    return pin_closure(root, chosen.get, source, connections=lambda: connections)
+
+
 def received() -> QuerySet[Offer]:
     """What other workspaces offer to this one."""
     return Offer.everywhere.filter(to=workspaces.current())
@@ -133,7 +190,7 @@ def _pins_for(
 ) -> tuple[Reference, tuple[Pin, ...]]:
     latest = _usable(stamp)
     if retired:
-        earlier = Version.objects.filter(latest=False).order_by("number")
+        earlier = Version.objects.filter(latest=False).exclude(ONLY_TRIED).order_by("number")
         latest = {row.pin.reference: row.pin for row in earlier} | latest
     own = [pin for pin in latest.values() if not pin.workspace]
     kinds = (kind,) if kind else STARTABLE
@@ -143,7 +200,4 @@ def _pins_for(
         root = row.pin if row else None
     if root is None:
         raise UnknownDefinition(key, kind, version)
-    chosen = latest | {root.reference: root}
-    # An agent's allowlist takes in an offered connection only by naming it.
-    connections = [pin for pin in own if pin.kind == "connection"]
-    return root.reference, pin_closure(root.reference, chosen.get, source, connections=lambda: connections)
+    return root.reference, _closure(root.reference, latest | {root.reference: root})

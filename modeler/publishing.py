@@ -23,6 +23,8 @@ from modeler.models import Deployment, Draft, Offer, Source, StartSubscription, 
 from modeler.ownership import Takeover, takeovers
 from modeler.pinning import restamp
 from modeler.proposals import history
+from modeler.shares import lifecycle
+from modeler.shares.obstacles import Change, obstacles
 from modeler.trials.tool_definitions import pin_tools
 
 
@@ -42,14 +44,16 @@ def publish(
     replaces: Sequence[str] = (),
     retires: Sequence[Reference] = (),
     signer: User | None = None,
+    share: int | None = None,
 ) -> Deployment:
     """A definition whose file is unchanged keeps its version. `by` is None for the server's own doing.
 
     `drafts` are those that the files came from, in the same order. `replaces` names the published files whose
     ids these files may take. `retires` are the definitions that no new case may use afterwards.
     Where sign-off is required, a change needs the `signer` of its proposal; see `proposals.proposing.submit`.
+    With `share`, only that percentage of new cases gets the new versions.
     """
-    incoming, problems = checked(files, by, drafts, replaces, retires)
+    incoming, problems = checked(files, by, drafts, replaces, retires, share)
     with transaction.atomic():
         # The administration record's head is the lock that puts deployments in order.
         hashes = {file.name: content_hash(file.content) for file in incoming}
@@ -58,15 +62,18 @@ def publish(
         for reference in dict.fromkeys(retires):
             administration.record("definition.retired", by, definition=str(reference), note=note)
         # Another deployment may have come between.
-        problems += conflicts(incoming, replaces, retires)
+        problems += [*conflicts(incoming, replaces, retires), *obstacles(incoming, replaces, retires, share)]
         _refuse_errors(problems)
         taken = [takeover for takeover in takeovers(incoming) if takeover.is_among(replaces)]
         deployment = Deployment.objects.create(by=administration.name_of(by), note=note)
         for file in incoming:
-            _publish_file(file, deployment, by, signer, [each for each in taken if each.file is file])
+            _publish_file(file, deployment, by, signer, [each for each in taken if each.file is file], bool(share))
         for reference in retires:
             _supersede(reference)
-        if retires or deployment.versions.exists():
+        if share:
+            lifecycle.begin(deployment, share, Change(incoming), by)
+        deployment.promoted = tuple(lifecycle.note_promotions(by))
+        if retires or deployment.definitions:
             if signer is None and sign_off.current().required:
                 name, why = incoming[0].name if incoming else retires[0].key, "a change here needs a sign-off"
                 raise NotPublished([FileProblem(name, "error", None, None, why)])
@@ -83,6 +90,7 @@ def checked(
     drafts: Sequence[Draft],
     replaces: Sequence[str],
     retires: Sequence[Reference],
+    share: int | None,
 ) -> tuple[list[ModelFile], list[FileProblem]]:
     """The files as they would be published, and their warnings. Raises `NotPublished`."""
     incoming, problems = [], []
@@ -92,6 +100,7 @@ def checked(
         problems += unpinned
     problems = [*own_problems(incoming), *data_problems(incoming)[0], *problems]
     _refuse_errors([*problems, *conflicts(incoming, replaces, retires)])
+    _refuse_errors([*problems, *obstacles(incoming, replaces, retires, share)])
     problems += [*approval_warnings(incoming), *address_warnings(incoming)]
     return incoming, problems
 
@@ -102,12 +111,13 @@ def _refuse_errors(problems: list[FileProblem]) -> None:
 
 
 def _publish_file(
-    file: ModelFile, deployment: Deployment, by: User | None, signer: User | None, taken: list[Takeover]
+    file: ModelFile, deployment: Deployment, by: User | None, signer: User | None, taken: list[Takeover], shared: bool
 ) -> None:
     for takeover in taken:
         what, other = str(takeover.reference), takeover.version.filename
         administration.record("definition.replaced", by, definition=what, file=file.name, replaced=other)
-    draft = drafting.follow(file, deployment.by, replacing=bool(taken))
+    name = deployment.by
+    draft = drafting.holder_of(file, name) if shared else drafting.follow(file, name, replacing=bool(taken))
     hash = content_hash(file.content)
     source, _ = Source.objects.get_or_create(hash=hash, defaults={"content": file.content})
     for definition in file.document.definitions:
@@ -120,7 +130,11 @@ def _publish_file(
                 # Whoever signs a proposal off may be the one who can allow its secrets.
                 _pair(definition, signer or by)
             if previous is None or previous.source_id != hash or taken:
-                _add_version(definition, file.name, source, deployment, draft)
+                tried = Version.objects.filter(deployment__share__status="running", source=source)
+                version = tried.filter(kind=reference.kind, key=reference.key).first()
+                version = version or _add_version(definition, file.name, source, deployment, draft)
+                if not shared:
+                    _make_live(version, definition)
         except (secrets.SecretError, TimerError) as error:
             raise NotPublished([FileProblem(file.name, "error", None, None, str(error))]) from error
 
@@ -143,13 +157,12 @@ def _add_version(
     source: Source,
     deployment: Deployment,
     draft: Draft,
-) -> None:
+) -> Version:
     reference = definition.reference
-    _supersede(reference)
     last = Version.objects.filter(kind=reference.kind, key=reference.key).aggregate(last=Max("number"))[
         "last"
     ]
-    version = Version.objects.create(
+    return Version.objects.create(
         kind=reference.kind,
         key=reference.key,
         number=(last or 0) + 1,
@@ -158,7 +171,14 @@ def _add_version(
         source=source,
         deployment=deployment,
         draft=draft,
+        latest=False,
     )
+
+
+def _make_live(version: Version, definition: Definition) -> None:
+    _supersede(definition.reference)
+    version.latest = True
+    version.save(update_fields=["latest"])
     for start in definition.starts:
         subscription = StartSubscription(version=version, element=start.element, trigger=start.trigger)
         if start.trigger in ("message", "signal"):

@@ -12,6 +12,7 @@ from modeler.api import (
     suggestions,
 )
 from modeler.renaming.views import RenamesView, RenameUsesView
+from modeler.shares import views as shares
 
 urlpatterns = [
     path("deployments", deployments.DeploymentsView.as_view()),
@@ -19,6 +20,9 @@ urlpatterns = [
     path("deployments/files", folders.FolderView.as_view()),
     path("deployments/scenarios", folders.ScenarioFilesView.as_view()),
     path("definitions", deployments.DefinitionsView.as_view()),
+    path("shares", shares.SharesView.as_view()),
+    path("shares/<int:id>/promote", shares.PromoteView.as_view()),
+    path("shares/<int:id>/withdraw", shares.WithdrawView.as_view()),
     path("env", environment.EnvironmentView.as_view()),
     path("env/<str:name>", environment.VariableView.as_view()),
     path("offers", offers.OffersView.as_view()),

@@ -48,7 +48,7 @@ AUDITOR_MAY_ALSO = {
 AUDITOR_MAY_NOT = {"GET tasks/<uuid:id>/reassign", "GET workspaces"}
 # The parts of the API that are closed to a participant altogether.
 NOT_FOR_PARTICIPANTS = re.compile(
-    r"users(?!.*/absence)|workspaces|offers|groups|secrets|env|administration|deployments|proposals|models|connect|agents|incidents|batches|holds|jobs"
+    r"users(?!.*/absence)|workspaces|offers|groups|secrets|env|shares|administration|deployments|proposals|models|connect|agents|incidents|batches|holds|jobs"
     r"|messages|signals|migrations|checkpoint|recall|backtests|gate/(?!.*/verdict)|insights(?!.*/elements)"
 )
 

@@ -1,7 +1,7 @@
 """The cases that a figure is about, and the steps of its time axis."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
 from typing import Any
@@ -31,13 +31,15 @@ class Period:
     days: int
     zone: ZoneInfo
     now: datetime
+    # Further columns that its cases must have.
+    only: dict[str, Any] = field(default_factory=dict)
 
     @property
     def since(self) -> datetime:
         return self.now - timedelta(days=self.days)
 
     def of_definition(self, prefix: str = "") -> dict[str, Any]:
-        lookups = {"definition": self.definition, "version": self.version}
+        lookups = {"definition": self.definition, "version": self.version, **self.only}
         return {prefix + name: value for name, value in lookups.items() if value is not None}
 
     def of_cases(self, prefix: str = "") -> dict[str, Any]:
@@ -64,8 +66,8 @@ class Period:
         """Minutes begin together everywhere, and in UTC none of them happens twice."""
         return UTC if self.unit == "minute" else self.zone
 
-    def step_of(self, field: str) -> Trunc:
-        return Trunc(field, self.unit, tzinfo=self._step_zone)
+    def step_of(self, column: str) -> Trunc:
+        return Trunc(column, self.unit, tzinfo=self._step_zone)
 
     def steps(self) -> Iterator[datetime]:
         """The start of each step, in local time as `step_of` gives it, empty steps included."""

@@ -148,3 +148,21 @@ class NamedElementSerializer(Serializer[Any]):
     name = CharField()
     waits = BooleanField(help_text="Whether a case can wait here.")
     enterable = BooleanField(help_text="Whether an operator can move a case here.")
+
+
+class SideSerializer(Serializer[Any]):
+    started = IntegerField()
+    completed = IntegerField()
+    running = IntegerField()
+    mean = FloatField(allow_null=True, help_text="Seconds from start to completion.")
+    with_incidents = IntegerField(help_text="Cases that have had one.")
+    with_tasks = IntegerField(help_text="Cases that have needed a person.")
+    decided = IntegerField(help_text="Approvals that were answered.")
+    rejected = IntegerField()
+    tokens = IntegerField()
+    cost = CostSerializer()
+
+
+class SidesSerializer(Serializer[Any]):
+    live = SideSerializer(help_text="The cases that were drawn for what was live.")
+    tried = SideSerializer(help_text="Those that were drawn for the share's versions.")

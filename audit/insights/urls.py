@@ -11,5 +11,6 @@ urlpatterns = [
     path("insights/<str:key>/tokens", views.TokensView.as_view()),
     path("insights/<str:key>/cost", views.CostView.as_view()),
     path("insights/<str:key>/verdicts", views.VerdictsView.as_view()),
+    path("insights/<str:key>/shares/<int:id>", views.SidesView.as_view()),
     path("insights/<str:key>/elements", views.NamesView.as_view()),
 ]

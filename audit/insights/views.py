@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
+from zoneinfo import ZoneInfo
 
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
@@ -11,10 +12,12 @@ from audit.insights import diagrams, figures, heat_map
 from audit.insights import serializers as shapes
 from audit.insights.cost import cost
 from audit.insights.period import Period
+from audit.insights.sides import side
 from cases import clock
 from kirto.api.paging import listing
 from kirto.api.policy import Ability
 from kirto.api.requests import queried
+from modeler.shares.views import share_at
 
 Handler = TypeVar("Handler", bound=Callable[..., Response])
 
@@ -90,6 +93,15 @@ class VerdictsView(InsightView):
     @_described("How often people say no after an agent's work", listing(shapes.VerdictTallySerializer))
     def get(self, request: Request, key: str) -> Response:
         return _whole(shapes.VerdictTallySerializer, figures.verdicts(self.period(key)))
+
+
+class SidesView(InsightView):
+    @extend_schema(summary="Compare the two sides of a share", responses=shapes.SidesSerializer)
+    def get(self, request: Request, key: str, id: int) -> Response:
+        began, now = share_at(id).deployment.created_at, clock.now()
+        period = Period(key, None, (now - began).days + 2, ZoneInfo("UTC"), now)
+        sides = {"live": side(period, id, False), "tried": side(period, id, True)}
+        return Response(shapes.SidesSerializer(sides).data)
 
 
 class NamesView(InsightView):

@@ -230,7 +230,7 @@ class Cases(APIView):
                 version=body.version,
                 start_event=body.start_event,
                 idempotency_key=idempotency_key(request),
-                admit=partial(start_forms.admitted, user),
+                screen=partial(start_forms.admitted, user),
             )
         return Response(
             shown(Case.objects.get(id=id), user), 201, headers={"Location": f"{request.path}/{id}"}

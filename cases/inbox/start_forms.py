@@ -21,7 +21,7 @@ from kirto.engine.expressions import value_expression
 from kirto.engine.inputs import StartCase
 from kirto.engine.models import Models, Pin, definition_of
 from kirto.engine.values import Value
-from modeler.pinning import called_by_others, latest_pins, pins_for, source
+from modeler.pinning import called_by_others, is_current, latest_pins, pins_for, source
 
 
 def _summary(pin: Pin, definition: Definition) -> dict[str, Any]:
@@ -101,7 +101,7 @@ def admitted(user: User, start: StartCase) -> StartCase:
     models, reference = Models(start.pins, source), start.definition
     definition = models.definition(reference.kind, reference.key)
     _check_way_in(user, definition, start.start_event)
-    if start.pins[0] not in latest_pins(reference.kind):
+    if not is_current(start.pins[0]):
         if not may(user, Ability.START_OLDER_VERSIONS):
             raise Forbidden(f"you can start only the latest version of '{definition.name}'")
         if sign_off.current().required:

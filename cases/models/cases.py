@@ -46,6 +46,9 @@ class Case(Scoped):
     tasks_only = models.BooleanField(db_default=False)
     legal_hold = models.BooleanField(db_default=False)
     erased_at = models.DateTimeField(null=True)
+    # The share that its start was drawn for, and whether it got that share's versions.
+    share = models.BigIntegerField(null=True)
+    on_share = models.BooleanField(db_default=False)
 
     class Meta:
         indexes = [

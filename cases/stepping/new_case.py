@@ -23,7 +23,7 @@ from kirto.engine import Models, Reference, Refused
 from kirto.engine.inputs import StartCase
 from kirto.engine.models import MissingDefinition
 from kirto.engine.values import Value
-from modeler.pinning import pins_for, source
+from modeler.pinning import Side, sides_for, source
 
 # The digests of an Idempotency-Key with its sender, and of what was asked for with it.
 Request = tuple[str, str]
@@ -32,7 +32,7 @@ RETRIES = 5
 
 
 def begin(
-    start: StartCase, parent: UUID | None = None, request: Request | None = None, claim: Claim | None = None
+    start: StartCase, parent: UUID | None = None, request: Request | None = None, claim: Claim | None = None, side: Side | None = None
 ) -> UUID:
     """Store a new case. A second one with the same id, or the same request key, is an `IntegrityError`.
 
@@ -67,6 +67,8 @@ def begin(
             ended_at=None if state.status == "running" else start.at,
             request_key=request_key,
             request_digest=request_digest,
+            share=side.share if side else None,
+            on_share=bool(side and side.on_share),
         )
         if claim:
             claim.write(tx.session, id, running=state.status == "running")
@@ -93,11 +95,14 @@ def start_case(
     idempotency_key: str | None = None,
     id: UUID | None = None,
     admit: Callable[[StartCase], StartCase] = lambda start: start,
+    screen: Callable[[StartCase], StartCase] = lambda start: start,
     inherited: bool = False,
 ) -> UUID:
     """Start a case on the latest published models. One sender's repeated key gives the same case.
 
     `admit` is shown the very pins that the case would get, and may refuse the start or change it.
+    `screen` does so too, and has no effects: it is also shown the other side of a share, because someone
+    whom only one side refused could try again until they got the other.
     `inherited` says that the business key is that of a calling case.
     """
     kind, key = (key.kind, key.key) if isinstance(key, Reference) else (None, key)
@@ -107,20 +112,24 @@ def start_case(
             key, str(version), business_key, start_event, pack(dict(sorted(values.items()))).decode()
         )
 
-    def first_input() -> StartCase:
-        definition, pins = pins_for(key, kind, version)
+    def first_input() -> tuple[StartCase, Side]:
+        side, *others = sides_for(key, kind, version)
+        definition, pins = side.definition, side.pins
         if start_event is not None:
             starts = Models(pins, source).definition(definition.kind, definition.key).starts
             if start_event not in [start.element for start in starts]:
                 raise WrongStart(f"{definition} has no start event '{start_event}'")
         case = str(id or uuid4())
-        return admit(StartCase(case, definition, pins, variables, business_key, start_event, at=now(), by=by))
+        start = StartCase(case, definition, pins, variables, business_key, start_event, at=now(), by=by)
+        for other in others:
+            screen(replace(start, pins=other.pins))
+        return admit(screen(start)), side
 
     def begin_keyed(request: Request | None = None) -> UUID:
-        start = first_input()
+        start, side = first_input()
         latest = None if version is None else latest_of(start.definition)
         start, claim = keyed(start, latest, inherited)
-        return begin(start, request=request, claim=claim)
+        return begin(start, request=request, claim=claim, side=side)
 
     if idempotency_key is None:
         return begin_keyed()
@@ -130,7 +139,7 @@ def start_case(
     except KeyReused:
         # Cases stored in format 1 have the digest of the variables as their start form took them.
         with suppress(Refused, ValidationError, MissingDefinition):
-            if earlier := _started_by((sent, asked(first_input().variables))):
+            if earlier := _started_by((sent, asked(first_input()[0].variables))):
                 return earlier
         raise
 

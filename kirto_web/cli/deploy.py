@@ -71,6 +71,10 @@ def deploy(
         typer.Option(metavar="KIND:ID", help="A published definition to retire with it. Repeat for more."),
     ] = None,
     workspace: WorkspaceOption = None,
+    share: Annotated[
+        int | None,
+        typer.Option(metavar="PERCENT", min=1, max=99, help="Try the new versions on this share of new cases."),
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print what a proposal would say, and change nothing.")
     ] = False,
@@ -86,7 +90,7 @@ def deploy(
     # Scenarios go first, so that a proposal is judged by those that came with it.
     waiting = [] if dry_run else _keep(target, _scenarios(paths))
     status, body = target.deploy(
-        files, note=note, replaces=replaces or [], retires=retires or [], dry_run=dry_run
+        files, note=note, replaces=replaces or [], retires=retires or [], dry_run=dry_run, share=share
     )
     for problem in body.get("problems", ()):
         place = f"{problem['file']}:{problem['line']}" if problem["line"] else problem["file"]
@@ -108,8 +112,9 @@ def deploy(
         _proposed(target, body, emergency)
         return
     published = [each for each in body["definitions"] if each["kind"] != "namespace"]
+    shared = f", on {share}% of new cases" if share else ""
     for definition in published:
-        typer.echo(f"{definition['kind']} {definition['key']}: version {definition['version']}")
+        typer.echo(f"{definition['kind']} {definition['key']}: version {definition['version']}{shared}")
     for name in retires or ():
         typer.echo(f"{name.replace(':', ' ', 1)}: retired")
     if not (published or retires):

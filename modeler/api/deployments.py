@@ -34,6 +34,8 @@ class VersionSerializer(serializers.ModelSerializer[Version]):
     published_at = serializers.DateTimeField(source="deployment.created_at")
     published_by = serializers.CharField(source="deployment.by")
     note = serializers.CharField(source="deployment.note")
+    model = serializers.IntegerField(source="draft_id")
+    tried = serializers.CharField(allow_null=True, help_text="running or withdrawn, if it is only a share's.")
 
     class Meta:
         model = Version
@@ -47,6 +49,8 @@ class VersionSerializer(serializers.ModelSerializer[Version]):
             "published_at",
             "published_by",
             "note",
+            "model",
+            "tried",
         ]
 
 
@@ -78,7 +82,7 @@ class ModelProblemSerializer(serializers.Serializer[Any]):
 
 
 class DeploymentSerializer(serializers.ModelSerializer[Deployment]):
-    definitions = VersionSerializer(many=True, source="versions", help_text="Those that got a new version.")
+    definitions = VersionSerializer(many=True, help_text="Those that got a new version.")
     problems = ModelProblemSerializer(many=True, help_text="Warnings, which did not stop it.")
 
     class Meta:
@@ -91,6 +95,8 @@ class Upload(TypedRequest):
 
 
 REPLACES = "Published files whose ids these may take, by name."
+
+SHARE = "The percentage of new cases that get the new versions, if not all."
 
 RETIRES = "Published definitions to retire, each as KIND:ID."
 
@@ -122,9 +128,10 @@ def published(
     replaces: Sequence[str] = (),
     retires: Sequence[str] = (),
     dry_run: bool = False,
+    share: int | None = None,
 ) -> Response:
     """Publishes, proposes or only examines the files, and answers as a route does."""
-    arguments = files, by, note, drafts, replaces, _retired(retires)
+    arguments = files, by, note, drafts, replaces, _retired(retires), share
     try:
         if dry_run:
             return Response(DryRunSerializer(_dry_run(examine(*arguments))).data)
@@ -153,6 +160,7 @@ class Deploy(Upload):
     note: str = field(default="", allow_blank=True, max_length=2000)
     replaces: list[str] = field(default_factory=list, max_length=1000, help_text=REPLACES)
     retires: list[str] = field(default_factory=list, max_length=1000, help_text=RETIRES)
+    share: int | None = field(default=None, min_value=1, max_value=99, help_text=SHARE)
     dry_run: bool = field(default=False, help_text="Only say what a proposal of these files would say.")
 
 
@@ -174,6 +182,7 @@ class DeploymentsView(APIView):
             upload.replaces,
             upload.retires,
             upload.dry_run,
+            upload.share,
         )
 
 
@@ -205,5 +214,5 @@ class DefinitionsView(APIView):
         wanted = queried(DefinitionFilter, request.query_params)
         latest = Version.objects.filter(latest=True).exclude(kind="namespace")
         latest = latest.filter(kind=wanted.kind) if wanted.kind else latest
-        rows = latest.select_related("deployment").order_by("kind", "key")
+        rows = latest.select_related("deployment__share").order_by("kind", "key")
         return Response({"results": VersionSerializer(rows, many=True).data, "next": None})

@@ -31,7 +31,7 @@ from modeler.api.deployments import (
 from modeler.checking import FileProblem, check
 from modeler.decisions.grid import SheetError, read_grid
 from modeler.files import SUFFIXES, ModelFile, as_utf8
-from modeler.models import Draft, Version
+from modeler.models import ONLY_TRIED, Draft, Version
 from modeler.pinning import source
 from modeler.proposals import history
 from modeler.spreadsheet_import.drawing import draw
@@ -39,10 +39,10 @@ from modeler.spreadsheet_import.reading import TEMPLATE, read_steps
 
 
 def drafts() -> QuerySet[Draft]:
-    own = Version.objects.filter(draft=OuterRef("pk")).exclude(kind="namespace")
+    own = Version.objects.filter(draft=OuterRef("pk")).exclude(kind="namespace").exclude(ONLY_TRIED)
     later = Version.objects.filter(draft=OuterRef("draft"), deployment__gt=OuterRef("deployment"))
     live = Version.objects.filter(kind=OuterRef("kind"), key=OuterRef("key"), latest=True)
-    ended = own.filter(~Exists(later.exclude(kind="namespace")), latest=False)
+    ended = own.filter(~Exists(later.exclude(kind="namespace").exclude(ONLY_TRIED)), latest=False)
     still_live = Prefetch("versions", Version.objects.filter(latest=True).order_by("id"), "live_versions")
     return Draft.objects.prefetch_related(still_live).annotate(
         version=Subquery(own.order_by("-deployment", "id").values("number")[:1]),

@@ -18,6 +18,7 @@ from modeler.api.deployments import (
     PUBLISHED,
     REPLACES,
     RETIRES,
+    SHARE,
     ModelProblemSerializer,
     published,
 )
@@ -38,6 +39,7 @@ class Publish(TypedRequest):
     note: str = field(default="", allow_blank=True, max_length=2000)
     replaces: list[str] = field(default_factory=list, max_length=1000, help_text=REPLACES)
     retires: list[str] = field(default_factory=list, max_length=1000, help_text=RETIRES)
+    share: int | None = field(default=None, min_value=1, max_value=99, help_text=SHARE)
     along: list[Reviewed] = field(
         default_factory=list, max_length=100, help_text="Other drafts to publish in the same deployment."
     )
@@ -90,8 +92,10 @@ def _next_version(draft: Draft) -> int:
     last = Version.objects.filter(kind=kind, key=key).order_by("number").last()
     if last is None:
         return 1
-    unchanged = last.latest and last.draft_id == draft.id and draft.digest == draft.published_digest
-    return last.number if unchanged else last.number + 1
+    live = Version.objects.filter(kind=kind, key=key, latest=True, draft=draft).first()
+    if live and draft.digest == draft.published_digest:
+        return live.number
+    return last.number if last.tried == "running" and last.source_id == draft.digest else last.number + 1
 
 
 class PublishView(APIView):
@@ -134,5 +138,5 @@ class PublishView(APIView):
         together = drafting.published_together(_as_reviewed(id, asked.revision), *along)
         files = [each.file for each in together]
         return published(
-            files, caller(request), token_of(request), asked.note, together, asked.replaces, asked.retires
+            files, caller(request), token_of(request), asked.note, together, asked.replaces, asked.retires, share=asked.share
         )

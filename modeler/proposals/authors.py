@@ -10,7 +10,7 @@ from kirto.accounts.models import ApiToken, User
 from kirto.api.policy import Ability, may, roles_for
 from kirto.engine.models import content_hash
 from modeler.files import ModelFile, as_utf8
-from modeler.models import Draft
+from modeler.models import ONLY_TRIED, Draft, Version
 from modeler.proposals.models import Proposal
 
 RECENT = timedelta(days=7)
@@ -31,6 +31,10 @@ def authors_of(files: Sequence[ModelFile], by: User | None, token: ApiToken | No
         same = Draft.objects.filter(digest=content_hash(as_utf8(file.name, file.content))).defer("content")
         for draft in [*([file.draft] if file.draft else []), *same]:
             names += draft.authors
+        # To promote a version is to publish the work of those who put it on its share.
+        for version in Version.objects.filter(ONLY_TRIED, source=content_hash(file.content)):
+            proposal = Proposal.objects.filter(deployment=version.deployment).first()
+            names += proposal.authors if proposal else [version.deployment.by]
     return list(dict.fromkeys(names))
 
 

@@ -117,6 +117,6 @@ def _make(proposal: Proposal, summary: Summary, signer: User) -> None:
         return
     files, drafts = proposing.contents(summary), proposing.drafts_of(summary)
     proposal.deployment = publish(
-        files, proposer, summary.note, drafts, summary.replaces, proposing.retires(summary), signer=signer
+        files, proposer, summary.note, drafts, summary.replaces, proposing.retires(summary), signer, summary.share
     )
     proposal.save(update_fields=["deployment"])

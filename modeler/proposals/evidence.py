@@ -80,6 +80,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     files: list[ProposedFile] = []
     replaces: list[str] = []
     retires: list[Named] = []
+    # The percentage of new cases that it is for, if not all.
+    share: int | None = None
     act: Act | None = None
     loosenings: list[Loosening] = []
     reached: list[Reached] = []
@@ -166,6 +168,8 @@ def in_words(summary: Summary, findings: Sequence[Finding] = ()) -> list[str]:
 def _changes(summary: Summary) -> Iterator[str]:
     if summary.act:
         yield summary.title
+    if summary.share:
+        yield f"Only {summary.share}% of new cases get these versions."
     for file in summary.files:
         if file.changed:
             yield f"{file.name}: " + (f"follows version {file.before_version}" if file.before else "new")

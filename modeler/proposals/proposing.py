@@ -42,13 +42,16 @@ def examine(
     drafts: Sequence[Draft] = (),
     replaces: Sequence[str] = (),
     retires: Sequence[Reference] = (),
+    share: int | None = None,
 ) -> Examined:
     """What a proposal would say. Nothing is stored. Raises `NotPublished`."""
     base = summarising.base()
-    incoming, problems = checked(files, by, drafts, replaces, retires)
+    incoming, problems = checked(files, by, drafts, replaces, retires, share)
     changes = summarising.changes_in(incoming, replaces, retires)
     outcomes = run_scenarios(incoming) if changes else []
     summary = summarising.summarise(incoming, changes, outcomes, problems, note, replaces)
+    if share:
+        summary = msgspec.structs.replace(summary, share=share, title=f"{summary.title}, on {share}% of new cases")
     return Examined(incoming, problems, changes, outcomes, msgspec.structs.replace(summary, base=base))
 
 
@@ -59,14 +62,15 @@ def submit(
     drafts: Sequence[Draft] = (),
     replaces: Sequence[str] = (),
     retires: Sequence[Reference] = (),
+    share: int | None = None,
     token: ApiToken | None = None,
 ) -> Deployment | Proposal:
     """As `publish`, for whatever a person asks for. Files that change nothing need no sign-off."""
     if sign_off.current().required:
-        examined = examine(files, by, note, drafts, replaces, retires)
+        examined = examine(files, by, note, drafts, replaces, retires, share)
         if examined.changes:
             return _open(examined, by, authors_of(examined.files, by, token))
-    return publish(files, by, note, drafts, replaces, retires)
+    return publish(files, by, note, drafts, replaces, retires, share=share)
 
 
 def propose_act(
@@ -87,7 +91,7 @@ def propose_again(earlier: Proposal, by: User, token: ApiToken | None) -> Propos
     if why := edited(summary):
         raise Problem(409, f"{why} Publish it again from the modeler.")
     examined = examine(
-        contents(summary), by, summary.note, drafts_of(summary), summary.replaces, retires(summary)
+        contents(summary), by, summary.note, drafts_of(summary), summary.replaces, retires(summary), summary.share
     )
     if not examined.changes:
         raise Problem(409, "All of it is published already.")
