@@ -121,7 +121,9 @@ class Share(Scoped):
     def title(self) -> str:
         """It names each file by its first definition."""
         first = {version.source_id: version for version in self.versions.reverse()}
-        return ", ".join(f"{each.name or each.key} version {each.number}" for each in reversed(first.values()))
+        return ", ".join(
+            f"{each.name or each.key} version {each.number}" for each in reversed(first.values())
+        )
 
 
 class Offer(Scoped):

@@ -67,7 +67,9 @@ def publish(
         taken = [takeover for takeover in takeovers(incoming) if takeover.is_among(replaces)]
         deployment = Deployment.objects.create(by=administration.name_of(by), note=note)
         for file in incoming:
-            _publish_file(file, deployment, by, signer, [each for each in taken if each.file is file], bool(share))
+            _publish_file(
+                file, deployment, by, signer, [each for each in taken if each.file is file], bool(share)
+            )
         for reference in retires:
             _supersede(reference)
         if share:
@@ -111,7 +113,12 @@ def _refuse_errors(problems: list[FileProblem]) -> None:
 
 
 def _publish_file(
-    file: ModelFile, deployment: Deployment, by: User | None, signer: User | None, taken: list[Takeover], shared: bool
+    file: ModelFile,
+    deployment: Deployment,
+    by: User | None,
+    signer: User | None,
+    taken: list[Takeover],
+    shared: bool,
 ) -> None:
     for takeover in taken:
         what, other = str(takeover.reference), takeover.version.filename

@@ -32,7 +32,11 @@ RETRIES = 5
 
 
 def begin(
-    start: StartCase, parent: UUID | None = None, request: Request | None = None, claim: Claim | None = None, side: Side | None = None
+    start: StartCase,
+    parent: UUID | None = None,
+    request: Request | None = None,
+    claim: Claim | None = None,
+    side: Side | None = None,
 ) -> UUID:
     """Store a new case. A second one with the same id, or the same request key, is an `IntegrityError`.
 

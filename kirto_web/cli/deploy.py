@@ -73,7 +73,9 @@ def deploy(
     workspace: WorkspaceOption = None,
     share: Annotated[
         int | None,
-        typer.Option(metavar="PERCENT", min=1, max=99, help="Try the new versions on this share of new cases."),
+        typer.Option(
+            metavar="PERCENT", min=1, max=99, help="Try the new versions on this share of new cases."
+        ),
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print what a proposal would say, and change nothing.")

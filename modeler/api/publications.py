@@ -138,5 +138,12 @@ class PublishView(APIView):
         together = drafting.published_together(_as_reviewed(id, asked.revision), *along)
         files = [each.file for each in together]
         return published(
-            files, caller(request), token_of(request), asked.note, together, asked.replaces, asked.retires, share=asked.share
+            files,
+            caller(request),
+            token_of(request),
+            asked.note,
+            together,
+            asked.replaces,
+            asked.retires,
+            share=asked.share,
         )

@@ -117,6 +117,13 @@ def _make(proposal: Proposal, summary: Summary, signer: User) -> None:
         return
     files, drafts = proposing.contents(summary), proposing.drafts_of(summary)
     proposal.deployment = publish(
-        files, proposer, summary.note, drafts, summary.replaces, proposing.retires(summary), signer, summary.share
+        files,
+        proposer,
+        summary.note,
+        drafts,
+        summary.replaces,
+        proposing.retires(summary),
+        signer,
+        summary.share,
     )
     proposal.save(update_fields=["deployment"])

@@ -51,7 +51,9 @@ def examine(
     outcomes = run_scenarios(incoming) if changes else []
     summary = summarising.summarise(incoming, changes, outcomes, problems, note, replaces)
     if share:
-        summary = msgspec.structs.replace(summary, share=share, title=f"{summary.title}, on {share}% of new cases")
+        summary = msgspec.structs.replace(
+            summary, share=share, title=f"{summary.title}, on {share}% of new cases"
+        )
     return Examined(incoming, problems, changes, outcomes, msgspec.structs.replace(summary, base=base))
 
 
@@ -91,7 +93,13 @@ def propose_again(earlier: Proposal, by: User, token: ApiToken | None) -> Propos
     if why := edited(summary):
         raise Problem(409, f"{why} Publish it again from the modeler.")
     examined = examine(
-        contents(summary), by, summary.note, drafts_of(summary), summary.replaces, retires(summary), summary.share
+        contents(summary),
+        by,
+        summary.note,
+        drafts_of(summary),
+        summary.replaces,
+        retires(summary),
+        summary.share,
     )
     if not examined.changes:
         raise Problem(409, "All of it is published already.")

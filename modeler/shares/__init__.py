@@ -4,5 +4,5 @@
             ─▶ withdrawn    at once, since it only leaves what was live
 
 The versions of a running share are not `latest`, so all that does not start a case sees what is live. A start
-draws its side; see `pinning.sides_for`. Both sides must be open to the same starts, or a starter could choose.
+draws its side; see `pinning.sides_for`. Both sides are open to the same starts, or a starter could choose.
 """

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-import msgspec
+from msgspec.structs import replace
 
 from kirto.engine import Definition, Reference
 from kirto.engine.models import content_hash, definition_of
@@ -80,7 +80,10 @@ def _unfit(change: Change, first: ModelFile, removes: bool) -> Iterator[tuple[st
     for name in {file.name for file in change.files.values()} - {
         file.name for reference, file in change.files.items() if reference in reached
     }:
-        yield name, "no live process or case model uses this file, so no case could try it; publish it for all"
+        yield (
+            name,
+            "no live process or case model uses this file, so no case could try it; publish it for all",
+        )
     for reference in started:
         before, after = change.live[reference], change.after[reference]
         forms = [Reference("form", start.form) for start in before.starts if start.form]
@@ -93,14 +96,17 @@ def _unfit(change: Change, first: ModelFile, removes: bool) -> Iterator[tuple[st
 
 def _way_in(definition: Definition) -> object:
     """A timer is compared as it is written."""
-    starts = (msgspec.structs.replace(start, timer=repr(start.timer)) for start in definition.starts)
-    return set(starts), definition.settings
+    starts = {
+        replace(start, timer=start.timer and (start.timer.expression.text, start.timer.zone))
+        for start in definition.starts
+    }
+    return starts, definition.settings
 
 
 def _disturbed(
     share: Share, change: Change, retires: Sequence[Reference], shared: bool
 ) -> Iterator[tuple[str, str]]:
-    """Publishing checks a file against what is live, so it could not vouch for it beside the share's versions."""
+    """Publishing checks a file against what is live, and not against the share's versions."""
     tried = {pin.reference: definition_of(pin, source) for pin in share.pins}
     world = change.after | tried
     imported = {use.target for each in world.values() for use in each.uses}

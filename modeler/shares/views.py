@@ -1,9 +1,12 @@
+from django.db import transaction
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from kirto.accounts import administration
 from kirto.accounts.authentication import caller
 from kirto.accounts.entering import token_of
 from kirto.api.paging import CursorPage
@@ -13,8 +16,6 @@ from kirto.api.requests import TypedRequest, field, queried, validated
 from modeler.api.deployments import PUBLISHED, VersionSerializer, published
 from modeler.models import Share
 from modeler.shares import lifecycle
-
-from django.db.models import QuerySet
 
 
 class ShareSerializer(serializers.ModelSerializer[Share]):
@@ -63,8 +64,11 @@ class PromoteView(APIView):
     abilities = {"POST": Ability.PUBLISH_MODELS}
 
     @extend_schema(request=ShareEnding.serializer, responses=PUBLISHED)
+    @transaction.atomic
     def post(self, request: Request, id: int) -> Response:
         """Publish its files for every new case. Where sign-off is required, it makes a proposal."""
+        # It must not be withdrawn between the look at it and the publication.
+        administration.lock()
         files, asked = lifecycle.files_of(share_at(id)), validated(ShareEnding, request.data)
         return published(files, caller(request), token_of(request), asked.note)
 

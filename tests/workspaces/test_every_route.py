@@ -31,6 +31,8 @@ from kirto.workspaces.rows import Scoped
 from modeler.models import Draft, SavedScenario, Version
 from modeler.proposals.evidence import read_summary
 from modeler.proposals.proposing import submit
+from modeler.publishing import publish
+from modeler.shares import lifecycle
 from tests.support.bpmn import each, flows
 from tests.support.diagrams import connection, service
 from tests.support.dmn import MINIMAL
@@ -180,6 +182,10 @@ def things(runtime, finance, hr):
             **dict.fromkeys(("key", "username", "groups name", "secrets name", "env name"), MARK),
         }
         assert Draft.objects.count() == 3
+        filename, content = version.draft.file
+        share = publish([(filename, content + b"\n")], None, share=1).share
+        lifecycle.withdraw(share, owner.user, MARK)
+        ids |= dict.fromkeys(("shares id", "insights id"), share.id)
         sign_off.change(None, True)
         proposal = submit([connection(MARK, "http://127.0.0.1:10")], owner.user, MARK)
         sign_off.change(None, False)

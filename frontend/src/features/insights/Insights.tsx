@@ -9,6 +9,7 @@ import { Duration, Incidents, Volume } from "./charts";
 import { percent, type Scope, useFigure } from "./figures";
 import { HeatMap } from "./HeatMap";
 import { Cost, Tokens, Verdicts, Waiting } from "./rankings";
+import { LatestShare } from "./Shares";
 
 const PERIODS = [
   { value: "1", label: "Day" },
@@ -124,6 +125,7 @@ function Figures({ scope }: { scope: Scope }) {
   const cost = useFigure<Schemas["Cost"]>(scope, "cost").data;
   return (
     <>
+      <LatestShare scope={scope} />
       <SimpleGrid cols={{ base: 2, md: 5 }}>
         <Stat
           label="Cases started"

@@ -6,7 +6,7 @@ export type Scope = { definition: string; days: number; version?: number };
 
 const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 /** These read many rows, so they are fetched on a clock and not on every change to a case. */
-const REFRESH_MS = 15_000;
+export const REFRESH_MS = 15_000;
 
 export function useFigure<T>({ definition, days, version }: Scope, figure: string) {
   return useQuery({

@@ -13,6 +13,7 @@ import type { Draft, Focus } from "../editing";
 import { AlongDraft } from "./AlongDraft";
 import { Difference } from "./Difference";
 import { MendedAgent } from "./MendedAgent";
+import { ShareInput } from "./OnShare";
 import { Problems } from "./Problems";
 import { ReplacedFile } from "./ReplacedFile";
 import { referenceTo } from "./Retire";
@@ -30,11 +31,12 @@ function useTicks<T>() {
 export function Publish({ draft: { model, content, saving }, onClose, onPublished, onPick }: Props) {
   const [note, setNote] = useState("");
   const [{ signOff }, navigate] = [useUser(), useNavigate()];
-  const latest = useVersions(model.id).data?.results[0];
+  const latest = useVersions(model.id).data?.results.find(({ tried }) => !tried);
   const published = useVersionContent(model.id, latest);
   const [agreed, agree] = useTicks<number>();
   const [added, add] = useTicks<number>();
   const [without, leaveOut] = useTicks<number>();
+  const [share, setShare] = useState<number>();
   const [kept, keep] = useTicks<string>();
   const path = `/models/${model.id}/publish`;
   const preview = useQuery({
@@ -64,6 +66,7 @@ export function Publish({ draft: { model, content, saving }, onClose, onPublishe
     revision: model.revision,
     note,
     retires,
+    share,
     replaces: others.filter(({ id }) => agreed.includes(id)).map(({ name }) => name),
     along: together.map(({ id, revision }) => ({ id, revision })),
   };
@@ -174,6 +177,7 @@ export function Publish({ draft: { model, content, saving }, onClose, onPublishe
           <Text size="sm">Published with it, since it needs them: {needed.map((each) => each.name).join(", ")}.</Text>
         )}
         {latest && <BacktestOffer model={model} along={together.map(({ id }) => id)} ready={ready} />}
+        {latest && <ShareInput value={share} onChange={setShare} />}
         <TextInput
           label="Note"
           placeholder="What changed, and why"

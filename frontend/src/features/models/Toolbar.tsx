@@ -9,6 +9,7 @@ import { confirm, diagramAsSvg, download, plural, TabLinks } from "../../ui";
 import { DIAGRAMS } from "../diagrams";
 import { type Draft, type Focus, keyOf, type Model, useLibrary } from "../editing";
 import classes from "./ModelPage.module.css";
+import { OnShare } from "./OnShare";
 import { Problems } from "./Problems";
 import { useRetire } from "./Retire";
 import { SavingState } from "./SavingState";
@@ -110,6 +111,7 @@ export function Toolbar({ draft, view, onPublish, onPick }: Props) {
           {model.name}
         </Title>
         <Standing model={model} />
+        <OnShare model={model.id} />
       </Group>
       <TabLinks
         label="View"

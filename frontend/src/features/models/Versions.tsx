@@ -74,6 +74,7 @@ function History({ draft: { model, content }, onRestore, versions }: Props & { v
             label={`Version ${numberOf(version)}`}
             description={
               <>
+                {version.tried && <div>{version.tried === "running" ? "Being tried" : "Tried and withdrawn"}</div>}
                 {version.note && <div>{version.note}</div>}
                 <Time value={version.published_at} /> by {version.published_by}
               </>
