@@ -67,9 +67,10 @@ class PromoteView(APIView):
     @transaction.atomic
     def post(self, request: Request, id: int) -> Response:
         """Publish its files for every new case. Where sign-off is required, it makes a proposal."""
+        asked = validated(ShareEnding, request.data)
         # It must not be withdrawn between the look at it and the publication.
         administration.lock()
-        files, asked = lifecycle.files_of(share_at(id)), validated(ShareEnding, request.data)
+        files = lifecycle.files_of(share_at(id))
         return published(files, caller(request), token_of(request), asked.note)
 
 
@@ -79,6 +80,6 @@ class WithdrawView(APIView):
     @extend_schema(request=ShareEnding.serializer, responses=ShareSerializer)
     def post(self, request: Request, id: int) -> Response:
         """No new case gets its versions any more. Those that have them go on."""
-        share = share_at(id)
-        lifecycle.withdraw(share, caller(request), validated(ShareEnding, request.data).note)
+        asked, share = validated(ShareEnding, request.data), share_at(id)
+        lifecycle.withdraw(share, caller(request), asked.note)
         return Response(ShareSerializer(share).data)

@@ -141,7 +141,7 @@ def test_what_one_side_refuses_is_refused_on_both(runtime):
     runtime.publish(fee(1), process_file("decide", DECIDE))
     pat, body = add_user("pat", ["participant"]), {"definition": "p", "variables": {"approved": True}}
     runtime.post("cases", body, user=pat)
-    on_share(runtime, process_file("a", user_task("a", approves="amount")))
+    on_share(runtime, process_file("a", user_task("a")))
     for _ in range(2):
         runtime.post("cases", body, user=pat, expect=403)
 

@@ -119,7 +119,8 @@ function Ending({ share }: { share: Share }) {
   const askToPromote = () =>
     confirm({
       title: `Promote ${share.title}?`,
-      consequence: "Every new case gets it, after a sign-off if this workspace asks for one. Running cases keep theirs.",
+      consequence:
+        "Every new case gets it, after a sign-off if this workspace asks for one. Running cases keep theirs.",
       action: "Promote",
       onConfirm: () => promote.mutate(),
     });

@@ -13,7 +13,9 @@ export function ShareInput({ value, onChange }: { value?: number; onChange: (per
   return (
     <NativeSelect
       label="Who gets it"
-      description={value && "Each start is drawn by lot. Insights compares the two sides, and promotes or withdraws it."}
+      description={
+        value && "Each start is drawn by lot. Insights compares the two sides, and promotes or withdraws it."
+      }
       inputWrapperOrder={["label", "input", "description"]}
       data={AUDIENCES}
       value={value ?? ""}
