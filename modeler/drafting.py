@@ -124,10 +124,15 @@ def published_together(*drafts: Draft) -> list[Draft]:
 
 
 def changed_with(*drafts: Draft) -> list[Draft]:
-    """The other published drafts that Play would use with these, and that have unpublished changes."""
+    """The other published drafts that Play would use with these, and that have unpublished changes.
+
+    One that is being tried on a share is left out, since to publish it would be to promote it.
+    """
     together = published_together(*drafts)
+    tried = set(Version.objects.filter(deployment__share__status="running").values_list("draft", flat=True))
     played = dict.fromkeys(each for draft in drafts for each in reachable(draft, unpublished_only=False))
-    return [each for each in played if each not in together and each.digest != each.published_digest]
+    changed = (each for each in played if each.digest != each.published_digest)
+    return [each for each in changed if each not in together and each.id not in tried]
 
 
 def _latest_versions() -> list[tuple[Any, ...]]:

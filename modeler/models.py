@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.db import models
 
 from kirto.engine import Pin
@@ -91,6 +93,13 @@ class Version(Scoped):
         share = getattr(self.deployment, "share", None)
         return share.status if share and share.status != "promoted" else None
 
+    def deployment_at(self, time: datetime) -> Deployment:
+        """The one by which a case that pinned it at that time got it."""
+        share: Share | None = getattr(self.deployment, "share", None)
+        if share and share.promotion and share.ended_at and share.ended_at <= time:
+            return share.promotion
+        return self.deployment
+
     def published_with(self) -> "models.QuerySet[Version]":
         """Itself, and whatever else its file defined."""
         return self.deployment.versions.filter(source=self.source_id)
@@ -106,6 +115,7 @@ class Share(Scoped):
     status = models.CharField(max_length=10, choices=[(each, each) for each in STATUSES], default="running")
     # The keys of the processes and case models whose starts take part.
     definitions = models.JSONField()
+    promotion = models.ForeignKey(Deployment, models.PROTECT, null=True, related_name="+")
     ended_at = models.DateTimeField(null=True)
     ended_by = models.CharField(max_length=150, blank=True)
 

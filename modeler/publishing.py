@@ -74,7 +74,7 @@ def publish(
             _supersede(reference)
         if share:
             lifecycle.begin(deployment, share, Change(incoming), by)
-        deployment.promoted = tuple(lifecycle.note_promotions(by))
+        deployment.promoted = tuple(lifecycle.note_promotions(deployment, by))
         if retires or deployment.definitions:
             if signer is None and sign_off.current().required:
                 name, why = incoming[0].name if incoming else retires[0].key, "a change here needs a sign-off"

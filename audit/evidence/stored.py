@@ -21,7 +21,7 @@ from kirto.gate.models import TrailEntry
 from kirto.gate.trail import reading
 from kirto.gate.trail.export import RecordLine, now
 from kirto.ledger.store.chains import keyring
-from kirto.record.reading import Record
+from kirto.record.reading import PINNING, Record
 
 
 def trail_of(case: UUID, record: Record | None) -> list[RecordLine]:
@@ -42,7 +42,8 @@ def evidence_of(case: UUID) -> Evidence:
     with suppress(ValueError):
         record = Evidence(export, [], None).record
     records = trail_of(case, record)
-    pins = [pin for version in record.versions for pin in version.models.pins] if record else []
+    pinning = (step for step in (record.steps if record else ()) if isinstance(step.input, PINNING))
+    pins = [(pin, step.time) for step in pinning for pin in step.names.models.pins]
     held = set(held_by(case).values_list("blob", flat=True))
     files = [hash for hash in named_in(record) if hash in held] if record and held else []
     signer = keyring().signer()

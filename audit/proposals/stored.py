@@ -1,6 +1,7 @@
 """A stored proposal's report, and the sign-offs of the versions that a case ran on."""
 
 from collections.abc import Iterable
+from datetime import datetime
 
 import msgspec
 
@@ -47,15 +48,22 @@ def report_of(proposal: Proposal) -> Report:
     return report
 
 
-def sign_offs_of(pins: Iterable[Pin]) -> list[SignOff]:
-    """It is empty in a workspace that asks for no sign-off, unless one of these versions has one."""
+def sign_offs_of(pins: Iterable[tuple[Pin, datetime]]) -> list[SignOff]:
+    """Each pin comes with the time at which the case got it.
+
+    It is empty in a workspace that asks for no sign-off, unless one of these versions has one.
+    """
+    first: dict[Pin, datetime] = {}
+    for pin, time in pins:
+        first.setdefault(pin, time)
     found = []
-    for pin in dict.fromkeys(pin for pin in pins if not pin.workspace):
+    for pin in (pin for pin in first if not pin.workspace):
         versions = Version.objects.filter(kind=pin.kind, key=pin.key, number=pin.version, source=pin.hash)
         if version := versions.select_related("deployment").first():
-            proposal = Proposal.objects.filter(deployment=version.deployment).first()
+            deployment = version.deployment_at(first[pin])
+            proposal = Proposal.objects.filter(deployment=deployment).first()
             acts = _acts(proposal) if proposal else []
-            facts = acts[0].change["facts"] if acts else {"authors": [version.deployment.by]}
+            facts = acts[0].change["facts"] if acts else {"authors": [deployment.by]}
             told = [_told(each) for each in acts[1:]]
             id, evidence = facts.get("proposal"), facts.get("evidence")
             found.append(

@@ -24,11 +24,12 @@ def begin(deployment: Deployment, percent: int, change: Change, by: User | None)
     _record(share, "share.started", by)
 
 
-def note_promotions(by: User | None) -> Iterator[Version]:
+def note_promotions(deployment: Deployment, by: User | None) -> Iterator[Version]:
     """For the end of a deployment. Gives the versions that it has made live."""
     for share in Share.objects.filter(status="running"):
         versions = list(share.versions)
         if all(each.latest for each in versions):
+            share.promotion = deployment
             _end(share, "promoted", by)
             yield from versions
 

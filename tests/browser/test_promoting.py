@@ -2,13 +2,12 @@
 
 from playwright.sync_api import expect
 
-from tests.support.browser import button, closed, dialog, region, serious_findings, sign_in
+from tests.support.browser import button, closed, dialog, region, serious_findings, sign_in, timeline
 from tests.support.diagrams import connection, process, request
 from tests.support.far_ends import FarEnd
 
 
 def test_an_address_is_set_in_the_browser_and_a_change_is_tried_and_promoted(page, server):
-    page.set_default_timeout(15000)  # TMP
     with FarEnd() as depot:
         server.api.put("/secrets/depot-key", json={"value": "hush-hush"}).raise_for_status()
         book = request("book", connection="depot", path="/slots")
@@ -28,15 +27,14 @@ def test_an_address_is_set_in_the_browser_and_a_change_is_tried_and_promoted(pag
         button(page, "Set the variable").click()
         closed(page)
         expect(row).to_contain_text(f"The secret depot-key may not go to {depot.url}")
-        page.screenshot(path="/tmp/wt/shots/env.png")  # TMP
         assert serious_findings(page) == []
         row.get_by_role("button", name="Allow").click()
         expect(row).not_to_contain_text("may not go")
         server.api.post(f"/incidents/{incident['id']}/retry", json={"why": "Set."}).raise_for_status()
         server.case_when(case, lambda found: found["status"] == "completed")
         page.goto(f"{server.url}/cases/{case}")
-        page.wait_for_timeout(1500)
-        page.screenshot(path="/tmp/wt/shots/sent.png")  # TMP
+        timeline(page).get_by_text("Book succeeded").click()
+        expect(page.get_by_text("Sent to", exact=True).locator("..")).to_contain_text(depot.url)
 
         listed = server.api.get("/definitions").json()["results"]
         page.goto(f"{server.url}/models/{next(each['model'] for each in listed if each['key'] == 'depot')}")
@@ -44,12 +42,9 @@ def test_an_address_is_set_in_the_browser_and_a_change_is_tried_and_promoted(pag
         page.get_by_label("Endpoint", exact=True).fill("${env.DEPOT}/v2")
         button(page, "Publish").click()
         dialog(page).get_by_label("Who gets it").select_option("50")
-        page.wait_for_timeout(1500)
-        page.screenshot(path="/tmp/wt/shots/share-publish.png")  # TMP
         button(page, "Publish version 2").click()
         badge = page.get_by_role("link", name="Version 2 on 50%")
         expect(badge).to_be_visible()
-        page.screenshot(path="/tmp/wt/shots/share-badge.png")  # TMP
         for id in [server.start_case("slot") for _ in range(6)]:
             server.case_when(id, lambda found: found["status"] == "completed")
         tried = sum(each.target == "/v2/slots" for each in depot.received)
@@ -58,7 +53,6 @@ def test_an_address_is_set_in_the_browser_and_a_change_is_tried_and_promoted(pag
         sides = region(page, "Being tried on 50% of new cases")
         started = sides.get_by_role("row").filter(has_text="Cases started").get_by_role("cell")
         expect(started).to_have_text(["Cases started", str(6 - tried), str(tried)])
-        page.screenshot(path="/tmp/wt/shots/share.png")  # TMP
         assert serious_findings(page) == []
         button(sides, "Promote").click()
         button(dialog(page), "Promote").click()

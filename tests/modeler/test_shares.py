@@ -4,6 +4,7 @@ from itertools import cycle
 
 import pytest
 
+from audit.evidence.stored import evidence_of
 from cases.models import Case
 from kirto.accounts import sign_off, workspaces
 from kirto.accounts.people import add_user
@@ -146,6 +147,15 @@ def test_what_one_side_refuses_is_refused_on_both(runtime):
         runtime.post("cases", body, user=pat, expect=403)
 
 
+def test_publishing_another_model_does_not_offer_to_take_a_tried_draft_along(runtime):
+    runtime.publish(fee(1), process_file("decide", DECIDE))
+    table, process = (Version.objects.get(key=key).draft for key in ("fee", "p"))
+    saved = runtime.request("PUT", f"models/{table.id}", {"content": fee(2)[1].decode(), "revision": 1})
+    runtime.post(f"models/{table.id}/publish", {"revision": saved["revision"], "share": 10})
+    assert runtime.get(f"models/{process.id}/publish")["changed"] == []
+    assert runtime.get(f"models/{table.id}/publish")["version"] == 2
+
+
 def test_what_cannot_go_on_a_share_or_beside_one_is_refused_with_the_reason(runtime):
     other = process_file("a", user_task("a", form="note"), key="other")
     runtime.publish(fee(1), form_file("note"), form_file("unused"), process_file("decide", DECIDE), other)
@@ -191,7 +201,7 @@ def test_with_sign_off_the_share_and_its_promotion_are_each_a_proposal(runtime, 
     post(ann, f"shares/{id}/withdraw", 200)
     assert "withdrawn from its share" in post(bob, f"proposals/{promotion['id']}/approve", 409)["detail"]
 
-    id = tried(500)
+    id, drawn = tried(500), runtime.start("p", amount=1)
     with pytest.raises(NotPublished, match="needs a sign-off"):
         runtime.publish(limited(500))
     promotion = post(cy, f"shares/{id}/promote", 202)
@@ -199,3 +209,7 @@ def test_with_sign_off_the_share_and_its_promotion_are_each_a_proposal(runtime, 
     assert "one of its authors" in post(ann, f"proposals/{promotion['id']}/approve", 403)["detail"]
     post(bob, f"proposals/{promotion['id']}/approve", 200)
     assert (Version.objects.get(latest=True).number, Share.objects.get(id=id).status) == (3, "promoted")
+    runtime.wait(minutes=10)
+    later = runtime.start("p", amount=1)
+    named = [evidence_of(case).listing.sign_offs[0].proposal for case in (drawn, later)]
+    assert named == [Share.objects.get(id=id).deployment.proposal.id, promotion["id"]]

@@ -119,9 +119,10 @@ function Ending({ share }: { share: Share }) {
   const askToPromote = () =>
     confirm({
       title: `Promote ${share.title}?`,
-      consequence:
-        "Every new case gets it, after a sign-off if this workspace asks for one. Running cases keep theirs.",
-      action: "Promote",
+      consequence: user.signOff
+        ? "Every new case gets it once another modeler has signed that off."
+        : "Every new case gets it. Running cases keep their versions.",
+      action: user.signOff ? "Propose to promote" : "Promote",
       onConfirm: () => promote.mutate(),
     });
   return (

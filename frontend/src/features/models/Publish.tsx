@@ -75,7 +75,7 @@ export function Publish({ draft: { model, content, saving }, onClose, onPublishe
     quiet: true,
     onSuccess: (made) => {
       if ("status" in made) return void navigate(`/proposals/${made.id}`);
-      showDone(`${model.name} is published`);
+      showDone(`${model.name} is published${share ? ` for ${share}% of new cases` : ""}`);
       onPublished();
     },
   });
@@ -190,7 +190,7 @@ export function Publish({ draft: { model, content, saving }, onClose, onPublishe
           <Text size="xs" c="dimmed">
             {signOff
               ? "Nothing changes until another modeler signs it off. The proposal comes with a back-test."
-              : "New cases use the new version. Running cases keep theirs."}
+              : `${share ? `${share}% of new` : "New"} cases use the new version. Running cases keep theirs.`}
           </Text>
           <Button
             color={failing ? "red" : undefined}
