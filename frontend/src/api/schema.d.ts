@@ -1608,6 +1608,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/insights/{key}/shares/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Compare the two sides of a share */
+        get: operations["insights_shares_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/insights/{key}/tokens": {
         parameters: {
             query?: never;
@@ -2667,6 +2684,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/shares": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The versions that are or were tried on a share of new cases, newest first. */
+        get: operations["shares_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/shares/{id}/promote": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Publish its files for every new case. Where sign-off is required, it makes a proposal. */
+        post: operations["shares_promote_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/shares/{id}/withdraw": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description No new case gets its versions any more. Those that have them go on. */
+        post: operations["shares_withdraw_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/signals": {
         parameters: {
             query?: never;
@@ -3696,6 +3764,8 @@ export interface components {
             replaces?: string[];
             /** @description Published definitions to retire, each as KIND:ID. */
             retires?: string[];
+            /** @description The percentage of new cases that get the new versions, if not all. */
+            share?: number;
             /**
              * @description Only say what a proposal of these files would say.
              * @default false
@@ -4910,6 +4980,11 @@ export interface components {
             /** Format: uri */
             next: string | null;
         };
+        PaginatedShareList: {
+            results: components["schemas"]["Share"][];
+            /** Format: uri */
+            next: string | null;
+        };
         PaginatedTaskList: {
             results: components["schemas"]["Task"][];
             /** Format: uri */
@@ -5264,6 +5339,8 @@ export interface components {
             replaces?: string[];
             /** @description Published definitions to retire, each as KIND:ID. */
             retires?: string[];
+            /** @description The percentage of new cases that get the new versions, if not all. */
+            share?: number;
             /** @description Other drafts to publish in the same deployment. */
             along?: components["schemas"]["ReviewedRequest"][];
         };
@@ -5455,7 +5532,7 @@ export interface components {
             workspace: string | null;
             /** @description Those that they may enter. */
             workspaces: string[];
-            abilities: ("SIGN_IN" | "MANAGE_OWN_ACCOUNT" | "NAME_DEPUTIES" | "READ_CASES" | "READ_ALL_CASES" | "START_CASES" | "START_WHATEVER_GROUP" | "BYPASS_START_FORMS" | "CHOOSE_START_EVENTS" | "START_OLDER_VERSIONS" | "START_PLANS" | "UPLOAD_FILES" | "EVALUATE_DECISIONS" | "READ_TASKS" | "READ_ALL_TASKS" | "WORK_ON_TASKS" | "MANAGE_ALL_TASKS" | "ANSWER_WITHOUT_APPROVERS" | "WORK_ON_PLAN_ITEMS" | "ACT_IN_ANY_CASE_ROLE" | "OVERWRITE_VARIABLES" | "OPERATE_CASES" | "READ_INCIDENTS" | "READ_BATCHES" | "READ_STOP_SWITCHES" | "SET_STOP_SWITCHES" | "READ_MESSAGES" | "READ_ALL_MESSAGES" | "SEND_MESSAGES" | "WORK_ON_JOBS" | "READ_INSIGHTS" | "READ_METRICS" | "READ_DEFINITIONS" | "READ_MODELS" | "CHECK_MODELS" | "EDIT_MODELS" | "TRY_MODELS" | "PUBLISH_MODELS" | "SIGN_OFF" | "COMMENT_ON_PROPOSALS" | "WITHDRAW_PROPOSALS" | "PUBLISH_IN_EMERGENCY" | "READ_OFFERS" | "MAKE_OFFERS" | "SET_PLAN_BINDINGS" | "READ_BACKTESTS" | "RUN_BACKTESTS" | "ASK_WHAT_IF" | "TAKE_CHECKPOINTS" | "PLACE_LEGAL_HOLDS" | "LIFT_LEGAL_HOLDS" | "ERASE_CASES" | "READ_GATE" | "EXPORT_GATE_TRAIL" | "MANAGE_GATE_KEYS" | "READ_PEOPLE" | "MANAGE_PEOPLE" | "LIST_SECRETS" | "MANAGE_SECRETS" | "READ_ENVIRONMENT" | "SET_ENVIRONMENT" | "READ_ADMINISTRATION_RECORD" | "MANAGE_INSTALLATION")[];
+            abilities: ("SIGN_IN" | "MANAGE_OWN_ACCOUNT" | "NAME_DEPUTIES" | "READ_CASES" | "READ_ALL_CASES" | "START_CASES" | "START_WHATEVER_GROUP" | "BYPASS_START_FORMS" | "CHOOSE_START_EVENTS" | "START_OLDER_VERSIONS" | "START_PLANS" | "UPLOAD_FILES" | "EVALUATE_DECISIONS" | "READ_TASKS" | "READ_ALL_TASKS" | "WORK_ON_TASKS" | "MANAGE_ALL_TASKS" | "ANSWER_WITHOUT_APPROVERS" | "WORK_ON_PLAN_ITEMS" | "ACT_IN_ANY_CASE_ROLE" | "OVERWRITE_VARIABLES" | "OPERATE_CASES" | "READ_INCIDENTS" | "READ_BATCHES" | "READ_STOP_SWITCHES" | "SET_STOP_SWITCHES" | "READ_MESSAGES" | "READ_ALL_MESSAGES" | "SEND_MESSAGES" | "WORK_ON_JOBS" | "READ_INSIGHTS" | "READ_METRICS" | "READ_DEFINITIONS" | "READ_MODELS" | "CHECK_MODELS" | "EDIT_MODELS" | "TRY_MODELS" | "PUBLISH_MODELS" | "SIGN_OFF" | "COMMENT_ON_PROPOSALS" | "WITHDRAW_PROPOSALS" | "PUBLISH_IN_EMERGENCY" | "WITHDRAW_SHARES" | "READ_OFFERS" | "MAKE_OFFERS" | "SET_PLAN_BINDINGS" | "READ_BACKTESTS" | "RUN_BACKTESTS" | "ASK_WHAT_IF" | "TAKE_CHECKPOINTS" | "PLACE_LEGAL_HOLDS" | "LIFT_LEGAL_HOLDS" | "ERASE_CASES" | "READ_GATE" | "EXPORT_GATE_TRAIL" | "MANAGE_GATE_KEYS" | "READ_PEOPLE" | "MANAGE_PEOPLE" | "LIST_SECRETS" | "MANAGE_SECRETS" | "READ_ENVIRONMENT" | "SET_ENVIRONMENT" | "READ_ADMINISTRATION_RECORD" | "MANAGE_INSTALLATION")[];
             /** @description Whether publishing there makes a proposal. */
             sign_off: boolean;
             sso_label: string | null;
@@ -5470,6 +5547,32 @@ export interface components {
              */
             passkey_step: "show" | "enrol" | null;
         };
+        Share: {
+            readonly id: number;
+            readonly percent: number;
+            /**
+             * @description * `running` - running
+             *     * `promoted` - promoted
+             *     * `withdrawn` - withdrawn
+             * @enum {string}
+             */
+            readonly status: "running" | "promoted" | "withdrawn";
+            /** Format: date-time */
+            readonly ended_at: string | null;
+            readonly ended_by: string;
+            title: string;
+            by: string;
+            note: string;
+            /** Format: date-time */
+            started_at: string;
+            versions: components["schemas"]["Version"][];
+            /** @description Whose starts take part. */
+            definitions: string[];
+        };
+        ShareEndingRequest: {
+            /** @default  */
+            note?: string;
+        };
         SheetColumn: {
             name: string;
             /**
@@ -5481,6 +5584,31 @@ export interface components {
              */
             role: "input" | "output" | "note" | "skip";
             type: string;
+        };
+        Side: {
+            started: number;
+            completed: number;
+            running: number;
+            /**
+             * Format: double
+             * @description Seconds from start to completion.
+             */
+            mean: number | null;
+            /** @description Cases that have had one. */
+            with_incidents: number;
+            /** @description Cases that have needed a person. */
+            with_tasks: number;
+            /** @description Approvals that were answered. */
+            decided: number;
+            rejected: number;
+            tokens: number;
+            cost: components["schemas"]["Cost"];
+        };
+        Sides: {
+            /** @description The cases that were drawn for what was live. */
+            live: components["schemas"]["Side"];
+            /** @description Those that were drawn for the share's versions. */
+            tried: components["schemas"]["Side"];
         };
         SignInLink: {
             url: string;
@@ -5870,6 +5998,9 @@ export interface components {
             published_at: string;
             published_by: string;
             note: string;
+            model: number;
+            /** @description running or withdrawn, if it is only a share's. */
+            tried: string | null;
         };
         VersionListing: {
             results: components["schemas"]["Version"][];
@@ -8506,6 +8637,28 @@ export interface operations {
             };
         };
     };
+    insights_shares_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sides"];
+                };
+            };
+        };
+    };
     insights_tokens_retrieve: {
         parameters: {
             query?: {
@@ -10312,6 +10465,94 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+        };
+    };
+    shares_list: {
+        parameters: {
+            query?: {
+                /** @description The pagination cursor value. */
+                cursor?: string;
+                /** @description Number of results to return per page. */
+                limit?: number;
+                /**
+                 * @description * `running` - running
+                 *     * `promoted` - promoted
+                 *     * `withdrawn` - withdrawn
+                 */
+                status?: "running" | "promoted" | "withdrawn";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PaginatedShareList"];
+                };
+            };
+        };
+    };
+    shares_promote_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ShareEndingRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Deployment"];
+                };
+            };
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Proposal"];
+                };
+            };
+        };
+    };
+    shares_withdraw_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ShareEndingRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Share"];
+                };
             };
         };
     };
