@@ -2,6 +2,7 @@ from django.urls import path
 
 from audit import direct_callers, views
 from audit.recall.views import RecallView
+from audit.gate_rules.views import PastCallsView
 
 urlpatterns = [
     path("cases/<uuid:id>/links", views.LinksView.as_view()),
@@ -13,4 +14,5 @@ urlpatterns = [
     path("recall", RecallView.as_view()),
     path("checkpoint", views.CheckpointView.as_view()),
     path("gate/direct-callers", direct_callers.DirectCallersView.as_view()),
+    path("models/<int:id>/past-calls", PastCallsView.as_view()),
 ]

@@ -17,6 +17,7 @@ SUFFIXES = {
     "form": ".form",
     "agent": ".agent.json",
     "connection": ".connection.json",
+    "gate": ".gate.yaml",
 }
 
 

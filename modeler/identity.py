@@ -10,7 +10,7 @@ from django.utils.text import slugify
 from lxml import etree
 
 from kirto.api.problems import Problem
-from kirto.engine import read_document
+from kirto.engine import read_document, yaml
 from kirto.engine.values import dumps, loads
 from kirto.engine.xml import Element, parse
 from modeler.files import defined_in
@@ -55,6 +55,8 @@ def with_own_ids(draft: Draft, name: str = "") -> bytes:
     keys, new = [key for _, key in defines], dict[str, str]()
     shared = [key for key in keys if key in taken]
     taken |= set(keys)
+    if draft.type == "gate":
+        return _named(draft.file[1], free_key(name or shared[0], taken)) if shared else draft.file[1]
     if draft.type not in ("bpmn", "cmmn", "dmn"):
         fields = loads(draft.file[1])
         assert isinstance(fields, dict)
@@ -76,6 +78,19 @@ def with_own_ids(draft: Draft, name: str = "") -> bytes:
             element.set("id", new[key])
     _follow(root, new)
     return etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True)
+
+
+def _named(content: bytes, name: str) -> bytes:
+    """A YAML file with this `name`, and its comments and layout as they were."""
+    text = content.decode()
+    root = yaml.read(text).root
+    assert root is not None
+    if old := next((value for key, value in root.value if key.value == "name"), None):
+        start, end = old.start_mark.index, old.end_mark.index
+        return f"{text[:start]}{'' if old.value else ' '}{name}{text[end:]}".encode()
+    start = root.start_mark.index + bool(root.flow_style)
+    between = ", " if root.flow_style else "\n" + " " * root.start_mark.column
+    return f"{text[:start]}name: {name}{between}{text[start:]}".encode()
 
 
 def _follow(root: Element, new: dict[str, str]) -> None:

@@ -3,7 +3,7 @@
 Every publication, return to an old version and retirement goes through `publish`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from django.db import transaction
 from django.db.models import Max
@@ -26,6 +26,9 @@ from modeler.proposals import history
 from modeler.shares import lifecycle
 from modeler.shares.obstacles import Change, obstacles
 from modeler.trials.tool_definitions import pin_tools
+
+# Each is called in the transaction of a publication, once the latest versions have changed.
+FOLLOWERS: list[Callable[[], None]] = []
 
 
 class NotPublished(Exception):
@@ -80,6 +83,8 @@ def publish(
                 name, why = incoming[0].name if incoming else retires[0].key, "a change here needs a sign-off"
                 raise NotPublished([FileProblem(name, "error", None, None, why)])
             history.void_all(signer or by)
+        for follow in FOLLOWERS:
+            follow()
         restamp([workspaces.current(), *Offer.objects.values_list("to", flat=True)])
         notices.announce("models")
     deployment.problems = tuple(problems)

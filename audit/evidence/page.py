@@ -212,6 +212,8 @@ def _verdict(call: Call) -> str:
     deciding = settled if settled and settled.reason else decided
     words = "refused" if decided.reason else "allowed, then stopped" if call.reason else "allowed"
     words += f" under {deciding.rule}" if deciding.rule else ""
+    versions = {each.name: f"{each.name} version {each.version}" for each in decided.rule_files}
+    words += f" of {versions.pop(deciding.rule_file)}" if deciding.rule_file in versions else ""
     words += f" [{', '.join(deciding.controls)}]" if deciding.controls else ""
     words += f" with {deciding.reason}, “{deciding.message}”" if deciding.reason else ""
     for finding in (*decided.findings, *(settled.findings if settled else ())):
@@ -219,7 +221,9 @@ def _verdict(call: Call) -> str:
             done = "rewritten" if finding.action == "rewrite" else "flagged"
             controls = f" [{', '.join(finding.controls)}]" if finding.controls else ""
             words += f"; {finding.kind} {done} in the {finding.direction} by {finding.guardrail}{controls}"
-    return words
+    for shadow in decided.shadows:
+        words += f"; in shadow, {shadow.rule} would {shadow.action} it"
+    return words + (f"; in force: {', '.join(versions.values())}" if versions else "")
 
 
 def _trail(calls: list[Call]) -> Any:

@@ -88,7 +88,11 @@ def _headers(given: Inputs) -> dict[bytes, bytes]:
     return headers
 
 
-def _content(body: Value, media_type: str) -> bytes:
+def usual_media_type(body: Value) -> str:
+    return "text/plain; charset=utf-8" if isinstance(body, str) else "application/json"
+
+
+def content_of(body: Value, media_type: str) -> bytes:
     if media_type.startswith(FORM) and isinstance(body, Mapping):
         return _pairs(body).encode()
     return body.encode() if isinstance(body, str) else dumps(body)
@@ -106,7 +110,7 @@ async def run(call: Call, wire: Wire) -> Value:
     body, content = call.inputs.get("body"), None
     async with wire.client() as client:
         if body is not None:
-            usual = "text/plain; charset=utf-8" if isinstance(body, str) else "application/json"
+            usual = usual_media_type(body)
             media_type = headers.setdefault(
                 b"content-type", client.headers.get("content-type", usual).encode()
             )
@@ -114,7 +118,7 @@ async def run(call: Call, wire: Wire) -> Value:
                 with_boundary, content = styles.multipart(body, {})
                 headers[b"content-type"] = with_boundary.encode()
             else:
-                content = _content(body, media_type.decode())
+                content = content_of(body, media_type.decode())
         request = client.build_request(method, url, headers=list(headers.items()), content=content)
         response = await client.send(request, stream=True)
         for _ in range(MAX_REDIRECTS):

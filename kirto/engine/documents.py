@@ -8,8 +8,8 @@ from msgspec import Struct
 
 MAX_FILE_BYTES = 20 * 1024 * 1024
 
-# A namespace is a DMN file as other DMN files import it.
-Kind = Literal["process", "case", "decision", "form", "agent", "connection", "namespace"]
+# A namespace is a DMN file as other DMN files import it. No case pins a file of Gate's rules.
+Kind = Literal["process", "case", "decision", "form", "agent", "connection", "namespace", "gate"]
 
 # Named, not imported, so that a record pays only for the languages it uses.
 READERS = {
@@ -24,6 +24,8 @@ READERS = {
     ".agent.json": "kirto.engine.agent:read_agent",
     ".connection.json": "kirto.engine.agent:read_connection",
 }
+# For files that the packages above the engine read. These readers take the file's name before its content.
+ADDED_READERS: dict[str, str] = {}
 
 
 class Problem(Struct, frozen=True):
@@ -106,7 +108,7 @@ class Document(Struct, frozen=True):
 
 
 def suffix_of(filename: str) -> str | None:
-    return next((suffix for suffix in READERS if filename.lower().endswith(suffix)), None)
+    return next((suffix for suffix in (*READERS, *ADDED_READERS) if filename.lower().endswith(suffix)), None)
 
 
 def read_document(filename: str, content: bytes) -> Document:
@@ -114,10 +116,11 @@ def read_document(filename: str, content: bytes) -> Document:
     try:
         suffix = suffix_of(filename)
         if suffix is None:
-            raise Unreadable(f"expected a file ending in one of {', '.join(READERS)}; found '{filename}'")
+            known = ", ".join((*READERS, *ADDED_READERS))
+            raise Unreadable(f"expected a file ending in one of {known}; found '{filename}'")
         if len(content) > MAX_FILE_BYTES:
             raise Unreadable("the file is larger than the limit of 20 MB")
-        read: Callable[[bytes], Document] = resolve_name(READERS[suffix])
-        return read(content)
+        read: Callable[..., Document] = resolve_name(READERS.get(suffix) or ADDED_READERS[suffix])
+        return read(content) if suffix in READERS else read(filename, content)
     except Unreadable as error:
         return Document(problems=(Problem("error", None, error.line, str(error)),), read=False)

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from kirto.engine.documents import Definition, Document, Kind, Reference, Use, read_document, suffix_of
+from kirto.engine.documents import Definition, Document, Kind, Reference, Use, read_document
 from kirto.engine.errors import IncidentError
 from kirto.engine.semantics import current, under
 
@@ -15,7 +15,7 @@ Sources = Callable[[str], bytes]
 
 FETCHING = "This happened while a pinned file was being fetched."
 MAX_COMPILED = 512
-_compiled: dict[tuple[str, str | None, int], Document] = {}
+_compiled: dict[tuple[str, str, int], Document] = {}
 
 
 class Pin(Struct, frozen=True, omit_defaults=True):
@@ -43,7 +43,7 @@ def content_hash(content: bytes) -> str:
 
 
 def compiled(filename: str, hash: str, sources: Sources) -> Document:
-    key = (hash, suffix_of(filename), current())
+    key = (hash, filename, current())
     document = _compiled.get(key)
     if document is None:
         if len(_compiled) >= MAX_COMPILED:

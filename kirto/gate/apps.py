@@ -4,6 +4,7 @@ from django.apps import AppConfig
 
 from kirto.accounts import configured_secrets
 from kirto.accounts.configured_secrets import Use
+from kirto.gate import rule_files
 
 
 class GateConfig(AppConfig):
@@ -12,6 +13,7 @@ class GateConfig(AppConfig):
 
     def ready(self) -> None:
         configured_secrets.SOURCES.append(_secrets_sent)
+        rule_files.register()
 
 
 def _secrets_sent() -> Iterator[Use]:

@@ -13,7 +13,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from kirto.gate.config.schema import Budget, Period, Scope, Unit
+from kirto.gate.config.schema import Budget, Period, Place, Scope, Unit
 from kirto.gate.identity.caller import Caller
 from kirto.gate.refusals import Reason, Refusal
 
@@ -34,9 +34,9 @@ class Cost(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Allowance:
-    """One limit. `profile` is the profile that declares it, empty for the deployment."""
+    """One limit."""
 
-    profile: str
+    place: Place
     unit: Unit
     per: Period
     scope: Scope
@@ -45,7 +45,7 @@ class Allowance:
     @property
     def name(self) -> str:
         """Leaves the limit out, so that changing it keeps what was spent."""
-        return f"{self.profile}/{self.unit}/{self.per}/{self.scope}"
+        return f"{self.place.prefix}/{self.unit}/{self.per}/{self.scope}"
 
     def amount(self, count: int) -> Decimal:
         return as_money(count) if self.unit == "money" else Decimal(count)
@@ -90,18 +90,19 @@ class Reservation:
             Reason.BUDGET_EXCEEDED,
             f"the budget of {budget} {state}",
             rule=f"budget {allowance.name.lstrip('/')}",
+            file=allowance.place.file,
             retry_after=max(1, math.ceil(self.counter.ends - now)),
         )
 
 
-def allowances(budgets: Iterable[Budget], profile: str) -> tuple[Allowance, ...]:
+def allowances(budgets: Iterable[Budget], place: Place) -> tuple[Allowance, ...]:
     found = []
     for budget in budgets:
         money = None if budget.money is None else from_money(budget.money)
         limits: dict[Unit, int | None] = {"calls": budget.calls, "tokens": budget.tokens, "money": money}
         for unit, limit in limits.items():
             if limit is not None:
-                found.append(Allowance(profile, unit, budget.per, budget.scope, limit))
+                found.append(Allowance(place, unit, budget.per, budget.scope, limit))
     return tuple(found)
 
 

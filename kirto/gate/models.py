@@ -25,6 +25,18 @@ class VirtualKey(Scoped):
         ]
 
 
+class PublishedRules(Scoped):
+    """The version in force of one of a workspace's rule files. Publishing writes it; the doors follow it."""
+
+    name = models.CharField(max_length=100)
+    version = models.PositiveIntegerField()
+    hash = models.CharField(max_length=64)
+    content = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["name", "workspace"], name="gate_rule_file_name")]
+
+
 class Spending(models.Model):
     """What one subject has spent or reserved of one budget, in the window that `ends` (Unix time)."""
 
@@ -103,6 +115,8 @@ class TrailEntry(Scoped):
     target = AnyText(db_default="")
     # On a call's last record, if it had a price. In billionths, as budgets count money.
     cost = models.BigIntegerField(null=True)
+    # Whether a rule in shadow would have decided the call. Null on records from before there were any.
+    shadowed = models.BooleanField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["chain", "seq"], name="gate_entry_link")]

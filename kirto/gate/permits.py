@@ -19,6 +19,7 @@ from kirto.gate.config.schema import PermitSource
 from kirto.gate.identity.tokens import KEYS_SECONDS, REFETCH_SECONDS, TIMEOUT
 from kirto.gate.lookups import Cache
 from kirto.gate.refusals import Reason, Refusal
+from kirto.gate.trail.permit_facts import PermitFacts
 from kirto.gate.wire import Request
 from kirto.ledger import permits
 from kirto.ledger.keys import Keyring
@@ -125,7 +126,11 @@ def check_fit(permit: Permit, service: str, request: Request, now: float) -> Non
 def variables_of(permit: Permit) -> dict[str, Any]:
     # As JSON, an approved value has the type that it has in a body: a date is text, and 250 is whole.
     approved = bodies.load(dumps(permit.approved))
-    return variables(permit.approvers, permit.signers, approved) | {
+    return variables(permit.approvers, permit.signers, approved) | origin_of(permit)
+
+
+def origin_of(permit: Permit | PermitFacts) -> dict[str, Any]:
+    return {
         f"permit.{name}": getattr(permit, name) for name in ("workspace", "definition", "element", "case")
     }
 

@@ -16,7 +16,7 @@ import time
 from urllib.parse import unquote
 
 from kirto.gate import bodies, budgets, permits, rules, value_budgets
-from kirto.gate.config.policy import Regime
+from kirto.gate.config.regimes import Regime
 from kirto.gate.config.schema import Service, Upstream
 from kirto.gate.doors.door import Door
 from kirto.gate.guardrails.screen import Screen
@@ -25,7 +25,7 @@ from kirto.gate.identity.callers import Identity
 from kirto.gate.refusals import Reason, Refusal
 from kirto.gate.relay import LARGE_BYTES, Passage, Relay, Route
 from kirto.gate.trail.permit_facts import Disclosure
-from kirto.gate.trail.records import CallDecided, Claim, rewritten_kinds
+from kirto.gate.trail.records import CallDecided, Claim, Shadow, rewritten_kinds
 from kirto.gate.trail.spent_permits import Presentation
 from kirto.gate.trail.writer import new_id
 from kirto.gate.wire import Disconnected
@@ -78,24 +78,26 @@ async def _decide(passage: Passage) -> None:
         unreadable = refusal
     passage.identity = identity = await runtime.callers.identify(request.headers, policy)
     caller = identity.caller
+    if time.monotonic() > runtime.rule_files.fresh_until:
+        await runtime.rule_files.refresh(only_if_stale=True)
+    passage.regime = regime = _regime(passage, caller)
     if refused := identity.refusal or unreadable:
         raise refused
-    regime = policy.regimes.get(caller.profile)
-    if regime is None:
+    if caller.profile not in policy.regimes:
         raise Refusal(
             Reason.ACCESS_DENIED, f"the key's profile {caller.profile} is not in Gate's configuration"
         )
-    passage.regime = regime
 
     if isinstance(door.upstream, Service):
         await _check_permit(passage, door.upstream, caller)
 
-    rulings = _rulings(passage, regime, caller, door.upstream)
+    rulings, record.shadows = _rulings(passage, regime, caller, door.upstream)
     if not rulings[-1].allowed:
         raise rulings[-1].refusal()
-    if allowing := [ruling.rule for ruling in rulings if ruling.rule]:
-        record.rule = allowing[-1].name
-        record.controls = tuple(dict.fromkeys(control for rule in allowing for control in rule.controls))
+    for ruling in rulings:
+        if ruling.rule:
+            record.rule, record.rule_file = ruling.rule.name, ruling.place.file
+            record.controls = tuple(dict.fromkeys((*record.controls, *ruling.rule.controls)))
     if door.upstream is None:
         return
     passage.headers, passage.body = request.forwarded_headers(identity.credentials), request.body
@@ -122,7 +124,7 @@ async def _decide(passage: Passage) -> None:
             passage.body, record.changed = rewritten, True
 
     passage.routes.append(await _route(door, identity, door.upstream))
-    if door.fallback and _rulings(passage, regime, caller, door.fallback)[-1].allowed:
+    if door.fallback and _rulings(passage, regime, caller, door.fallback)[0][-1].allowed:
         try:
             passage.routes.append(await _route(door, identity, door.fallback))
             record.fallback = door.fallback.name
@@ -130,6 +132,17 @@ async def _decide(passage: Passage) -> None:
             log.warning("The fallback %s cannot be used: %s", door.fallback.name, refusal)
     passage.salt = os.urandom(16)
     record.salt, record.digest = passage.salt.hex(), hashlib.sha256(passage.salt + passage.body).hexdigest()
+
+
+def _regime(passage: Passage, caller: Caller) -> Regime:
+    """Even a call that is about to be refused has one, which keeps identifiers off the trail."""
+    door = passage.door
+    regime = door.policy.regimes.get(caller.profile) or door.policy.regimes[""]
+    if (own := door.runtime.rule_files.workspaces.get(caller.workspace)) is None:
+        return regime
+    passage.record.rule_files = own.versions
+    own.refuse_if_unreadable()
+    return own.tighten(regime, caller.profile)
 
 
 async def _check_permit(passage: Passage, service: Service, caller: Caller) -> None:
@@ -156,16 +169,33 @@ async def _check_permit(passage: Passage, service: Service, caller: Caller) -> N
 
 def _rulings(
     passage: Passage, regime: Regime, caller: Caller, upstream: Upstream | None
-) -> tuple[rules.Ruling, ...]:
+) -> tuple[tuple[rules.Ruling, ...], tuple[Shadow, ...]]:
     door = passage.door
     variables = None if door.routine or upstream is None else door.variables(upstream)
     rulings = rules.judge(regime.rules, caller, door.hop, variables, passage.permit)
+    shadows = _shadows(rulings)
     if variables and rulings[-1].allowed:
         for other in door.other_targets():
             further = rules.judge(regime.rules, caller, door.hop, variables | other, passage.permit)
+            shadows = tuple(dict.fromkeys(shadows + _shadows(further)))
             if not further[-1].allowed:
-                return further
-    return rulings
+                return further, shadows
+    return rulings, shadows
+
+
+def _shadows(rulings: tuple[rules.Ruling, ...]) -> tuple[Shadow, ...]:
+    return tuple(
+        Shadow(
+            each.rule.name,
+            each.place.file,
+            each.place.profile,
+            "allow" if each.allowed else "deny",
+            bool(each.error),
+        )
+        for ruling in rulings
+        for each in ruling.shadows
+        if each.rule
+    )
 
 
 def _draws(passage: Passage, regime: Regime, caller: Caller, upstream: Upstream) -> list[value_budgets.Draw]:
@@ -195,11 +225,11 @@ def _describe(passage: Passage) -> None:
         record.key, record.key_id, record.profile = caller.key_name, caller.key_id, caller.profile
         record.workspace = caller.workspace
         record.agent, record.user, record.user_issuer = caller.agent, caller.user.id, caller.user.issuer
-        regime = door.policy.regimes.get(caller.profile, regime)
+        regime = passage.regime or door.policy.regimes.get(caller.profile, regime)
     record.writes, record.permit_required = door.writes, door.needs_permit
     if door.hop in ("mcp", "http"):
         # The address of a resource may hold an identifier, such as one restored in a model's tool call.
-        for guards in regime.guards.values():
+        for guards in regime.concealing.values():
             record.target = Screen(guards, b"", "").conceal(record.target)
     record.target = record.target[:LONGEST_NAME]
     if passage.screen is not None:

@@ -44,6 +44,7 @@ class Refusal(Exception):
         *,
         detail: str = "",
         rule: str = "",
+        file: str = "",
         controls: tuple[str, ...] = (),
         status: int | None = None,
         rpc_code: int | None = None,
@@ -53,6 +54,8 @@ class Refusal(Exception):
         self.reason = reason
         self.message = message
         self.rule = rule
+        # The workspace's rule file that has `rule`, if one does.
+        self.file = file
         self.controls = controls
         self.status = status
         self.rpc_code = rpc_code

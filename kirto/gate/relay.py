@@ -18,7 +18,7 @@ from yarl import URL
 
 from kirto.gate import bodies, sse
 from kirto.gate.budgets import Cost, Ending, as_money
-from kirto.gate.config.policy import Regime
+from kirto.gate.config.regimes import Regime
 from kirto.gate.config.schema import Upstream
 from kirto.gate.credentials import NONE, Presented
 from kirto.gate.doors.door import FREE, Door
@@ -161,7 +161,7 @@ class Relay:
             "blocked" if refusal.reason in (Reason.GUARDRAIL_BLOCKED, Reason.UNAUTHENTICATED) else "failed"
         )
         record.reason, record.message = refusal.reason.value, refusal.message
-        record.rule, record.controls = refusal.rule, refusal.controls
+        record.rule, record.rule_file, record.controls = refusal.rule, refusal.file, refusal.controls
         # The caller must be able to tell this from a refusal that kept the call from leaving.
         refusal.after_leaving = self._left
         if record.streamed:

@@ -1,7 +1,8 @@
 """Access rules: CEL conditions, type-checked at load against the variables of the hops they name.
 
-In a list the first matching rule decides. A call must pass the deployment's list and then its
-profile's, so a profile can only narrow. A rule that cannot be evaluated denies.
+In a list the first matching rule decides. A call must pass the deployment's list, then its
+profile's and then its workspace's, so each can only narrow. A rule that cannot be evaluated denies. A rule in
+shadow decides nothing, and is noted where it would have.
 """
 
 import re
@@ -15,7 +16,7 @@ from cel_expr_python.ext import ext_strings
 
 from kirto.gate.cel_values import for_cel
 from kirto.gate.config.reading import Mistake, Where
-from kirto.gate.config.schema import HOPS, AccessRule, Controls, Hop
+from kirto.gate.config.schema import HOPS, AccessRule, Controls, Hop, Place
 from kirto.gate.doors.a2a_methods import OLD_NAMES
 from kirto.gate.identity.caller import NOBODY, Caller
 from kirto.gate.refusals import Reason, Refusal
@@ -102,8 +103,8 @@ def _explained(error: RuntimeError, spec: AccessRule, hop: Hop) -> str:
 
 
 class RuleList:
-    def __init__(self, controls: Controls, profile: str, where: Where) -> None:
-        self.profile = profile
+    def __init__(self, controls: Controls, place: Place, where: Where) -> None:
+        self.place = place
         self.denies_by_default = controls.default_action == "deny"
         self.at: dict[Hop, list[Rule]] = {hop: [] for hop in HOPS}
         for index, spec in enumerate(controls.access_rules):
@@ -115,21 +116,32 @@ class RuleList:
 class Ruling:
     """What one list made of a call. `rule` is None when nothing matched."""
 
-    profile: str
+    place: Place
     allowed: bool
     rule: AccessRule | None = None
     error: str = ""
+    # What each rule in shadow would have made of it, of those that came before the deciding one and matched.
+    shadows: tuple["Ruling", ...] = ()
 
     def refusal(self) -> Refusal:
+        profile, file, _ = self.place
         if self.rule is None:
-            whose = f" of the profile {self.profile}" if self.profile else ""
-            return Refusal(Reason.ACCESS_DENIED, f"no rule{whose} allows this call", rule="default_action")
+            whose = (f" of the profile {profile}" if profile else "") + (
+                f" in the file {file}" if file else ""
+            )
+            message = f"no rule{whose} allows this call"
+            return Refusal(Reason.ACCESS_DENIED, message, rule="default_action", file=file)
         name = self.rule.name
         message = self.rule.message or f"the rule {name} denies this call"
         if self.error:
             message = f"the rule {name} could not be evaluated, so it denies"
         return Refusal(
-            Reason.ACCESS_DENIED, message, detail=self.error, rule=name, controls=self.rule.controls
+            Reason.ACCESS_DENIED,
+            message,
+            detail=self.error,
+            rule=name,
+            file=file,
+            controls=self.rule.controls,
         )
 
 
@@ -151,18 +163,23 @@ def judge(
 
 def holds(rule: Rule, hop: Hop, caller: Caller, variables: dict[str, Any]) -> bool:
     """Raises Undecided."""
-    return rule.matches(*_activated(hop, caller, variables))
+    return rule.matches(*activated(hop, caller, variables))
 
 
-def _activated(hop: Hop, caller: Caller, variables: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+def activated(
+    hop: Hop, caller: Caller, variables: dict[str, Any], without: Iterable[str] = ()
+) -> tuple[dict[str, Any], Any]:
+    """What `Rule.matches` takes. A condition that depends on a variable in `without` is undecided."""
     data = caller.variables | NO_PERMIT | for_cel(variables)
+    for name in without:
+        data.pop(name, None)
     return data, _environment(hop).Activation(data)
 
 
 def _rulings(
     lists: tuple[RuleList, ...], caller: Caller, hop: Hop, variables: Iterable[tuple[str, Any]], routine: bool
 ) -> tuple[Ruling, ...]:
-    data, activation = _activated(hop, caller, dict(variables))
+    data, activation = activated(hop, caller, dict(variables))
     rulings = []
     for rules in lists:
         rulings.append(_ruling(rules, hop, data, activation, routine))
@@ -177,14 +194,20 @@ _remembered = lru_cache(4096)(_rulings)
 
 def _ruling(rules: RuleList, hop: Hop, data: dict[str, Any], activation: Any, routine: bool) -> Ruling:
     open_to_some = False
+    shadows: tuple[Ruling, ...] = ()
     for rule in rules.at[hop]:
-        if routine and rule.spec.at:
-            open_to_some = open_to_some or rule.spec.action == "allow"
+        spec = rule.spec
+        if routine and spec.at:
+            open_to_some = open_to_some or (spec.action == "allow" and not spec.shadow)
             continue
         try:
-            if rule.matches(data, activation):
-                return Ruling(rules.profile, rule.spec.action == "allow", rule.spec)
-        except Undecided as error:
-            return Ruling(rules.profile, False, rule.spec, str(error))
+            if not rule.matches(data, activation):
+                continue
+            allowed, error = spec.action == "allow", ""
+        except Undecided as undecided:
+            allowed, error = False, str(undecided)
+        if not spec.shadow:
+            return Ruling(rules.place, allowed, spec, error, shadows)
+        shadows += (Ruling(rules.place, allowed, spec, error),)
     # A client has to connect before it can make the one call that a list allows.
-    return Ruling(rules.profile, open_to_some or not rules.denies_by_default)
+    return Ruling(rules.place, open_to_some or not rules.denies_by_default, shadows=shadows)

@@ -15,6 +15,7 @@ from kirto.gate.identity.tokens import Issuers
 from kirto.gate.lookups import Cache, Database
 from kirto.gate.permits import FlowKeys
 from kirto.gate.refusals import Refusal
+from kirto.gate.rule_files.in_force import Follower
 from kirto.gate.trail.sweeping import sweep
 from kirto.gate.trail.writer import TrailWriter
 from kirto.ledger.store.chains import keyring
@@ -46,6 +47,7 @@ class Runtime:
         self.callers = Callers(self.database, issuers)
         self.credentials = Credentials(self.http, self.database, issuers)
         self.flow_keys = FlowKeys(self.keyring, self.http)
+        self.rule_files = Follower(self.database)
         self.trail = TrailWriter()
         # What upstreams say about themselves: agent cards and lists of models.
         self.descriptions: Cache[Any] = Cache(1000)
@@ -68,6 +70,7 @@ class Runtime:
                 for end, identity in list(self.under_way.items()):
                     if (lapse := await self.callers.lapsed(identity)) and end in self.under_way:
                         end(lapse)
+                await self.rule_files.refresh()
                 if time.time() > tidied + TIDY_SECONDS:
                     tidied = time.time()
                     await self.database.run(sweep, int(tidied))

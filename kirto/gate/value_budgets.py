@@ -18,7 +18,7 @@ from typing import Any
 from kirto.gate import bodies, rules
 from kirto.gate.budgets import Counter, subject_of, window_end
 from kirto.gate.config.reading import Mistake, Where
-from kirto.gate.config.schema import AccessRule, Budget, Hop
+from kirto.gate.config.schema import AccessRule, Budget, Hop, Place
 from kirto.gate.identity.caller import Caller
 from kirto.gate.refusals import Reason, Refusal
 
@@ -73,14 +73,12 @@ def _values(node: Any, parts: list[str]) -> Iterator[Any]:
 
 
 class ValueBudget:
-    """`profile` is the profile that declares it, empty for the deployment."""
-
-    def __init__(self, spec: Budget, profile: str, where: Where) -> None:
+    def __init__(self, spec: Budget, place: Place, where: Where) -> None:
         if spec.amount is None or spec.of is None:
             raise Mistake(where, "a budget of a value needs both `amount` and `of`, such as body.amount")
         if not is_amount(spec.amount):
             raise Mistake((*where, "amount"), f"expected an amount of 0 or more, found {spec.amount}")
-        self.spec, self.profile, self.limit = spec, profile, spec.amount
+        self.spec, self.place, self.limit = spec, place, spec.amount
         self.of = ValuePath(spec.of, (*where, "of"))
         self.by = ValuePath(spec.by, (*where, "by")) if spec.by else None
         self.hops = spec.at or ROOTS[self.of.root]
@@ -88,9 +86,11 @@ class ValueBudget:
             if lacking := [hop for hop in self.hops if hop not in ROOTS[path.root]]:
                 raise Mistake(where, f"a call at the {lacking[0]} hop has no `{path.root}`")
         self.label = spec.name or f"{spec.of}/{spec.per}/{spec.scope}"
-        # It leaves the limit out, so that changing that keeps what was spent.
-        counted = spec.name or (spec.of, spec.by, spec.when, sorted(self.hops))
-        self.name = f"{profile}/{sha256(bodies.dump(counted)).hexdigest()[:16]}/{spec.per}/{spec.scope}"
+        # It leaves the limit out, so that changing that keeps what was spent. In a workspace's file, so does
+        # changing which calls count.
+        terms = (spec.of, spec.by) if place.file else (spec.of, spec.by, spec.when, sorted(self.hops))
+        counted = spec.name or terms
+        self.name = f"{place.prefix}/{sha256(bodies.dump(counted)).hexdigest()[:16]}/{spec.per}/{spec.scope}"
         when = AccessRule(name=self.label, condition=spec.when or True, action="deny", at=self.hops)
         self._when = {hop: rules.Rule(when, hop, where, "when") for hop in self.hops}
 
@@ -130,7 +130,8 @@ class ValueBudget:
         return f", {self.by.text} {hmac.digest(secret, groups.pop().encode(), 'sha256')[:8].hex()}"
 
     def refusal(self, reason: Reason, message: str, **more: Any) -> Refusal:
-        return Refusal(reason, message, rule=f"budget {self.profile}/{self.label}".replace(" /", " "), **more)
+        rule = f"budget {self.place.prefix}/{self.label}".replace(" /", " ")
+        return Refusal(reason, message, rule=rule, file=self.place.file, **more)
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,13 +160,14 @@ class Draw:
         )
 
 
-def compiled(budgets: Iterable[Budget], profile: str, where: Where) -> tuple[ValueBudget, ...]:
+def compiled(budgets: Iterable[Budget], place: Place, where: Where) -> tuple[ValueBudget, ...]:
     found: dict[str, ValueBudget] = {}
     for index, spec in enumerate(budgets):
         if spec.of_value:
-            budget = ValueBudget(spec, profile, (*where, "budgets", index))
+            budget = ValueBudget(spec, place, (*where, "budgets", index))
             if found.setdefault(budget.name, budget) is not budget:
-                raise Mistake((*where, "budgets", index), f"there is already a budget {budget.label}")
+                message = f"there is already a budget {budget.label}; give this one a `name` of its own"
+                raise Mistake((*where, "budgets", index), message)
     return tuple(found.values())
 
 

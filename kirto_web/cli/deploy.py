@@ -21,7 +21,9 @@ from kirto_web.cli.targets import (
 
 def _files(paths: list[Path]) -> Files:
     from kirto.engine.documents import suffix_of
+    from kirto.gate import rule_files
 
+    rule_files.register()
     found = [
         file
         for path in paths

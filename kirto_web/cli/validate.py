@@ -25,8 +25,10 @@ def validate(
     """Check models. Exits with 1 if one has an error, and with 2 if a file cannot be read."""
     from msgspec import to_builtins
 
+    from kirto.gate import rule_files
     from modeler.file_checks import check_together
 
+    rule_files.register()
     names = list(dict.fromkeys(_expanded(files)))
     read = [(name, *_read(name)) for name in names]
     # One file by itself is not expected to hold what it names.

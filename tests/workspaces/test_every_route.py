@@ -71,6 +71,7 @@ SPANNING = {
     "kirto/accounts/entering.py kirto/accounts/tokens.py kirto_web/boot.py": "finds the workspace to enter",
     "kirto/files/holds.py": "bytes go when no workspace holds them",
     "kirto/gate/identity/callers.py": "a key says which workspace it is of",
+    "kirto/gate/rule_files/in_force.py": "one Gate process applies every workspace's rules",
     "kirto/gate/trail/reading.py": "the whole trail, for an admin",
     "kirto/gate/trail/sweeping.py": "housekeeping for the installation",
     "modeler/pinning.py": "what other workspaces offer",
@@ -133,6 +134,7 @@ def things(runtime, finance, hr):
     finance.publish(
         process_file(f"split > {MARK}_task", each("parallelGateway", "split"), *steps, ways, key=MARK),
         connection(MARK, "http://127.0.0.1:9"),
+        (f"{MARK}.gate.yaml", b"budgets: [{calls: 5, per: day}]"),
         (f"{MARK}.dmn", MINIMAL.replace("DECISION", MARK).encode()),
     )
     owner, deputy = finance.person(MARK, "operator", [MARK]), finance.person(f"{MARK}2")

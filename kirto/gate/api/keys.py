@@ -1,4 +1,5 @@
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from drf_spectacular.utils import extend_schema, extend_schema_field
@@ -14,8 +15,9 @@ from kirto.api.paging import CursorPage
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
 from kirto.api.requests import TypedRequest, field, validated
-from kirto.gate.api.policy import in_force
+from kirto.gate.api.policy import in_force, regimes_in_force
 from kirto.gate.api.spending import GateKeyBudgetSerializer, budgets_of, visible_spending
+from kirto.gate.config.regimes import Regime
 from kirto.gate.identity import keys
 from kirto.gate.models import VirtualKey
 
@@ -35,6 +37,10 @@ class GateKeySerializer(serializers.Serializer[Any]):
     expires_at = serializers.DateTimeField(allow_null=True)
     revoked_at = serializers.DateTimeField(allow_null=True)
 
+    @cached_property
+    def _regimes(self) -> dict[str, Regime]:
+        return regimes_in_force()
+
     def get_state(self, key: VirtualKey) -> str:
         state, file = keys.state_of(key), in_force()
         return (
@@ -46,7 +52,7 @@ class GateKeySerializer(serializers.Serializer[Any]):
         policy = in_force().policy
         if keys.state_of(key) != "active" or key.profile not in policy.regimes:
             return []
-        regime, visible = policy.regimes[key.profile], self.context["visible"]
+        regime, visible = self._regimes[key.profile], self.context["visible"]
         return budgets_of(keys.holder_of(key), regime, policy.config.currency, visible)
 
 

@@ -13,6 +13,10 @@ from kirto.api.policy import Ability
 from kirto.api.problems import Problem
 from kirto.gate.config.policy import PolicyFile, policy_file
 from kirto.gate.config.reading import ConfigurationError
+from kirto.gate.config.regimes import Regime
+from kirto.gate.config.schema import Controls
+from kirto.gate.rule_files.in_force import of_this_workspace
+from kirto.gate.rule_files.reading import lists_of
 
 
 def in_force() -> PolicyFile:
@@ -20,6 +24,12 @@ def in_force() -> PolicyFile:
         return policy_file(os.environ.get("KIRTO_GATE_CONFIG", ""))
     except (OSError, ConfigurationError) as error:
         raise Problem(503, f"Gate's configuration cannot be read: {error}") from None
+
+
+def regimes_in_force() -> dict[str, Regime]:
+    """By profile, as they bind this workspace's callers."""
+    own = of_this_workspace()
+    return {profile: own.tighten(regime, profile) for profile, regime in in_force().policy.regimes.items()}
 
 
 def texts(**options: Any) -> serializers.ListField:
@@ -33,6 +43,7 @@ class GateRuleSerializer(serializers.Serializer[Any]):
     action = serializers.CharField()
     message = serializers.CharField()
     controls = texts()
+    shadow = serializers.BooleanField()
 
     def get_condition(self, rule: Any) -> str:
         return rule.condition if isinstance(rule.condition, str) else str(rule.condition).lower()
@@ -54,10 +65,17 @@ class GateGuardrailSerializer(serializers.Serializer[Any]):
 
 
 class GateControlsSerializer(serializers.Serializer[Any]):
-    profile = serializers.CharField(source="name", default="", help_text="Empty for the whole deployment.")
+    profile = serializers.CharField(help_text="Empty for every caller.")
+    file = serializers.CharField(help_text="The workspace's rule file. Empty for the deployment's own.")
     access_rules = GateRuleSerializer(many=True)
     default_action = serializers.CharField()
     guardrails = GateGuardrailSerializer(many=True)
+
+
+class GateFileVersionSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    version = serializers.IntegerField()
+    hash = serializers.CharField()
 
 
 class GateUpstreamSerializer(serializers.Serializer[Any]):
@@ -76,6 +94,13 @@ class GatePolicySerializer(serializers.Serializer[Any]):
     currency = serializers.CharField()
     upstreams = GateUpstreamSerializer(many=True)
     lists = GateControlsSerializer(many=True)
+    rule_files = GateFileVersionSerializer(many=True, help_text="The workspace's own, which come after it.")
+    rule_file_error = serializers.CharField(help_text="Why Gate refuses all of this workspace's calls.")
+
+
+def _list(controls: Controls, profile: str, file: str = "") -> dict[str, Any]:
+    shown = {name: getattr(controls, name) for name in ("access_rules", "default_action", "guardrails")}
+    return shown | {"profile": profile, "file": file}
 
 
 class PolicyView(APIView):
@@ -100,6 +125,12 @@ class PolicyView(APIView):
                 for each in services[hop]
             ),
         ]
+        own = of_this_workspace()
+        lists = [_list(config, ""), *(_list(each, each.name) for each in config.profiles)]
+        for each in own.files:
+            lists += [
+                _list(controls, name, each.version.name) for name, controls, _ in lists_of(each.settings)
+            ]
         shown = {
             "file": file.path,
             "digest": policy.digest,
@@ -107,6 +138,8 @@ class PolicyView(APIView):
             "error": file.error,
             "currency": config.currency,
             "upstreams": upstreams,
-            "lists": [config, *config.profiles],
+            "lists": lists,
+            "rule_files": own.versions,
+            "rule_file_error": own.error,
         }
         return Response(GatePolicySerializer(shown).data)

@@ -10,7 +10,8 @@ from django.db.models import Q
 from kirto.gate import bodies, budgets, value_budgets
 from kirto.gate.api.spending import spent_on
 from kirto.gate.budgets import Cost
-from kirto.gate.config.policy import Policy, Regime
+from kirto.gate.config.policy import Policy
+from kirto.gate.config.regimes import Regime
 from kirto.gate.config.schema import Hop
 from kirto.gate.doors.model_apis import APIS
 from kirto.gate.identity.caller import Caller

@@ -14,12 +14,13 @@ from kirto.api.policy import Ability
 from kirto.api.problems import Problem
 from kirto.api.requests import TypedRequest, field, validated
 from kirto.gate import bodies, permits, rules
-from kirto.gate.api.policy import in_force
+from kirto.gate.api.policy import in_force, regimes_in_force
 from kirto.gate.api.sample_budgets import SampleBudgets, model_cost
 from kirto.gate.api.spending import visible_spending
 from kirto.gate.api.trail import GateFindingSerializer
 from kirto.gate.budgets import Cost, from_money
-from kirto.gate.config.policy import Policy, Regime
+from kirto.gate.config.policy import Policy
+from kirto.gate.config.regimes import Regime
 from kirto.gate.config.schema import Hop, Service
 from kirto.gate.doors import http, http_requests, mcp
 from kirto.gate.doors.a2a import SENDS
@@ -29,6 +30,7 @@ from kirto.gate.identity import keys
 from kirto.gate.identity.caller import Caller, Person
 from kirto.gate.models import VirtualKey
 from kirto.gate.refusals import Refusal
+from kirto.gate.rule_files.in_force import of_this_workspace
 
 
 class SampleField(serializers.CharField):
@@ -65,17 +67,22 @@ class GateSample(TypedRequest):
 
 
 class GateRulingSerializer(serializers.Serializer[Any]):
-    profile = serializers.CharField()
+    profile = serializers.CharField(source="place.profile")
+    file = serializers.CharField(source="place.file")
     allowed = serializers.BooleanField()
     rule = serializers.CharField(source="rule.name", default="")
     error = serializers.CharField()
+
+
+class GateListRulingSerializer(GateRulingSerializer):
+    shadows = GateRulingSerializer(many=True, help_text="What its rules in shadow would have done.")
 
 
 class GateTrialSerializer(serializers.Serializer[Any]):
     allowed = serializers.BooleanField()
     reason = serializers.CharField()
     message = serializers.CharField()
-    rulings = GateRulingSerializer(many=True)
+    rulings = GateListRulingSerializer(many=True)
     findings = GateFindingSerializer(many=True)
     sent = serializers.CharField(help_text="The text or the arguments as the upstream would get them.")
     unchecked = serializers.ListField(child=serializers.CharField(), help_text="What could still refuse it.")
@@ -171,7 +178,7 @@ class TryView(APIView):
     def post(self, request: Request) -> Response:
         sample, policy = validated(GateSample, request.data), in_force().policy
         caller = _caller(sample, policy)
-        regime = policy.regimes.get(caller.profile)
+        regime = regimes_in_force().get(caller.profile)
         if regime is None:
             raise Problem(
                 400,
@@ -184,6 +191,7 @@ class TryView(APIView):
         spending = SampleBudgets(regime, caller, visible_spending(request))
         trial = {"allowed": True, "reason": "", "message": "", "rulings": (), "sent": ""}
         try:
+            of_this_workspace().refuse_if_unreadable()
             variables = _variables(sample, policy)
             service = _written_to(sample, policy, variables)
             if service and service.permit == "required" and not permit:

@@ -16,9 +16,9 @@ from rest_framework.views import APIView
 from kirto.accounts.authentication import caller
 from kirto.api.policy import Ability, may
 from kirto.gate import budgets
-from kirto.gate.api.policy import in_force
-from kirto.gate.config.policy import Regime
-from kirto.gate.config.schema import Period, Scope
+from kirto.gate.api.policy import in_force, regimes_in_force
+from kirto.gate.config.regimes import Regime
+from kirto.gate.config.schema import RULE_FILE_SUFFIX, Period, Scope
 from kirto.gate.identity.caller import Caller, holder_prefix
 from kirto.gate.models import Spending, Tally
 from kirto.gate.value_budgets import ValueBudget
@@ -35,6 +35,7 @@ class GateSpenderSerializer(serializers.Serializer[Any]):
 class GateBudgetTermsSerializer(serializers.Serializer[Any]):
     id = serializers.CharField()
     profile = serializers.CharField()
+    file = serializers.CharField(help_text="The workspace's rule file. Empty for the deployment's own.")
     unit = serializers.CharField(help_text="calls, tokens, the currency, or `amount` for a value in the call")
     of = serializers.CharField(help_text="The value that is summed, such as body.amount.")
     by = serializers.CharField()
@@ -60,12 +61,14 @@ class GateSpendingSerializer(serializers.Serializer[Any]):
 
 
 def visible_spending(request: Request) -> Q:
-    """A workspace sees what its own keys have spent. What people and whole profiles spend is in `default`."""
+    """A workspace sees what its own keys have spent, and all of its own budgets. What people and whole
+    profiles spend of the deployment's is in `default`."""
     if may(caller(request), Ability.MANAGE_INSTALLATION):
         return Q()
     if current() == DEFAULT:
         return ~Q(subject__startswith=holder_prefix(DEFAULT), subject__contains="/")
-    return Q(subject__startswith=holder_prefix(current()))
+    own = Q(budget__startswith=f"{current()}/", budget__contains=f"{RULE_FILE_SUFFIX}/")
+    return own | Q(subject__startswith=holder_prefix(current()))
 
 
 def spent_on(table: type[Spending | Tally], counter: budgets.Counter, visible: Q) -> Decimal | None:
@@ -100,7 +103,8 @@ def budgets_of(holder: Caller, regime: Regime, currency: str, visible: Q) -> lis
 def _allowance_terms(allowance: budgets.Allowance, currency: str) -> dict[str, Any]:
     return {
         "id": allowance.name,
-        "profile": allowance.profile,
+        "profile": allowance.place.profile,
+        "file": allowance.place.file,
         "unit": currency if allowance.unit == "money" else allowance.unit,
         "of": "",
         "by": "",
@@ -115,7 +119,8 @@ def _value_terms(budget: ValueBudget) -> dict[str, Any]:
     spec = budget.spec
     return {
         "id": budget.name,
-        "profile": budget.profile,
+        "profile": budget.place.profile,
+        "file": budget.place.file,
         "unit": "amount",
         "of": spec.of,
         "by": spec.by or "",
@@ -157,7 +162,7 @@ class SpendingView(APIView):
     def get(self, request: Request) -> Response:
         """Each budget's current window. Calls under way count with what they reserved."""
         policy, visible = in_force().policy, visible_spending(request)
-        regimes = policy.regimes.values()
+        regimes = regimes_in_force().values()
         allowances = dict.fromkeys(each for regime in regimes for each in regime.allowances)
         values = dict.fromkeys(each for regime in regimes for each in regime.value_budgets)
         shown = [_allowance(each, policy.config.currency, visible) for each in allowances]

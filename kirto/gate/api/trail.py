@@ -21,6 +21,7 @@ from kirto.api.paging import CursorPage
 from kirto.api.policy import Ability, may
 from kirto.api.problems import Problem
 from kirto.api.requests import TypedRequest, field, queried
+from kirto.gate.api.policy import GateFileVersionSerializer
 from kirto.gate.config.schema import Hop
 from kirto.gate.models import TrailEntry
 from kirto.gate.trail import reading
@@ -89,10 +90,19 @@ class GateApprovalSerializer(serializers.Serializer[Any]):
         return shown | {"signed": instance.signature is not None, "too_large": list(instance.digests)}
 
 
+class GateShadowSerializer(serializers.Serializer[Any]):
+    rule = serializers.CharField()
+    file = serializers.CharField()
+    profile = serializers.CharField()
+    action = serializers.CharField(help_text="allow or deny")
+    failed = serializers.BooleanField(help_text="It could not be evaluated, and so would deny.")
+
+
 class RecordSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField()
     message = serializers.CharField()
     rule = serializers.CharField()
+    rule_file = serializers.CharField(help_text="The workspace's file that has the rule, if one does.")
     controls = serializers.ListField(child=serializers.CharField())
     findings = GateFindingSerializer(many=True)
     rewritten = serializers.ListField(child=serializers.CharField())
@@ -117,6 +127,8 @@ class GateDecisionSerializer(RecordSerializer):
     permit_required = serializers.BooleanField(help_text="Whether writes to the upstream need a permit.")
     permit = GatePermitSerializer(allow_null=True)
     bound = GateBoundSerializer(allow_null=True)
+    rule_files = GateFileVersionSerializer(many=True, help_text="The workspace's, as they were in force.")
+    shadows = GateShadowSerializer(many=True, help_text="What rules in shadow would have done.")
 
 
 class GateSettlementSerializer(RecordSerializer):
@@ -169,7 +181,7 @@ class TrailFilter(TypedRequest):
     agent: str | None = field(default=None, help_text="Part of the agent's name.")
     after: datetime | None = None
     before: datetime | None = None
-    verdict: Literal["allowed", "refused", "failed", "findings"] | None = None
+    verdict: Literal["allowed", "refused", "failed", "findings", "shadow"] | None = None
     routine: bool = field(default=True, help_text="Whether to list handshakes and listings too.")
 
 
@@ -219,6 +231,7 @@ class TrailView(GenericAPIView[TrailEntry]):
             "refused": Q(state="refused") | _ended(state="blocked"),
             "failed": _ended(state__in=("failed", "upstream_error")),
             "findings": _ended(findings=True),
+            "shadow": Q(shadowed=True),
         }
         if wanted.verdict:
             entries = entries.filter(verdicts[wanted.verdict])

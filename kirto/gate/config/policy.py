@@ -4,29 +4,16 @@ import fnmatch
 import hashlib
 import logging
 import re
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
-from kirto.gate import budgets, value_budgets
 from kirto.gate.config import references
-from kirto.gate.config.reading import ConfigurationError, Mistake, Source, Where
-from kirto.gate.config.schema import HOPS, Configuration, Controls, Hop, Price, Provider
-from kirto.gate.guardrails.guards import Guard, Guards
-from kirto.gate.rules import RuleList
+from kirto.gate.config.reading import ConfigurationError, Mistake, Source
+from kirto.gate.config.regimes import Layer, Regime
+from kirto.gate.config.schema import Configuration, Place, Price, Provider
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, slots=True)
-class Regime:
-    """All that binds the callers of one profile: the deployment's controls, then the profile's."""
-
-    rules: tuple[RuleList, ...]
-    guards: dict[Hop, Guards]
-    allowances: tuple[budgets.Allowance, ...]
-    value_budgets: tuple[value_budgets.ValueBudget, ...]
 
 
 class Policy:
@@ -44,18 +31,11 @@ class Policy:
         self._routes = [(_glob(name), provider) for provider in config.providers for name in provider.models]
         self._prices = [(_glob(price.model), price) for price in config.prices]
 
-        rules, guards, allowances = _compiled(config, "", ())
-        values = value_budgets.compiled(config.budgets, "", ())
-        self.regimes = {"": Regime((rules,), _by_hop(guards), allowances, values)}
+        common = Layer(config, Place(), ())
+        self.regimes = {"": Regime([common])}
         for index, profile in enumerate(config.profiles):
-            own_rules, own_guards, own_allowances = _compiled(profile, profile.name, ("profiles", index))
-            own_values = value_budgets.compiled(profile.budgets, profile.name, ("profiles", index))
-            self.regimes[profile.name] = Regime(
-                (rules, own_rules),
-                _by_hop(guards + own_guards),
-                allowances + own_allowances,
-                values + own_values,
-            )
+            own = Layer(profile, Place(profile.name), ("profiles", index))
+            self.regimes[profile.name] = Regime([common, own])
 
     def provider_for(self, model: str, api: str | None = None) -> Provider | None:
         for pattern, provider in self._routes:
@@ -74,21 +54,10 @@ def _glob(pattern: str) -> re.Pattern[str]:
     return re.compile(fnmatch.translate(pattern))
 
 
-def _compiled(
-    controls: Controls, profile: str, where: Where
-) -> tuple[RuleList, list[Guard], tuple[budgets.Allowance, ...]]:
-    guards = [Guard(spec, (*where, "guardrails", index)) for index, spec in enumerate(controls.guardrails)]
-    return RuleList(controls, profile, where), guards, budgets.allowances(controls.budgets, profile)
-
-
-def _by_hop(guards: list[Guard]) -> dict[Hop, Guards]:
-    return {hop: Guards(hop, guards) for hop in HOPS}
-
-
 def compile_policy(content: bytes, file: str = "gate.yaml") -> Policy:
     source = Source(file, content)
     try:
-        return Policy(source.configuration(), hashlib.sha256(content).hexdigest()[:16])
+        return Policy(source.settings(Configuration), hashlib.sha256(content).hexdigest()[:16])
     except Mistake as mistake:
         raise source.error(mistake) from None
 

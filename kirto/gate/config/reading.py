@@ -3,7 +3,7 @@
 import os
 import re
 from string import Template
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
@@ -11,11 +11,13 @@ import msgspec
 from kirto.engine import yaml
 from kirto.engine.documents import Unreadable
 from kirto.engine.unknown_names import path_text, unknown_fields
-from kirto.gate.config.schema import Configuration
+from kirto.gate.config.schema import Configuration, Controls
 
 Where = tuple[str | int, ...]
+File = TypeVar("File", bound=Controls)
 
 ADDRESSES = {"url", "base_url", "card_url", "issuer", "jwks_url", "token_url", "public_url"}
+SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 class Mistake(Exception):
@@ -31,7 +33,7 @@ class ConfigurationError(Exception):
 
     def __init__(self, file: str, line: int, message: str) -> None:
         super().__init__(f"{file}:{line}: {message}")
-        self.line = line
+        self.line, self.message = line, message
 
 
 class Source:
@@ -42,12 +44,12 @@ class Source:
         except Unreadable as error:
             raise ConfigurationError(file, error.line or 1, str(error)) from None
 
-    def configuration(self) -> Configuration:
+    def settings(self, shape: type[File]) -> File:
         data = self.document.data or {}
-        for unknown in unknown_fields(data, Configuration):
+        for unknown in unknown_fields(data, shape):
             raise Mistake((*unknown.within, unknown.name), f"no such setting; {unknown.advice}")
         try:
-            return msgspec.convert(_prepared(data, ()), Configuration)
+            return msgspec.convert(_prepared(data, ()), shape)
         except msgspec.ValidationError as error:
             raise _located(str(error)) from None
 
@@ -64,6 +66,9 @@ def _prepared(data: Any, where: Where) -> Any:
         return [_prepared(value, (*where, index)) for index, value in enumerate(data)]
     if where and where[-1] in ADDRESSES and isinstance(data, str):
         return _address(data, where)
+    if isinstance(data, str) and SURROGATE.search(data):
+        # The trail could not be written with it.
+        raise Mistake(where, r"this text has half of a character; write one past \uFFFF as \U0001F600")
     return data
 
 

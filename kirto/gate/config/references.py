@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from kirto.gate.config.reading import Mistake, Where
-from kirto.gate.config.schema import Configuration, Controls, Credential, HttpService, Upstream
+from kirto.gate.config.schema import Configuration, Controls, Credential, HttpService, RuleFile, Upstream
 from kirto.gate.wire import is_forwarded
 
 UPSTREAMS = ("providers", "mcp_servers", "peer_agents", "http_services")
@@ -40,6 +40,11 @@ def check(config: Configuration) -> None:
     for index, price in enumerate(config.prices):
         for field in ("input", "output", "cached_input", "cache_write", "cache_write_1h"):
             _amount(getattr(price, field), ("prices", index, field))
+    check_lists(config)
+
+
+def check_lists(config: Configuration | RuleFile) -> None:
+    _unique(config.profiles, ("profiles",))
     _controls(config, ())
     for index, profile in enumerate(config.profiles):
         _controls(profile, ("profiles", index))

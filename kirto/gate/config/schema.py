@@ -1,7 +1,7 @@
 """The shape of the configuration file. docs/gate.md describes each setting."""
 
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
@@ -13,6 +13,7 @@ Scope = Literal["key", "profile", "user"]
 Detectable = Literal["email", "phone", "card", "iban", "credential"]
 
 HOPS: tuple[Hop, ...] = ("model", "mcp", "a2a", "http")
+RULE_FILE_SUFFIX = ".gate.yaml"
 
 Text = Annotated[str, Meta(min_length=1)]
 # The name of an upstream is a path segment of its door.
@@ -21,6 +22,21 @@ HeaderName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]+\Z")]
 Count = Annotated[int, Meta(ge=0, le=10**18)]
 Positive = Annotated[int, Meta(gt=0)]
 Seconds = Annotated[float, Meta(gt=0)]
+
+
+class Place(NamedTuple):
+    """Where a control is declared: for a profile or for all, in the deployment's file or a workspace's."""
+
+    profile: str = ""
+    file: str = ""
+    workspace: str = ""
+
+    @property
+    def prefix(self) -> str:
+        """Of the names of its budgets. It has no version in it, so a new one keeps what was spent."""
+        if not self.file:
+            return self.profile
+        return "/".join(filter(None, (self.workspace, self.file + RULE_FILE_SUFFIX, self.profile)))
 
 
 class Section(Struct, forbid_unknown_fields=True, kw_only=True, frozen=True):
@@ -106,6 +122,8 @@ class AccessRule(Section, frozen=True, kw_only=True):
     at: Annotated[tuple[Hop, ...], Meta(min_length=1)] | None = None
     message: str = ""
     controls: tuple[str, ...] = ()
+    # It decides nothing, and the trail says what it would have done.
+    shadow: bool = False
 
 
 class Guardrail(Section, frozen=True, kw_only=True):
@@ -168,6 +186,13 @@ class Controls(Section, frozen=True, kw_only=True):
 
 class Profile(Controls, frozen=True, kw_only=True):
     name: Text
+
+
+class RuleFile(Controls, frozen=True, kw_only=True):
+    """A workspace's own controls."""
+
+    name: Text | None = None
+    profiles: tuple[Profile, ...] = ()
 
 
 class Limits(Section, frozen=True, kw_only=True):

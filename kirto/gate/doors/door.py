@@ -8,7 +8,8 @@ from yarl import URL
 
 from kirto.gate import bodies
 from kirto.gate.budgets import Cost, Ending
-from kirto.gate.config.policy import Policy, Regime
+from kirto.gate.config.policy import Policy
+from kirto.gate.config.regimes import Regime
 from kirto.gate.config.schema import Hop, Service, Upstream
 from kirto.gate.guardrails.screen import Screen
 from kirto.gate.guardrails.streams import Delta

@@ -10,7 +10,7 @@ from yarl import URL
 
 from kirto.gate import bodies, budgets
 from kirto.gate.budgets import Cost
-from kirto.gate.config.policy import Regime
+from kirto.gate.config.regimes import Regime
 from kirto.gate.config.schema import HttpService, Upstream
 from kirto.gate.doors import http_requests
 from kirto.gate.doors.door import Door, advice

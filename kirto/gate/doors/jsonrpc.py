@@ -4,7 +4,7 @@ from typing import Any
 
 from kirto.gate import bodies, budgets
 from kirto.gate.budgets import Cost
-from kirto.gate.config.policy import Regime
+from kirto.gate.config.regimes import Regime
 from kirto.gate.config.schema import McpServer, PeerAgent, Upstream
 from kirto.gate.doors.door import Door, advice
 from kirto.gate.refusals import Reason, Refusal

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from kirto.gate import bodies
 from kirto.gate.budgets import Cost, Ending
-from kirto.gate.config.policy import Regime
+from kirto.gate.config.regimes import Regime
 from kirto.gate.config.schema import Provider, Upstream
 from kirto.gate.doors.door import Door, advice
 from kirto.gate.doors.model_apis import APIS, Api

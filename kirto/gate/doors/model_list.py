@@ -7,7 +7,7 @@ import aiohttp
 from yarl import URL
 
 from kirto.gate import bodies, rules
-from kirto.gate.config.policy import Regime
+from kirto.gate.config.regimes import Regime
 from kirto.gate.config.schema import Provider
 from kirto.gate.doors.model import ModelDoor, endpoint, split_path
 from kirto.gate.identity.callers import Identity

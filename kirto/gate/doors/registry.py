@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from kirto.gate import bodies
-from kirto.gate.config.policy import Regime
+from kirto.gate.config.regimes import Regime
 from kirto.gate.config.schema import McpServer
 from kirto.gate.doors.door import Door
 from kirto.gate.identity.callers import Identity

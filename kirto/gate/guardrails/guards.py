@@ -13,8 +13,8 @@ Action = Literal["block", "rewrite", "flag"]
 
 
 class Guard:
-    def __init__(self, spec: Guardrail, where: Where) -> None:
-        self.spec = spec
+    def __init__(self, spec: Guardrail, where: Where, file: str = "") -> None:
+        self.spec, self.file = spec, file
         for index, region in enumerate(spec.phone_regions):
             if region not in phonenumbers.SUPPORTED_REGIONS:
                 raise Mistake(
@@ -39,6 +39,8 @@ class Check(NamedTuple):
     spec: Guardrail
     detector: detectors.Detector
     action: Action
+    # The workspace's rule file that declares it, if one does.
+    file: str
 
 
 class Guards:
@@ -53,5 +55,7 @@ class Guards:
                 if (action, hop, direction) == ("rewrite", "model", "reply") and not spec.directions:
                     # The provider already knows what it wrote itself, and nothing could restore it.
                     action = "flag"
-                self.checks[direction] += [Check(spec, detector, action) for detector in guard.detectors]
+                self.checks[direction] += [
+                    Check(spec, detector, action, guard.file) for detector in guard.detectors
+                ]
         self.any = any(self.checks.values())

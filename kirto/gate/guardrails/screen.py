@@ -111,7 +111,9 @@ class Screen:
                     spec.message
                     or f"the guardrail {spec.name} found {NOUNS[check.detector.kind]} in the {direction}"
                 )
-                raise Refusal(Reason.GUARDRAIL_BLOCKED, message, rule=spec.name, controls=spec.controls)
+                raise Refusal(
+                    Reason.GUARDRAIL_BLOCKED, message, rule=spec.name, file=check.file, controls=spec.controls
+                )
         edits = []
         for start, end, value, check in _apart(changing):
             if check is None:

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from kirto.gate import bodies, budgets
 from kirto.gate.budgets import Cost, Ending
-from kirto.gate.config.policy import Policy, Regime
+from kirto.gate.config.policy import Policy
+from kirto.gate.config.regimes import Regime
 from kirto.gate.config.schema import Price, Provider
 from kirto.gate.doors.model_apis import Api
 from kirto.gate.guardrails import parts

@@ -52,12 +52,32 @@ class Bound(Struct, frozen=True):
     budget: str
 
 
+class FileVersion(Struct, frozen=True):
+    """A workspace's rule file as it was published. `hash` is the SHA-256 of its bytes."""
+
+    name: str
+    version: int
+    hash: str
+
+
+class Shadow(Struct, frozen=True):
+    """What a rule in shadow would have done. One that `failed` could not be evaluated, and so would deny."""
+
+    rule: str
+    file: str
+    profile: str
+    action: Literal["allow", "deny"]
+    failed: bool
+
+
 class Record(Struct, tag_field="kind", kw_only=True):
     id: str
     # The decision, where there was one to explain.
     reason: str = ""
     message: str = ""
     rule: str = ""
+    # The name of the workspace's rule file that has `rule`. It is empty for the deployment's own.
+    rule_file: str = ""
     controls: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     # The kinds of identifier that were swapped for placeholders.
@@ -95,6 +115,9 @@ class CallDecided(Record, tag="CallDecided", kw_only=True):
     # Of a permit that Flow signed, also when it did not fit the call.
     permit: PermitFacts | None = None
     bound: Bound | None = None
+    # The workspace's files that were in force beside the deployment's, whose digest is `policy`.
+    rule_files: tuple[FileVersion, ...] = ()
+    shadows: tuple[Shadow, ...] = ()
 
 
 Outcome = Literal["completed", "upstream_error", "blocked", "failed", "disconnected"]
@@ -119,8 +142,8 @@ class CallSettled(Record, tag="CallSettled", kw_only=True):
 
 
 OMITTED_WHEN_EMPTY: dict[type, tuple[str, ...]] = {
-    CallDecided: ("writes", "permit_required", "permit", "bound"),
-    CallSettled: ("reservation_kept", "abandoned", "price_list"),
+    CallDecided: ("writes", "permit_required", "permit", "bound", "rule_file", "rule_files", "shadows"),
+    CallSettled: ("reservation_kept", "abandoned", "price_list", "rule_file"),
     Usage: ("reasoning_tokens", "cache_write_tokens", "cache_write_1h_tokens", "compaction_tokens"),
 }
 _encode = msgspec.json.Encoder().encode

@@ -172,8 +172,8 @@ class TrailWriter:
             chains.append(links, heads[-1])
             cursor.executemany(
                 "INSERT INTO gate_trailentry (chain, seq, signature, call, state, hop, key, case_id, routine,"
-                " findings, workspace, agent, target, cost)"
-                " VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)",
+                " findings, workspace, agent, target, cost, shadowed)"
+                " VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)",
                 [
                     (head.chain, head.seq, head.signature, *entry)
                     for head, entry in zip(heads, entries, strict=True)
@@ -195,6 +195,7 @@ def _searched_by(decided: CallDecided, record: CallDecided | CallSettled) -> tup
         escape(decided.agent),
         escape(decided.target),
         None if cost is None else from_money(cost),
+        bool(decided.shadows),
     )
 
 
@@ -216,6 +217,7 @@ def _as_decided(record: CallDecided, decision: Refusal | Grant) -> CallDecided:
         reason=decision.reason.value,
         message=decision.message,
         rule=decision.rule,
+        rule_file=decision.file,
         controls=decision.controls,
         rewritten=(),
         changed=False,

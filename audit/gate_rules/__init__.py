@@ -1,0 +1,1 @@
+"""Where a workspace's rule files meet Flow: publishing them, and trying a draft on past calls."""
