@@ -15,7 +15,6 @@ from audit.evidence.crosscheck import Job, named_calls
 from cases.models import Case
 from kirto.connectors import calls, http, registry
 from kirto.connectors.preparing import bind, connection_of
-from kirto.engine.codec import UnknownKind
 from kirto.engine.values import dumps
 from kirto.gate import bodies, permits
 from kirto.gate.config.policy import Policy
@@ -123,7 +122,7 @@ class CaseRecords:
 
 def _jobs_of(case: str) -> dict[str, Job]:
     """By trail id. A case that was erased, or is another workspace's, has none."""
-    with suppress(ValueError, UnknownKind):
+    with suppress(ValueError):
         if Case.objects.filter(id=UUID(case)).exists():
             record = Record(steps_in(list(chains.links_of(case))), source)
             return {id: job for id, job, _ in named_calls(record)}

@@ -93,6 +93,10 @@ def _located(message: str) -> Mistake:
     where: Where = tuple(name or int(index) for name, index in re.findall(r"\.(\w+)|\[(\d+)\]", path))
     if message == "Expected `bool`, got `str`":
         return Mistake(where, "expected true or false; in YAML 1.2, yes, no, on and off are text")
+    if message == "Expected `str` of length >= 1":
+        return Mistake(where, f"`{path_text(where[-1:])}` may not be empty")
+    if re.fullmatch(r"Invalid decimal string|Expected `int( \| null)?`, got `str`", message):
+        return Mistake(where, "expected a number such as 1500, with no unit and no separator of thousands")
     if invalid := re.fullmatch(r"Invalid enum value (.*)", message):
         return Mistake(where, f"expected one of {', '.join(_type_at(where).values)}, found {invalid[1]}")
     return Mistake(where, message.replace("Object missing required field", "missing the setting"))

@@ -1,7 +1,7 @@
 """The rule files that are published, compiled, and how each process keeps up with them.
 
-Gate fails closed. No call is judged by a list of files that is older than `FRESH_SECONDS`, and a file that this
-process cannot compile refuses its workspace's calls.
+Gate fails closed. No call is judged by a list of files that is older than `FRESH_SECONDS`, and a file that
+this process cannot compile refuses its workspace's calls.
 """
 
 import asyncio

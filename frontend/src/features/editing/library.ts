@@ -1,4 +1,4 @@
-import { type Icon, IconBriefcase, IconForms, IconPlug, IconRoute, IconSparkles, IconTable } from "@tabler/icons-react";
+import { type Icon, IconBriefcase, IconForms, IconPlug, IconRoute, IconShieldCheck, IconSparkles, IconTable } from "@tabler/icons-react";
 
 import type { Page, Schemas } from "../../api/client";
 import { useGet } from "../../api/queries";
@@ -36,6 +36,13 @@ export const TYPES: Record<ModelType, { noun: string; plural: string; icon: Icon
     icon: IconPlug,
     color: "teal",
     about: "A server that steps and agents may call",
+  },
+  gate: {
+    noun: "Gate rules",
+    plural: "Gate rules",
+    icon: IconShieldCheck,
+    color: "green",
+    about: "Rules, budgets and guardrails for this workspace's calls",
   },
 };
 

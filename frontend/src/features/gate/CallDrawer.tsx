@@ -15,6 +15,7 @@ import {
   kindName,
   namesOf,
   sentence,
+  shadowText,
   stateOf,
   stepLink,
   titleOf,
@@ -154,7 +155,7 @@ function requestStory({ changed, bound, rewritten }: Call["decided"]): string {
 
 function Details({ call }: { call: Call }) {
   const { decided, settled } = call;
-  const { reason, message, rule, controls } = deciding(call);
+  const { reason, message, rule, rule_file, controls } = deciding(call);
   const findings = findingsOf(call);
   const claimed = decided.claim.case;
   const left = decided.verdict === "allowed";
@@ -181,10 +182,12 @@ function Details({ call }: { call: Call }) {
           Reason: mono(reason),
           Rule: (rule || left) && (
             <Group gap={6}>
-              {rule || "None matched, so the call was allowed"} <Controls controls={controls} />{" "}
+              {rule || "None matched, so the call was allowed"}
+{rule_file && `, in ${rule_file}`} <Controls controls={controls} />{" "}
               {rule && <RecallLink of={{ gate_rule: rule }} label={`Recall the cases of ${rule}`} />}
             </Group>
           ),
+          "In shadow": namesOf(decided.shadows.map(shadowText)),
           Guardrails:
             findings.length > 0 &&
             findings.map((finding, index) => (
@@ -234,6 +237,7 @@ function Details({ call }: { call: Call }) {
         facts={{
           "Trail id": mono(call.id),
           Configuration: mono(decided.policy),
+          "Rule files": namesOf(decided.rule_files.map(({ name, version }) => `${name}, version ${version}`)),
           "Digest out": mono(decided.digest),
           "Digest back": mono(settled?.digest),
         }}

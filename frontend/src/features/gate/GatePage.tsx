@@ -19,7 +19,7 @@ export function GatePage({
   children: ReactNode;
 }) {
   const navigate = useNavigate();
-  const error = usePolicy().data?.error;
+  const { error, rule_file_error } = usePolicy().data ?? {};
   return (
     <Page
       title="Gate"
@@ -29,6 +29,11 @@ export function GatePage({
       {error && (
         <Alert color="yellow" icon={<IconAlertTriangle size={18} />} title="The changed configuration is not in force">
           Gate goes on with the one it had. <Code>{error}</Code>
+        </Alert>
+      )}
+      {rule_file_error && (
+        <Alert color="red" icon={<IconAlertTriangle size={18} />} title="Gate refuses this workspace's calls">
+          Publish a mended version, since {rule_file_error}
         </Alert>
       )}
       <DirectCallers />

@@ -1,10 +1,12 @@
-import { Badge, Box, Code, Grid, Group, Stack, Table, Text } from "@mantine/core";
+import { Anchor, Badge, Box, Button, Code, Grid, Group, Stack, Table, Text } from "@mantine/core";
 import { useInterval } from "@mantine/hooks";
 import { IconFileSettings } from "@tabler/icons-react";
 import type { ReactNode } from "react";
+import { Link } from "react-router";
 
-import type { Schemas } from "../../api/client";
+import type { Page, Schemas } from "../../api/client";
 import { refresh, useGet } from "../../api/queries";
+import { useUser } from "../../api/session";
 import { Empty, humanize, Loaded, plural, RecallLink, Section, Time } from "../../ui";
 import { Controls } from "./badges";
 import { type Budget, leftAfter, limitOf, whose } from "./budgets";
@@ -23,10 +25,15 @@ export default function Rules() {
   const policy = usePolicy();
   // The file changes on disk, which nothing announces.
   useInterval(() => void refresh("gate-policy", "gate"), 5000, { autoInvoke: true });
+  const add = useUser().may("EDIT_MODELS") && (
+    <Button component={Link} to="/models?type=gate&new=gate">
+      Add the workspace&apos;s rules
+    </Button>
+  );
   return (
-    <GatePage tab="/gate/rules">
+    <GatePage tab="/gate/rules" actions={add}>
       <Loaded query={policy} rows={5}>
-        {(data) => (data.file ? <InForce policy={data} /> : <Unconfigured />)}
+        {(data) => (data.file || data.rule_files.length ? <InForce policy={data} /> : <Unconfigured />)}
       </Loaded>
     </GatePage>
   );
@@ -51,9 +58,10 @@ function InForce({ policy }: { policy: Policy }) {
         <Stack>
           {policy.lists.map((list) => (
             <RuleList
-              key={list.profile}
+              key={`${list.file}/${list.profile}`}
               list={list}
-              budgets={budgets.filter(({ profile }) => profile === list.profile)}
+              version={policy.rule_files.find(({ name }) => name === list.file)?.version}
+              budgets={budgets.filter(({ profile, file }) => profile === list.profile && file === list.file)}
             />
           ))}
           <Section title="Doors" flush>
@@ -74,9 +82,9 @@ function InForce({ policy }: { policy: Policy }) {
               </Table.Tbody>
             </Table>
           </Section>
-          <Text size="xs" c="dimmed" style={{ overflowWrap: "anywhere" }}>
-            Read from {policy.file} <Time value={policy.loaded_at} />. A change to that file takes hold within seconds.
-          </Text>
+          {policy.file && <Text size="xs" c="dimmed" style={{ overflowWrap: "anywhere" }}>
+            The deployment&apos;s own were read from {policy.file} <Time value={policy.loaded_at} />. A change takes hold within seconds.
+          </Text>}
         </Stack>
       </Grid.Col>
       <Grid.Col span={{ base: 12, md: 5 }}>
@@ -155,17 +163,39 @@ function BudgetLine({ budget }: { budget: Budget }) {
   );
 }
 
-function RuleList({ list, budgets }: { list: Schemas["GateControls"]; budgets: Budget[] }) {
-  const note = list.profile
+function OpenFile({ name }: { name: string }) {
+  const model = useGet<Page<Schemas["ModelSummary"]>>("models", "/models").data?.results.find(({ live }) =>
+    live.some(({ kind, key }) => kind === "gate" && key === name),
+  );
+  return (
+    model && (
+      <Button component={Link} to={`/models/${model.id}`} variant="default" size="xs">
+        Open the file
+      </Button>
+    )
+  );
+}
+
+function RuleList({ list, version, budgets }: { list: Schemas["GateControls"]; version?: number; budgets: Budget[] }) {
+  const whom = list.profile ? `Profile ${list.profile}` : "Every caller";
+  const note = list.file ? `Version ${version}. It is this workspace's own, and can only tighten the rest` : list.profile
     ? "Read after the deployment's rules, which it can only narrow"
     : "The first rule that matches decides";
   return (
-    <Section title={list.profile ? `Profile ${list.profile}` : "Every caller"} note={note} flush>
+    <Section title={list.file ? `${whom}, in ${list.file}` : whom} note={note} actions={list.file && <OpenFile name={list.file} />} flush>
       {list.access_rules.map((rule) => (
         <Item key={rule.name} action={rule.action} name={rule.name} hops={rule.at} controls={rule.controls}>
           <Code block style={{ whiteSpace: "pre-wrap" }}>
             {rule.condition}
           </Code>
+          {rule.shadow && (
+            <Text size="sm">
+              In shadow, so it decides nothing.{" "}
+              <Anchor component={Link} to="/gate?verdict=shadow" inherit underline="always">
+                See what rules in shadow would have done
+              </Anchor>
+            </Text>
+          )}
           {rule.message && (
             <Text size="sm" c="dimmed">
               “{rule.message}”

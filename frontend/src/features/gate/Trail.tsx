@@ -16,6 +16,7 @@ import {
   isCaseId,
   namesOf,
   sentence,
+  shadowText,
   stateOf,
   stepLink,
   titleOf,
@@ -188,6 +189,7 @@ function Row({ call, selected, onOpen }: { call: Call; selected: boolean; onOpen
             </>
           )}
         </Group>
+        {decided.shadows.length > 0 && <Note>{`In shadow, ${namesOf(decided.shadows.map(shadowText))}`}</Note>}
       </Table.Td>
       <Table.Td ta="right" title={usage?.estimated ? "An estimate: the provider reported no usage" : undefined}>
         {usage && `${usage.estimated ? "≈ " : ""}${count(usage.input_tokens + usage.output_tokens)}`}

@@ -14,6 +14,7 @@ const VERDICTS = [
   { value: "allowed", label: "Allowed" },
   { value: "refused", label: "Refused" },
   { value: "findings", label: "Guardrails" },
+  { value: "shadow", label: "Shadow" },
   { value: "failed", label: "Failed" },
 ];
 

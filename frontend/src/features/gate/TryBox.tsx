@@ -214,11 +214,13 @@ function Result({ trial }: { trial: Schemas["GateTrial"] }) {
     >
       <Stack gap={6}>
         {trial.message && <Text size="sm">{sentence(trial.message)}</Text>}
-        {trial.rulings.map(({ profile, allowed, rule, error }) => (
-          <Text key={profile} size="xs">
-            {profile ? `Profile ${profile}` : "Every caller"}: {allowed ? "allowed" : "denied"}{" "}
+        {trial.rulings.map(({ profile, file, allowed, rule, error, shadows }) => (
+          <Text key={`${file}/${profile}`} size="xs">
+            {profile ? `Profile ${profile}` : "Every caller"}
+            {file && ` in ${file}`}: {allowed ? "allowed" : "denied"}{" "}
             {rule ? `by ${rule}` : "as no rule matched"}
             {error && ` (${error})`}
+            {shadows.map((each) => `. In shadow, ${each.rule} would ${each.allowed ? "allow" : "deny"} it`)}
           </Text>
         ))}
         {trial.unchecked.length > 0 && <Text size="xs">Not checked: {trial.unchecked.join("; ")}.</Text>}

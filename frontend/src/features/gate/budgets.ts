@@ -3,7 +3,7 @@ import type { Schemas } from "../../api/client";
 import { money } from "../../ui";
 
 export type Budget = Schemas["GateBudget"];
-type Terms = Pick<Budget, "limit" | "unit" | "of" | "per" | "profile" | "scope" | "by">;
+type Terms = Pick<Budget, "limit" | "unit" | "of" | "per" | "profile" | "scope" | "by" | "file">;
 
 const SCOPES: Record<string, string> = { key: "each key", user: "each person", profile: "all keys together" };
 
@@ -18,11 +18,11 @@ export function limitOf({ limit, unit, of, per }: Terms): string {
   return `${amount(limit, unit)} ${of ? `in ${of}` : unit} a ${per}`;
 }
 
-export function whose({ profile, scope, by }: Terms): string {
+export function whose({ profile, scope, by, file }: Terms): string {
   const who = profile
     ? `Profile ${profile}, ${SCOPES[scope]}`
     : `Every profile, ${scope === "profile" ? "each by itself" : SCOPES[scope]}`;
-  return by ? `${who}, by ${by}` : who;
+  return [who, by && `by ${by}`, file && `in ${file}`].filter(Boolean).join(", ");
 }
 
 export function leftAfter(spent: number, { limit, unit }: Terms): string {

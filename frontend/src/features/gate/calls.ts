@@ -60,6 +60,10 @@ export function findingsOf(call: Call): Finding[] {
   return call.decided.verdict === "refused" ? all.filter((finding) => finding.action !== "rewrite") : all;
 }
 
+export function shadowText({ rule, action, failed }: Call["decided"]["shadows"][number]): string {
+  return `${rule} would ${action} it${failed ? ", as it cannot be evaluated" : ""}`;
+}
+
 export function titleOf({ decided }: Call): string {
   if (decided.hop === "http" && decided.target) return `${decided.method} ${decided.target}`;
   return decided.target || decided.method || "Unreadable request";

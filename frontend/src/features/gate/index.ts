@@ -1,2 +1,3 @@
 export { default as Verdict } from "./Verdict";
-export { useModelDoor } from "./usePolicy";
+export { HOPS, isCaseId, kindName, sentence } from "./calls";
+export { useModelDoor, usePolicy } from "./usePolicy";

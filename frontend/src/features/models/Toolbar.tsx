@@ -57,7 +57,7 @@ function More({ draft: { model, content, discard } }: { draft: Draft }) {
       </Menu.Target>
       <Menu.Dropdown>
         <Menu.Item onClick={() => download(model.filename, content)}>
-          Download {model.type.endsWith("mn") ? "XML" : "JSON"}
+          Download {model.type.endsWith("mn") ? "XML" : model.type === "gate" ? "YAML" : "JSON"}
         </Menu.Item>
         {model.type.endsWith("mn") && <Menu.Item onClick={downloadSvg}>Download SVG</Menu.Item>}
         {edits && <Menu.Item onClick={() => copy.mutate()}>Duplicate</Menu.Item>}

@@ -1,4 +1,6 @@
-/** What changed between two versions of a file: by element in XML, and by setting in JSON. */
+/** What changed between two versions of a file: by element in XML, and by setting in JSON and YAML. */
+import { parse as parseYaml } from "yaml";
+
 import { isObject, parseJson, toJson } from "../../api/json";
 import { humanize } from "../../ui/format";
 
@@ -83,7 +85,7 @@ function elementParts(xml: string, otherXml: string): Parts {
   return parts;
 }
 
-function settingParts(json: string): Parts {
+function settingParts(text: string): Parts {
   const settings = new Map<string, string>();
   function visit(value: unknown, path: string) {
     if (isObject(value)) for (const [name, inner] of Object.entries(value)) visit(inner, `${path} ${name}`);
@@ -92,9 +94,9 @@ function settingParts(json: string): Parts {
     else settings.set(path.trim(), typeof value === "string" ? value : toJson(value));
   }
   try {
-    visit(parseJson(json), "");
+    visit(!text || text.trimStart().startsWith("{") ? parseJson(text) : parseYaml(text, { schema: "failsafe" }), "");
   } catch {
-    if (json) settings.set("text", json);
+    if (text) settings.set("text", text);
   }
   return new Map([["", { name: "Settings", settings, labels: new Map() }]]);
 }

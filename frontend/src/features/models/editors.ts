@@ -7,6 +7,7 @@ import { ConnectionEditor } from "../connections";
 import { DmnEditor } from "../dmn";
 import type { EditorProps, ModelType } from "../editing";
 import { FormEditor } from "../forms";
+import { RulesEditor } from "../rules";
 
 /** Each editor loads when it is first shown. */
 export const EDITORS: Record<ModelType, ComponentType<EditorProps>> = {
@@ -16,4 +17,5 @@ export const EDITORS: Record<ModelType, ComponentType<EditorProps>> = {
   form: FormEditor,
   agent: AgentEditor,
   connection: ConnectionEditor,
+  gate: RulesEditor,
 };

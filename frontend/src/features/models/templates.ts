@@ -38,6 +38,7 @@ export const TEMPLATES: Record<ModelType, Template[]> = {
     label: `An ${type} server`,
     write: (name) => json({ name, type: type.toLowerCase(), endpoint: "https://api.example.com" }),
   })),
+  gate: [{ label: "No rules yet", write: (name) => `name: "${name}"\n` }],
 };
 
 /** The id that other models refer to it by: "Invoice approval" gives "invoice-approval". */
