@@ -1,8 +1,8 @@
 from django.urls import path
 
 from audit import direct_callers, views
-from audit.recall.views import RecallView
 from audit.gate_rules.views import PastCallsView
+from audit.recall.views import RecallView
 
 urlpatterns = [
     path("cases/<uuid:id>/links", views.LinksView.as_view()),

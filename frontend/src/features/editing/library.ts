@@ -1,4 +1,13 @@
-import { type Icon, IconBriefcase, IconForms, IconPlug, IconRoute, IconShieldCheck, IconSparkles, IconTable } from "@tabler/icons-react";
+import {
+  type Icon,
+  IconBriefcase,
+  IconForms,
+  IconPlug,
+  IconRoute,
+  IconShieldCheck,
+  IconSparkles,
+  IconTable,
+} from "@tabler/icons-react";
 
 import type { Page, Schemas } from "../../api/client";
 import { useGet } from "../../api/queries";

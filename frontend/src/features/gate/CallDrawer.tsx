@@ -183,7 +183,7 @@ function Details({ call }: { call: Call }) {
           Rule: (rule || left) && (
             <Group gap={6}>
               {rule || "None matched, so the call was allowed"}
-{rule_file && `, in ${rule_file}`} <Controls controls={controls} />{" "}
+              {rule_file && `, in ${rule_file}`} <Controls controls={controls} />{" "}
               {rule && <RecallLink of={{ gate_rule: rule }} label={`Recall the cases of ${rule}`} />}
             </Group>
           ),

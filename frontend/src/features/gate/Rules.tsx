@@ -82,9 +82,12 @@ function InForce({ policy }: { policy: Policy }) {
               </Table.Tbody>
             </Table>
           </Section>
-          {policy.file && <Text size="xs" c="dimmed" style={{ overflowWrap: "anywhere" }}>
-            The deployment&apos;s own were read from {policy.file} <Time value={policy.loaded_at} />. A change takes hold within seconds.
-          </Text>}
+          {policy.file && (
+            <Text size="xs" c="dimmed" style={{ overflowWrap: "anywhere" }}>
+              The deployment&apos;s own were read from {policy.file} <Time value={policy.loaded_at} />. A change takes
+              hold within seconds.
+            </Text>
+          )}
         </Stack>
       </Grid.Col>
       <Grid.Col span={{ base: 12, md: 5 }}>
@@ -178,11 +181,18 @@ function OpenFile({ name }: { name: string }) {
 
 function RuleList({ list, version, budgets }: { list: Schemas["GateControls"]; version?: number; budgets: Budget[] }) {
   const whom = list.profile ? `Profile ${list.profile}` : "Every caller";
-  const note = list.file ? `Version ${version}. It is this workspace's own, and can only tighten the rest` : list.profile
-    ? "Read after the deployment's rules, which it can only narrow"
-    : "The first rule that matches decides";
+  const note = list.file
+    ? `Version ${version}. It is this workspace's own, and can only tighten the rest`
+    : list.profile
+      ? "Read after the deployment's rules, which it can only narrow"
+      : "The first rule that matches decides";
   return (
-    <Section title={list.file ? `${whom}, in ${list.file}` : whom} note={note} actions={list.file && <OpenFile name={list.file} />} flush>
+    <Section
+      title={list.file ? `${whom}, in ${list.file}` : whom}
+      note={note}
+      actions={list.file && <OpenFile name={list.file} />}
+      flush
+    >
       {list.access_rules.map((rule) => (
         <Item key={rule.name} action={rule.action} name={rule.name} hops={rule.at} controls={rule.controls}>
           <Code block style={{ whiteSpace: "pre-wrap" }}>

@@ -217,8 +217,7 @@ function Result({ trial }: { trial: Schemas["GateTrial"] }) {
         {trial.rulings.map(({ profile, file, allowed, rule, error, shadows }) => (
           <Text key={`${file}/${profile}`} size="xs">
             {profile ? `Profile ${profile}` : "Every caller"}
-            {file && ` in ${file}`}: {allowed ? "allowed" : "denied"}{" "}
-            {rule ? `by ${rule}` : "as no rule matched"}
+            {file && ` in ${file}`}: {allowed ? "allowed" : "denied"} {rule ? `by ${rule}` : "as no rule matched"}
             {error && ` (${error})`}
             {shadows.map((each) => `. In shadow, ${each.rule} would ${each.allowed ? "allow" : "deny"} it`)}
           </Text>

@@ -190,8 +190,8 @@ export default function Library() {
       {edits && (
         <>
           <Text size="xs" c="dimmed">
-            Drop BPMN, CMMN, DMN, form, agent, connection or Gate rule files anywhere on this page. A spreadsheet of steps becomes
-            a process:{" "}
+            Drop BPMN, CMMN, DMN, form, agent, connection or Gate rule files anywhere on this page. A spreadsheet of
+            steps becomes a process:{" "}
             <Anchor href={apiUrl("/models/steps-template")} download inherit underline="always">
               download the template
             </Anchor>

@@ -30,7 +30,11 @@ export function NewModel({ type, onClose }: { type: ModelType; onClose: () => vo
     },
   );
   return (
-    <Modal opened onClose={onClose} title={`New ${type === "gate" ? TYPES[type].noun : TYPES[type].noun.toLowerCase()}`}>
+    <Modal
+      opened
+      onClose={onClose}
+      title={`New ${type === "gate" ? TYPES[type].noun : TYPES[type].noun.toLowerCase()}`}
+    >
       <form
         onSubmit={(event) => {
           event.preventDefault();

@@ -11,7 +11,10 @@ import { isCaseId, sentence } from "../gate";
 
 type Trial = Schemas["PastCalls"];
 
-const PERIODS = ["1", "7", "30", "365"].map((value) => ({ value, label: `The last ${value === "1" ? "day" : `${value} days`}` }));
+const PERIODS = ["1", "7", "30", "365"].map((value) => ({
+  value,
+  label: `The last ${value === "1" ? "day" : `${value} days`}`,
+}));
 const OUTCOMES: [keyof Trial["counts"], string, string][] = [
   ["let_through", "Would now be let through", "orange"],
   ["refused", "Would now be refused", "red"],
@@ -37,7 +40,12 @@ export function PastCalls({ modelId, content }: { modelId?: number; content: str
         come from the records of cases. Budgets and guardrails are not tried.
       </Text>
       <Group gap="xs">
-        <NativeSelect aria-label="Period" data={PERIODS} value={days} onChange={(event) => setDays(event.currentTarget.value)} />
+        <NativeSelect
+          aria-label="Period"
+          data={PERIODS}
+          value={days}
+          onChange={(event) => setDays(event.currentTarget.value)}
+        />
         <Button
           variant="default"
           disabled={!useUser().may("RUN_BACKTESTS")}

@@ -14,7 +14,10 @@ const VARIABLES: Record<string, string[]> = {
   a2a: ["peer", "method"],
   http: ["service", "method", "path", "query", "body"],
 };
-const DETECTABLE = ["email", "phone", "card", "iban", "credential"].map((value) => ({ value, label: sentence(kindName(value)) }));
+const DETECTABLE = ["email", "phone", "card", "iban", "credential"].map((value) => ({
+  value,
+  label: sentence(kindName(value)),
+}));
 const REQUIRED = { required: true };
 const THREE = { base: 1, sm: 3 };
 const TWO = { base: 1, sm: 2 };
@@ -84,7 +87,11 @@ export function BudgetFields({ part }: { part: Part }) {
         </SimpleGrid>
       )}
       <SimpleGrid cols={THREE}>
-        <NativeSelect label="Per" data={options({ minute: "minute", day: "day", month: "month" })} {...part.text("per")} />
+        <NativeSelect
+          label="Per"
+          data={options({ minute: "minute", day: "day", month: "month" })}
+          {...part.text("per")}
+        />
         <NativeSelect
           label="For"
           data={options({ key: "each key", user: "each person", profile: "a profile's keys together" })}
@@ -93,13 +100,14 @@ export function BudgetFields({ part }: { part: Part }) {
         />
         {ofValue && <Hops part={part} usual="All that have it" />}
       </SimpleGrid>
-      {ofValue && <TextInput {...CODE} label="Only when" placeholder="size(permit.approvers) == 0" {...part.text("when")} />}
+      {ofValue && (
+        <TextInput {...CODE} label="Only when" placeholder="size(permit.approvers) == 0" {...part.text("when")} />
+      )}
     </>
   );
 }
 
 export function GuardrailFields({ part }: { part: Part }) {
-
   const actions = options({ block: "block", rewrite: "rewrite", flag: "flag" });
   return (
     <>

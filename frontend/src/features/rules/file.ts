@@ -80,7 +80,9 @@ export class Part {
     return {
       ...this.marked(name),
       value: this.get(name),
-      onChange: ({ currentTarget: { value } }: ChangeEvent<HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement>) =>
+      onChange: ({
+        currentTarget: { value },
+      }: ChangeEvent<HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement>) =>
         this.set(name, value || (required ? "" : undefined), isText || !value),
     };
   }
