@@ -94,6 +94,7 @@ INSTALLED_APPS = [
     "cases.plans",
     "audit",
     "audit.backtest",
+    "audit.gate_rules",
     "audit.insights",
     "kirto_web.receipts",
 ]
@@ -110,6 +111,7 @@ KIRTO_FEATURES = [
     "cases.files",
     "audit",
     "audit.backtest",
+    "audit.gate_rules",
     "audit.proposals",
     "kirto_web.receipts",
 ]

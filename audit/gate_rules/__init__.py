@@ -1,1 +1,1 @@
-"""Where a workspace's rule files meet Flow: publishing them, and trying a draft on past calls."""
+"""Where a workspace's rule files meet Flow: publishing them, their sign-off, and trials on past calls."""

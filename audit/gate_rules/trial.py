@@ -4,7 +4,8 @@ Budgets and guardrails are not tried, since the trail has no text. Nothing is se
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple, get_args
 
@@ -24,6 +25,7 @@ from kirto.gate.trail.calls import Call, calls_in
 from kirto.gate.trail.writer import least_id
 from kirto.workspaces import current
 
+USUAL_DAYS = 30
 MOST_CALLS = 2000
 SHOWN_OF_EACH = 50
 
@@ -46,6 +48,7 @@ class Trial(Struct):
     counts: dict[Outcome, int]
     # The newest of each outcome but `same`.
     calls: list[TriedCall]
+    by_rule: Counter[tuple[Outcome, str]]
 
 
 class Verdict(NamedTuple):
@@ -56,32 +59,34 @@ class Verdict(NamedTuple):
     why: str = ""
 
 
-def try_on_past_calls(name: str, draft: RuleFile, days: int) -> Trial:
-    """`draft` takes the place of the file `name`. An empty one tries its retirement."""
+def try_on_past_calls(drafts: Mapping[str, RuleFile], days: int) -> Trial:
+    """Each draft takes the place of the file of its name. An empty one tries that file's retirement."""
     since = datetime.now(UTC) - timedelta(days=days)
     first = TrailEntry.objects.filter(state__in=trail.FIRST_RECORDS, routine=False, call__gte=least_id(since))
     ids = list(first.order_by("-call").values_list("pk", flat=True)[: MOST_CALLS + 1])
     calls = calls_in(trail.lines_of(TrailEntry.objects.filter(pk__in=ids[:MOST_CALLS])))
-    trial = Trial(since, len(ids) > MOST_CALLS, dict.fromkeys(get_args(Outcome), 0), [])
-    for tried in map(_Judge(name, draft).tried, reversed(calls.values())):
+    trial = Trial(since, len(ids) > MOST_CALLS, dict.fromkeys(get_args(Outcome), 0), [], Counter())
+    for tried in map(_Judge(drafts).tried, reversed(calls.values())):
         trial.counts[tried.outcome] += 1
+        trial.by_rule[tried.outcome, tried.rule] += 1
         if tried.outcome != "same" and trial.counts[tried.outcome] <= SHOWN_OF_EACH:
             trial.calls.append(tried)
     return trial
 
 
 class _Judge:
-    def __init__(self, name: str, draft: RuleFile) -> None:
-        self._name, self._policy = name, in_force().policy
-        self._draft = layers_of(draft, name, current())
-        self._others = [file.layers for file in of_this_workspace().files if file.version.name != name]
+    def __init__(self, drafts: Mapping[str, RuleFile]) -> None:
+        self._policy = in_force().policy
+        self._drafts = {name: layers_of(draft, name, current()) for name, draft in drafts.items()}
+        self._others = [file.layers for file in of_this_workspace().files if file.version.name not in drafts]
         self._records = CaseRecords(self._policy)
 
     def tried(self, call: Call) -> TriedCall:
         decided = call.decided
-        was_allowed, layers = decided.verdict == "allowed", binding(self._draft, decided.profile)
+        was_allowed = decided.verdict == "allowed"
+        layers = [layer for file in self._drafts.values() for layer in binding(file, decided.profile)]
         if not was_allowed:
-            if decided.rule_file != self._name:
+            if decided.rule_file not in self._drafts:
                 return TriedCall("same", call)
             layers += self._beside(decided.profile)
         reading = from_trail(call)

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from audit.gate_rules.trial import MOST_CALLS, SHOWN_OF_EACH, try_on_past_calls
+from audit.gate_rules.trial import MOST_CALLS, SHOWN_OF_EACH, USUAL_DAYS, try_on_past_calls
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
 from kirto.api.requests import TypedRequest, field, validated
@@ -19,7 +19,7 @@ class PastCallsRequest(TypedRequest):
     content: str | None = field(
         default=None, trim_whitespace=False, max_length=MOST_BYTES, help_text="In place of the saved draft."
     )
-    days: int = field(default=30, min_value=1, max_value=3650)
+    days: int = field(default=USUAL_DAYS, min_value=1, max_value=3650)
 
 
 class PastCallSerializer(serializers.Serializer[Any]):
@@ -65,5 +65,5 @@ class PastCallsView(APIView):
         if document.errors:
             raise Problem(400, f"Mend the draft first: {document.errors[0].message}")
         (definition,) = document.definitions
-        trial = try_on_past_calls(definition.reference.key, definition.model, asked.days)
+        trial = try_on_past_calls({definition.reference.key: definition.model}, asked.days)
         return Response(PastCallsSerializer(trial).data)

@@ -9,11 +9,16 @@ from uuid import uuid4
 import httpx2
 import pytest
 
-from kirto.accounts import workspaces
+from audit.gate_rules.loosening import loosenings
+from kirto.accounts import sign_off, workspaces
+from kirto.engine import read_document
 from kirto.gate.budgets import window_end
 from kirto.gate.models import PublishedRules, Spending
 from kirto.gate.trail.records import Claim
-from tests.support.servers import BIN, until
+from kirto.gate.trail.writer import new_id
+from modeler.proposals.extensions import Change
+from tests.support.proposals import deploy
+from tests.support.servers import BIN
 from tests.support.trail import put_on_trail
 from tests.support.workspaces import Department
 
@@ -48,7 +53,7 @@ def test_gate_is_given_each_version_until_the_file_is_retired(runtime, finance):
     (budget,) = finance.person("oli", "operator").get("gate/spending")["budgets"]
     assert (budget["file"], budget["limit"], budget["spenders"][0]["spent"]) == ("limits", 9, Decimal(4))
 
-    finance.post("retirements", {"retires": ["gate:limits"]})
+    finance.post("deployments/retirements", {"retires": ["gate:limits"]})
     assert held() == []
 
 
@@ -76,7 +81,7 @@ def test_validate_finds_rule_files_in_a_folder_and_passes_over_the_deployments_o
 
 def test_a_trial_says_only_what_the_trail_settles(runtime, finance):
     def on_trail(**fields):
-        return put_on_trail(**{"id": f"f{uuid4().hex[1:]}", "workspace": "finance", "key": "k", **fields})
+        return put_on_trail(**{"id": new_id(), "workspace": "finance", "key": "k", **fields})
 
     denied = {"verdict": "refused", "reason": "ACCESS_DENIED", "rule": "old"}
     shop = {"hop": "http", "upstream": "shop", "method": "POST"}
@@ -119,9 +124,9 @@ def test_a_trial_says_only_what_the_trail_settles(runtime, finance):
 
 
 def test_a_trial_takes_bodies_from_the_case_that_made_the_call_until_it_is_erased(server):
-    variables = {"orderId": "A-1006", "amount": 41.37, "claim": "The handle of the pan was cracked."}
+    variables = {"orderId": "A-1002", "amount": 17.37, "claim": "Two of the four mugs arrived broken."}
     case = server.start_case("refund", variables)
-    until(lambda: server.api.get(f"/cases/{case}").json()["status"] == "completed", "the refund")
+    server.case_when(case, lambda seen: seen["status"] == "completed")
     key = server.api.post("/gate/keys", json={"name": f"pretender-{uuid4().hex}"}).json()["key"]
     call = {
         "jsonrpc": "2.0",
@@ -132,8 +137,8 @@ def test_a_trial_takes_bodies_from_the_case_that_made_the_call_until_it_is_erase
     headers = {"authorization": f"Bearer {key}", "kirto-case": case, "kirto-call": "3"}
     pretended = httpx2.post(f"{server.url}/mcp/orders", json=call, headers=headers, trust_env=False)
     draft = rules(
-        rule("sum", "http", 'body.amount == 41.37 && permit.definition == "refund" && size(query) == 0'),
-        rule("order", "mcp", 'args.exists(name, args[name] == "A-1006")'),
+        rule("sum", "http", 'body.amount == 17.37 && permit.definition == "refund" && size(query) == 0'),
+        rule("order", "mcp", 'args.exists(name, args[name] == "A-1002")'),
     )
     model = server.api.post("/models", json={"type": "gate", "name": "bodies", "content": draft}).json()["id"]
 
@@ -149,6 +154,87 @@ def test_a_trial_takes_bodies_from_the_case_that_made_the_call_until_it_is_erase
         ("order", "refused", False),
         ("order", "undetermined", True),
     }
-    assert server.api.post(f"/cases/{case}/erase", json={"reason": "asked"}).is_success
+    assert server.api.post(f"/cases/{case}/erase", json={"why": "asked"}).is_success
     assert {outcome for _, outcome, _ in outcomes()} == {"undetermined"}
     server.api.delete(f"/models/{model}")
+
+
+STRICT = """
+access_rules:
+  - {name: big, at: [http, mcp], condition: method == "PUT", action: deny}
+  - {name: boss, at: [http], condition: user.id == "boss", action: allow}
+default_action: deny
+budgets: [{calls: 1000, per: day}, {amount: 500.50, of: body.amount, per: day}]
+profiles:
+  - {name: bots, guardrails: [{name: cards, detect: [card, iban], action: block}]}
+"""
+BIG, BOSS = STRICT.splitlines(keepends=True)[2:4]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        (BIG, "", ["The rule 'big' is removed."]),
+        ("deny}", "deny, shadow: true}", ["The rule 'big' is put in shadow, where it refuses nothing."]),
+        ("deny}", "allow}", ["The rule 'big' now allows what it denied."]),
+        ("[http, mcp]", "[http]", ["The rule 'big' no longer reads mcp calls."]),
+        ("PUT", "POST", ["""The condition of 'big' goes from `method == "PUT"` to `method == "POST"`."""]),
+        (BIG + BOSS, BOSS + BIG, ["The rule 'boss' now allows before 'big' denies."]),
+        (
+            BOSS,
+            BOSS + BOSS.replace("boss", "me"),
+            ["""The rule 'me' now allows calls where user.id == "me"."""],
+        ),
+        ("default_action: deny", "", ["A call that no rule matches is now allowed."]),
+        ("1000", "1001", ["The budget of calls per day and key is raised from 1,000 to 1,001."]),
+        ("500.50", "500.51", ["The budget of body.amount per day and key is raised from 500.50 to 500.51."]),
+        (
+            "of: body",
+            "when: 'false', of: body",
+            ["The budget of body.amount per day and key counts other calls or values."],
+        ),
+        (
+            "1000, per: day",
+            "1000, per: minute",
+            ["The budget of 1,000 in calls per day and key is removed, and its count with it."],
+        ),
+        ("block", "flag", ["The guardrail 'cards' now only flags what it used to block."]),
+        ("card, iban", "card", ["The guardrail 'cards' no longer looks for iban."]),
+        ("name: bots", "name: others", ["The guardrail 'cards' is dropped."]),
+        ("name: big", "name: large", []),
+        ("name: cards", "name: numbers", []),
+        ("1000", "999", []),
+        (BOSS, "", []),
+    ],
+)
+def test_what_loosens_control_is_named(old, new, said):
+    before, after = (
+        read_document("a.gate.yaml", text.encode()) for text in (STRICT, STRICT.replace(old, new))
+    )
+    assert not after.errors
+    change = Change(before.definitions[0].reference, before.definitions[0], after.definitions[0], None, None)
+    assert [each.message for each in loosenings(change)] == said
+
+
+def test_gate_gets_a_change_only_once_a_second_person_has_signed_for_its_trial(runtime, client_of):
+    runtime.publish(("limits.gate.yaml", rules(rule("no-big", "model", 'model == "big"')).encode()))
+    refused = {"target": "big", "verdict": "refused", "reason": "ACCESS_DENIED", "rule": "no-big"}
+    put_on_trail(id=new_id(), rule_file="limits", **refused)
+    sign_off.change(runtime.admin, True)
+    ann, bob = client_of("ann", "modeler"), client_of("bob", "modeler")
+    shadowed = rules(rule("no-big", "model", 'model == "big"', shadow=True)).encode()
+    path = f"/api/v1/proposals/{deploy(ann, ('limits.gate.yaml', shadowed))['id']}"
+    put_on_trail(id=new_id(), rule_file="limits", **refused)
+    read = bob.get(path).json()
+    assert read["lines"][:3] == [
+        "Loosens control:",
+        "  limits: The rule 'no-big' is put in shadow, where it refuses nothing.",
+        "  Gate's past calls: 1 call that 'no-big' refused would now be let through.",
+    ]
+    assert ann.post(f"{path}/approve").status_code == 403 and PublishedRules.objects.get().version == 1
+    assert bob.post(f"{path}/approve").status_code == 200 and PublishedRules.objects.get().version == 2
+    assert bob.get(path).json()["findings"] == read["findings"]
+
+    retiring = ann.post("/api/v1/deployments/retirements", {"retires": ["gate:limits"]}, "json")
+    assert retiring.status_code == 202 and PublishedRules.objects.exists()
+    assert retiring.json()["findings"][0]["counts"]["let_through"] == 2

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from tests.support.browser import button, closed, dialog, region, serious_findings, sign_in
 from tests.support.servers import until
 
-REFUND = {"orderId": "A-1006", "amount": 41.41, "claim": "The handle of the pan was cracked."}
+REFUND = {"orderId": "A-1002", "amount": 17.41, "claim": "Two of the four mugs arrived broken."}
 
 
 def test_a_rule_is_written_tried_run_in_shadow_and_then_enforced(server, page, request):
@@ -31,23 +31,25 @@ def test_a_rule_is_written_tried_run_in_shadow_and_then_enforced(server, page, r
     page.set_default_timeout(12000)
     expect.set_options(timeout=12000)
     key = server.api.post("/gate/keys", json={"name": "rules-probe"}).json()["key"]
-    request.addfinalizer(lambda: server.api.post("/retirements", json={"retires": ["gate:odd-sums"]}))
+    request.addfinalizer(
+        lambda: server.api.post("/deployments/retirements", json={"retires": ["gate:odd-sums"]})
+    )
     paid, _ = refund()
-    until(lambda: server.api.get(f"/cases/{paid}").json()["status"] == "completed", "the refund")
+    server.case_when(paid, lambda seen: seen["status"] == "completed")
     sign_in(page, server, "rhea", ["modeler"])
     page.goto(f"{server.url}/gate/rules")
     page.get_by_role("link", name="Add the workspace's rules").click()
-    page.get_by_label("Name").fill("Odd sums")
+    dialog(page).get_by_label("Name").fill("Odd sums")
     button(page, "Create").click()
 
     button(page, "Add a rule").click()
     rule = page.get_by_role("group", name="Rule 1")
-    rule.get_by_label("Name").fill("not-41")
+    rule.get_by_label("Name").fill("not-17")
     rule.get_by_label("Condition").fill("")
-    rule.get_by_label("Condition").press_sequentially('service == "payments" && bdy.amount == 41.41')
+    rule.get_by_label("Condition").press_sequentially('service == "payments" && bdy.amount == 17.41')
     expect(rule.get_by_role("alert")).to_contain_text("undeclared reference to 'bdy'")
     shot("typo")
-    rule.get_by_label("Condition").fill('service == "payments" && body.amount == 41.41')
+    rule.get_by_label("Condition").fill('service == "payments" && body.amount == 17.41')
     rule.get_by_label("Message to the caller").fill("<b>not</b> this: sum # ever")
     expect(button(page, "No problems")).to_be_visible()
     button(page, "Try the draft").click()
@@ -71,16 +73,16 @@ def test_a_rule_is_written_tried_run_in_shadow_and_then_enforced(server, page, r
     shot("yaml")
     publish(1)
     _, shadowed = refund()
-    assert (shadowed["verdict"], [each["rule"] for each in shadowed["shadows"]]) == ("allowed", ["not-41"])
+    assert (shadowed["verdict"], [each["rule"] for each in shadowed["shadows"]]) == ("allowed", ["not-17"])
 
     rule.get_by_label("In shadow").uncheck()
     publish(2)
     stopped, refused = refund()
-    request.addfinalizer(lambda: server.api.post(f"/cases/{stopped}/cancel", json={"reason": "tried"}))
+    request.addfinalizer(lambda: server.api.post(f"/cases/{stopped}/cancel", json={"why": "tried"}))
     assert (refused["rule_file"], refused["message"]) == ("odd-sums", "<b>not</b> this: sum # ever")
-    assert "of odd-sums version 2" in server.api.get(f"/cases/{stopped}/evidence.html").text
+    assert "of odd-sums version 2" in server.api.get(f"/cases/{stopped}/evidence/page").text
 
-    rule.get_by_label("Condition").fill("body.amount == 41.42")
+    rule.get_by_label("Condition").fill("body.amount == 17.42")
     button(page, "Try the draft").click()
     expect(region(page, "Would now be let through").get_by_role("link", name="Case")).to_have_text(
         f"Case {stopped[:8]}"
@@ -95,6 +97,6 @@ def test_a_rule_is_written_tried_run_in_shadow_and_then_enforced(server, page, r
     region(page, "Every caller, in odd-sums").scroll_into_view_if_needed()
     shot("rules")
     page.goto(f"{server.url}/gate?verdict=shadow")
-    page.get_by_text("In shadow, not-41 would deny it").click()
+    page.get_by_text("In shadow, not-17 would deny it").click()
     expect(dialog(page)).to_contain_text("odd-sums, version 1")
     shot("trail")
