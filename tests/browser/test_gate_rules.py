@@ -47,7 +47,7 @@ def test_a_rule_is_written_tried_run_in_shadow_and_then_enforced(server, page, r
     rule.get_by_label("Name").fill("not-17")
     rule.get_by_label("Condition").fill("")
     rule.get_by_label("Condition").press_sequentially('service == "payments" && bdy.amount == 17.41')
-    expect(rule.get_by_role("alert")).to_contain_text("undeclared reference to 'bdy'")
+    expect(rule.get_by_role("alert")).to_contain_text("undeclared reference to 'bdy.amount'")
     shot("typo")
     rule.get_by_label("Condition").fill('service == "payments" && body.amount == 17.41')
     rule.get_by_label("Message to the caller").fill("<b>not</b> this: sum # ever")
