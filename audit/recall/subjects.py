@@ -18,11 +18,13 @@ from kirto.engine.agent.entries import AgentStarted, TurnCompleted
 from kirto.engine.dmn.entries import DecisionEvaluated
 from kirto.engine.inputs import CompleteJob
 from kirto.engine.models import compiled, definition_of
+from kirto.gate.rule_files.reading import lists_of
 from kirto.gate.trail.calls import calls_in
 from kirto.ledger.links import Link
 from kirto.record.names import Names
 from kirto.record.reading import Record
 from kirto.record.spans import RecordedStep
+from kirto.workspaces import current
 from modeler.pinning import source
 
 
@@ -176,6 +178,36 @@ class GateRule:
             for part in filter(None, (call.decided, call.settled)):
                 if self.name in (part.rule, *(finding.guardrail for finding in part.findings)):
                     yield Touch(call.at)
+
+    def suspicions(self, case: Case, links: list[Link]) -> Iterator[datetime]:
+        return (touch.at for touch in self.touches(case, None))
+
+
+@dataclass
+class RuleFileVersions:
+    """Versions of one of Gate's rule files, which no case pins. They touch as each of their rules does."""
+
+    pins: list[Pin]
+
+    @cached_property
+    def _guardrails(self) -> dict[int, set[str]]:
+        lists = {pin.version: lists_of(definition_of(pin, source).model) for pin in self.pins}
+        return {
+            number: {each.name for _, one, _ in lists[number] for each in one.guardrails} for number in lists
+        }
+
+    def touches(self, case: Case, record: Record | None) -> Iterator[Touch]:
+        name = self.pins[0].key
+        for call in calls_in(trail_of(case.id, record)).values():
+            number = next((each.version for each in call.decided.rule_files if each.name == name), 0)
+            if call.decided.workspace != current() or number not in self._guardrails:
+                continue
+            for part in filter(None, (call.decided, call.settled)):
+                if (
+                    part.rule_file == name
+                    or {each.guardrail for each in part.findings} & self._guardrails[number]
+                ):
+                    yield Touch(call.at, version=number)
 
     def suspicions(self, case: Case, links: list[Link]) -> Iterator[datetime]:
         return (touch.at for touch in self.touches(case, None))

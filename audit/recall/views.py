@@ -13,7 +13,7 @@ from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from audit.recall.search import MAX_NAMES, Progress, Reason, Search
-from audit.recall.subjects import GateRule, LanguageModel, ModelVersion, Subject, TableRule
+from audit.recall.subjects import GateRule, LanguageModel, ModelVersion, RuleFileVersions, Subject, TableRule
 from cases.models import Case
 from cases.search import CaseFilter, find_cases
 from cases.states import STATES, state_of_row, suspended_definitions
@@ -127,6 +127,8 @@ def _versions(asked: RecallQuery) -> list[Version]:
 def _subject(asked: RecallQuery, versions: list[Version]) -> Subject:
     if not versions:
         return LanguageModel(asked.model) if asked.model else GateRule(asked.gate_rule or "")
+    if asked.kind == "gate":
+        return RuleFileVersions([row.pin for row in versions])
     pins = {
         replace(beside.pin, workspace=None if _is_own(row) else row.workspace): row.number
         for row in versions

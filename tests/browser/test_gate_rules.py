@@ -14,7 +14,6 @@ def test_a_rule_is_written_tried_run_in_shadow_and_then_enforced(server, page, r
 
     def publish(version):
         button(page, "Publish").click()
-        shot(f"publish{version}")
         dialog(page).get_by_role("button", name="Publish").click()
         closed(page)
         # A call with a key that is refused still names the files that this process has.
@@ -48,7 +47,6 @@ def test_a_rule_is_written_tried_run_in_shadow_and_then_enforced(server, page, r
     rule.get_by_label("Condition").fill("")
     rule.get_by_label("Condition").press_sequentially('service == "payments" && bdy.amount == 17.41')
     expect(rule.get_by_role("alert")).to_contain_text("undeclared reference to 'bdy.amount'")
-    shot("typo")
     rule.get_by_label("Condition").fill('service == "payments" && body.amount == 17.41')
     rule.get_by_label("Message to the caller").fill("<b>not</b> this: sum # ever")
     expect(button(page, "No problems")).to_be_visible()
@@ -60,8 +58,6 @@ def test_a_rule_is_written_tried_run_in_shadow_and_then_enforced(server, page, r
     button(page, "Add a budget of a value").click()
     page.get_by_label("Amount").fill("900000000000000000.05")
     button(page, "Add a guardrail").click()
-    button(page, "Try the draft").click()
-    shot("tried")
     button(page.get_by_role("group", name="Guardrail 1"), "Remove").click()
     page.get_by_label("Only when").fill('key.name == "rules-probe"')
     rule.get_by_label("In shadow").check()
@@ -70,7 +66,6 @@ def test_a_rule_is_written_tried_run_in_shadow_and_then_enforced(server, page, r
     text = page.get_by_label("The file as YAML")
     assert "amount: 900000000000000000.05" in text.input_value()
     text.fill("# Asked for by the controller.\n" + text.input_value())
-    shot("yaml")
     publish(1)
     _, shadowed = refund()
     assert (shadowed["verdict"], [each["rule"] for each in shadowed["shadows"]]) == ("allowed", ["not-17"])
@@ -90,7 +85,10 @@ def test_a_rule_is_written_tried_run_in_shadow_and_then_enforced(server, page, r
     page.get_by_text("YAML", exact=True).click()
     assert text.input_value().startswith("# Asked for by the controller.\n")
     page.get_by_role("link", name="Versions").click()
-    shot("versions")
+    page.get_by_role("link", name="Recall the cases that it touched").click()
+    expect(page.locator(f'main a[href^="/cases/{stopped}"]').first).to_be_visible()
+    expect(page.locator(f'main a[href^="/cases/{paid}"]')).to_have_count(0)
+    shot("recall")
 
     page.goto(f"{server.url}/gate/rules")
     expect(region(page, "Every caller, in odd-sums")).to_contain_text("Version 2")

@@ -183,7 +183,7 @@ def things(runtime, finance, hr):
             "cases name": "trace.json",
             **dict.fromkeys(("key", "username", "groups name", "secrets name", "env name"), MARK),
         }
-        assert Draft.objects.count() == 3
+        assert Draft.objects.count() == 4
         filename, content = version.draft.file
         share = publish([(filename, content + b"\n")], None, share=1).share
         lifecycle.withdraw(share, owner.user, MARK)

@@ -84,6 +84,8 @@ export function Publish({ draft: { model, content, saving }, onClose, onPublishe
     done: `${model.name} has an id of its own, and can be published`,
     onSuccess: onPublished,
   });
+  // No case pins a file of Gate's rules.
+  const pinned = model.type !== "gate";
   const failing = scenarios.some((each) => each.failure);
   const verb = signOff ? "Propose" : "Publish";
   const action = others.length
@@ -176,8 +178,8 @@ export function Publish({ draft: { model, content, saving }, onClose, onPublishe
         {needed.length > 0 && (
           <Text size="sm">Published with it, since it needs them: {needed.map((each) => each.name).join(", ")}.</Text>
         )}
-        {latest && <BacktestOffer model={model} along={together.map(({ id }) => id)} ready={ready} />}
-        {latest && <ShareInput value={share} onChange={setShare} />}
+        {latest && pinned && <BacktestOffer model={model} along={together.map(({ id }) => id)} ready={ready} />}
+        {latest && pinned && <ShareInput value={share} onChange={setShare} />}
         <TextInput
           label="Note"
           placeholder="What changed, and why"
@@ -189,8 +191,10 @@ export function Publish({ draft: { model, content, saving }, onClose, onPublishe
         <Group justify="space-between">
           <Text size="xs" c="dimmed">
             {signOff
-              ? "Nothing changes until another modeler signs it off. The proposal comes with a back-test."
-              : `${share ? `${share}% of new` : "New"} cases use the new version. Running cases keep theirs.`}
+              ? "Nothing changes until another modeler signs it off. The proposal comes with its evidence."
+              : !pinned
+                ? "Gate applies it within seconds, also to the calls of running cases."
+                : `${share ? `${share}% of new` : "New"} cases use the new version. Running cases keep theirs.`}
           </Text>
           <Button
             color={failing ? "red" : undefined}

@@ -21,7 +21,9 @@ export function useRetire() {
   return (name: string, live: Live[], onSuccess?: () => void) =>
     confirm({
       title: `Retire ${name}?`,
-      consequence: "No new case will start on it or use it. Running cases go on, and its versions are kept.",
+      consequence: live.some(({ kind }) => kind === "gate")
+        ? "Gate stops applying its rules, budgets and guardrails within seconds. Its versions are kept."
+        : "No new case will start on it or use it. Running cases go on, and its versions are kept.",
       action: signOff ? "Propose to retire" : "Retire",
       onConfirm: () => retire.mutate(live, { onSuccess }),
     });

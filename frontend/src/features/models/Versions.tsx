@@ -50,7 +50,13 @@ function History({ draft: { model, content }, onRestore, versions }: Props & { v
     if (!against) {
       return (
         <Suspense fallback={<Loading />}>
-          <Editor key={chosen.hash} content={text} onChange={() => undefined} readOnly />
+          <Editor
+            key={chosen.hash}
+            content={text}
+            onChange={() => undefined}
+            readOnly
+            modelId={model.type === "gate" ? model.id : undefined}
+          />
         </Suspense>
       );
     }

@@ -88,6 +88,9 @@ function elementParts(xml: string, otherXml: string): Parts {
 function settingParts(text: string): Parts {
   const settings = new Map<string, string>();
   function visit(value: unknown, path: string) {
+    // The first of Gate's rules that matches decides.
+    if (path.endsWith(" access_rules") && Array.isArray(value) && value.length > 1)
+      settings.set(`${path.trim()} order`, value.map((rule) => rule?.name).join(", "));
     if (isObject(value)) for (const [name, inner] of Object.entries(value)) visit(inner, `${path} ${name}`);
     else if (Array.isArray(value) && value.some(isObject))
       value.forEach((inner, index) => visit(inner, `${path} ${inner?.key ?? inner?.name ?? index + 1}`));

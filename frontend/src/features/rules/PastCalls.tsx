@@ -48,7 +48,7 @@ export function PastCalls({ modelId, content }: { modelId?: number; content: str
         />
         <Button
           variant="default"
-          disabled={!useUser().may("RUN_BACKTESTS")}
+          disabled={!modelId || !useUser().may("RUN_BACKTESTS")}
           loading={trial.isPending}
           leftSection={<IconHistory size={16} aria-hidden />}
           onClick={() => trial.mutate({ content, days: Number(days) })}
@@ -112,7 +112,8 @@ function PastCall({ call }: { call: Schemas["PastCall"] }) {
           {call.upstream}: {what}
         </Anchor>
         <Text size="xs" c="dimmed" mr="auto">
-          {call.key} <Time value={call.at} />
+          {call.key && `Key ${call.key}, `}
+          <Time value={call.at} />
         </Text>
         {isCaseId(call.case) && (
           <Anchor component={Link} to={`/cases/${call.case}`} size="xs">

@@ -38,7 +38,7 @@ function Refusal({ part }: { part: Part }) {
   return (
     <SimpleGrid cols={TWO}>
       <TextInput label="Message to the caller" {...part.text("message")} />
-      <TagsInput label="Controls that it cites" placeholder="FIN-2" {...part.names("controls")} />
+      <TagsInput label="Controls that it cites" placeholder="Such as FIN-2" {...part.names("controls")} />
     </SimpleGrid>
   );
 }
@@ -77,7 +77,7 @@ export function BudgetFields({ part }: { part: Part }) {
         <SimpleGrid cols={THREE}>
           <TextInput label="Amount" {...part.number("amount", true)} />
           <TextInput {...CODE} label="Summed over" {...part.text("of", REQUIRED)} />
-          <TextInput {...CODE} label="Kept apart by" placeholder="body.payee" {...part.text("by")} />
+          <TextInput {...CODE} label="Kept apart by" placeholder="Such as body.payee" {...part.text("by")} />
         </SimpleGrid>
       ) : (
         <SimpleGrid cols={THREE}>
@@ -101,7 +101,12 @@ export function BudgetFields({ part }: { part: Part }) {
         {ofValue && <Hops part={part} usual="All that have it" />}
       </SimpleGrid>
       {ofValue && (
-        <TextInput {...CODE} label="Only when" placeholder="size(permit.approvers) == 0" {...part.text("when")} />
+        <TextInput
+          {...CODE}
+          label="Only when"
+          placeholder="Such as size(permit.approvers) == 0"
+          {...part.text("when")}
+        />
       )}
     </>
   );
