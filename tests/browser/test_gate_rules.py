@@ -9,8 +9,8 @@ REFUND = {"orderId": "A-1002", "amount": 17.41, "claim": "Two of the four mugs a
 def test_a_rule_is_written_tried_run_in_shadow_and_then_enforced(server, page, request):
     def refund():
         case = server.start_case("refund", REFUND)
-        calls = lambda: server.api.get("/gate/trail", params={"case": case, "hop": "http"}).json()  # noqa: E731
-        return case, until(lambda: calls()["results"], "the payment")[0]["decided"]
+        path = f"/gate/trail?case={case}&hop=http"
+        return case, until(lambda: server.api.get(path).json()["results"], "the payment")[0]["decided"]
 
     def publish(version):
         button(page, "Publish").click()
@@ -23,12 +23,6 @@ def test_a_rule_is_written_tried_run_in_shadow_and_then_enforced(server, page, r
         reply = server.client(key).get(f"{server.url}/v1/none")
         return server.api.get(f"/gate/trail/{reply.headers['kirto-trail']}").json()["decided"]["rule_files"]
 
-    def shot(name):
-        page.wait_for_timeout(400)
-        page.screenshot(path=f"/tmp/wt/shots/gr-{name}.png")
-
-    page.set_default_timeout(12000)
-    expect.set_options(timeout=12000)
     key = server.api.post("/gate/keys", json={"name": "rules-probe"}).json()["key"]
     request.addfinalizer(
         lambda: server.api.post("/deployments/retirements", json={"retires": ["gate:odd-sums"]})
@@ -88,13 +82,9 @@ def test_a_rule_is_written_tried_run_in_shadow_and_then_enforced(server, page, r
     page.get_by_role("link", name="Recall the cases that it touched").click()
     expect(page.locator(f'main a[href^="/cases/{stopped}"]').first).to_be_visible()
     expect(page.locator(f'main a[href^="/cases/{paid}"]')).to_have_count(0)
-    shot("recall")
 
     page.goto(f"{server.url}/gate/rules")
     expect(region(page, "Every caller, in odd-sums")).to_contain_text("Version 2")
-    region(page, "Every caller, in odd-sums").scroll_into_view_if_needed()
-    shot("rules")
     page.goto(f"{server.url}/gate?verdict=shadow")
     page.get_by_text("In shadow, not-17 would deny it").click()
     expect(dialog(page)).to_contain_text("odd-sums, version 1")
-    shot("trail")
