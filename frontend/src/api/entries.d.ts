@@ -832,7 +832,7 @@ export interface components {
         };
         Pin: {
             /** @enum {unknown} */
-            kind: "agent" | "case" | "connection" | "decision" | "form" | "namespace" | "process";
+            kind: "agent" | "case" | "connection" | "decision" | "form" | "gate" | "namespace" | "process";
             key: string;
             version: number;
             hash: string;
@@ -911,7 +911,7 @@ export interface components {
         };
         Reference: {
             /** @enum {unknown} */
-            kind: "agent" | "case" | "connection" | "decision" | "form" | "namespace" | "process";
+            kind: "agent" | "case" | "connection" | "decision" | "form" | "gate" | "namespace" | "process";
             key: string;
         };
         /** @description The reply was cut off, empty, or did not fit the output schema, so it is not the answer. */

@@ -1875,6 +1875,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/models/{id}/past-calls": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Put a draft of Gate's rules to the workspace's past calls. Nothing is sent or stored. */
+        post: operations["models_past_calls_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/models/{id}/play": {
         parameters: {
             query?: never;
@@ -3519,9 +3536,10 @@ export interface components {
              *     * `form` - form
              *     * `agent` - agent
              *     * `connection` - connection
+             *     * `gate` - gate
              * @enum {string}
              */
-            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection";
+            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection" | "gate";
             name: string;
             filename: string;
             defines: string[][];
@@ -3936,6 +3954,8 @@ export interface components {
         GateBudget: {
             id: string;
             profile: string;
+            /** @description The workspace's rule file. Empty for the deployment's own. */
+            file: string;
             /** @description calls, tokens, the currency, or `amount` for a value in the call */
             unit: string;
             /** @description The value that is summed, such as body.amount. */
@@ -3966,11 +3986,10 @@ export interface components {
             call: string;
         };
         GateControls: {
-            /**
-             * @description Empty for the whole deployment.
-             * @default
-             */
-            profile?: string;
+            /** @description Empty for every caller. */
+            profile: string;
+            /** @description The workspace's rule file. Empty for the deployment's own. */
+            file: string;
             access_rules: components["schemas"]["GateRule"][];
             default_action: string;
             guardrails: components["schemas"]["GateGuardrail"][];
@@ -3979,6 +3998,8 @@ export interface components {
             reason: string;
             message: string;
             rule: string;
+            /** @description The workspace's file that has the rule, if one does. */
+            rule_file: string;
             controls: string[];
             findings: components["schemas"]["GateFinding"][];
             rewritten: string[];
@@ -4002,6 +4023,15 @@ export interface components {
             permit_required: boolean;
             permit: components["schemas"]["GatePermit"] | null;
             bound: components["schemas"]["GateBound"] | null;
+            /** @description The workspace's, as they were in force. */
+            rule_files: components["schemas"]["GateFileVersion"][];
+            /** @description What rules in shadow would have done. */
+            shadows: components["schemas"]["GateShadow"][];
+        };
+        GateFileVersion: {
+            name: string;
+            version: number;
+            hash: string;
         };
         GateFinding: {
             guardrail: string;
@@ -4042,6 +4072,8 @@ export interface components {
         GateKeyBudget: {
             id: string;
             profile: string;
+            /** @description The workspace's rule file. Empty for the deployment's own. */
+            file: string;
             /** @description calls, tokens, the currency, or `amount` for a value in the call */
             unit: string;
             /** @description The value that is summed, such as body.amount. */
@@ -4057,6 +4089,16 @@ export interface components {
              * @description Null if it is kept for each person or value, or in another workspace.
              */
             left: number | null;
+        };
+        GateListRuling: {
+            profile: string;
+            file: string;
+            allowed: boolean;
+            /** @default  */
+            rule?: string;
+            error: string;
+            /** @description What its rules in shadow would have done. */
+            shadows: components["schemas"]["GateRuling"][];
         };
         GatePermit: {
             id: string;
@@ -4084,6 +4126,10 @@ export interface components {
             currency: string;
             upstreams: components["schemas"]["GateUpstream"][];
             lists: components["schemas"]["GateControls"][];
+            /** @description The workspace's own, which come after it. */
+            rule_files: components["schemas"]["GateFileVersion"][];
+            /** @description Why Gate refuses all of this workspace's calls. */
+            rule_file_error: string;
         };
         GateRule: {
             name: string;
@@ -4092,9 +4138,11 @@ export interface components {
             action: string;
             message: string;
             controls: string[];
+            shadow: boolean;
         };
         GateRuling: {
             profile: string;
+            file: string;
             allowed: boolean;
             /** @default  */
             rule?: string;
@@ -4165,6 +4213,8 @@ export interface components {
             reason: string;
             message: string;
             rule: string;
+            /** @description The workspace's file that has the rule, if one does. */
+            rule_file: string;
             controls: string[];
             findings: components["schemas"]["GateFinding"][];
             rewritten: string[];
@@ -4190,6 +4240,15 @@ export interface components {
             /** @description Where the price came from, when not from the file. */
             price_list: string;
         };
+        GateShadow: {
+            rule: string;
+            file: string;
+            profile: string;
+            /** @description allow or deny */
+            action: string;
+            /** @description It could not be evaluated, and so would deny. */
+            failed: boolean;
+        };
         GateSpender: {
             subject: string;
             /** Format: double */
@@ -4202,7 +4261,7 @@ export interface components {
             allowed: boolean;
             reason: string;
             message: string;
-            rulings: components["schemas"]["GateRuling"][];
+            rulings: components["schemas"]["GateListRuling"][];
             findings: components["schemas"]["GateFinding"][];
             /** @description The text or the arguments as the upstream would get them. */
             sent: string;
@@ -4629,9 +4688,10 @@ export interface components {
              *     * `form` - form
              *     * `agent` - agent
              *     * `connection` - connection
+             *     * `gate` - gate
              * @enum {string}
              */
-            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection";
+            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection" | "gate";
             name: string;
             filename: string;
             defines: string[][];
@@ -4727,9 +4787,10 @@ export interface components {
              *     * `form` - form
              *     * `agent` - agent
              *     * `connection` - connection
+             *     * `gate` - gate
              * @enum {string}
              */
-            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection";
+            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection" | "gate";
             name: string;
         };
         NewOfferRequest: {
@@ -4863,9 +4924,10 @@ export interface components {
              *     * `form` - form
              *     * `agent` - agent
              *     * `connection` - connection
+             *     * `gate` - gate
              * @enum {string}
              */
-            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection";
+            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection" | "gate";
             name: string;
             filename: string;
             defines: string[][];
@@ -5043,6 +5105,47 @@ export interface components {
             /** @default  */
             current?: string;
             password: string;
+        };
+        PastCall: {
+            /** @description refused, let_through, shadow or undetermined */
+            outcome: string;
+            rule: string;
+            why: string;
+            /** @description On the trail. */
+            id: string;
+            /** Format: date-time */
+            at: string;
+            key: string;
+            hop: string;
+            upstream: string;
+            method: string;
+            target: string;
+            case: string;
+        };
+        PastCallCounts: {
+            /** @description Allowed then, and refused by the draft. */
+            refused: number;
+            /** @description Refused by this file then, and by no rule now. */
+            let_through: number;
+            /** @description Would change if the rules in shadow were enforced. */
+            shadow: number;
+            undetermined: number;
+            same: number;
+        };
+        PastCalls: {
+            /** Format: date-time */
+            since: string;
+            /** @description Whether only the newest 2000 calls were tried. */
+            cut_short: boolean;
+            counts: components["schemas"]["PastCallCounts"];
+            /** @description The newest 50 of each outcome but `same`. */
+            calls: components["schemas"]["PastCall"][];
+        };
+        PastCallsRequestRequest: {
+            /** @description In place of the saved draft. */
+            content?: string;
+            /** @default 30 */
+            days?: number;
         };
         PatchedUserChangeRequest: {
             name?: string;
@@ -7980,8 +8083,9 @@ export interface operations {
                  *     * `refused` - refused
                  *     * `failed` - failed
                  *     * `findings` - findings
+                 *     * `shadow` - shadow
                  */
-                verdict?: "allowed" | "refused" | "failed" | "findings";
+                verdict?: "allowed" | "refused" | "failed" | "findings" | "shadow";
             };
             header?: never;
             path?: never;
@@ -9129,6 +9233,31 @@ export interface operations {
             };
         };
     };
+    models_past_calls_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PastCallsRequestRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PastCalls"];
+                };
+            };
+        };
+    };
     models_play_retrieve: {
         parameters: {
             query?: never;
@@ -10116,8 +10245,9 @@ export interface operations {
                  *     * `agent` - agent
                  *     * `connection` - connection
                  *     * `namespace` - namespace
+                 *     * `gate` - gate
                  */
-                kind?: "process" | "case" | "decision" | "form" | "agent" | "connection" | "namespace";
+                kind?: "process" | "case" | "decision" | "form" | "agent" | "connection" | "namespace" | "gate";
                 /** @description The name of a language model. */
                 model?: string;
                 /** @description Of a decision's table, counted from 1. */
