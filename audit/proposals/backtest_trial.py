@@ -102,7 +102,10 @@ class BacktestTrial:
             name=self.name,
             title=self.title,
             running=running,
-            lines=[f"{tried}: {outcomes}.", *(sentence(side, shift) for _, side, shift in shifts)],
+            lines=[
+                f"It is running on {plural(total, 'recent case')}." if running else f"{tried}: {outcomes}.",
+                *(sentence(side, shift) for _, side, shift in shifts),
+            ],
             loosenings=[
                 Loosening("approval", sentence(side, shift), element=key, where=self.title)
                 for key, side, shift in shifts

@@ -286,10 +286,17 @@ class OwnIdsView(APIView):
             raise Problem(409, str(conflict), copy=conflict.copy.id) from conflict
 
 
+class PublishedVersionSerializer(VersionSerializer):
+    proposal = serializers.IntegerField(source="deployment.proposal.id", allow_null=True, default=None)
+
+    class Meta(VersionSerializer.Meta):
+        fields = [*VersionSerializer.Meta.fields, "proposal"]
+
+
 class VersionsView(APIView):
     abilities = {"GET": Ability.READ_MODELS}
 
-    @extend_schema(operation_id="models_versions_list", responses=listing(VersionSerializer))
+    @extend_schema(operation_id="models_versions_list", responses=listing(PublishedVersionSerializer))
     def get(self, request: Request, id: int) -> Response:
         """A model's publications, newest first."""
         rows = (
@@ -300,7 +307,10 @@ class VersionsView(APIView):
         )
         one_each = {row.deployment_id: row for row in rows}
         return Response(
-            {"results": VersionSerializer(list(one_each.values())[::-1], many=True).data, "next": None}
+            {
+                "results": PublishedVersionSerializer(list(one_each.values())[::-1], many=True).data,
+                "next": None,
+            }
         )
 
 

@@ -61,9 +61,7 @@ def withdraw(proposal: Proposal, by: User, comment: str) -> None:
 def review(proposal: Proposal, by: User, token: ApiToken | None, comment: str) -> None:
     _lock(proposal, "emergency")
     _refuse(authors.why_not(proposal, by, token))
-    proposal.status = "reviewed"
-    proposal.save(update_fields=["status"])
-    history.record(proposal, "reviewed", by, comment, list(authors.caveats(proposal, by)))
+    history.close(proposal, "reviewed", by, comment, list(authors.caveats(proposal, by)))
 
 
 def comment(proposal: Proposal, by: User, text: str) -> None:

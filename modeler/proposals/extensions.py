@@ -38,7 +38,7 @@ class Trial(Protocol):
         """What it has found so far, or None if that was erased."""
 
     def stop(self, proposal: Proposal) -> None:
-        """The proposal is no longer open. From now on `read` must give the same figures, or None."""
+        """The proposal is decided. From now on `read` must give the same figures, or None."""
 
     def preview(self, changes: Sequence[Change]) -> Finding | None:
         """For a dry run: at once, and with nothing stored."""

@@ -41,13 +41,19 @@ def record(
 def close(
     proposal: Proposal, status: str, by: User | str | None, text: str = "", caveats: Sequence[str] = ()
 ) -> None:
-    """Its trials stop where they are, so the record holds what could be read when it was decided."""
-    for name in proposal.trials:
-        TRIALS[name].stop(proposal)
-    proposal.findings = msgspec.json.encode([each.sealed() for each in findings_of(proposal)])
+    """Its trials stop where they are, so the record holds what could be read when it was decided.
+
+    Those of an emergency publication go on, for whoever reviews it.
+    """
+    facts = {}
+    if status != "emergency":
+        for name in proposal.trials:
+            TRIALS[name].stop(proposal)
+        proposal.findings = msgspec.json.encode([each.sealed() for each in findings_of(proposal)])
+        facts["findings"] = digest_of(proposal.findings)
     proposal.status = status
     proposal.save(update_fields=["status", "findings"])
-    record(proposal, status, by, text, caveats, findings=digest_of(proposal.findings))
+    record(proposal, status, by, text, caveats, **facts)
 
 
 def findings_of(proposal: Proposal) -> list[Finding]:

@@ -190,19 +190,23 @@ def _coverage(
         definitions[reference] = definition_of(version.pin, source) if version else unaffected[reference]
     for reference, definition in sorted(definitions.items(), key=lambda each: each[0]):
         version, own = _live_version(reference), [each for each in outcomes if each.start == reference]
-        parts, elements = graph_of_definition(definition).parts, coverable(definition)
+        names, elements = _names(definition), coverable(definition)
         yield Coverage(
             _named(definition),
             drafts.get(reference) or (version.draft_id if version else None),
             passed=[each.saved.id for each in own if not each.failure],
             failed=[each.saved.id for each in own if each.failure],
             elements=len(elements),
-            uncovered=[
-                parts[id].name or id if id in parts else id
-                for id in elements
-                if not any(id in each.covered for each in own)
-            ],
+            uncovered=[names.get(id, id) for id in elements if not any(id in each.covered for each in own)],
         )
+
+
+def _names(definition: Definition) -> dict[str, str]:
+    names = {id: part.name or id for id, part in graph_of_definition(definition).parts.items()}
+    for element in definition.model.elements.values() if definition.reference.kind == "process" else ():
+        for flow in element.outgoing:
+            names[flow.id] = f"{names[flow.source.id]} → {names[flow.target.id]}"
+    return names
 
 
 def _deleted_scenarios(coverage: Sequence[Coverage]) -> Iterator[Loosening]:

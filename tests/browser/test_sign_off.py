@@ -63,16 +63,18 @@ def test_one_raises_the_limit_another_signs_it_off_and_recalls_its_cases(
     region(bob, "Changes that need a second person").get_by_role("link", name="Publish Refund limit").click()
     expect(region(bob, "Loosens control").get_by_role("listitem")).to_contain_text(
         [
-            'limit is raised from 200 to 500 in rule 2, when cause is "damaged".',
-            "3 cases would no longer go through 'Approve the refund'.",
+            'In rule 2, limit is raised from 200 to 500 when cause is "damaged".',
+            "3 cases would no longer go through 'Approve the refund'. Their total amount is 1,070.25.",
         ]
     )
     expect(bob.locator("tr[data-changed]")).to_have_text('2"damaged"200 500')
+    bob.get_by_text("Every changed line").click()
+    expect(bob.get_by_role("group", name="Changed lines").locator("ins", has_text=">500<")).to_have_count(1)
     backtest = region(bob, "Back-test")
     expect(backtest.get_by_role("row", name="Approve the refund").get_by_role("cell")).to_contain_text(
         ["No longer", "3", "1,070.25"]
     )
-    expect(backtest).to_contain_text("Amount adds up to 2,150.25 as recorded")
+    expect(backtest).to_contain_text("Amount adds up to 2,150.25 either way")
     expect(region(bob, "Scenarios")).to_contain_text("1 passed")
     expect(region(bob, "What else it reaches")).to_contain_text(
         "The process refund uses the decision Refund limit."
@@ -100,11 +102,8 @@ def test_one_raises_the_limit_another_signs_it_off_and_recalls_its_cases(
 
     (tmp_path / "limit.dmn").write_bytes(LIMITS.replace(b">100<", b">160<"))
     dry = server.run("kirto", "deploy", tmp_path / "limit.dmn", "--dry-run")
-    assert (dry.returncode, "is raised from 100 to 160" in dry.stdout, "Fails: Lost" in dry.stdout) == (
-        1,
-        True,
-        True,
-    )
+    assert dry.returncode == 1
+    assert "is raised from 100 to 160" in dry.stdout and "Fails: Lost" in dry.stdout
     assert server.api.get("/proposals", params={"view": "waiting"}).json()["results"] == []
 
     bob.context.close()

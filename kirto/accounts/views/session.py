@@ -174,6 +174,8 @@ class PasswordView(APIView):
         # A manager may have made the token while the account was in their workspace alone.
         if entering.token_of(request) and not user.is_admin and len(user.by_workspace) > 1:
             raise Problem(403, "A token acts in one workspace, so sign in to change your password.")
+        if (token := entering.token_of(request)) and token.issued_by and sign_off.current().required:
+            raise Problem(403, f"{token.issued_by} issued this token, so sign in to change your password.")
         must_prove = user.has_usable_password() and not request.session.get("by_link")
         if must_prove and not check_password(request, user.username, body.current):
             raise serializers.ValidationError({"current": "This is not your current password."})

@@ -29,8 +29,8 @@ def loosenings(change: Change) -> Iterator[Loosening]:
 
 
 def _changes(old: Element, new: Element) -> Iterator[tuple[str, bool]]:
-    was, now = (next(each.iter("{*}decisionTable"), None) for each in (old, new))
-    found = list(_table(was, now)) if was is not None and now is not None else []
+    was, now = (list(each.iter("{*}decisionTable")) for each in (old, new))
+    found = [each for tables in zip(was, now, strict=False) for each in _table(*tables)]
     yield from found
     before, after = (_outside_rules(each) for each in (old, new))
     if len(before) == len(after):
@@ -111,7 +111,7 @@ def _table(old: Element, new: Element) -> Iterator[tuple[str, bool]]:
                 was, now = earlier.get(name, "-"), cells.get(name, "-")
                 if was != now and side == "output":
                     verb = "is raised" if _rises(was, now) else "changes"
-                    yield f"{name} {verb} from {was} to {now} in rule {index + 1}, {when}.", _rises(was, now)
+                    yield f"In rule {index + 1}, {name} {verb} from {was} to {now} {when}.", _rises(was, now)
                 elif was != now:
                     yield (
                         f"Rule {index + 1} now applies when {name} is {now}, instead of {was}.",

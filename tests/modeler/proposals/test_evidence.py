@@ -60,6 +60,17 @@ def test_the_record_holds_only_what_had_been_tried_when_it_was_signed(runtime, p
     assert runtime.get(proposed)["findings"][0]["lines"][0].startswith("0 of 4 recent cases")
 
 
+def test_an_emergency_leaves_the_back_test_running_for_its_reviewer(runtime, proposed):
+    runtime.post(f"{proposed}/emergency", {"reason": "Stuck"})
+    runtime.work()
+    case = runtime.start("p", amount=1)
+    assert b"not yet reviewed" in exported(runtime, f"cases/{case}/evidence/page")
+    runtime.post(f"{proposed}/review", user=runtime.bob.user)
+    lines = read_report(exported(runtime, f"{proposed}/report")).lines()
+    assert "  No longer with 'approve': a total amount of 550.25." in lines
+    assert b"reviewed by bob" in exported(runtime, f"cases/{case}/evidence/page")
+
+
 def test_erasing_a_case_takes_the_sums_and_leaves_a_report_that_verifies(runtime, proposed):
     runtime.work()
     approve(runtime, proposed)

@@ -72,14 +72,14 @@ CHANGES = [
         table(),
         table(">200<", ">1000000<"),
         [
-            "Limit in EUR is raised from 200 to 1000000 in rule 3, when Recommendation is "
+            "In rule 3, Limit in EUR is raised from 200 to 1000000 when Recommendation is "
             '"refund" and Cause is "damaged", "wrong item".'
         ],
     ),
     (
         table(),
         table(">50<", ">40<"),
-        ['Limit in EUR changes from 50 to 40 in rule 4, when Recommendation is "refund"?'],
+        ['In rule 4, Limit in EUR changes from 50 to 40 when Recommendation is "refund"?'],
     ),
     (table(), table('id="rule', 'id="other'), []),
     (

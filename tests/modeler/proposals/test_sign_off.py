@@ -1,9 +1,13 @@
 """In a workspace with sign-off, nothing changes what runs until a second person agrees."""
 
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 from rest_framework.test import APIClient
 
 from kirto.accounts import sign_off, tokens, workspaces
+from kirto.accounts.models import ApiToken
 from kirto.accounts.people import add_user
 from modeler.models import Draft, Offer, SavedScenario, Version
 from modeler.publishing import NotPublished, publish
@@ -136,9 +140,20 @@ def test_no_service_account_or_borrowed_token_is_a_second_person(team, client_of
     for borrowed in (as_bob, token(as_bob)):
         assert "mia issued this token" in act(borrowed, id, "approve", 403)["detail"]
 
+    assert (
+        as_bob.put("/api/v1/session/password", {"password": "a long way round 7"}, "json").status_code == 403
+    )
+
     assert mia.post("/api/v1/users/bob/sign-in-link").status_code < 300
     (caveat,) = act(token(bob), by_pipeline["id"], "approve")["events"][-1]["caveats"]
     assert caveat.startswith("mia, an author, made a sign-in link for bob")
+
+
+def test_the_issuers_of_older_tokens_are_found_in_the_record(team, runtime):
+    tokens.issue(team[0].user, "lent", runtime.admin), tokens.issue(runtime.admin, "own", runtime.admin)
+    ApiToken.objects.update(issued_by="")
+    import_module("kirto.accounts.migrations.0008_token_issuers").find_issuers(apps, None)
+    assert list(ApiToken.objects.exclude(issued_by="").values_list("name", "issued_by")) == [("lent", "ada")]
 
 
 def test_a_workspace_can_require_passing_scenarios_and_deleting_one_is_told(team, runtime):

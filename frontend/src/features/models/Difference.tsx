@@ -56,7 +56,7 @@ export function Difference({ type, before, after, stacked, withoutRules }: Props
   const markers = useMemo(() => marksOf(changes), [changes]);
   const Diagram = DIAGRAMS[type];
   return (
-    <Stack gap="sm">
+    <Stack gap="sm" display={Diagram || listed.length || !changes.length ? undefined : "none"}>
       {Diagram && (
         <SimpleGrid cols={stacked ? 1 : 2} spacing="sm">
           {[before, after].map(({ label, content }) => (

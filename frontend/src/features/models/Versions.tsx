@@ -1,5 +1,6 @@
-import { Box, Button, Group, NativeSelect, NavLink, Text } from "@mantine/core";
+import { Anchor, Box, Button, Group, NativeSelect, NavLink, Text } from "@mantine/core";
 import { Suspense } from "react";
+import { Link } from "react-router";
 
 import { confirm, Empty, Loaded, Loading, RecallLink, Time, useUrlState } from "../../ui";
 import type { Draft } from "../editing";
@@ -92,6 +93,11 @@ function History({ draft: { model, content }, onRestore, versions }: Props & { v
       <Group justify="space-between" px="md" py={8}>
         <Text fw={600}>Version {numberOf(chosen)}</Text>
         <Group gap="xs">
+          {chosen.proposal && (
+            <Anchor component={Link} to={`/proposals/${chosen.proposal}`} size="xs" underline="always">
+              Proposal {chosen.proposal}
+            </Anchor>
+          )}
           <RecallLink of={{ kind: chosen.kind, key: chosen.key, version: chosen.version }}>
             Recall the cases that it touched
           </RecallLink>

@@ -11,11 +11,12 @@ export type Change = {
   isRule?: boolean;
   settings: { name: string; before?: string; after?: string }[];
 };
-type Parts = Map<string, { name: string; settings: Map<string, string>; labels: Map<string, string> }>;
+type Parts = Map<string, { name: string; isRule?: boolean; settings: Map<string, string>; labels: Map<string, string> }>;
 
 const DRAWING = /^(BPMNDiagram|CMMNDI|DMNDI|incoming|outgoing)$/;
 /** These have ids of their own, but people think of them as settings of what holds them. */
 const SETTINGS = /EventDefinition$|Expression$|Characteristics$|Entry$|^documentation$|^time/;
+const OWN_RULE = ":is(decision, businessKnowledgeModel > encapsulatedLogic) > decisionTable > rule";
 const PLACED = /^(decisionTable|input|output|rule|variable|(information|knowledge|authority)Requirement)$/;
 
 const REFERENCE = /Refs?$|^(default|notBy)$/;
@@ -64,7 +65,7 @@ function elementParts(xml: string, otherXml: string): Parts {
     const key = keyOf(element, otherIds);
     if (key && !SETTINGS.test(element.localName)) {
       [settings, path] = [new Map([["type", element.localName]]), ""];
-      parts.set(key, { name: labelOf(element, byId), settings, labels });
+      parts.set(key, { name: labelOf(element, byId), isRule: element.matches(OWN_RULE), settings, labels });
     } else if (/^(extensionElements|taskDefinition|userTask|text)$/.test(element.localName)) {
       // They only hold settings, so their own names would say nothing.
     } else {
@@ -113,7 +114,7 @@ export function changesBetween(before: string, after: string): Change[] {
   const [old, now] = [partsOf(before, after), partsOf(after, before)];
   return [...new Set([...now.keys(), ...old.keys()])].flatMap((id): Change[] => {
     const [was, is] = [old.get(id), now.get(id)];
-    const isRule = (was ?? is)!.settings.get("type") === "rule";
+    const { isRule } = (was ?? is)!;
     if (!was || !is) return [{ id, isRule, name: (was ?? is)!.name, kind: is ? "added" : "removed", settings: [] }];
     const settings = [...new Set([...is.settings.keys(), ...was.settings.keys()])]
       .map((name) => ({ name, before: was.settings.get(name), after: is.settings.get(name) }))

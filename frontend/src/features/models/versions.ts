@@ -1,7 +1,7 @@
 import type { Page, Schemas } from "../../api/client";
 import { useGet } from "../../api/queries";
 
-export type Version = Schemas["Version"];
+export type Version = Schemas["PublishedVersion"];
 
 /** Newest first. */
 export function useVersions(model: number) {

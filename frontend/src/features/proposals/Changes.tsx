@@ -8,6 +8,7 @@ import { DIAGRAMS } from "../diagrams";
 import { TableChanges } from "../dmn";
 import { TYPES } from "../editing";
 import { Difference } from "../models";
+import { ExactChanges } from "./ExactChanges";
 import classes from "./Proposal.module.css";
 import type { Proposal, ProposedFile } from "./types";
 
@@ -17,16 +18,16 @@ function useContent(proposal: number, hash: string | null) {
 
 function Compared({ file, before, after }: { file: ProposedFile; before: string | null; after: string }) {
   const Diagram = DIAGRAMS[file.type];
-  if (Diagram && before === null)
-    return (
-      <div className={classes.diagram}>
-        <Diagram xml={after} />
-      </div>
-    );
+  const drawn = Diagram !== undefined || file.type === "dmn";
   return (
-    <Stack gap="sm">
+    <Stack gap="xs">
       {file.type === "dmn" && <TableChanges before={before} after={after} />}
-      {(before !== null || file.type !== "dmn") && (
+      {Diagram && before === null && (
+        <div className={classes.diagram}>
+          <Diagram xml={after} />
+        </div>
+      )}
+      {(before !== null || !drawn) && (
         <Difference
           type={file.type}
           before={{ label: `Version ${file.before_version}`, content: before ?? "" }}
@@ -35,6 +36,7 @@ function Compared({ file, before, after }: { file: ProposedFile; before: string 
           withoutRules
         />
       )}
+      <ExactChanges before={before ?? ""} after={after} />
     </Stack>
   );
 }

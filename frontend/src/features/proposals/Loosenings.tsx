@@ -1,8 +1,8 @@
 import { Badge, Group, Text } from "@mantine/core";
 
-import { Section } from "../../ui";
+import { exactly, Section } from "../../ui";
 import classes from "./Proposal.module.css";
-import type { Loosening, Proposal } from "./types";
+import type { Backtest, Finding, Loosening, Proposal } from "./types";
 
 const KINDS: Record<string, string> = {
   approval: "Approval",
@@ -36,8 +36,17 @@ function Items({ found, certain }: { found: Loosening[]; certain?: boolean }) {
   );
 }
 
+/** The back-test's cases, with what they were worth for as long as that is kept. */
+function withSums(finding: Finding): Loosening[] {
+  const figures = finding.name === "backtest" ? (finding as Backtest).figures : null;
+  return finding.loosenings.map((each) => {
+    const sum = figures?.stake && figures.shifts[each.element ?? ""]?.[figures.stake];
+    return sum ? { ...each, message: `${each.message} Their total ${figures.stake} is ${exactly(sum)}.` } : each;
+  });
+}
+
 export function Loosenings({ proposal: { summary, findings } }: { proposal: Proposal }) {
-  const all = [...summary.loosenings, ...findings.flatMap((each) => each.loosenings)];
+  const all = [...summary.loosenings, ...findings.flatMap(withSums)];
   const [certain, possible] = [all.filter((each) => each.certain), all.filter((each) => !each.certain)];
   return (
     <>

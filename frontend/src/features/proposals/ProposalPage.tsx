@@ -41,7 +41,7 @@ function Reach({ reached }: { reached: Summary["reached"] }) {
   );
 }
 
-function History({ proposal: { events, note, evidence } }: { proposal: Proposal }) {
+function History({ proposal: { events, evidence } }: { proposal: Proposal }) {
   return (
     <Section title="History">
       <Stack gap="sm">
@@ -55,7 +55,7 @@ function History({ proposal: { events, note, evidence } }: { proposal: Proposal 
               <Text size="xs" c="dimmed">
                 <Time value={at} format="full" />
               </Text>
-              {[kind === "made" ? note : text, ...caveats].filter(Boolean).map((line, index) => (
+              {[text, ...caveats].filter(Boolean).map((line, index) => (
                 <Text key={index} size="sm" mt={2} className={classes.written}>
                   {line}
                 </Text>
@@ -99,6 +99,7 @@ function Report({ proposal }: { proposal: Proposal }) {
     <Page title={title} description={description} actions={download}>
       <div className={classes.columns}>
         <Stack>
+          {proposal.note && <blockquote className={classes.note}>{proposal.note}</blockquote>}
           <Loosenings proposal={proposal} />
           <Changes proposal={proposal} />
           <Trials proposal={proposal} />

@@ -7,17 +7,7 @@ import { useAction } from "../../api/queries";
 import { useUser } from "../../api/session";
 import { count, exactly, humanize, plural, Section } from "../../ui";
 import { type Outcome, OUTCOMES } from "../backtest";
-import type { Finding, Proposal } from "./types";
-
-type Shift = { key: string; side: "gained" | "lost"; name: string; cases: number };
-type Backtest = Finding<
-  Record<Outcome | "done" | "total", number> & { shifts: Shift[] },
-  {
-    stake: string | null;
-    shifts: Record<string, Record<string, string>>;
-    totals: Record<string, { before: string; after: string; undetermined: string }>;
-  }
->;
+import type { Backtest, Finding, Proposal } from "./types";
 
 function BacktestFinding({
   finding: { counts, figures, running },
@@ -79,7 +69,8 @@ function BacktestFinding({
       {(total || !figures) && (
         <Text size="xs" c="dimmed" px="md" py="sm">
           {total
-            ? `${humanize(stake!)} adds up to ${exactly(total.before)} as recorded and to ${exactly(total.after)} with this change` +
+            ? `${humanize(stake!)} adds up to ${exactly(total.before)} ` +
+              (total.before === total.after ? "either way" : `as recorded, and to ${exactly(total.after)} with this change`) +
               (counts.undetermined ? `, leaving out ${exactly(total.undetermined)} in the undetermined cases.` : ".")
             : "The sums were deleted when one of these cases was erased."}
         </Text>

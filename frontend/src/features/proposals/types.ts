@@ -1,4 +1,5 @@
 import type { Schemas } from "../../api/client";
+import type { Outcome } from "../backtest";
 import type { ModelType } from "../editing";
 
 export type Named = { kind: string; key: string; name: string };
@@ -43,3 +44,12 @@ export type Finding<Counts = object, Figures = { lines?: string[] }> = {
   figures: Figures | null;
 };
 export type Proposal = Omit<Schemas["Proposal"], "summary" | "findings"> & { summary: Summary; findings: Finding[] };
+type Shift = { key: string; side: "gained" | "lost"; name: string; cases: number };
+export type Backtest = Finding<
+  Record<Outcome | "done" | "total", number> & { shifts: Shift[] },
+  {
+    stake: string | null;
+    shifts: Record<string, Record<string, string>>;
+    totals: Record<string, { before: string; after: string; undetermined: string }>;
+  }
+>;
