@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
 import msgspec
 
@@ -63,7 +64,7 @@ def sign_offs_of(pins: Iterable[tuple[Pin, datetime]]) -> list[SignOff]:
             deployment = version.deployment_at(first[pin])
             proposal = Proposal.objects.filter(deployment=deployment).first()
             acts = _acts(proposal) if proposal else []
-            facts = acts[0].change["facts"] if acts else {"authors": [deployment.by]}
+            facts: dict[str, Any] = acts[0].change["facts"] if acts else {"authors": [deployment.by]}
             told = [_told(each) for each in acts[1:]]
             id, evidence = facts.get("proposal"), facts.get("evidence")
             found.append(

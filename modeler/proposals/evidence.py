@@ -124,11 +124,11 @@ def digest_of(content: bytes) -> str:
     return sha256(content).hexdigest()
 
 
-def read_summary(content: bytes) -> Summary:
+def read_summary(content: bytes | memoryview) -> Summary:
     return msgspec.json.decode(bytes(content), type=Summary)
 
 
-def read_findings(content: bytes) -> list[Finding]:
+def read_findings(content: bytes | memoryview) -> list[Finding]:
     return msgspec.json.decode(bytes(content) or b"[]", type=list[Finding])
 
 

@@ -45,8 +45,9 @@ def changes_in(
     replacing = [each.file for each in takeovers(files) if each.is_among(replaces)]
 
     def change(reference: Reference, after: Definition | None, file: ModelFile | None) -> Change:
-        pin = pins.get(reference)
-        return Change(reference, pin and definition_of(pin, source), after, pin and source(pin.hash), file)
+        if pin := pins.get(reference):
+            return Change(reference, definition_of(pin, source), after, source(pin.hash), file)
+        return Change(reference, None, after, None, file)
 
     def is_live(reference: Reference, file: ModelFile) -> bool:
         pin = pins.get(reference)

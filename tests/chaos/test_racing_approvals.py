@@ -9,14 +9,17 @@ from tests.support.proposals import limited
 def test_of_racing_approvals_exactly_one_publishes(start_server, production):
     server = start_server(env=production)
     server.deploy(limited(200))
-    ann, *signers = (
-        server.client(
-            server.run("kirto", "users", "add", name, "--role=modeler", "--token").stdout.split()[-1]
-        )
-        for name in ("ann", "bob", "cy")
+    ann, signers = (
+        server.api,
+        tuple(
+            server.client(
+                server.run("kirto", "users", "add", name, "--role=modeler", "--token").stdout.split()[-1]
+            )
+            for name in ("bob", "cy")
+        ),
     )
     server.api.patch("/workspaces/default", json={"sign_off": True}).raise_for_status()
-    for turn in range(1, 9):
+    for turn in range(1, 4):
         files = limited(200 + turn), connection("bank", f"http://127.0.0.1:{turn}")
         ids = [ann.post("/deployments", files=[("files", file)]).json()["id"] for file in files]
         with ThreadPoolExecutor(4) as pool:

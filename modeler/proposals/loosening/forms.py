@@ -38,8 +38,13 @@ def _locked(field: Field) -> bool:
     return field.get("readonly") is True or field.get("disabled") is True
 
 
+def _rules(field: Field) -> dict[str, Any]:
+    rules = field.get("validate")
+    return rules if isinstance(rules, dict) else {}
+
+
 def _field(old: Field, new: Field) -> Iterator[Loosening]:
-    was, now = (each["validate"] if isinstance(each.get("validate"), dict) else {} for each in (old, new))
+    was, now = _rules(old), _rules(new)
     if _locked(old) and not _locked(new):
         yield Loosening("access", f"People can now change {_label(new)}.")
     if was.get("required") and not now.get("required"):

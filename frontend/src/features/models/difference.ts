@@ -11,7 +11,10 @@ export type Change = {
   isRule?: boolean;
   settings: { name: string; before?: string; after?: string }[];
 };
-type Parts = Map<string, { name: string; isRule?: boolean; settings: Map<string, string>; labels: Map<string, string> }>;
+type Parts = Map<
+  string,
+  { name: string; isRule?: boolean; settings: Map<string, string>; labels: Map<string, string> }
+>;
 
 const DRAWING = /^(BPMNDiagram|CMMNDI|DMNDI|incoming|outgoing)$/;
 /** These have ids of their own, but people think of them as settings of what holds them. */

@@ -70,7 +70,9 @@ function BacktestFinding({
         <Text size="xs" c="dimmed" px="md" py="sm">
           {total
             ? `${humanize(stake!)} adds up to ${exactly(total.before)} ` +
-              (total.before === total.after ? "either way" : `as recorded, and to ${exactly(total.after)} with this change`) +
+              (total.before === total.after
+                ? "either way"
+                : `as recorded, and to ${exactly(total.after)} with this change`) +
               (counts.undetermined ? `, leaving out ${exactly(total.undetermined)} in the undetermined cases.` : ".")
             : "The sums were deleted when one of these cases was erased."}
         </Text>
