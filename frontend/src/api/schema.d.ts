@@ -5457,6 +5457,26 @@ export interface components {
             results: components["schemas"]["PublishedConnection"][];
             next: string | null;
         };
+        PublishedVersion: {
+            kind: string;
+            key: string;
+            version: number;
+            name: string;
+            filename: string;
+            hash: string;
+            /** Format: date-time */
+            published_at: string;
+            published_by: string;
+            note: string;
+            model: number;
+            /** @description running or withdrawn, if it is only a share's. */
+            tried: string | null;
+            proposal?: number | null;
+        };
+        PublishedVersionListing: {
+            results: components["schemas"]["PublishedVersion"][];
+            next: string | null;
+        };
         Recall: {
             /** @description The newest version that is asked about. */
             file: components["schemas"]["RecalledFile"] | null;
@@ -9528,7 +9548,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["VersionListing"];
+                    "application/json": components["schemas"]["PublishedVersionListing"];
                 };
             };
         };
