@@ -3,7 +3,8 @@
 import os
 from functools import cached_property
 
-from kirto.accounts.models import Group, Membership, Secret, User
+from kirto.accounts.models import Group, Membership, Secret
+from kirto.accounts.people import USERNAME, members
 from kirto.accounts.secret_variables import variable_of
 
 
@@ -19,9 +20,7 @@ class WorkspaceDirectory:
         return self._groups
 
     def has_person(self, name: str) -> bool:
-        return any(
-            user.roles for user in User.objects.filter(username=name.replace("\0", " "), is_active=True)
-        )
+        return bool(USERNAME.fullmatch(name)) and members().filter(username=name, is_active=True).exists()
 
     def has_secret(self, name: str) -> bool:
         return (

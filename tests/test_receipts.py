@@ -58,10 +58,10 @@ def test_a_kept_reply_is_erased_with_its_case(runtime, case):
     assert "first try worked" in post(f"cases/{case}/cancel", {"why": "Over"}).json()["detail"]
 
 
-@pytest.mark.parametrize("path", ["tokens", "users/pat/sign-in-link"])
-def test_a_secret_that_is_shown_once_is_not_kept(runtime, path):
+@pytest.mark.parametrize(("path", "body"), [("tokens", {"name": "ci"}), ("users/pat/sign-in-link", {})])
+def test_a_secret_that_is_shown_once_is_not_kept(runtime, path, body):
     add_user("pat", ["participant"], [])
     post = browser_of(runtime.admin)
-    assert post(path, {"name": "ci"}).status_code < 300
+    assert post(path, body).status_code < 300
     assert Receipt.objects.get().reply is None
-    assert "shown only once" in post(path, {"name": "ci"}).json()["detail"]
+    assert "shown only once" in post(path, body).json()["detail"]

@@ -99,7 +99,7 @@ def _next_version(draft: Draft) -> int:
 
 
 class PublishView(APIView):
-    abilities = {"GET": Ability.PUBLISH_MODELS, "POST": Ability.PUBLISH_MODELS}
+    abilities = {"GET": Ability.READ_MODELS, "POST": Ability.PUBLISH_MODELS}
 
     @extend_schema(parameters=[Selection.serializer], responses=PublicationSerializer)
     def get(self, request: Request, id: int) -> Response:

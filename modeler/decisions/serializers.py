@@ -31,8 +31,10 @@ class TableImport(TypedRequest):
     draft: File = field(help_text="The DMN file.")
     decision: str
     file: File = field(allow_empty_file=True, help_text="An .xlsx or .csv file.")
-    roles: list[Role] = field(default_factory=list, help_text="One for each of the answer's `columns`.")
-    types: list[str] = field(
+    column_roles: list[Role] = field(
+        default_factory=list, help_text="One for each of the answer's `columns`."
+    )
+    column_types: list[str] = field(
         default_factory=list,
         each={"choices": TYPES, "allow_blank": True},
         help_text="One for each of the answer's `columns`. A blank one is worked out from the cells.",

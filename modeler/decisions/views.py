@@ -137,7 +137,9 @@ class ImportView(APIView):
             raise Problem(413, "The draft is larger than the limit of 20 MB.")
         try:
             grid = read_grid(body.file.name, body.file.read(MAX_BYTES + 1))
-            read = import_rows(read_draft(body.draft.read()), body.decision, grid, body.roles, body.types)
+            read = import_rows(
+                read_draft(body.draft.read()), body.decision, grid, body.column_roles, body.column_types
+            )
         except SheetError as error:
             raise Problem(400, str(error), cells=error.cells, columns=error.columns) from None
         return Response(

@@ -38,6 +38,6 @@ def test_a_stored_migration_moves_to_its_version_by_its_mapping(runtime):
 
 def test_a_new_batch_stores_its_arguments_in_the_same_way(runtime):
     runtime.publish(process("review", user_task("check")))
-    order = {"action": "migrate", "cases": [runtime.start("review")], "why": "Newer", "colour": "red"}
+    order = {"action": "migrate", "cases": [runtime.start("review")], "why": "Newer"}
     runtime.post("batches", order | {"version": 2, "mapping": {"check": "look"}}, expect=202)
     assert bytes(Batch.objects.get().arguments) == b'{"version":2,"mapping":{"check":"look"}}'

@@ -177,7 +177,7 @@ def test_an_outside_worker_is_not_given_a_job_whose_approval_has_lapsed(runtime,
     case = runtime.start("p", amount=250)
     ann.complete(ann.task(), approved=True)
     change(runtime, case, amount=990)
-    assert runtime.post("jobs/lease", {"topics": ["pay"], "worker": "w"})["results"] == []
+    assert runtime.post("jobs/lease", {"topics": ["pay"]})["results"] == []
     assert incidents(runtime) == [("pay", "APPROVAL_MISSING")]
 
 

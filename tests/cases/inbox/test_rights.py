@@ -27,8 +27,10 @@ def test_only_those_whom_a_task_names_see_or_complete_it(runtime, team, named):
     case, task = opened(runtime, **named)
     assert eve.tasks() == eve.tasks(f"case={case}") == eve.get("cases")["results"] == []
     eve.get(f"tasks/{task}", expect=404)
-    for action in ("complete", "claim", "release", "reassign", "comments", "seen"):
-        eve.do(task, action, 404, assignee="eve", text="x")
+    for action in ("complete", "claim", "release", "seen"):
+        eve.do(task, action, 404)
+    eve.do(task, "reassign", 404, assignee="eve")
+    eve.do(task, "comments", 404, text="x")
     assert ann.complete(ann.task())["completed_by"] == "ann"
     assert runtime.case(case)["status"] == "completed"
 

@@ -3,7 +3,6 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
-from decimal import Decimal
 from pathlib import Path
 
 from tests.support.servers import Kirto
@@ -15,6 +14,13 @@ def test_a_released_trail_can_be_searched_and_summed_after_the_upgrade(tmp_path)
     file = tmp_path / "data/kirto.sqlite3"
     shutil.copytree(KEPT / "keys", tmp_path / "data/keys")
     file.write_bytes(gzip.decompress((KEPT / "kirto.sqlite3.gz").read_bytes()))
+    # That release recorded a cost only for a model with a price, and the kept calls had none.
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute("DROP TRIGGER ledger_link_update")
+        priced = database.execute(
+            """UPDATE ledger_link SET body = CAST(replace(body, '"cost":null', '"cost":"0.0125"') AS BLOB)"""
+            """ WHERE instr(body, '"cost":null') AND chain IN (SELECT chain FROM gate_trailentry)"""
+        ).rowcount
     assert Kirto(tmp_path).run("kirto", "migrate").returncode == 0
 
     records = [json.loads(line)["body"] for line in (KEPT / "trail.jsonl").read_text().splitlines()[:-1]]
@@ -22,5 +28,4 @@ def test_a_released_trail_can_be_searched_and_summed_after_the_upgrade(tmp_path)
     with closing(sqlite3.connect(file)) as database:
         rows = database.execute("SELECT call, agent, target, cost FROM gate_trailentry").fetchall()
     assert {row[:3] for row in rows} == {(id, each["agent"], each["target"]) for id, each in decided.items()}
-    cost = sum(Decimal(each.get("cost") or 0) for each in records)
-    assert sum(row[3] or 0 for row in rows) == cost * 10**9 > 0
+    assert sum(row[3] or 0 for row in rows) == priced * 12_500_000 > 0

@@ -215,7 +215,8 @@ def test_an_openapi_document_is_read_from_yaml(modeler):
 
     document = "\ufeffopenapi: 3.1.0\npaths:\n  /a:\n    post: {operationId: add, responses: {200: {}}}"
     assert read(document)["operations"] == [{"name": "add", "description": "POST /a", "writes": True}]
-    assert "aliases" in read("a: &a [1]\nb: [*a, *a]")["detail"]
+    doubling = "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+    assert "limit of 500,000 values" in read("a0: &a0 [1]\n" + doubling)["detail"]
     assert "OpenAPI 3" in read("just words")["detail"]
 
 

@@ -30,8 +30,8 @@ export function Spreadsheet({ xml, decision, onImport }: Props) {
       body.set("decision", decision);
       body.set("file", file);
       for (const { role, type } of columns) {
-        body.append("roles", role);
-        body.append("types", type);
+        body.append("column_roles", role);
+        body.append("column_types", type);
       }
       return api.post<Schemas["TableImported"]>("/decisions/import", body);
     },
