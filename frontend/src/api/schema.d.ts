@@ -5854,9 +5854,9 @@ export interface components {
              */
             file: string;
             /** @description One for each of the answer's `columns`. */
-            roles?: ("input" | "output" | "note" | "skip")[];
+            column_roles?: ("input" | "output" | "note" | "skip")[];
             /** @description One for each of the answer's `columns`. A blank one is worked out from the cells. */
-            types?: ("string" | "number" | "boolean" | "date" | "time" | "dateTime" | "dayTimeDuration" | "yearMonthDuration" | "date and time" | "integer" | "long" | "double" | "")[];
+            column_types?: ("string" | "number" | "boolean" | "date" | "time" | "dateTime" | "dayTimeDuration" | "yearMonthDuration" | "date and time" | "integer" | "long" | "double" | "")[];
         };
         TableImported: {
             xml: string;
