@@ -76,8 +76,9 @@ def test_a_kept_database_opens_verifies_and_its_cases_finish(kept, tmp_path, req
         decided = {case for name, case in known["cases"].items() if name.startswith("review")}
         assert {each["id"] for each in recalled["results"]} == decided
         assert Decimal(str(recalled["summary"]["totals"][0]["sum"])) == len(decided) * Decimal("19.99")
-        for subject, count in (({"kind": "case", "key": "inquiry"}, 2), ({"model": "m"}, 2)):
-            assert server.api.get("/recall", params=subject).json()["summary"]["cases"] == count
+        for subject, counts in (({"kind": "case", "key": "inquiry"}, (2, 1)), ({"model": "m"}, (2, 0))):
+            summary = server.api.get("/recall", params=subject).json()["summary"]
+            assert (summary["cases"], summary["unread"]) == counts
         root = server.api.get("/session").json()
         assert (root["workspaces"], root["user"]["roles"]) == (["default"], ["admin"])
         assert server.run("kirto", "workspaces", "add", "hr").returncode == 0
