@@ -4,8 +4,10 @@ from typing import Any, NamedTuple
 
 from kirto.connectors.doubt import business_errors
 from kirto.connectors.preparing import prepare
+from kirto.engine.agent.files import UNREADABLE
 from kirto.engine.entries import JobCreated, Wait
 from kirto.engine.scenarios import Play, Run, StepFailed
+from kirto.engine.values.files import files_in
 from kirto.engine.work import text_of
 
 # Their code is not Kirto's, so they may end with any error.
@@ -53,6 +55,7 @@ def _endings(run: Run, job: JobCreated) -> list[str]:
         "AGENT_DEADLINE_EXCEEDED": agent.deadline_seconds,
         "AGENT_TOKEN_BUDGET_EXCEEDED": agent.token_budget,
         "AGENT_REJECTED": agent.approval_namespaces or agent.confirm_namespaces,
+        **dict.fromkeys(UNREADABLE, agent.files or files_in(job.inputs.get("files"))),
     }
     return [code for code, can in possible.items() if can]
 

@@ -12,6 +12,7 @@ from kirto.calls.in_memory import send_with_retries
 from kirto.calls.send import Stopped
 from kirto.engine import Case
 from kirto.engine.agent.context import CONTEXT_EXCEEDED
+from kirto.engine.agent.files import UNREADABLE
 from kirto.engine.codec import decode_step, encode_step
 from kirto.engine.entries import JobCreated
 from kirto.engine.inputs import CompleteJob, FailJob, Input
@@ -27,7 +28,8 @@ class LiveModel:
         self.refusal: str | None = None
 
     def __call__(self, job: JobCreated, case: Case, now: datetime) -> Input | None:
-        if not self.may_call():
+        is_turn = job.type == "agent:turn"
+        if is_turn and not self.may_call():
             self.refusal = "the token cap was reached"
             return None
         files = HeldFiles(Q(case=case.state.id))
@@ -37,7 +39,7 @@ class LiveModel:
         if isinstance(answer, Stopped):
             self.refusal = answer.reason
             return None
-        if answer.code == CONTEXT_EXCEEDED:
+        if answer.code in (CONTEXT_EXCEEDED, *UNREADABLE) or (answer.kind == "result" and not is_turn):
             # The draft would meet this too, and the engine knows what to do.
             self.replies.append(answer.input(job.id, now))
             return self.replies[-1]

@@ -32,7 +32,7 @@ MAX_NEW_TIMERS = 10_000
 NO_SHIFT = timedelta(0)
 ASSUMED = Signature(*("" for _ in Signature.__struct_fields__))
 
-# Answers a model's turn that the record does not, or gives None.
+# Answers a model's turn, or the check of its citations, that the record does not, or gives None.
 Oracle = Callable[[JobCreated, Case, datetime], Input | None]
 
 
@@ -181,7 +181,7 @@ class Rerun:
                 self._push(_just_after(asked.span.closed, shift), subject.id)
         elif isinstance(entry, TaskOpened | JobCreated):
             answer = None
-            if self.oracle and isinstance(entry, JobCreated) and entry.type == "agent:turn":
+            if self.oracle and isinstance(entry, JobCreated) and entry.type in ("agent:turn", "agent:cite"):
                 answer = self.oracle(entry, self.case, now)
             if answer is None:
                 self.unanswered.append(entry)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from audit.evidence import writes
+from audit.evidence import citations, writes
 from audit.evidence.acts import act_of, is_person
 from audit.evidence.rule_sentences import rules_of
 from cases.plans.endings import status_of
@@ -14,6 +14,7 @@ from kirto.engine import inputs, task_actions
 from kirto.engine.agent import entries as agent
 from kirto.engine.approvals.entries import ApprovalGiven, ApprovalLapsed
 from kirto.engine.bpmn.entries import TaskSkipped
+from kirto.engine.citations import CitationsCarried, CitationsChecked
 from kirto.engine.cmmn.entries import PlanItemTransitioned
 from kirto.engine.dmn.entries import DecisionEvaluated
 from kirto.engine.operations import TaskRenamed
@@ -111,6 +112,7 @@ class Timeline:
         match entry:
             case agent.AgentStarted():
                 facts = {"Instruction": entry.instruction, "Prompt": entry.prompt}
+                facts |= {"Files": ", ".join(file.name for file in entry.files)} if entry.files else {}
                 return Event(at, f"{name}: the agent {entry.agent} began", "agent", facts=facts)
             case agent.TurnCompleted():
                 asked = {
@@ -132,6 +134,11 @@ class Timeline:
                 return Event(
                     at, title, "trouble" if entry.error else "agent", text, facts, self._call(entry.notes)
                 )
+            case CitationsChecked():
+                return Event(at, *citations.summary(entry.citations), facts=citations.facts(entry.citations))
+            case CitationsCarried():
+                title = f"“{name}” came with the sources of its fields"
+                return Event(at, title, facts=citations.facts(entry.citations))
             case agent.ModelSwitched():
                 title = f"Turn {entry.turn}: {entry.model} was asked in place of {entry.previous}"
                 return Event(at, title, "trouble" if entry.code else "agent", entry.message)

@@ -129,6 +129,8 @@ def _describe_job(job: JobCreated, row: Job | None) -> str:
     what = f"The call {job.type}" + (f" to '{target}'" if isinstance(target, str) else "")
     if job.type == "agent:turn":
         what = f"A reply from the model of agent '{job.inputs.get('agent')}'"
+    elif job.type == "agent:cite":
+        what = "A check of the words that the agent cites"
     elif job.type.startswith("worker:"):
         what = f"An outside worker for the topic '{job.type.partition(':')[2]}'"
     elif job.type == offers.CALL:

@@ -105,7 +105,7 @@ def describe(task: Task, user: User) -> dict[str, Any]:
         "rejection": rejection,
         "details": plain(opened.details) if opened else None,
         "answer": plain(answer),
-        "conclusions": history.conclusions(task.case_id, task) if whole else [],
+        "conclusions": history.conclusions(task.case_id, task, cited) if whole else [],
         "citations": citations.shown(task, variables, whole) if cited else [],
         "notes": NoteSerializer(list(notes)[::-1], many=True).data,
     }

@@ -7,7 +7,8 @@ from typing import Any
 from uuid import UUID
 
 from cases.models import Task
-from kirto.engine.agent.entries import AgentEnded, AgentStarted
+from kirto.engine.agent.answers import CITATIONS
+from kirto.engine.agent.entries import AgentEnded, AgentStarted, TurnCompleted
 from kirto.engine.approvals.entries import ApprovalGiven
 from kirto.engine.citations import Citation, CitationsCarried
 from kirto.engine.codec import decode_step
@@ -41,9 +42,10 @@ def _read(newest_first: list[Link]) -> Record:
     return Record(steps_in(links), source, [link.seq for link in links])
 
 
-def conclusions(case: UUID, task: Task) -> list[dict[str, Any]]:
+def conclusions(case: UUID, task: Task, cited: bool = False) -> list[dict[str, Any]]:
     """The answers of the agents that finished last before the task closed, oldest first."""
-    links = _links(case, AgentEnded, AgentStarted, within=RECENT)
+    # An agent that cites ends a step after its last turn, and any other in the same step.
+    links = _links(case, AgentEnded, AgentStarted, *([TurnCompleted] if cited else []), within=RECENT)
     record = _read(
         [link for link in links if not task.closed_at or link.read_outline().time <= task.closed_at]
     )
@@ -71,9 +73,10 @@ def _conclusion(run: AgentRun, end: AgentEnded) -> dict[str, Any]:
 
 def _object_in(text: str) -> Value:
     try:
-        return loads(text) if text.lstrip().startswith("{") else None
+        output = loads(text) if text.lstrip().startswith("{") else None
     except ValueError:
         return None
+    return output and {name: value for name, value in output.items() if name != CITATIONS}
 
 
 def opening_and_answer(task: Task) -> tuple[TaskOpened | None, dict[str, Value]]:
@@ -101,7 +104,7 @@ def approved_by(task: Task) -> dict[str, Value] | None:
 def citations_of(task: Task) -> tuple[Citation, ...]:
     for link in _links(task.case_id, CitationsCarried):
         for entry in decode_step(link.body or b"")[1]:
-            if isinstance(entry, CitationsCarried) and entry.task == task.wait:
+            if isinstance(entry, CitationsCarried) and entry.id == task.wait:
                 return entry.citations
     return ()
 

@@ -27,10 +27,11 @@ _AGENT = {
         "properties": {
             "agentRef": describe("string", "Agent", "A published agent.", format="agent"),
             "prompt": describe("string", "Prompt", "What the agent is asked.", format="multiline"),
+            "files": describe(None, "Files", "A file or a list of files for it to read, such as =invoice."),
         },
         "required": ["agentRef", "prompt"],
     },
-    "result": ["text", "output", "usage"],
+    "result": ["text", "output", "usage", "citations", "unverified"],
 }
 _WORKER: dict[str, Any] = {
     "type": "worker:",

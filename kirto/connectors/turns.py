@@ -1,4 +1,4 @@
-"""The loop's own jobs: a model turn, and asking an MCP server for definitions that are not pinned."""
+"""The loop's own jobs: a model turn, a check of citations, and asking an MCP server for its tools."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from kirto.connectors import mcp
+from kirto.connectors import citing, mcp
 from kirto.connectors.calls import Call, Connector
 from kirto.connectors.providers.turn import Turn
 from kirto.engine.agent.definitions import PROVIDER_URLS, Agent
@@ -38,6 +38,7 @@ def turn_of(agent: Agent, run: Run, semantics: int) -> Turn:
         has_fallback=run.fallback < len(agent.fallback_models),
         is_last_try=_is_last_try(agent, run),
         semantics=semantics,
+        files=tuple(run.files),
     )
 
 
@@ -67,6 +68,10 @@ async def _take_turn(call: Call, wire: Wire) -> Value:
 
     agent, turn = call.agent, call.inputs["turn"]
     assert agent is not None
+    if turn.files:
+        from kirto.connectors.providers.documents import with_documents
+
+        turn = await with_documents(agent, turn, wire)
     with under(turn.semantics):
         response, limit = await request.send(import_module(PROVIDERS[agent.provider]), agent, turn, wire)
         raw = response.content.decode(errors="replace")
@@ -105,6 +110,7 @@ async def _discover(call: Call, wire: Wire) -> Value:
 
 
 LOOP_CONNECTORS = {
+    citing.CONNECTOR.task_type: citing.CONNECTOR,
     TURN: Connector(TURN, "Model turn", "", {}, _take_turn, writes=lambda inputs: False),
     LISTING: replace(
         mcp.CONNECTOR, task_type=LISTING, inputs={}, run=_discover, writes=lambda inputs: False, timeout=15

@@ -11,7 +11,8 @@ from pathlib import Path
 
 
 def main() -> bytes:
-    module, function, arguments, seconds, memory, room = json.loads(sys.argv[1])
+    with open(int(sys.argv[1]), "rb") as request:
+        module, function, arguments, seconds, memory, room = json.load(request)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
     if sys.platform == "linux":  # macOS refuses this limit

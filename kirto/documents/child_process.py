@@ -50,8 +50,12 @@ async def in_child(
             written.write(content)
             written.flush()
             content = written
+        # One argument of a command may have only 128 KB.
+        asked = files.enter_context(TemporaryFile())
+        asked.write(json.dumps(request).encode())
+        asked.seek(0)
         async with _place():
-            status, output = await _run(json.dumps(request), content)
+            status, output = await _run(asked.fileno(), content)
     kind, body = output[:1], output[1:]
     if status == 0 and kind in (b"b", b"j"):
         return cast(T, body if kind == b"b" else json.loads(body))
@@ -76,9 +80,10 @@ async def _place() -> AsyncIterator[None]:
         _places.release()
 
 
-async def _run(request: str, content: IO[bytes]) -> tuple[int, bytes]:
+async def _run(request: int, content: IO[bytes]) -> tuple[int, bytes]:
     child = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-I", CHILD, request),
+        *(sys.executable, "-I", CHILD, str(request)),
+        pass_fds=[request],
         env=ENVIRONMENT,
         stdin=content,
         stdout=asyncio.subprocess.PIPE,

@@ -17,7 +17,7 @@ from kirto.engine.entries import Entry, TaskOpened
 from kirto.engine.forms import field_paths
 from kirto.engine.state import Node, State
 from kirto.engine.step import Step, approvals
-from kirto.engine.values import Value
+from kirto.engine.values import Value, dumps
 from kirto.engine.values.files import File
 
 if TYPE_CHECKING:
@@ -64,17 +64,13 @@ class CitationsChecked(Entry, frozen=True):
     within: tuple[int, ...]
 
     def apply(self, state: State) -> None:
-        cited = state.nodes[0].write(Cited)
-        others = (
-            each for each in cited.answers if (each.element, each.within) != (self.element, self.within)
-        )
-        cited.answers = [*others, self]
+        state.nodes[0].write(Cited).answers.append(self)
 
 
 class CitationsCarried(Entry, frozen=True):
     """Those of the task's fields, as they stood when it opened."""
 
-    task: int
+    id: int
     element: str
     citations: tuple[Citation, ...]
 
@@ -126,18 +122,41 @@ def carry(step: Step, node: Node, task: TaskOpened) -> None:
     form = step.models.model("form", task.form) if task.form else None
     fields = set(field_paths(form)) if form else {(name,) for name in variables}
     shown = {name: variables[name] for name in sorted({field[0] for field in fields}) if name in variables}
-    objects = list(_objects(shown, ()))
+    nearest_first = sorted(answers, key=lambda each: len(around.intersection(each.within)))[::-1]
+    copied = ((checked, copy) for checked in nearest_first for copy in _in_sight(step, node, checked))
     carried: dict[Path, Citation] = {}
-    by_nearness = sorted(answers, key=lambda each: len(around.intersection(each.within)))
-    for checked in reversed(by_nearness):
-        whole = [Copy(path, ()) for path, value in objects if path and value == checked.answer]
-        for copy in (*_in_sight(step, node, checked), *whole):
-            for citation in checked.citations:
-                path = copy.moved(citation.path) or ()
-                if _is_in(path, fields) and holds(shown, moved := structs.replace(citation, path=path)):
-                    carried.setdefault(path, moved)
+    for checked, copy in (*_whole(shown, nearest_first, around), *copied):
+        for citation in checked.citations:
+            path = copy.moved(citation.path) or ()
+            if _is_in(path, fields) and holds(shown, moved := structs.replace(citation, path=path)):
+                carried.setdefault(path, moved)
     if carried:
         step.emit(CitationsCarried(task.id, task.element, tuple(carried.values())))
+
+
+def _whole(
+    shown: dict[str, Value], nearest_first: list[CitationsChecked], around: set[int]
+) -> Iterator[tuple[CitationsChecked, Copy]]:
+    """The answers that stand whole in the variables. Two documents may give the same answer.
+
+    As rows of one list, such answers are in the order of their loop's instances. Elsewhere they cannot be
+    told apart, and neither is taken.
+    """
+    places: dict[bytes, list[Path]] = {}
+    for path, value in _objects(shown, ()):
+        places.setdefault(dumps(value), []).append(path)
+    alike: dict[bytes, list[CitationsChecked]] = {}
+    for checked in nearest_first:
+        same = alike.setdefault(dumps(checked.answer), [])
+        if not same or around.intersection(same[0].within) == around.intersection(checked.within):
+            same.append(checked)
+    for answer, same in alike.items():
+        paths = [path for path in places.get(answer, ()) if path]
+        if all(each.citations == same[0].citations for each in same):
+            yield from ((same[0], Copy(path, ())) for path in paths)
+        elif len(paths) == len(same) and len({path[:-1] for path in paths if isinstance(path[-1], int)}) == 1:
+            in_order = sorted(same, key=lambda each: (*each.within[::-1], each.node))
+            yield from zip(in_order, (Copy(path, ()) for path in paths), strict=True)
 
 
 def _in_sight(step: Step, node: Node, checked: CitationsChecked) -> list[Copy]:

@@ -3,24 +3,28 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, get_args
 
 from kirto.connectors.registry import BUILT_IN, catalogue
 from kirto.engine import Definition, Reference
 from kirto.engine.agent import Agent, Connection
 from kirto.engine.agent.openapi import operation_of, operations
 from kirto.engine.agent.openapi_schemas import follow, named
+from kirto.engine.citations import Verdict
 from kirto.engine.expressions import Expression
 from kirto.engine.feel import tree
 from kirto.engine.work import JobWork
 from modeler.checker.findings import Word, listed, nearest
 from modeler.checker.operators import Fault
-from modeler.checker.shapes import ANY, NUMBER, PLAIN, STRING, Shape, context, either, of_schema
+from modeler.checker.shapes import ANY, NUMBER, PLAIN, STRING, Shape, context, either, list_of, of_schema
 
 Find = Callable[[Reference], Definition | None]
 
 _USAGE = context(dict.fromkeys(("input_tokens", "output_tokens", "total_tokens", "turns"), NUMBER), "maybe")
 _PARTS = {"status": NUMBER, "text": STRING, "printed": STRING, "usage": _USAGE}
+_VERDICT = Shape("string", choices=get_args(Verdict))
+_CITATION = context({"field": STRING, "verdict": _VERDICT, "file": ANY, "page": NUMBER, "words": STRING})
+_PARTS |= {"citations": list_of(_CITATION), "unverified": list_of(STRING)}
 
 
 @cache
@@ -52,6 +56,8 @@ class Job:
             return ANY
         is_ours = namespace in (*BUILT_IN, "agent")
         fields = {name: _PARTS.get(name, ANY) if is_ours else ANY for name in names}
+        if self.agent and not self.agent.citations:
+            del fields["citations"], fields["unverified"]
         if self.agent and self.agent.output_schema is None:
             del fields["output"]
         elif self.agent:
@@ -101,6 +107,19 @@ class Job:
         if self.tool in known or not (near or self.connection.type != "mcp"):
             return None
         return Fault(message, Word(self.tool), near, "warning")
+
+    def unfit_files(self, files: Shape | None) -> Fault | None:
+        """What is wrong with an agent's input `files`, or with its absence."""
+        if self.agent is None or not (self.agent.files or self.agent.citations):
+            return None
+        if files is None:
+            has_tools = self.agent.allowed_tool_namespaces or self.agent.case_mode
+            message = f"agent '{self.agent.name}' reads files, but this task gives it none under Files"
+            return None if has_tools else Fault(message, severity="warning")
+        each = files.each if files.kind == "list" else files
+        if each.kind in PLAIN:
+            return Fault(f"'files' takes a file or a list of files, such as =invoice; found {each.words}")
+        return None
 
     def misfits(self, arguments: Shape) -> Iterator[Fault]:
         """How the `arguments` input departs from the tool's schema."""

@@ -184,6 +184,10 @@ class Steps:
             self._read(scope, part.id, expression)
         with self._reading(scope, Source(part.id, None, job.tool)):
             scope.refuse(job.unknown_tool())
+        with self._reading(
+            scope, Source(part.id, None, job.inputs["files"].text if "files" in given else "")
+        ):
+            scope.refuse(job.unfit_files(given.get("files")))
         if "arguments" in given:
             with self._reading(scope, Source(part.id, None, job.inputs["arguments"].text)):
                 for fault in job.misfits(given["arguments"]):

@@ -40,6 +40,7 @@ PROCESS = """<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xm
     <serviceTask id="agent"><extensionElements><kirto:taskDefinition type="agent:run">
       <kirto:input name="agentRef" value="{agent}"/>
       <kirto:input name="prompt" value="=trialPrompt"/>
+      <kirto:input name="files" value="=trialFiles"/>
       <kirto:output name="trialResult"/>
     </kirto:taskDefinition></extensionElements></serviceTask>
   </process>
@@ -47,7 +48,7 @@ PROCESS = """<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xm
 
 
 def try_agent(
-    agent: Agent, content: str, prompt: str, variables: dict[str, Value], by: User
+    agent: Agent, content: str, prompt: str, files: list[Value], variables: dict[str, Value], by: User
 ) -> tuple[Case, list[Entry]]:
     """Raises MissingDefinition when the agent names a connection that is not published."""
     # With no case to narrow them, a case-mode agent is offered all that its allowlist covers.
@@ -60,12 +61,12 @@ def try_agent(
         [*published.connection_files(agent), ("trial.agent.json", draft), ("trial.bpmn", process)]
     )
     root, case = Reference("process", "trial"), Case(library.source)
-    given = {**variables, "trialPrompt": prompt}
+    given = {**variables, "trialPrompt": prompt, "trialFiles": files}
     entries = case.take(
         StartCase(f"trial-{uuid4()}", root, library.pins(root), given, at=_now(), by=by.username)
     )
-    files = ScratchFiles(HeldFiles(Q(uploader=by.username)))
-    while input := _next_input(case, by, files):
+    uploads = ScratchFiles(HeldFiles(Q(uploader=by.username)))
+    while input := _next_input(case, by, uploads):
         entries += case.take(input)
     return case, entries
 

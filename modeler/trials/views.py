@@ -21,6 +21,7 @@ from kirto.connectors import catalogue
 from kirto.engine import Refused, read_document, yaml
 from kirto.engine.agent import entries as agent_entries
 from kirto.engine.agent.openapi import operations
+from kirto.engine.citations import CitationsChecked
 from kirto.engine.documents import Unreadable
 from kirto.engine.models import MissingDefinition
 from kirto.engine.values import normalize
@@ -88,6 +89,7 @@ class OpenApiReadingSerializer(serializers.Serializer[Any]):
 class AgentTrialRequest(FileText):
     prompt: str = field(allow_blank=True, trim_whitespace=False)
     variables: Variables = field(default_factory=dict, help_text="What the instruction reads.")
+    files: list[Variables] = field(default_factory=list, help_text="Uploads of yours for the agent to read.")
 
 
 class AgentTrialSerializer(serializers.Serializer[Any]):
@@ -182,7 +184,9 @@ class AgentTrialView(APIView):
         asked = validated(AgentTrialRequest, request.data)
         agent = _model("trial.agent.json", asked.content)
         try:
-            case, entries = try_agent(agent, asked.content, asked.prompt, asked.variables, caller(request))
+            case, entries = try_agent(
+                agent, asked.content, asked.prompt, asked.files, asked.variables, caller(request)
+            )
         except MissingDefinition as missing:
             raise Problem(400, f"The agent uses the {missing.use.target}, which is not published.") from None
         except Refused as refused:
@@ -190,7 +194,11 @@ class AgentTrialView(APIView):
         incident = next(iter(case.state.incidents.values()), None)
         return Response(
             {
-                "entries": [entry for entry in entries if type(entry).__module__ == agent_entries.__name__],
+                "entries": [
+                    entry
+                    for entry in entries
+                    if type(entry).__module__ == agent_entries.__name__ or isinstance(entry, CitationsChecked)
+                ],
                 "result": case.state.variables.get("trialResult"),
                 "failure": incident and {"code": incident.code, "message": incident.message},
             }

@@ -3,6 +3,7 @@ import json
 from mcp.server import MCPServer
 from playwright.sync_api import expect
 
+from tests.support import diagrams
 from tests.support.browser import (
     button,
     closed,
@@ -12,6 +13,7 @@ from tests.support.browser import (
     sign_in,
     timeline,
 )
+from tests.support.documents import text_pdf
 from tests.support.far_ends import FarEnd, Reply, calls, hosted, says
 from tests.support.inbox import agent_files, agent_task, process_file
 from tests.support.servers import until
@@ -43,6 +45,34 @@ def test_an_agent_is_tried_on_a_prompt_and_its_turns_are_read(page, server):
         "<b>Still waiting</b>",
     ):
         expect(trial).to_contain_text(words)
+    assert serious_findings(page) == []
+
+
+def test_an_agent_is_tried_on_a_pdf_and_a_field_whose_words_are_not_in_it_is_marked(page, server, tmp_path):
+    (pdf := tmp_path / "Reçu 1041.pdf").write_bytes(text_pdf("Example Supplies", "Total due 120.00"))
+    cited = [
+        {"field": "total", "file": "file:1", "page": 2, "words": "Total due 120.00"},
+        {"field": "iban", "file": "file:1", "page": 1, "words": "<b>Pay to</b> DE02"},
+    ]
+    schema = {"type": "object", "properties": {"total": {"type": "number"}, "iban": {"type": "string"}}}
+    with FarEnd() as model:
+        model.will(says(json.dumps({"total": 120, "iban": "DE02", "_citations": cited})))
+        server.deploy(diagrams.agent("invoice-reader", model.url, outputSchema=schema))
+        sign_in(page, server)
+        open_model(page, server, "invoice-reader.agent.json")
+        page.get_by_label("Send files").select_option("native")
+        page.get_by_text("Cite the page and words for each field").click()
+        trial = page.get_by_role("complementary", name="Trial")
+        trial.locator("input[type=file]").set_input_files(pdf)
+        trial.get_by_role("button", name="Run agent").click()
+        expect(trial.get_by_role("list", name="Citations").get_by_role("listitem")).to_have_text(
+            [
+                "totalFoundTotal due 120.00 in Reçu 1041.pdf, page 2",
+                "ibanNot in the file<b>Pay to</b> DE02 in Reçu 1041.pdf, page 1",
+            ]
+        )
+        assert model.received[0].json["messages"][1]["content"][1]["type"] == "file"
+    trial.get_by_role("list", name="Citations").scroll_into_view_if_needed()
     assert serious_findings(page) == []
 
 

@@ -1,5 +1,9 @@
 """Small documents that real readers open."""
 
+from io import BytesIO
+
+from PIL import Image
+
 # Bytes that WinAnsi leaves free, which the font gives to ligatures.
 LIGATURES = {"ﬁ": (1, "fi"), "ﬂ": (2, "fl")}
 
@@ -23,6 +27,19 @@ def text_pdf(*pages):
             f"<< /Length {len(drawn)} >>\nstream\n{drawn}\nendstream",
         ]
     return pdf_of(objects)
+
+
+def locked_pdf():
+    """One that asks for a password."""
+    lock = f"<< /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd' * 32}> >>"
+    objects = ["<< /Type /Catalog /Pages 2 0 R >>", "<< /Type /Pages /Kids [] /Count 0 >>", lock]
+    return pdf_of(objects, "/Encrypt 3 0 R /ID [<00> <00>] ")
+
+
+def picture(format="PNG", size=(60, 40), **options):
+    """As a PDF, it is a scan."""
+    Image.new("RGB", size, "teal").save(file := BytesIO(), format, **options)
+    return file.getvalue()
 
 
 def pdf_of(objects, trailer=""):

@@ -1,7 +1,9 @@
 """A process of one service task, run on the engine with real connectors and one attempt per job."""
 
 import json
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from io import BytesIO
 from xml.sax.saxutils import quoteattr
 
 from audit.raw_replies import misread
@@ -22,6 +24,8 @@ from kirto.engine.inputs import (
 from kirto.engine.operations import MigrateCase
 from kirto.engine.semantics import SEMANTICS
 from kirto.engine.values import normalize
+from kirto.engine.values.files import File
+from kirto.files.sources import ScratchFiles
 
 PROCESS = """<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:kirto="urn:kirto:flow:1">
 <process id="p"><startEvent id="start"/><sequenceFlow id="f1" sourceRef="start" targetRef="work"/>
@@ -50,7 +54,14 @@ class OneTask:
         secret=None,
         semantics=SEMANTICS,
         mapped=None,
+        attached=None,
     ):
+        """`attached` gives further variables, each as the name and the content of a file."""
+        self.files = ScratchFiles()
+        variables = (variables or {}) | {
+            variable: self.files.add(name, BytesIO(content)).value
+            for variable, (name, content) in (attached or {}).items()
+        }
         written = "".join(
             f'<kirto:input name="{name}" value={quoteattr(text)}/>' for name, text in inputs.items()
         )
@@ -67,9 +78,7 @@ class OneTask:
         self.case, self.steps, self.secret = Case(self.library.source, semantics=semantics), [], secret
         self.now = datetime.now(UTC)
         root = Reference("process", "p")
-        self.take(
-            StartCase, "case-1", root, self.library.pins(root), normalize(variables or {}), by="starter"
-        )
+        self.take(StartCase, "case-1", root, self.library.pins(root), normalize(variables), by="starter")
 
     def take(self, kind, *fields, **named):
         input = kind(*fields, at=self.now, **named)
@@ -99,7 +108,11 @@ class OneTask:
         return [entry for step in self.steps for entry in decode_step(step)[1] if isinstance(entry, kind)]
 
     def call(self, job=None):
-        return prepare(job or self.jobs[0], self.case.state, self.case.models)
+        return replace(prepare(job or self.jobs[0], self.case.state, self.case.models), files=self.files)
+
+    def content(self, file):
+        with self.files.open(File.of(file)) as content:
+            return content.read()
 
     def attempt(self, job=None):
         call = self.call(job)

@@ -81,6 +81,7 @@ def _limited(base: Agent, name: str, instruction: str, schema: Schema) -> File:
         approvers=Approvers(),
         asks=None,
         case_mode=False,
+        citations=False,
         output_schema=schema,
     )
     content = msgspec.json.Encoder(decimal_format="number").encode(agent)

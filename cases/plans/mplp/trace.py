@@ -235,7 +235,7 @@ class Tracer:
         wait = self.record.waits[entry.id].opening
         if not wait.then.startswith("agent."):
             self._suffered(wait.node, entry.code, entry.message)
-        if isinstance(wait, e.JobCreated) and wait.type != "agent:tools":
+        if isinstance(wait, e.JobCreated) and wait.type not in ("agent:tools", "agent:cite"):
             failure = {"call": wait.id, "tool": wait.type, "code": entry.code, "message": entry.message}
             self.tell(f"{_family(wait) or 'llm'}.error", wait.node, **failure)
 

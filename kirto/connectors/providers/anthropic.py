@@ -14,7 +14,7 @@ import httpx2
 
 from kirto.connectors.providers.request import Body, client_options, key_headers
 from kirto.connectors.providers.tool_schemas import fitted
-from kirto.connectors.providers.turn import Turn
+from kirto.connectors.providers.turn import Part, Turn
 from kirto.connectors.wire import Wire
 from kirto.engine.agent.definitions import Agent
 from kirto.engine.agent.entries import Message, TurnCompleted
@@ -98,18 +98,24 @@ def _messages(turn: Turn) -> list[dict[str, Any]]:
                     block["input"] = {}
             messages.append({"role": "assistant", "content": blocks})
         elif messages and messages[-1]["role"] == "user":
-            messages[-1]["content"].append(_block(said))
+            messages[-1]["content"].extend(_blocks(said, turn))
         else:
-            messages.append({"role": "user", "content": [_block(said)]})
+            messages.append({"role": "user", "content": _blocks(said, turn)})
     return messages
 
 
-def _block(message: Message) -> dict[str, Any]:
+def _blocks(message: Message, turn: Turn) -> list[dict[str, Any]]:
+    blocks = [_block(part) for part in turn.parts(message)]
     if message.role == "user":
-        return {"type": "text", "text": message.text}
-    return {
-        "type": "tool_result",
-        "tool_use_id": message.call_id,
-        "content": message.text,
-        "is_error": message.error,
-    }
+        return blocks
+    content = blocks if message.files else message.text
+    return [
+        {"type": "tool_result", "tool_use_id": message.call_id, "content": content, "is_error": message.error}
+    ]
+
+
+def _block(part: Part) -> dict[str, Any]:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    source = {"type": "base64", "media_type": part.type, "data": part.base64}
+    return {"type": "image" if part.is_picture else "document", "source": source}

@@ -22,6 +22,9 @@ TOO_LONG = re.compile(
     "|exceeds the available context size|exceed context window",  # llama.cpp
     re.IGNORECASE,
 )
+TOO_MUCH_FILE = re.compile(
+    r"maximum of \d+ PDF pages|image exceeds|too many images|file_above_max_size|file.{0,40}too large", re.I
+)
 # Gemini speaks of a quota for a limit by the minute too. Only the quota's id tells them apart.
 EXHAUSTED = re.compile(
     "insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_exceeded"  # OpenAI
@@ -34,8 +37,20 @@ def of_status(response: httpx2.Response, turn: Turn) -> CallError:
     said = _said(response) or response.text
     # Providers answer 409 to a lock that will clear.
     error = status_error(response, said, also_transient=(409,))
-    return _cause(response, error.failure.message) or _waited_out(
-        error, response.status_code in (429, 529), turn
+    cause = _cause(response, error.failure.message)
+    if turn.documents and _are_files_too_large(response, cause):
+        if turn.number == 1:
+            names = ", ".join(f"'{file.name}'" for file in turn.files)
+            return CallError("FILE_TOO_LARGE", f"The model cannot take in {names}. {error.failure.message}")
+        return CallError(CONTEXT_EXCEEDED, error.failure.message)
+    return cause or _waited_out(error, response.status_code in (429, 529), turn)
+
+
+def _are_files_too_large(response: httpx2.Response, cause: CallError | None) -> bool:
+    if cause:
+        return cause.failure.code == CONTEXT_EXCEEDED
+    return response.status_code == 413 or (
+        response.status_code == 400 and bool(TOO_MUCH_FILE.search(response.text))
     )
 
 

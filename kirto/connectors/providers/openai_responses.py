@@ -14,7 +14,7 @@ import httpx2
 
 from kirto.connectors.providers import openai
 from kirto.connectors.providers.request import Body
-from kirto.connectors.providers.turn import Turn, echoed_arguments
+from kirto.connectors.providers.turn import Part, Turn, echoed_arguments
 from kirto.connectors.wire import Wire
 from kirto.engine.agent.definitions import Agent
 from kirto.engine.agent.entries import Message, TurnCompleted
@@ -53,12 +53,22 @@ async def post(agent: Agent, body: Body, wire: Wire) -> httpx2.Response:
     return await openai.post(agent, body, wire, "/responses")
 
 
+def _part(part: Part) -> dict[str, Any]:
+    if isinstance(part, str):
+        return {"type": "input_text", "text": part}
+    if part.is_picture:
+        return {"type": "input_image", "image_url": part.url, "detail": "auto"}
+    return {"type": "input_file", "filename": openai.PDF_NAME, "file_data": part.url}
+
+
 def _items(said: Message | TurnCompleted, turn: Turn) -> Iterator[dict[str, Any]]:
     if isinstance(said, Message):
+        parts = turn.parts(said)
+        content = [_part(each) for each in parts] if parts[1:] else parts[0]
         if said.role == "tool":
-            yield {"type": "function_call_output", "call_id": said.call_id, "output": said.text}
+            yield {"type": "function_call_output", "call_id": said.call_id, "output": content}
         else:
-            yield {"role": "user", "content": said.text}
+            yield {"role": "user", "content": content}
         return
     output, calls = json.loads(said.raw)["output"], iter(said.calls)
     # A reasoning item with only an id refers to something that the provider has not stored.

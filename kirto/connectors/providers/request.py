@@ -12,6 +12,7 @@ from kirto.connectors.encoding import for_sdk
 from kirto.connectors.providers import errors
 from kirto.connectors.providers.turn import Turn
 from kirto.connectors.wire import Wire
+from kirto.engine.agent.answers import reply_schema
 from kirto.engine.agent.definitions import OUTPUT_LIMITS, Agent
 
 Body = dict[str, Any]
@@ -60,8 +61,8 @@ async def send(
 
 async def _post(provider: Provider, agent: Agent, turn: Turn, body: Body, wire: Wire) -> httpx2.Response:
     """A small model may never keep to the schema by itself. Not every server can hold it to one."""
-    if turn.is_last_try and agent.output_schema:
-        held = _merged(provider.held_to(for_sdk(agent.output_schema)), body)
+    if turn.is_last_try and (schema := reply_schema(agent)):
+        held = _merged(provider.held_to(for_sdk(schema)), body)
         if "tools" not in body:
             held.pop("tool_choice", None)
         response = await provider.post(agent, held, wire)

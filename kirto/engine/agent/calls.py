@@ -6,6 +6,7 @@ A write whose outcome is unknown never arrives here: its job stays open, held by
 
 from msgspec import structs
 
+from kirto.engine.agent import files
 from kirto.engine.agent.attachments import with_attachments
 from kirto.engine.agent.case_mode import planner
 from kirto.engine.agent.definitions import Connection
@@ -19,6 +20,7 @@ from kirto.engine.approvals.standing import APPROVAL_MISSING
 from kirto.engine.entries import Answer, Fault
 from kirto.engine.semantics import Change
 from kirto.engine.values import Value, dumps, loads
+from kirto.engine.values.files import File
 
 MAX_CALLS_PER_TURN = 32
 MAX_RESULT_CHARACTERS = 100_000
@@ -53,7 +55,16 @@ def _request(running: Running, index: int, proposal: Proposal) -> Fault | None:
             arguments = with_own_names(arguments, tool.schema)
         except ValueError as error:
             return Fault("INVALID_ARGUMENTS", str(error))
-    if found := violations(arguments, tool.schema):
+    found = violations(arguments, tool.schema)
+    if running.step.has(Change.AGENT_FILES):
+        # A schema may describe a file as text, which its id is, or as an object, which its value is.
+        arguments = files.with_values(run, arguments)
+        found = found and violations(arguments, tool.schema, files_fit=True)
+        if files.unseen(run, arguments):
+            return Fault(
+                "INVALID_ARGUMENTS", "A tool can be given only a file that you were given, by its id."
+            )
+    if found:
         return Fault("INVALID_ARGUMENTS", f"The arguments do not satisfy the schema: {'; '.join(found)}.")
     for earlier, reason in run.rejected:
         if (earlier.name, earlier.arguments) == (tool.name, arguments):
@@ -126,7 +137,8 @@ def _tool_done(running: Running, answer: Answer) -> None:
         request = running.run.requests[index]
         if running.step.has(Change.TOOL_ATTACHMENTS):
             result = with_attachments(request.address.partition(":")[0], result)
-        _answer(running, index, _wording(request, result), fault, answer)
+        brought = files.returned(running.run, result) if running.step.has(Change.AGENT_FILES) else ()
+        _answer(running, index, _wording(request, result), fault, answer, () if fault else brought)
 
 
 @on_answer("agent.person_answered")
@@ -173,7 +185,12 @@ def _mcp_wording(text: Value, structured: Value) -> Value:
 
 
 def _answer(
-    running: Running, index: int, text: str = "", fault: Fault | None = None, ran: Answer | None = None
+    running: Running,
+    index: int,
+    text: str = "",
+    fault: Fault | None = None,
+    ran: Answer | None = None,
+    brought: tuple[File, ...] = (),
 ) -> None:
     run = running.run
     assert run.reply is not None
@@ -181,7 +198,9 @@ def _answer(
         text = dumps({"error": fault.code, "message": fault.message}).decode()
     code, notes = fault.code if fault else None, ran.notes if ran else {}
     name = run.reply.calls[index].name
-    running.step.emit(ToolAnswered(*running.at, run.turn, index, name, text, code, ran is not None, notes))
+    running.step.emit(
+        ToolAnswered(*running.at, run.turn, index, name, text, code, ran is not None, notes, brought)
+    )
     if len(run.answers) == len(run.reply.calls):
         running.then("agent.calls_answered")
 

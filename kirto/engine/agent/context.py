@@ -1,7 +1,8 @@
 """A conversation that no longer fits the model's context window.
 
 Only the provider knows when that is. Then every tool result that the model has already replied to is cut to
-its start. The newest results, the prompt and people's answers stay whole, and the record keeps everything.
+its start and loses its files. The newest results, the prompt and people's answers stay whole, and the record
+keeps everything.
 """
 
 from kirto.engine.agent.entries import ResultsShortened, Run, TurnCompleted
@@ -35,7 +36,7 @@ def _long_old_results(run: Run) -> dict[int, str]:
     for position, said in enumerate(run.conversation):
         if isinstance(said, TurnCompleted):
             old, newest, names = old | newest, {}, {call.id: call.name for call in said.calls}
-        elif said.role == "tool" and len(said.text) > KEEP + len(NOTE):
+        elif said.role == "tool" and (said.files or len(said.text) > KEEP + len(NOTE)):
             tool = run.tools.get(names[said.call_id])
             if not (tool and tool.address.startswith("human:")):
                 newest[position] = names[said.call_id]

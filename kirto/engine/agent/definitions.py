@@ -89,6 +89,9 @@ class Agent(Struct, frozen=True, kw_only=True, rename="camel"):
     output_schema: Schema | None = None
     output_retries: Annotated[int, Meta(ge=0, le=10)] = 2
     case_mode: bool = False
+    # Unset, files are read as text.
+    files: Literal["native", "text"] | None = None
+    citations: bool = False
 
     @property
     def models(self) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 from kirto.engine.entries import Entry
 from kirto.engine.state import State
 from kirto.engine.values import Value
+from kirto.engine.values.files import File
 
 # "context_full" is a reply that was cut off because the model's context window was full.
 Finish = Literal["answer", "tool_calls", "cut_off", "context_full", "refusal"]
@@ -32,6 +33,7 @@ class Message(Struct, frozen=True, omit_defaults=True):
     text: str
     call_id: str = ""
     error: bool = False
+    files: tuple[File, ...] = ()
 
 
 class Proposal(Struct, frozen=True):
@@ -59,6 +61,7 @@ class TurnRequested(Entry, frozen=True):
         run.turn, run.offered = self.turn, self.offered
         run.tools.update({tool.name: tool for tool in self.tools})
         run.conversation += self.messages
+        run.files += (file for message in self.messages for file in message.files)
         run.reply, run.requests, run.answers = None, {}, {}
 
 
@@ -134,6 +137,7 @@ class ToolAnswered(Entry, frozen=True):
     error: str | None = None
     ran: bool = False
     notes: dict[str, Value] = {}
+    files: tuple[File, ...] = ()
 
     def apply(self, state: State) -> None:
         state.nodes[self.node].write(Run).answers[self.call] = self
@@ -198,7 +202,8 @@ class ResultsShortened(Entry, frozen=True):
         run.prefix_changed = self.turn
         for position in self.positions:
             result = run.conversation[position]
-            run.conversation[position] = structs.replace(result, text=result.text[: self.keep] + self.note)
+            text = result.text[: self.keep] + self.note
+            run.conversation[position] = structs.replace(result, text=text, files=())
 
 
 class AgentStarted(Entry, frozen=True):
@@ -208,6 +213,7 @@ class AgentStarted(Entry, frozen=True):
     instruction: str
     prompt: str
     deadline: datetime | None = None
+    files: tuple[File, ...] = ()
 
     def apply(self, state: State) -> None:
         node = state.nodes[self.node]
@@ -253,6 +259,7 @@ class Run(Struct):
     output_tokens: int = 0
     refused: int = 0
     conversation: list[Message | TurnCompleted] = []
+    files: list[File] = []
     discovered: dict[str, ToolsDiscovered] = {}
     tools: dict[str, Tool] = {}
     offered: tuple[str, ...] = ()

@@ -1,7 +1,7 @@
 """The agent loop. Each model turn and each tool call is its own command and its own later input.
 
     start ─▶ discover ─▶ turn ─▶ reply ─▶ calls (calls.py) ─▶ approval ─▶ turn …
-                                   └─▶ answer, or one more turn to mend it
+                                   └─▶ answer ─▶ its citations (citing.py), or one more turn to mend it
 
 Invariants
 - A turn is asked for only once every call of the last one is answered.
@@ -18,7 +18,7 @@ from typing import Any
 
 import msgspec
 
-from kirto.engine.agent import calls, context, fallback
+from kirto.engine.agent import calls, citing, context, fallback, files
 from kirto.engine.agent.answers import NotAnAnswer, read_answer, schema_instruction
 from kirto.engine.agent.case_mode import planner
 from kirto.engine.agent.definitions import Agent
@@ -58,13 +58,15 @@ def _start(step: Step, node: Node) -> None:
         planner(step, node)
     variables: Any = step.variables(node)
     instruction = _text(step.evaluate(node, value_expression(agent.instruction), ChainMap(inputs, variables)))
-    instruction = "\n\n".join(part for part in (instruction, schema_instruction(agent)) if part)
+    given = files.given(agent, inputs) if step.has(Change.AGENT_FILES) else ()
+    parts = (instruction, files.INSTRUCTION if given else "", schema_instruction(agent))
+    instruction = "\n\n".join(filter(None, parts))
     prompt = "" if inputs.get("prompt") is None else _text(inputs["prompt"])
     deadline = step.now + timedelta(seconds=agent.deadline_seconds) if agent.deadline_seconds else None
     step.weigh(instruction)
 
     withdraw(step, node)
-    step.emit(AgentStarted(node.id, node.element, agent.name, instruction, prompt, deadline))
+    step.emit(AgentStarted(node.id, node.element, agent.name, instruction, prompt, deadline, given))
     if deadline:
         step.emit(TimerSet(step.next_id(), node.id, node.element, "agent.deadline", "", deadline))
     step.schedule("agent.open", node)
@@ -79,7 +81,8 @@ def _open(running: Running) -> None:
             running.send("agent.discovered", connection, "agent:tools", inputs, retries=1)
             return
     # Providers refuse an empty message, and an agent may well have nothing but its instruction.
-    _turn(running, Message("user", running.start.prompt if running.start.prompt.strip() else "Begin."))
+    prompt = running.start.prompt if running.start.prompt.strip() else "Begin."
+    _turn(running, Message("user", prompt, files=running.start.files))
 
 
 @on_answer("agent.discovered")
@@ -133,6 +136,8 @@ def _unanswered(running: Running, fault: Fault) -> None:
             running.then("agent.ask_model")
         else:
             context.give_up(running, fault.message)
+    elif fault.code in files.UNREADABLE and running.run.files:
+        running.stop(fault.code, f"cannot read its files. {fault.message}")
     elif fallback.switch(running, fault):
         running.then("agent.ask_model")
     else:
@@ -173,9 +178,41 @@ def _read_reply(running: Running) -> None:
             calls.request_all(running)
     else:
         try:
-            running.finish(read_answer(agent, reply))
+            answer = read_answer(agent, reply)
         except NotAnAnswer as reason:
             _mend(running, str(reason))
+        else:
+            _conclude(running, answer)
+
+
+def _conclude(running: Running, answer: dict[str, Value]) -> None:
+    if not running.agent.citations:
+        running.finish(answer)
+    elif (claims := citing.Claims(answer, running.run.files)).quotations:
+        running.send("agent.cited", "", citing.JOB, {"quotations": claims.quotations})
+    else:
+        citing.finish(running, claims, claims.judged([]))
+
+
+@on_answer("agent.cited")
+def _cited(running: Running, answer: Answer) -> None:
+    assert running.run.reply is not None
+    if running.overdue():
+        return
+    fault = answer.fault
+    try:
+        claims = citing.Claims(read_answer(running.agent, running.run.reply), running.run.files)
+        citations = () if fault else claims.judged(answer.result)
+    except (NotAnAnswer, KeyError):
+        # A migration has changed the agent meanwhile.
+        running.then("agent.read_reply")
+        return
+    except ValueError:
+        fault = Fault("INVALID_REPLY", "the job's result is not a finding for each quotation")
+    if fault:
+        running.step.incident(running.node, fault.code, fault.message, "agent.read_reply")
+    else:
+        citing.finish(running, claims, citations)
 
 
 @while_running("agent.same_again")
@@ -241,9 +278,9 @@ def _approved(running: Running, answer: Answer) -> None:
 def _next_turn(running: Running) -> None:
     run = running.run
     assert run.reply is not None
+    answers = ((call, run.answers[index]) for index, call in enumerate(run.reply.calls))
     results = [
-        Message("tool", run.answers[index].text, call.id, run.answers[index].error is not None)
-        for index, call in enumerate(run.reply.calls)
+        Message("tool", each.text, call.id, each.error is not None, each.files) for call, each in answers
     ]
     _turn(running, *results)
 

@@ -110,6 +110,8 @@ def _reword(message: str) -> tuple[str | None, str]:
     if path == "provider":
         found = message.removeprefix("Invalid enum value ")
         message = f"expected one of {', '.join(PROVIDER_URLS)}; found {found}"
+    if path == "files":
+        message = "expected native or text"
     if path == "reasoningEffort":
         message = f"expected one of {', '.join(model_settings.EFFORTS)}"
     message = re.sub(
@@ -128,6 +130,8 @@ def _read_agent(content: bytes) -> Document:
     file = _File(content)
     if not semantics.has(Change.MODEL_SETTINGS):
         file.data = {name: value for name, value in file.data.items() if name not in model_settings.FIELDS}
+    if not semantics.has(Change.AGENT_FILES):
+        file.data = {name: value for name, value in file.data.items() if name not in ("files", "citations")}
     agent = file.convert(Agent)
     if agent is None:
         return Document(problems=tuple(file.problems))
@@ -177,6 +181,11 @@ def _agent_faults(agent: Agent) -> Findings:
         yield "asks", f"asks: {message}"
     yield from model_settings.faults(agent)
     yield from _schema_faults("outputSchema", "outputSchema", agent.output_schema)
+    if agent.citations and (agent.output_schema or {}).get("type") != "object":
+        yield (
+            "citations",
+            "citations are given for the fields of an answer, so outputSchema must be an object",
+        )
 
 
 def _may_be_a_task(entry: str) -> bool:

@@ -18,6 +18,7 @@ from kirto.engine import semantics
 from kirto.engine.agent.definitions import Schema
 from kirto.engine.semantics import Change
 from kirto.engine.values import Value, dumps
+from kirto.engine.values.files import File
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -37,18 +38,30 @@ def schema_fault(schema: Schema) -> str | None:
     return None
 
 
-def violations(value: Value, schema: Schema) -> list[str]:
-    """Where `value` departs from `schema`, in words that a model can act on."""
+def violations(value: Value, schema: Schema, files_fit: bool = False) -> list[str]:
+    """Where `value` departs from `schema`, in words that a model can act on.
+
+    With `files_fit`, a file passes for any object, since the connector gives it the far end's shape.
+    """
     from referencing import Registry
     from referencing.exceptions import Unresolvable
 
     try:
         errors = _validator(schema)(schema, registry=Registry()).iter_errors(value)
+        errors = (error for error in errors if not (files_fit and _is_of_a_files_entries(error, value)))
         return sorted({_word(error) for error in islice(errors, MAX_FINDINGS)})
     except Unresolvable as error:
         return [f"the schema refers to {error.ref}, which it does not contain"]
     except (ArithmeticError, RecursionError, re.error):
         return ["the value cannot be checked against the schema"]
+
+
+def _is_of_a_files_entries(error: ValidationError, value: Value) -> bool:
+    for part in error.absolute_path:
+        if File.of(value):
+            return True
+        value = value[part]
+    return bool(File.of(value)) and error.validator in ("required", "additionalProperties")
 
 
 def _word(error: ValidationError) -> str:

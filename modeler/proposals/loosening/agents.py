@@ -46,6 +46,8 @@ def loosenings(change: Change) -> Iterator[Loosening]:
     if old.output_schema and old.output_schema != new.output_schema:
         done = "changes" if new.output_schema else "is removed"
         yield Loosening("rule", f"The schema that its answer must fit {done}.", certain=not new.output_schema)
+    if old.citations and not new.citations:
+        yield Loosening("rule", "Its answer is no longer checked against the words of its files.")
     if models := added(old.models, new.models):
         yield Loosening("rule", f"Now asks the model {', '.join(models)}.", certain=False)
     if old.instruction != new.instruction:

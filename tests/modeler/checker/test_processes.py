@@ -142,6 +142,24 @@ def test_a_loops_item_has_the_type_of_its_collection_and_stays_inside():
     assert found == [("error", '"1"', "1"), ("warning", "line", "lines")]
 
 
+def test_an_agent_that_cites_needs_files_and_gives_the_fields_that_are_unverified():
+    def citing(condition, citations=True, **inputs):
+        task = job(
+            "agent:run", [("doubts", "unverified"), ("cited", "citations")], agentRef="triage", **inputs
+        )
+        agent = AGENT | {"citations": citations}
+        return [
+            each.message
+            for each in problems(branching(condition, task, before="start > job", triage_agent_json=agent))
+        ]
+
+    assert citing('count(doubts) > 0 or cited[1].verdict = "not_found"', files="=[]") == []
+    assert "not_found" in citing('cited[1].verdict = "notfound"', files="=[]")[0]
+    assert "found text" in citing("true", files="invoice")[0]
+    assert "gives it none" in citing("true")[0]
+    assert "unverified" in citing("true", citations=False)[0]
+
+
 def test_an_agents_result_has_the_fields_of_its_schema_and_its_instruction_reads_the_case():
     def asking(source, condition="urgent", **more):
         task = job("agent:run", [("urgent", source)], agentRef="triage", prompt="Go")

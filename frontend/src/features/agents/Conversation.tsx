@@ -1,12 +1,13 @@
 import { Alert, Anchor, Badge, Box, Code, Group, Paper, Stack, Text, Timeline } from "@mantine/core";
 import { useDisclosure } from "@mantine/hooks";
-import { IconMessage, IconSparkles, IconTool } from "@tabler/icons-react";
+import { IconMessage, IconQuote, IconSparkles, IconTool } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 
 import type { Schemas } from "../../api/client";
 import { isObject, readable } from "../../api/json";
 import type { Values } from "../../api/types";
 import { duration, humanize, plural, RecallLink, Value } from "../../ui";
+import { Citations, ShownFiles } from "./Sources";
 import {
   type AgentRun,
   type NotedEntry,
@@ -16,6 +17,7 @@ import {
   STAND_IN,
   type ToolCall,
   type Turn,
+  withoutCitations,
 } from "./turns";
 
 /** Renders Gate's verdict on one call. */
@@ -89,6 +91,7 @@ function Call({ call, open, verdict }: { call: ToolCall; open: boolean; verdict?
           <Box pt={6} style={{ borderTop: "1px solid var(--line)" }}>
             {!answer.error && <Caption>{by ? `Answered by ${by}` : "Result"}</Caption>}
             <Value value={answer.error && isObject(result) ? result.message : result} />
+            <ShownFiles files={answer.files} />
           </Box>
         )}
         <CallNotes notes={answer?.notes} verdict={verdict} />
@@ -155,7 +158,7 @@ function TurnBody({
       {toolsChanged && <Caption>Tools offered: {turn.offered.join(", ") || "none"}</Caption>}
       {withheld.length > 0 && <Withheld tools={withheld} />}
       <CallNotes notes={reply.notes} verdict={verdict} />
-      {reply.text && <Value value={readable(reply.text)} />}
+      {reply.text && <Value value={withoutCitations(readable(reply.text))} />}
       {turn.calls.map((call, index) => (
         <Call key={index} call={call} open={open} verdict={verdict} />
       ))}
@@ -181,7 +184,7 @@ function Run({
   open: boolean;
   verdict?: Verdict;
 }) {
-  const { started, turns, ended } = run;
+  const { started, turns, cited, ended } = run;
   return (
     <Stack gap="sm">
       {turns.some((turn) => turn.reply?.model === STAND_IN) && (
@@ -200,6 +203,7 @@ function Run({
         >
           <Stack gap={6} fz="sm">
             <Value value={started.prompt} />
+            <ShownFiles files={started.files} />
             {started.instruction && <Folded label="instruction" text={started.instruction} />}
           </Stack>
         </Timeline.Item>
@@ -233,6 +237,18 @@ function Run({
             />
           </Timeline.Item>
         ))}
+        {cited && (
+          <Timeline.Item
+            bullet={<IconQuote size={14} aria-hidden />}
+            title={
+              <Text size="sm" fw={600} pt={2}>
+                Citations
+              </Text>
+            }
+          >
+            <Citations citations={cited.citations} />
+          </Timeline.Item>
+        )}
       </Timeline>
       {ended && (
         <Caption>

@@ -3,6 +3,7 @@ import { Group, Input, NumberInput, Stack, Switch, Textarea, TextInput } from "@
 import { Section } from "../../ui";
 import { FileEditor, type Form, SchemaFields, UNDER } from "../connections";
 import type { EditorProps } from "../editing";
+import { Documents } from "./Documents";
 import { ModelSettings } from "./ModelSettings";
 import { Asks } from "./People";
 import { ToolAccess } from "./ToolAccess";
@@ -72,6 +73,7 @@ function Settings({ form }: { form: Form }) {
         />
         {form.error("outputSchema") && <Input.Error mt="xs">{form.error("outputSchema")}</Input.Error>}
       </Section>
+      <Documents form={form} />
     </>
   );
 }

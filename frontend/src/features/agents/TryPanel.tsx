@@ -1,6 +1,7 @@
-import { Alert, Button, Divider, Group, Stack, Text, Textarea, TextInput, Title } from "@mantine/core";
+import { Alert, Button, Divider, FileInput, Group, Stack, Text, Textarea, TextInput, Title } from "@mantine/core";
 import { useSessionStorage } from "@mantine/hooks";
 import { IconPlayerPlay } from "@tabler/icons-react";
+import { useState } from "react";
 
 import { api, type Schemas } from "../../api/client";
 import { readable } from "../../api/json";
@@ -21,6 +22,12 @@ function variablesIn(instruction: string): string[] {
   return [...new Set(names)].filter((name) => !KEYWORDS.has(name));
 }
 
+function upload(file: File) {
+  const body = new FormData();
+  body.set("file", file);
+  return api.post<Schemas["FileValue"]>("/files", body);
+}
+
 export function TryPanel({ form, content }: { form: Form; content: string }) {
   const user = useUser();
   const [given, setGiven] = useSessionStorage({
@@ -28,10 +35,12 @@ export function TryPanel({ form, content }: { form: Form; content: string }) {
     defaultValue: { prompt: "", texts: {} as Record<string, string> },
   });
   const names = variablesIn(textOf(form.fields.instruction));
+  const [chosen, setChosen] = useState<File[]>([]);
   const trial = useAction(
-    () => {
+    async () => {
+      const files = await Promise.all(chosen.map(upload));
       const variables = Object.fromEntries(names.map((name) => [name, readable(given.texts[name] ?? "")]));
-      return api.post<Schemas["AgentTrial"]>("/agents/try", { content, prompt: given.prompt, variables });
+      return api.post<Schemas["AgentTrial"]>("/agents/try", { content, prompt: given.prompt, variables, files });
     },
     { quiet: true },
   );
@@ -64,6 +73,15 @@ export function TryPanel({ form, content }: { form: Form; content: string }) {
         maxRows={10}
         value={given.prompt}
         onChange={(event) => setGiven({ ...given, prompt: event.currentTarget.value })}
+      />
+      <FileInput
+        label="Files"
+        placeholder="None"
+        multiple
+        clearable
+        clearButtonProps={{ "aria-label": "Remove the files" }}
+        value={chosen}
+        onChange={setChosen}
       />
       <Group>
         <Button

@@ -1,5 +1,5 @@
 /** An agent's entries, as the record has them, arranged into turns. */
-import { readable } from "../../api/json";
+import { isObject, readable } from "../../api/json";
 import type { Entry, EntryKind, EntryOf } from "../../api/record";
 import type { Values } from "../../api/types";
 
@@ -18,7 +18,12 @@ export type Turn = {
   /** What was changed so that the model could reply. */
   remedies: EntryOf<"ModelSwitched" | "ResultsShortened">[];
 };
-export type AgentRun = { started: EntryOf<"AgentStarted">; turns: Turn[]; ended?: EntryOf<"AgentEnded"> };
+export type AgentRun = {
+  started: EntryOf<"AgentStarted">;
+  turns: Turn[];
+  cited?: EntryOf<"CitationsChecked">;
+  ended?: EntryOf<"AgentEnded">;
+};
 
 export const STAND_IN = "rule-based-stand-in";
 
@@ -34,6 +39,7 @@ const OF_AN_AGENT = new Set<EntryKind>([
   "ToolAnswered",
   "TurnReviewed",
   "ReplyRefused",
+  "CitationsChecked",
   "AgentEnded",
 ]);
 
@@ -57,6 +63,7 @@ export function runsOf(entries: NotedEntry[]): AgentRun[] {
     if (entry.kind === "AgentStarted") runs.push({ started: entry, turns: [] });
     const run = runs.at(-1);
     if (!run) continue;
+    if (entry.kind === "CitationsChecked") run.cited = entry;
     if (entry.kind === "AgentEnded") run.ended = entry;
     if (entry.kind === "TurnRequested")
       run.turns.push({ number: entry.turn, offered: entry.offered ?? [], calls: [], remedies: [], failures: [] });
@@ -79,3 +86,7 @@ export function runsOf(entries: NotedEntry[]): AgentRun[] {
   }
   return runs;
 }
+
+/** An answer's own fields. Its citations are shown apart, with Kirto's verdicts. */
+export const withoutCitations = (reply: unknown) =>
+  isObject(reply) ? Object.fromEntries(Object.entries(reply).filter(([name]) => name !== "_citations")) : reply;
