@@ -65,6 +65,8 @@ export interface components {
             prompt: string;
             /** @default null */
             deadline?: string | null;
+            /** @default [] */
+            files?: components["schemas"]["File"][];
         };
         /** @description How a wait ended, as its receiver is told. */
         Answer: {
@@ -261,7 +263,7 @@ export interface components {
         CitationsCarried: {
             /** @enum {unknown} */
             kind: "CitationsCarried";
-            task: number;
+            id: number;
             element: string;
             citations: components["schemas"]["Citation"][];
         };
@@ -699,6 +701,8 @@ export interface components {
             call_id?: string;
             /** @default false */
             error?: boolean;
+            /** @default [] */
+            files?: components["schemas"]["File"][];
         };
         /** @description The command to publish a message as the API would. */
         MessageThrown: {
@@ -1380,6 +1384,8 @@ export interface components {
             ran?: boolean;
             /** @default {} */
             notes?: Record<string, unknown>;
+            /** @default [] */
+            files?: components["schemas"]["File"][];
         };
         /** @description The call that a plan item answers, made by the agent on the node `caller`. */
         ToolCall: {

@@ -3236,6 +3236,10 @@ export interface components {
             variables?: {
                 [key: string]: unknown;
             };
+            /** @description Uploads of yours for the agent to read. */
+            files?: {
+                [key: string]: unknown;
+            }[];
         };
         AssigneeRequest: {
             assignee: string;
