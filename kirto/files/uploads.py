@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import Any
 from urllib.parse import unquote
 
 from django.conf import settings
@@ -70,7 +70,7 @@ class UploadParser(parsers.MultiPartParser):
     """The one parser of a view that calls `receive`."""
 
     def parse(
-        self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
+        self, stream: Any, media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> Any:
         receiver = _Receiver()
         try:

@@ -5,6 +5,7 @@ import threading
 from pathlib import Path
 
 from tests.support.far_ends import Reply, says
+from tests.support.files import PDF, value_of
 from tests.support.mplp import CONTEXT, assert_conforms, events, id_of, plan_of, prompt_of, proposes, statuses
 
 EXAMPLE = Path(__file__).parents[3] / "examples/plan"
@@ -214,3 +215,15 @@ def test_a_planner_that_cannot_be_reached_fails_the_run(run, model):
 
     assert (ran.status, ran.documents["trace"]["status"]) == (1, "failed")
     assert "HTTP_401" in ran.said
+
+
+def test_a_file_beside_the_outputs_becomes_a_value_and_is_among_the_results(run, model, tmp_path):
+    (tmp_path / "Reçu.pdf").write_bytes(PDF)
+
+    ran = run(plan_of(a="agent"), outputs={id_of("a"): {"$file": "Reçu.pdf"}})
+
+    assert events(ran.documents, "step.completed")[0]["result"] == value_of(PDF, "Reçu.pdf")
+    assert [path.read_bytes() for path in (tmp_path / "out/files").iterdir()] == [PDF]
+    assert (
+        "gone.pdf cannot be read" in run(plan_of(a="agent"), outputs={id_of("a"): {"$file": "gone.pdf"}}).said
+    )
