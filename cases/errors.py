@@ -1,6 +1,5 @@
 """Why a case cannot be read or stepped, beside the engine's own refusals."""
 
-from collections.abc import Mapping
 from uuid import UUID
 
 from kirto.engine import Refused
@@ -18,14 +17,6 @@ class Erased(Refused):
 
 class WrongStart(Refused):
     """The definition cannot be started in the way that was asked."""
-
-
-class Forbidden(Refused):
-    """The case could take the input, but not from this person. `fields` says why for each value at fault."""
-
-    def __init__(self, reason: str, fields: Mapping[str, str] | None = None) -> None:
-        super().__init__(reason)
-        self.fields = fields or {}
 
 
 class KeyReused(Exception):

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from cases.errors import Duplicate, Erased, Forbidden, KeyReused, UnknownCase, UnusableKey, WrongStart
+from cases.errors import Duplicate, Erased, KeyReused, UnknownCase, UnusableKey, WrongStart
 from kirto.api.problems import Problem
 from kirto.engine import Refused
 from kirto.engine.codec import UnknownKind
-from kirto.engine.errors import Overrun
+from kirto.engine.errors import Forbidden, Overrun
 from kirto.engine.models import MissingDefinition
 from kirto.ledger.links import Broken
 

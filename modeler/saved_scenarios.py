@@ -12,6 +12,7 @@ from kirto.engine.scenarios import Result, Scenario, coverable, parse, run, trac
 from kirto.engine.scenarios.names import label_of, places
 from kirto.engine.values import Value, plain
 from modeler import playing
+from modeler.answering import AnsweredPlay
 from modeler.drafting import reachable
 from modeler.failures import RealisticPlay
 from modeler.files import ModelFile
@@ -34,9 +35,10 @@ def write(
     variables: dict[str, Value],
     steps: list[dict[str, Value]],
     by: str = "",
+    scripted: int | None = None,
 ) -> str:
     """The run as a scenario file that expects all that it did. Raises `StepFailed`."""
-    play = RealisticPlay(library, start, variables, name=name, by=by)
+    play = AnsweredPlay(library, start, variables, scripted, name, by)
     for step in steps:
         play.do(step)
     expected = {
@@ -59,7 +61,7 @@ def write(
         "start": start,
         **({"by": by} if by else {}),
         "variables": variables,
-        "steps": [*steps, {"expect": expected}],
+        "steps": [*play.taken, {"expect": expected}],
         "names": {id: label for id, label in labels if label != id},
     }
     return yaml.write(plain(scenario))

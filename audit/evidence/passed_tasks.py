@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from cases.guards.passing import Passing, as_passing, tasks_passed
-from cases.guards.setters import Place
 from kirto.engine.entries import TaskCompleted, TaskOpened
+from kirto.engine.guards.setters import Place
 from kirto.engine.operations import MoveToken, SkipWork
 from kirto.record import ElementRun, Record, RecordedStep
 

@@ -7,8 +7,6 @@ from uuid import UUID
 from django.utils import timezone
 
 from cases.casework.permissions import bar_to_planning, bar_to_setting, bar_to_transition, kept_from
-from cases.errors import Forbidden
-from cases.guards import presets
 from cases.guards.barred import vetted
 from cases.stepping.transaction import CaseTransaction, case_transaction
 from kirto.accounts.models import User
@@ -18,6 +16,8 @@ from kirto.engine import Refused
 from kirto.engine.cmmn.casework import BY_HAND
 from kirto.engine.cmmn.inputs import ChangeCaseFile, PlanItem, TransitionPlanItem, open_instance
 from kirto.engine.cmmn.plan import item_of, model_of
+from kirto.engine.errors import Forbidden
+from kirto.engine.guards import presets
 from kirto.engine.inputs import Input
 from kirto.engine.state import Node
 from kirto.engine.step import Step

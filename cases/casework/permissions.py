@@ -2,12 +2,12 @@
 
 from collections.abc import Container, Iterable
 
-from cases.guards.setters import Setter, setters_of
 from kirto.accounts.models import User
 from kirto.api.policy import Ability, may
 from kirto.engine import Reference
 from kirto.engine.cmmn import planning
 from kirto.engine.cmmn.model import Choice, Item
+from kirto.engine.guards.setters import Setter, setters_of
 from kirto.engine.state import Node
 from kirto.engine.step import Step
 

@@ -1,1 +1,1 @@
-"""Keeps people from deciding what is another's to decide, whichever semantics a case runs on."""
+"""Keeps people from getting round a task that is another's to do, as by skipping it."""

@@ -2,15 +2,15 @@
 
 from msgspec.structs import replace
 
-from cases.errors import Forbidden
-from cases.guards.answers import SOMEONE_ELSE, refuse_answers
-from cases.guards.bars import bars, name_of, open_tasks_barring, place_of, tasks_barring
 from cases.guards.passing import Passing, as_passing, is_to_come, tasks_passed
-from cases.guards.setters import Place
 from kirto.accounts.models import User
 from kirto.engine import Case, Models
 from kirto.engine.cmmn.inputs import ChangeCaseFile
+from kirto.engine.errors import Forbidden
 from kirto.engine.graphs import graph_of
+from kirto.engine.guards.answers import SOMEONE_ELSE, refuse_answers
+from kirto.engine.guards.bars import bars, name_of, open_tasks_barring, place_of, tasks_barring
+from kirto.engine.guards.setters import Place
 from kirto.engine.inputs import Input
 from kirto.engine.operations import MigrateCase, MoveToken
 from kirto.engine.state import Node

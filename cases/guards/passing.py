@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from cases.guards.paths import overlaps, reads
-from cases.guards.setters import Place, setters_of
 from kirto.engine import Models, Reference
 from kirto.engine.cmmn.inputs import TransitionPlanItem
 from kirto.engine.graphs import Graph, Part, graph_of
 from kirto.engine.graphs.graph import end_of
+from kirto.engine.guards.paths import overlaps, reads
+from kirto.engine.guards.setters import Place, setters_of
 from kirto.engine.inputs import Input
 from kirto.engine.operations import MoveToken, SkipWork
 from kirto.engine.work import HumanWork

@@ -3,20 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from uuid import UUID
 
 from django.db.models import F
 from django.http import HttpRequest
 from rest_framework.exceptions import ValidationError
 
 from cases import clock
-from cases.guards.answers import refuse_others_answers
-from cases.inbox import approving, eligibility, form_values, forms, history, verdicts
-from cases.inbox.fields import Field
+from cases.inbox import approving, eligibility, history
 from cases.inbox.handover import assign
 from cases.inbox.models import Note
 from cases.inbox.rights import Rights
 from cases.inbox.serializers import Completion
+from cases.inbox.uploads import refuse_others_files
 from cases.models import Task
 from cases.refusals import refusals
 from cases.stepping import files
@@ -27,16 +25,16 @@ from kirto.accounts.passkeys.relying_party import party_of
 from kirto.accounts.people import members
 from kirto.api.policy import Ability, may
 from kirto.api.problems import Problem
-from kirto.engine import Case
 from kirto.engine.entries import TaskOpened
 from kirto.engine.inputs import CompleteTask
 from kirto.engine.semantics import FIRST
-from kirto.engine.state import Variables
 from kirto.engine.step import Step
 from kirto.engine.task_actions import AttachFile, CommentOnTask
-from kirto.engine.values import Value, plain
+from kirto.engine.values import Value
 from kirto.engine.values.files import File
 from kirto.engine.verdicts import APPROVED
+from kirto.forms import answers, questions, submissions
+from kirto.forms.answers import check_verdict, form_of
 
 FILES_PER_TASK = 50
 
@@ -55,11 +53,6 @@ def _open(task: Task) -> Iterator[tuple[CaseTransaction, Rights]]:
             for other in Task.objects.filter(case=tx.id, status="open", semantics=FIRST):
                 eligibility.bring_up_to_date(tx, other)
         yield tx, Rights(task)
-
-
-def form_of(case: Case, key: str | None) -> Field | None:
-    pinned = key is not None and key in case.models.keys("form")
-    return case.models.model("form", key) if pinned and key else None
 
 
 def complete(task: Task, user: User, asked: Completion, request: HttpRequest) -> None:
@@ -105,15 +98,15 @@ def _answer(
         _check_answer(sent)
         return opened, sent
     form = form_of(tx.case, opened.form)
-    asks = opened.purpose != "task" or verdicts.question_of(tx.case, opened, form, step.now)
+    asks = opened.purpose != "task" or questions.question_of(tx.case, opened, form, step.now)
     if obstacle := rights.obstacle(user, approval=bool(asks) or APPROVED in sent):
         raise Problem(*obstacle)
     if opened.approves:
         variables = step.variables(tx.state.nodes[opened.node])
-        editable = forms.editable_paths(form, variables, step.now) if form else None
+        editable = submissions.editable_paths(form, variables, step.now) if form else None
         sent = approving.without_repeats(step, opened, sent, asked.seen, editable)
     if opened.purpose != "task":
-        _check_verdict(sent)
+        check_verdict(sent)
         return opened, sent
     taken = _accepted(tx, opened, user, sent, step.now)
     if opened.approves:
@@ -124,37 +117,14 @@ def _answer(
 def _accepted(
     tx: CaseTransaction, task: TaskOpened, user: User, sent: dict[str, Value], now: datetime
 ) -> dict[str, Value]:
-    """The variables that completing the task sets. An earlier reason does not outlive its verdict."""
-    variables, form = Variables(tx.state, tx.state.nodes[task.node]), form_of(tx.case, task.form)
-    question = verdicts.question_of(tx.case, task, form, now)
-    earlier = verdicts.earlier_answer(tx.id, question, dict(variables)) if question else set()
-    whole = may(user, Ability.READ_ALL_CASES) or not is_tasks_only(tx.case.models)
-    if form:
-        held = {name: value for name, value in variables.items() if name not in earlier}
-        beside = {}
-        if question and question.beside_form:
-            names = {APPROVED, "reason"} - forms.editable_fields(form, held, now).keys()
-            beside = {name: sent[name] for name in sorted(names & sent.keys())}
-            _check_verdict(beside)
-        own = {name: value for name, value in sent.items() if name not in beside}
-        sent = forms.accepted(form, held, own, now, asks=question is not None) | beside
-        answers = forms.picked(own, forms.editable_paths(form, held, now))
-        forms.refuse_others_files(
-            user.username, answers, held if whole else form_values.seen_through(form, held)
-        )
-    elif question and not isinstance(sent.get(APPROVED), bool):
-        raise ValidationError({APPROVED: forms.UNANSWERED})
-    elif not may(user, Ability.OVERWRITE_VARIABLES):
-        sent = _only_own(tx.id, task, variables, sent, earlier)
-    if sent.get(APPROVED) is True and (rejection := verdicts.standing_rejection(tx.id, tx.case, task)):
-        raise ValidationError({APPROVED: rejection})
-    if not form:
-        if not whole:
-            # Or a hash of one of the case's other files would come back as this person's own answer.
-            forms.refuse_others_files(user.username, sent, variables.node.variables)
-        step, mends = Step(tx.state, tx.case.models, now), may(user, Ability.OVERWRITE_VARIABLES)
-        refuse_others_answers(user.username, step, task, sent, asks=question is not None, mends=mends)
-    return dict.fromkeys(sorted(earlier)) | sent
+    mends = may(user, Ability.OVERWRITE_VARIABLES)
+    answer = answers.accepted(tx.case, task, user.username, sent, now, history.past_of(tx.id), mends)
+    if answer.variables.get(APPROVED) is True and (no := history.standing_rejection(tx.id, tx.case, task)):
+        raise ValidationError({APPROVED: no})
+    # Or a hash of one of the case's other files would come back as this person's own answer.
+    if form_of(tx.case, task.form) or is_tasks_only(tx.case.models):
+        refuse_others_files(user.username, answer.entered, answer.shown)
+    return answer.variables
 
 
 def _release_barred(tx: CaseTransaction, user: User, people: list[str]) -> None:
@@ -165,39 +135,12 @@ def _release_barred(tx: CaseTransaction, user: User, people: list[str]) -> None:
             assign(tx, task, user.username, None)
 
 
-def _check_verdict(sent: dict[str, Value]) -> None:
-    errors = dict.fromkeys(
-        sent.keys() - {"approved", "reason"}, "An approval takes only approved and reason."
-    )
-    if not isinstance(sent.get("approved"), bool):
-        errors["approved"] = "Expected true or false."
-    if not isinstance(sent.get("reason"), str | None):
-        errors["reason"] = "Expected text."
-    if errors:
-        raise ValidationError(errors)
-
-
 def _check_answer(sent: dict[str, Value]) -> None:
     errors = dict.fromkeys(sent.keys() - {"answer"}, "An agent's question takes only answer.")
     if not (isinstance(answer := sent.get("answer"), str) and answer.strip()):
         errors["answer"] = "Expected text."
     if errors:
         raise ValidationError(errors)
-
-
-def _only_own(
-    case: UUID, task: TaskOpened, variables: Variables, sent: dict[str, Value], blank: set[str]
-) -> dict[str, Value]:
-    """With no form to say what is editable, a task may add variables and revise its own."""
-    placeholders = blank | {name for name, value in variables.node.variables.items() if value is None}
-    taken = {name for name in sent if name in variables and name not in placeholders}
-    repeated = {name for name in taken if sent[name] == plain(variables[name])}
-    own = {name for name, setter in history.last_setters(case, taken).items() if setter == task.element}
-    if others := taken - repeated - own:
-        message = "Another step set this variable, so this task cannot change it."
-        raise ValidationError(dict.fromkeys(sorted(others), message))
-    # What is only repeated keeps its type, and does not become this task's to change next time round.
-    return {name: value for name, value in sent.items() if name not in repeated - own}
 
 
 def claim(task: Task, user: User) -> None:

@@ -5,8 +5,7 @@ from typing import Any
 from django.db.models import Q
 
 from cases import access, clock
-from cases.inbox import approving, citations, form_values, forms, history, verdicts
-from cases.inbox.actions import form_of
+from cases.inbox import approving, citations, history
 from cases.inbox.models import Note
 from cases.inbox.rights import Rights
 from cases.inbox.serializers import NoteSerializer, TaskSerializer
@@ -21,6 +20,9 @@ from kirto.engine.state import Variables
 from kirto.engine.step import Step
 from kirto.engine.values import Value, plain
 from kirto.engine.verdicts import APPROVED
+from kirto.forms import questions, submissions
+from kirto.forms.answers import form_of
+from kirto.forms.values import seen_through
 
 NOTES = 200
 WITHHELD: dict[str, Any] = {
@@ -55,19 +57,19 @@ def describe(task: Task, user: User) -> dict[str, Any]:
             set(state.nodes[opened.node].variables) if opened and opened.purpose != "reapproval" else set()
         )
         own = opened is not None and opened.purpose == "task"
-        question = verdicts.question_of(case, opened, form, clock.now()) if opened and own else None
-        rejection = verdicts.standing_rejection(task.case_id, case, opened) if opened and question else None
+        question = questions.question_of(case, opened, form, clock.now()) if opened and own else None
+        rejection = history.standing_rejection(task.case_id, case, opened) if opened and question else None
         cited = bool(state.nodes[0].read(Cited).answers)
         approves = None
         if opened and opened.approves:
-            editable = forms.editable_paths(form, variables, clock.now()) if form else []
+            editable = submissions.editable_paths(form, variables, clock.now()) if form else []
             approves = approving.shown(Step(state, case.models, clock.now()), opened, editable)
     decides = opened is not None and opened.purpose not in ("task", "question")
-    offered = question.verdicts if question else verdicts.BOTH if decides else []
+    offered = question.verdicts if question else questions.BOTH if decides else []
     if question:
-        earlier = verdicts.earlier_answer(task.case_id, question, variables)
+        earlier = questions.earlier_answer(history.past_of(task.case_id), question, variables)
         variables = {name: value for name, value in variables.items() if name not in earlier}
-        form = form and forms.without_defaults(form, APPROVED)
+        form = form and submissions.without_defaults(form, APPROVED)
     elif approves:
         variables.pop(APPROVED, None)
     if opened is None:
@@ -81,10 +83,10 @@ def describe(task: Task, user: User) -> dict[str, Any]:
     }
     if not rights.may_see_contents(user):
         return summary | WITHHELD
-    editable = forms.editable_paths(form, variables, clock.now()) if form else []
+    editable = submissions.editable_paths(form, variables, clock.now()) if form else []
     if not (whole := access.sees_inside(user, task.case)):
         given = {name: value for name, value in variables.items() if name in local}
-        variables = form_values.seen_through(form, variables) if form else given
+        variables = seen_through(form, variables) if form else given
         answer = _own_part(task, opened, answer)
     notes = (
         Note.objects.filter(
@@ -100,7 +102,7 @@ def describe(task: Task, user: User) -> dict[str, Any]:
         "approved_values": plain(history.approved_by(task)) if task.approved else None,
         "form": form,
         "editable": editable,
-        "in_form": forms.shown_variables(form) if form else [],
+        "in_form": submissions.shown_variables(form) if form else [],
         "verdicts": offered,
         "rejection": rejection,
         "details": plain(opened.details) if opened else None,
@@ -118,7 +120,7 @@ def _own_part(task: Task, opened: TaskOpened | None, answer: dict[str, Value]) -
     with refusals(), reading(task.case_id) as case:
         form = form_of(case, opened.form) or {}
     verdict = {name: answer[name] for name in (APPROVED, "reason") if name in answer}
-    return verdict | form_values.seen_through(form, answer)
+    return verdict | seen_through(form, answer)
 
 
 def _abilities(rights: Rights, user: User, suspended: bool, approval: bool) -> dict[str, Any]:

@@ -6,7 +6,9 @@ from operator import itemgetter
 from typing import Any
 from uuid import UUID
 
+from cases import clock
 from cases.models import Task
+from kirto.engine import Case, rejections
 from kirto.engine.agent.answers import CITATIONS
 from kirto.engine.agent.entries import AgentEnded, AgentStarted, TurnCompleted
 from kirto.engine.approvals.entries import ApprovalGiven
@@ -14,8 +16,10 @@ from kirto.engine.citations import Citation, CitationsCarried
 from kirto.engine.codec import decode_step
 from kirto.engine.entries import Entry, TaskCompleted, TaskOpened, VariablesSet
 from kirto.engine.inputs import CompleteTask
-from kirto.engine.rejections import settings_in
+from kirto.engine.step import Step
 from kirto.engine.values import Value, loads
+from kirto.engine.verdicts import APPROVED
+from kirto.forms.past import Past, last_setters
 from kirto.ledger.links import Link
 from kirto.ledger.store import chains
 from kirto.record import AgentRun, Record, steps_in
@@ -109,32 +113,20 @@ def citations_of(task: Task) -> tuple[Citation, ...]:
     return ()
 
 
-def _settings(case: UUID) -> Iterator[tuple[str, Value, str | None, bool]]:
-    for link in _links(case, VariablesSet):
-        yield from settings_in(*decode_step(link.body or b""))
+def past_of(case: UUID) -> Past:
+    return lambda: (
+        setting
+        for link in _links(case, VariablesSet)
+        for setting in rejections.settings_in(*decode_step(link.body or b""))
+    )
 
 
-def last_setters(case: UUID, names: set[str]) -> dict[str, str | None]:
-    """For each variable, the element of the task whose completion last set it, if a task's did."""
-    found: dict[str, str | None] = {}
-    for name, _, task, _ in _settings(case) if names else ():
-        if name in names:
-            found.setdefault(name, task)
-            if len(found) == len(names):
-                break
-    return found
+def standing_rejection(id: UUID, case: Case, task: TaskOpened) -> str | None:
+    """Says so if another task said no and nothing has read that yet, so that a yes here would erase it."""
 
+    def last() -> rejections.Rejection | None:
+        element = last_setters(past_of(id), {APPROVED}).get(APPROVED)
+        no = Task.objects.filter(case=id, element=element or "", approved=False).order_by("closed_at").last()
+        return rejections.Rejection(no.wait, no.element, no.name, no.completed_by or "") if no else None
 
-def changes_of(case: UUID, names: set[str]) -> dict[str, list[bool]]:
-    """For each variable, whether each of the texts that it has held came with a verdict. Newest first."""
-    found: dict[str, list[bool]] = {name: [] for name in names}
-    later: dict[str, Value] = {}
-    for name, value, _, with_verdict in _settings(case) if names else ():
-        if name in names:
-            # A form sends back the texts that it showed, so the first to set a text is its author.
-            if found[name] and later[name] == value:
-                found[name][-1] = with_verdict
-            elif value not in (None, ""):
-                found[name].append(with_verdict)
-            later[name] = value
-    return found
+    return rejections.standing(Step(case.state, case.models, clock.now()), task, last)

@@ -6,21 +6,22 @@ from typing import Any
 from msgspec.structs import replace
 
 from cases import clock
-from cases.errors import Forbidden
-from cases.guards import presets
-from cases.guards.answers import refuse_barred_start
-from cases.guards.setters import APPROVED, setters_of
-from cases.inbox import forms
-from cases.inbox.fields import Field
+from cases.inbox.uploads import refuse_others_files
 from cases.refusals import refusals
 from kirto.accounts import sign_off
 from kirto.accounts.models import User
 from kirto.api.policy import Ability, may, roles_for
 from kirto.engine.documents import Definition
+from kirto.engine.errors import Forbidden
 from kirto.engine.expressions import value_expression
+from kirto.engine.guards import presets
+from kirto.engine.guards.answers import refuse_barred_start
+from kirto.engine.guards.setters import APPROVED, setters_of
 from kirto.engine.inputs import StartCase
 from kirto.engine.models import Models, Pin, definition_of
 from kirto.engine.values import Value
+from kirto.forms import submissions
+from kirto.forms.fields import Field
 from modeler.pinning import called_by_others, is_current, latest_pins, pins_for, source
 
 
@@ -89,7 +90,7 @@ def describe(user: User, key: str) -> dict[str, Any]:
         definition = models.definition(reference.kind, reference.key)
         _check_way_in(user, definition)
     form = _form(models, definition)
-    editable = forms.editable_paths(form, {}, clock.now()) if form else []
+    editable = submissions.editable_paths(form, {}, clock.now()) if form else []
     settings = definition.settings
     key_from = sorted(value_expression(settings.key).names) if settings.key else None
     keys = {"key_from": key_from, "unique": bool(settings.unique)}
@@ -109,8 +110,8 @@ def admitted(user: User, start: StartCase) -> StartCase:
     form = _form(models, definition)
     if not may(user, Ability.BYPASS_START_FORMS):
         if form:
-            start = replace(start, variables=forms.accepted(form, {}, start.variables, start.at))
-            forms.refuse_others_files(user.username, start.variables, {})
+            start = replace(start, variables=submissions.accepted(form, {}, start.variables, start.at))
+            refuse_others_files(user.username, start.variables, {})
         # What a start form asks for is the starter's to give, short of the approval itself.
         given = {name: value for name, value in start.variables.items() if not form or _approves(name, value)}
         if given:
@@ -126,8 +127,8 @@ def from_outside(
     """The variables that a participant could start the model with. Raises a 400 for a wrong field."""
     form = _form(models, definition)
     if form:
-        variables = forms.accepted(
-            form, {}, forms.picked(variables, forms.editable_paths(form, {}, now)), now
+        variables = submissions.accepted(
+            form, {}, submissions.picked(variables, submissions.editable_paths(form, {}, now)), now
         )
     given = {name: value for name, value in variables.items() if not form or _approves(name, value)}
     preset = {

@@ -7,8 +7,6 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from cases.clock import now
-from cases.guards import presets
-from cases.guards.answers import SOMEONE_ELSE, verdicts_overruled
 from cases.jobs.abandoned import take_late_outcome
 from cases.jobs.approvals import lapsed
 from cases.jobs.leases import key_of, obstacle
@@ -23,6 +21,8 @@ from kirto.connectors import Failed
 from kirto.engine import Refused
 from kirto.engine.agent.definitions import KEYS_KEPT, length_of
 from kirto.engine.entries import JobCreated
+from kirto.engine.guards import presets
+from kirto.engine.guards.answers import SOMEONE_ELSE, verdicts_overruled
 from kirto.engine.inputs import CompleteJob
 from kirto.engine.state import Variables
 from kirto.engine.step import Step

@@ -18,7 +18,6 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from cases.clock import now
 from cases.errors import Duplicate, UnusableKey
-from cases.guards.answers import without_verdicts
 from cases.messaging import case_causes, causes, start_keys, starts
 from cases.models import Message, Subscription, digest, row_id
 from cases.packing import pack, unpack
@@ -29,6 +28,7 @@ from cases.suspension import not_suspended
 from cases.wakeups import RECHECK, wakeup
 from kirto import workspaces
 from kirto.calls.stop_switches import stop_reason
+from kirto.engine.guards.answers import without_verdicts
 from kirto.engine.inputs import DeliverMessage
 from kirto.engine.values import Value
 from kirto.workspaces.rows import on_commit

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from cases.clock import now
 from cases.errors import WrongStart
-from cases.guards.answers import without_verdicts
 from cases.messaging import case_causes, messages, starts
 from cases.messaging import outbox_items as items
 from cases.models import Case, OutboxItem, SentSignal, Subscription, digest, row_id
@@ -22,6 +21,7 @@ from cases.wakeups import PATIENCE, RECHECK, wakeup
 from kirto import workspaces
 from kirto.calls.stop_switches import stop_reason
 from kirto.engine import Refused
+from kirto.engine.guards.answers import without_verdicts
 from kirto.engine.inputs import DeliverSignal, StartCase
 from kirto.engine.values import Value
 from kirto.workspaces.rows import on_commit

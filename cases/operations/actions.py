@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from cases.clock import now
-from cases.guards.answers import refuse_answers
 from cases.guards.barred import vetted
 from cases.jobs import questions
 from cases.operations import latest, resending
@@ -17,6 +16,7 @@ from kirto.engine import SEMANTICS, Case, Models, Pin, Refused, migration, opera
 from kirto.engine.approvals.asking_again import APPROVAL_REFUSED, AskAgain
 from kirto.engine.approvals.standing import APPROVAL_MISSING
 from kirto.engine.entries import IncidentRaised, JobCreated, open_jobs
+from kirto.engine.guards.answers import refuse_answers
 from kirto.engine.inputs import CancelCase, Input, RetryIncident, SetVariables
 from kirto.engine.step import Step
 from modeler.pinning import latest_pins, pins_for

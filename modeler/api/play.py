@@ -18,8 +18,8 @@ from kirto.engine.models import definition_of
 from kirto.engine.scenarios import ScenarioError, StepFailed, parse
 from kirto.engine.values import plain
 from modeler import playing, saved_scenarios
+from modeler.answering import AnsweredPlay
 from modeler.api.drafts import draft_at
-from modeler.failures import RealisticPlay
 
 MAX_STEPS = 500
 
@@ -36,6 +36,11 @@ class Play(TypedRequest):
     variables: Variables = field(default_factory=dict)
     steps: list[Variables] = field(default_factory=list, max_length=MAX_STEPS)
     by: str = field(default="", allow_blank=True, max_length=200, help_text="Who starts it.")
+    scripted: int | None = field(
+        default=None,
+        min_value=0,
+        help_text="If the run began as a scenario, how many of the steps are its own. No form checks those.",
+    )
 
 
 class PlayView(APIView):
@@ -58,7 +63,7 @@ class PlayView(APIView):
         draft, asked = draft_at(id), validated(Play, request.data)
         with _explained():
             library, start = playing.library_of(draft), playing.start_of(draft).key
-            play = RealisticPlay(library, start, asked.variables, by=asked.by)
+            play = AnsweredPlay(library, start, asked.variables, asked.scripted, by=asked.by)
             for step in asked.steps:
                 play.do(step)
         return Response(playing.view(play))
@@ -86,7 +91,7 @@ class ScenariosView(APIView):
         with _explained():
             library, start = playing.library_of(draft), playing.start_of(draft).key
             text = new.text or saved_scenarios.write(
-                new.name, library, start, new.variables, new.steps, new.by
+                new.name, library, start, new.variables, new.steps, new.by, new.scripted
             )
             parse(text)
         saved = draft.scenarios.create(name=new.name, text=text)

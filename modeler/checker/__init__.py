@@ -5,7 +5,7 @@ expression against them (inference.py). What is certainly wrong is an error, and
 from outside is a warning. It only reads compiled models, and takes no part in running a case.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,12 +13,14 @@ from msgspec.structs import replace
 from kirto.engine import Definition, Document, Problem, Reference
 from kirto.engine.dmn.files import File
 from kirto.engine.feel.errors import EvaluationError
+from kirto.engine.work import DecisionWork
 from kirto.engine.xml import parse
 from modeler.checker import forms, routes
 from modeler.checker.connectors import unread_inputs
 from modeler.checker.decisions import Decisions
 from modeler.checker.directory import Directory, strangers
 from modeler.checker.findings import Finding, Mark
+from modeler.checker.form_expressions import mistakes_in
 from modeler.checker.jobs import Find
 from modeler.checker.shapes import ANY, Shape, paths_in
 from modeler.checker.steps import Steps
@@ -29,7 +31,7 @@ __all__ = ["Checker", "Directory", "Finding", "Mark", "Report", "Suggestion", "S
 MAX_CALL_DEPTH = 12
 _RUNS = ("process", "case")
 _NEVER_CHECKED = {
-    "form": "The expressions in the form.",
+    "form": "Whether a case has the variables that the form reads. That is checked where the form is used.",
     "agent": "Whether the provider has the model. The instruction is checked where the agent is used.",
     "connection": "Whether the endpoint answers, and the expressions of a lookup or of paging.",
     "decision": "Whether a caller sets the variables that a decision reads. That is checked in the caller.",
@@ -77,7 +79,8 @@ class Checker:
                 findings += steps.findings
                 findings += routes.dead_ends(definition.model, variables.jobs) if kind == "process" else ()
                 unchecked += steps.unchecked()
-            findings += forms.repeated_keys(definition.model) if kind == "form" else ()
+            if kind == "form":
+                findings += (*forms.repeated_keys(definition.model), *mistakes_in(definition.model))
             if self.directory:
                 findings += strangers(
                     definition, variables.parts.values() if variables else (), self.directory
@@ -108,6 +111,19 @@ class Checker:
         scope = variables.after(id) if is_part else variables.at(root, variables.order.everything)
         result = variables.jobs[element].result if element in variables.jobs else ANY
         return Suggestions(_offered(scope.visible()), _offered(result.fields), list(Steps(variables).paths))
+
+    def in_decision(self, document: Document, element: str, others: Iterable[Document]) -> Suggestions:
+        """What a decision can name: what it requires, and the variables of those `others` that call it."""
+        own = [each.model.file for each in document.definitions if each.reference.kind == "decision"]
+        names: dict[str, Shape] = {}
+        runs = (each for one in others for each in one.definitions if each.reference.kind in _RUNS)
+        for definition in runs:
+            calls = any(use.target == Reference("decision", element) for use in definition.uses)
+            if variables := self._variables_of(definition) if calls else None:
+                for part in variables.parts.values():
+                    if isinstance(part.work, DecisionWork) and part.work.decision == element:
+                        names |= variables.at(part.id).visible()
+        return Suggestions(_offered(self._decisions_of(own[0]).names_in(element, names)) if own else [])
 
     def _left_out(self, definition: Definition) -> Iterator[str]:
         kind = definition.reference.kind

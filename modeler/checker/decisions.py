@@ -17,7 +17,7 @@ from kirto.engine.feel import tree
 from kirto.engine.feel.functions import FUNCTIONS
 from kirto.engine.work import DecisionWork
 from modeler.checker import operators
-from modeler.checker.findings import Finding, Severity, Source, Word, nearest
+from modeler.checker.findings import Finding, Severity, Source, Word, slip_for
 from modeler.checker.inference import Inference
 from modeler.checker.operators import Fault, Operand
 from modeler.checker.shapes import (
@@ -105,6 +105,16 @@ class Decisions:
                 graph += (fresh := [required for _, required in each.requires if required not in seen])
                 seen.update(fresh)
         return found
+
+    def names_in(self, id: str, of_callers: dict[str, Shape]) -> dict[str, Shape]:
+        """What an element's logic can name. A file that declares its input data takes no other variables."""
+        if (element := self.model.elements.get(id)) is None:
+            return {}
+        names = {".".join(path): self.shape(each) for path, each in element.requires}
+        if isinstance(element, Invocable):
+            return names | {name: need.shape for name, need in self.needs(element).items()}
+        known = {name: shape for name, shape in names.items() if shape.is_known or name not in of_callers}
+        return {name: each for name, each in of_callers.items() if name in names or not self.declares} | known
 
     def shape(self, element: Element) -> Shape:
         if isinstance(element, Invocable):
@@ -205,12 +215,12 @@ class _Logic(Inference):
                 "warning", f"'{name}' is not required here; connect it to '{self.element.name}'", Word(name)
             )
             return
-        near = nearest(name, unread)
+        near = slip_for(name, unread)
         # A decision that is required and never read has probably been renamed.
         renamed = [each for each in unread if isinstance(self.required[each], Decision)]
         meant = (
             near
-            or nearest(name, [*self.required, *self.bound])
+            or slip_for(name, [*self.required, *self.bound])
             or (renamed[0] if len(renamed) == 1 else None)
         )
         if meant or self.file.declares or not isinstance(self.element, Decision):

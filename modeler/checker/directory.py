@@ -7,7 +7,7 @@ from kirto.engine import Definition
 from kirto.engine.expressions.juel import OPENING
 from kirto.engine.graphs import Part
 from kirto.engine.work import HumanWork, names_in
-from modeler.checker.findings import Finding, Source, Word, nearest
+from modeler.checker.findings import Finding, Source, Word, slip_for
 
 
 class Directory(Protocol):
@@ -40,7 +40,7 @@ def strangers(definition: Definition, parts: Iterable[Part], directory: Director
     for source, name in _missing(people, directory.has_person):
         yield source.finding("warning", f"there is no active user '{name}' here", Word(name, "symbol"))
     for source, name in _missing(groups, lambda name: name in directory.groups()):
-        near = nearest(name, directory.groups())
+        near = slip_for(name, directory.groups())
         yield source.finding("warning", f"there is no group '{name}'", Word(name, "symbol"), near)
 
 

@@ -87,8 +87,12 @@ def _blanked(pattern: re.Pattern[str], text: str) -> str:
     return pattern.sub(lambda found: " " * len(found[0]), text)
 
 
-def nearest(name: str, known: Iterable[str]) -> str | None:
-    """The known name that `name` looks like a slip for. `line2` is no slip for `line1`."""
+def slip_for(name: str, known: Iterable[str]) -> str | None:
+    """The known name that `name` looks like a slip for. `line2` is no slip for `line1`.
+
+    It decides whether a name is reported at all, so it asks for more likeness than `unknown_names.nearest`,
+    which only adds advice to a name that is refused anyway.
+    """
     typed = name.lower()
     lowered = {
         each.lower(): each for each in sorted(known) if each != name and abs(len(each) - len(name)) < 3

@@ -5,7 +5,7 @@ from decimal import Decimal
 from kirto.engine.feel.functions import FUNCTIONS
 from kirto.engine.feel.types import Function
 from kirto.engine.values import Date, DateTime, Duration, Range, Time, YearMonthDuration
-from modeler.checker.findings import nearest
+from modeler.checker.findings import slip_for
 from modeler.checker.shapes import ANY, Shape
 
 _GIVING = {
@@ -59,7 +59,7 @@ def result_of(name: str) -> Shape:
 
 
 def meant_by(name: str, own: list[str]) -> str | None:
-    return _ELSEWHERE.get(name.lower()) or nearest(name, [*FUNCTIONS, *own])
+    return _ELSEWHERE.get(name.lower()) or slip_for(name, [*FUNCTIONS, *own])
 
 
 def accepts(name: str, arguments: list[Shape]) -> bool:

@@ -10,12 +10,11 @@ from kirto.engine.feel import tree
 from kirto.engine.feel.functions import FUNCTIONS
 from kirto.engine.feel.guards import PROBES, is_null_guard
 from modeler.checker import functions, operators
-from modeler.checker.findings import Finding, Severity, Source, Word, listed, nearest
+from modeler.checker.findings import Finding, Severity, Source, Word, listed, slip_for
 from modeler.checker.operators import ORDERINGS, Fault, Operand
 from modeler.checker.shapes import (
     ANY,
     BOOLEAN,
-    NUMBER,
     PLAIN,
     STRING,
     Shape,
@@ -176,7 +175,7 @@ class Inference:
             return self.refuse(Fault(f"{target}, and has no field '{name}'", Word(name, "field")))
         if name in shape.fields or shape.kind != "context":
             return shape.fields.get(name, ANY)
-        near = nearest(name, shape.fields)
+        near = slip_for(name, shape.fields)
         if near or (shape.others != "maybe" and not self.is_guarded):
             has = "" if near or not shape.fields else f"; it has {listed(shape.fields)}"
             severity: Severity = "error" if shape.others == "never" and not self.is_guarded else "warning"
@@ -208,7 +207,9 @@ class Inference:
                 if right.text and left.shape.kind == "context"
                 else left.shape.each
             )
-        found = NUMBER if node.coerced else operators.arithmetic(operator, left, right)
+        found = (operators.coerced_arithmetic if node.coerced else operators.arithmetic)(
+            operator, left, right
+        )
         return found if isinstance(found, Shape) else self.refuse(found)
 
     def _call(self, node: tree.Call) -> Shape:

@@ -5,7 +5,11 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, get_args
 
+from kirto.connectors.calls import Call, CallError
+from kirto.connectors.doubt import business_errors
+from kirto.connectors.preparing import bind
 from kirto.connectors.registry import BUILT_IN, catalogue
+from kirto.connectors.registry import find as find_connector
 from kirto.engine import Definition, Reference
 from kirto.engine.agent import Agent, Connection
 from kirto.engine.agent.openapi import operation_of, operations
@@ -13,8 +17,9 @@ from kirto.engine.agent.openapi_schemas import follow, named
 from kirto.engine.citations import Verdict
 from kirto.engine.expressions import Expression
 from kirto.engine.feel import tree
+from kirto.engine.values import Value
 from kirto.engine.work import JobWork
-from modeler.checker.findings import Word, listed, nearest
+from modeler.checker.findings import Word, listed, slip_for
 from modeler.checker.operators import Fault
 from modeler.checker.shapes import ANY, NUMBER, PLAIN, STRING, Shape, context, either, list_of, of_schema
 
@@ -99,11 +104,11 @@ class Job:
                     return Fault(
                         message,
                         Word(self.tool),
-                        nearest(self.tool, operations(self.connection.document or {})),
+                        slip_for(self.tool, operations(self.connection.document or {})),
                     )
             return None
         # An MCP server may have tools that the connection does not list.
-        near = nearest(self.tool, known)
+        near = slip_for(self.tool, known)
         if self.tool in known or not (near or self.connection.type != "mcp"):
             return None
         return Fault(message, Word(self.tool), near, "warning")
@@ -130,7 +135,7 @@ class Job:
         meant = set()
         for name, given in arguments.fields.items():
             if (wanted := taken.fields.get(name)) is None:
-                meant.add(near := nearest(name, taken.fields.keys() - arguments.fields.keys()))
+                meant.add(near := slip_for(name, taken.fields.keys() - arguments.fields.keys()))
                 if near or taken.others == "never":
                     message = f"{self.tool} has no argument '{name}'" + (
                         "" if near else f"; it takes {listed(taken.fields)}"
@@ -158,14 +163,28 @@ class Job:
         """The business errors that it can end with, if those can be told."""
         if self.connection is None or self.connection.type not in BUILT_IN:
             return None
-        own = _codes_in(self.inputs["errors"]) if "errors" in self.inputs else set()
-        return None if own is None else {*own, *self.connection.errors.values()}
+        own = _table_in(self.inputs["errors"]) if "errors" in self.inputs else {}
+        if own is None:
+            return None
+        call = Call(self.work.type, {"errors": own}, connection=self.connection, writes=self._surely_writes())
+        return set(business_errors(call).values())
+
+    def _surely_writes(self) -> bool:
+        """Told as for a real call, from the inputs that are written out."""
+        connector, deciding = find_connector(self.work.type), self.inputs.keys() & {"method", "tool"}
+        if connector is None or not deciding or not all(map(self._literal, deciding)):
+            return False
+        with suppress(CallError):
+            call = Call(self.work.type, {name: self._literal(name) for name in deciding})
+            return bind(call, connector, self.connection).writes
+        return False
 
 
-def _codes_in(table: Expression) -> set[str] | None:
+def _table_in(table: Expression) -> dict[str, Value] | None:
     if not table.text.strip():
-        return set()
+        return {}
     if not isinstance(table.tree, tree.ContextOf):
         return None
     codes = [each.value if isinstance(each, tree.Literal) else None for each in table.tree.values]
-    return {str(each) for each in codes} if all(isinstance(each, str) for each in codes) else None
+    is_written_out = all(isinstance(each, str) for each in codes)
+    return dict(zip(table.tree.keys, codes, strict=True)) if is_written_out else None

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from kirto.engine.feel import tree
 from kirto.engine.feel.scanner import NUMBER as DIGITS
-from modeler.checker.findings import Severity, Word, listed, nearest, written
+from modeler.checker.findings import Severity, Word, listed, slip_for, written
 from modeler.checker.shapes import ANY, NUMBER, STRING, Shape
 
 ORDERINGS = ("<", "<=", ">", ">=")
@@ -95,7 +95,7 @@ def _never_equal(left: Operand, right: Operand) -> Fault | None:
     choices, text = left.shape.choices, right.text
     if not choices or not text or text in choices or left.text is not None:
         return None
-    near = nearest(text, choices)
+    near = slip_for(text, choices)
     message = f"{left.label} is never {right.label}, only {listed(map(written, choices))}"
     return Fault(message, right.word, near and written(near), "warning")
 
@@ -126,3 +126,10 @@ def arithmetic(operator: str, left: Operand, right: Operand) -> Shape | Fault:
     if kinds == {"number"} or ("number" in kinds and operator in ("+", "-", "**")):
         return NUMBER
     return STRING if "string" in kinds else ANY
+
+
+def coerced_arithmetic(operator: str, left: Operand, right: Operand) -> Shape:
+    """`${…}` reads text as a number, but it also joins texts and works on dates and durations."""
+    kinds = {left.shape.kind, right.shape.kind}
+    is_numeric = kinds <= {"number", "string"} and (operator != "+" or "number" in kinds)
+    return NUMBER if is_numeric or (operator in "+-" and "number" in kinds) else ANY

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from kirto.engine.bpmn.model import Element, Process
-from modeler.checker.findings import Finding, Source, listed, nearest
+from modeler.checker.findings import Finding, Source, listed, slip_for
 from modeler.checker.jobs import Job
 
 
@@ -27,4 +27,4 @@ def _uncaused(event: Element, host: Element, codes: set[str] | None) -> Iterator
         yield Source(event.id).finding("warning", message)
     elif trigger.code and trigger.code not in codes:
         message = f"{host.label} never fails with '{trigger.code}', only with {listed(sorted(codes))}"
-        yield Source(event.id).finding("warning", message, replacement=nearest(trigger.code, codes))
+        yield Source(event.id).finding("warning", message, replacement=slip_for(trigger.code, codes))

@@ -96,6 +96,16 @@ def _merged(a: Shape, b: Shape, depth: int) -> Shape:
     )
 
 
+def opened(shape: Shape) -> Shape:
+    """A value that something unknown may have replaced with a fuller one."""
+    return replace(
+        shape,
+        fields={name: opened(each) for name, each in shape.fields.items()},
+        others="rarely" if shape.others == "never" else shape.others,
+        item=shape.item and opened(shape.item),
+    )
+
+
 def placed(path: list[str], shape: Shape) -> Shape:
     """A value of which only the part at `path` is known."""
     for name in reversed(path):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from kirto.engine import Reference
 from kirto.engine.expressions import Expression, ExpressionSyntaxError, value_expression
 from kirto.engine.expressions.engine_objects import OBJECTS
 from kirto.engine.expressions.juel import OPENING
@@ -11,7 +12,8 @@ from kirto.engine.graphs import Part
 from kirto.engine.mappings import Assignment
 from kirto.engine.work import DecisionWork, HumanWork, Output, ScriptWork
 from modeler.checker.decisions import Need
-from modeler.checker.findings import Finding, Source, Word, listed, nearest, written
+from modeler.checker.findings import Finding, Source, Word, listed, slip_for, written
+from modeler.checker.form_expressions import names_read_by
 from modeler.checker.jobs import Job
 from modeler.checker.operators import Operand
 from modeler.checker.shapes import PLAIN, Shape, paths_in
@@ -26,7 +28,6 @@ class Steps:
         self.trusted: dict[str, None] = {}
         # The paths that expressions read, whether or not anything sets them.
         self.paths: dict[str, None] = {}
-        self._open = sum(variables.order.bits[id] for id in variables.open_ended)
         everything = variables.order.everything
         for read in variables.outline.reads:
             scope = variables.at(read.part, everything) if read.is_standing else variables.after(read.part)
@@ -85,7 +86,7 @@ class Steps:
     def _unknown(self, scope: Scope, name: str, is_guarded: bool, bound: tuple[str, ...]) -> None:
         """It is an error only in a model that declares its inputs, and where nothing else may have set it."""
         variables, is_own = scope.variables, scope.variables is self.variables
-        is_open = bool(scope.seen & self._open if is_own else variables.open_ended)
+        is_open = bool(scope.seen & variables.open if is_own else variables.open_ended)
         if setters := variables.setters.get(name):
             if not (is_guarded or is_open):
                 setter = next(
@@ -96,7 +97,7 @@ class Steps:
                     "warning", f"{message}; if the case starts with it, declare it as an input", Word(name)
                 )
             return
-        near = nearest(name, [*scope.visible(), *bound])
+        near = slip_for(name, [*scope.visible(), *bound])
         if is_open and not (near or variables.inputs):
             self.trusted[name] = None
             return
@@ -122,6 +123,7 @@ class Steps:
         elif isinstance(work, HumanWork):
             for expression in filter(None, (*work.people(), work.due, work.priority)):
                 self._read(scope, part.id, expression)
+            self._form(scope, part, work.form)
         elif isinstance(work, DecisionWork):
             self._decision(scope, part, work)
         elif job := variables.jobs.get(part.id):
@@ -139,6 +141,15 @@ class Steps:
                 scope.assign(each, found)
         return found
 
+    def _form(self, scope: Scope, part: Part, key: str | None) -> None:
+        """A form shows what is unset as empty, and may serve other models too, so only a slip is reported."""
+        if (form := self.variables.library.find(Reference("form", key)) if key else None) is None:
+            return
+        source, visible = Source(part.id, place=f"the form '{form.name}'"), scope.visible()
+        for name in names_read_by(form.model):
+            if name not in visible and (meant := slip_for(name, visible)):
+                self.findings.append(source.finding("warning", f"nothing sets '{name}'", replacement=meant))
+
     def _call(self, part: Part, passed: Shapes) -> None:
         if (called := self.variables.called(part)) is None:
             return
@@ -146,7 +157,7 @@ class Steps:
         for name, wanted in called.inputs.items():
             if name in passed:
                 self._fits(source._replace(place=str(callee)), name, passed[name], Need(wanted))
-            elif slip := nearest(name, passed.keys() - called.inputs.keys()):
+            elif slip := slip_for(name, passed.keys() - called.inputs.keys()):
                 message = f"{callee} has no input '{slip}'"
                 self.findings.append(source._replace(text=slip).finding("warning", message, Word(slip), name))
             elif not called.open_ended:
@@ -173,7 +184,7 @@ class Steps:
             message = f"'{name}' must be {wanted.words}, but here it is {found.words}"
             self.findings.append(source.finding("error" if need.is_enforced else "warning", message))
         for text in wanted.choices if found.choices and not need.is_enforced else ():
-            if text not in found.choices and (near := nearest(text, found.choices)):
+            if text not in found.choices and (near := slip_for(text, found.choices)):
                 message = f"a rule tests for {written(text)}, which '{name}' never is"
                 self.findings.append(source.finding("warning", message, replacement=written(near)))
 
@@ -223,7 +234,7 @@ class Steps:
         source = Source(part.id, None, ", ".join(work.approves))
         for path in work.approves:
             for word in (each for each in path.split(".") if each not in known):
-                if (near := nearest(word, known)) or (self.variables.inputs and path.startswith(word)):
+                if (near := slip_for(word, known)) or (self.variables.inputs and path.startswith(word)):
                     message = f"approves names '{word}', which nothing here sets or reads"
                     self.findings.append(source.finding("warning", message, Word(word, "symbol"), near))
 

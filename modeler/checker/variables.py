@@ -24,7 +24,7 @@ from modeler.checker.jobs import Job
 from modeler.checker.operators import Operand
 from modeler.checker.order import Order
 from modeler.checker.outlines import outline_of
-from modeler.checker.shapes import ANY, BOOLEAN, Shape, either, of_type, placed
+from modeler.checker.shapes import ANY, BOOLEAN, Shape, either, of_type, opened, placed
 
 _ROUNDS = 3
 Shapes = dict[str, Shape]
@@ -55,6 +55,8 @@ class Variables:
         }
         # By part, why it may set variables that the model does not name.
         self.open_ended: dict[str, str] = {}
+        # The same parts, as a set of `order`.
+        self.open = 0
         self.shapes: Shapes = {}
         self.setters: dict[str, int] = defaultdict(int)
         self.own: dict[str, Shapes] = {}
@@ -108,6 +110,7 @@ class Variables:
             for name, shape in self._sets(part):
                 values[name].append(shape)
                 self.setters[name] |= self.order.bits[id]
+        self.open = sum(self.order.bits[id] for id in self.open_ended)
         self.shapes = {name: either(shapes) for name, shapes in values.items()}
 
     def _own(self, part: Part) -> Shapes:
@@ -192,6 +195,8 @@ class Scope(Inference):
         variables = self.variables
         is_set = name in variables.given or variables.setters.get(name, 0) & self.seen
         shared = variables.shapes.get(name, ANY) if is_set else None
+        if shared and shared.kind in ("context", "list") and variables.open & self.seen:
+            shared = opened(shared)
         if name in self.local:
             # A step inside the scope may have set it anew.
             return either((self.local[name], shared)) if shared else self.local[name]

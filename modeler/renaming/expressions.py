@@ -38,7 +38,7 @@ class Renamer:
             return _INSERT.sub(lambda found: found[1] + self.expression(found[2], "condition"), text)
         if not marked and (spelling == "value" or OPENING.match(text.lstrip())):
             return self._replaced(text, parse_template, self.new if _is_path(self.new, "${%s}") else None)
-        spelt = self.new if _is_path(self.new, "%s") else f"`{self.new}`"
+        spelt = ".".join(each if _is_path(each, "%s") else f"`{each}`" for each in self.new.split("."))
         if spelling == "tests":
             return self._replaced(text, lambda each: parse_tests(each.removeprefix("=="), self.names), spelt)
         start = text.index("=") + 1 if marked else 0

@@ -9,7 +9,8 @@ from msgspec import Struct
 from modeler.renaming.sites import File
 
 # An "element" is a step's id or name. A "logic name" is a decision's name, and a "decision" its id.
-Kind = Literal["variable", "logic name", "element", "decision", "form"]
+# An "output" is a table's column, after the name of its decision and a dot.
+Kind = Literal["variable", "logic name", "element", "decision", "output", "form"]
 
 
 class Rename(Struct, frozen=True):
@@ -48,8 +49,18 @@ def _of_elements(before: File, after: File) -> Iterator[Rename]:
             yield Rename("element", old.name, now[old.id].name)
 
 
+def _of_outputs(before: File, after: File) -> Iterator[Rename]:
+    for name in before.tables.keys() & after.tables.keys():
+        earlier, later = before.tables[name].outputs, after.tables[name].outputs
+        for old, new in zip(earlier, later, strict=True) if len(earlier) == len(later) else ():
+            if old and new and old not in later:
+                yield Rename("output", f"{name}.{old}", f"{name}.{new}")
+
+
 def renames(before: File, after: File) -> list[Rename]:
-    found = dict.fromkeys((*_of_names(before, after), *_of_elements(before, after)))
+    found = dict.fromkeys(
+        (*_of_names(before, after), *_of_elements(before, after), *_of_outputs(before, after))
+    )
     named = [each for each in found if each.old and each.new]
     # Renaming a group of a form changes the path of each field in it.
     return [each for each in named if not any(each.old.startswith(f"{other.old}.") for other in named)]

@@ -59,6 +59,12 @@ class Element(Struct, frozen=True):
     type: str
 
 
+class Table(Struct, frozen=True):
+    decision: str
+    outputs: tuple[str, ...]
+    gives_list: bool
+
+
 class File(Struct):
     """A file taken apart. `written` puts it together again, with what was written to its sites."""
 
@@ -67,5 +73,7 @@ class File(Struct):
     written: Callable[[], bytes]
     # The called models that take or give all variables, and so share their names.
     sharing: Collection[Reference] = ()
-    # The decisions whose result is kept under their own id.
-    unnamed_results: Collection[str] = ()
+    # The decisions that it calls, each with the variable that keeps the result, if one is named.
+    results: Collection[tuple[str, str | None]] = ()
+    # By the name of a decision, the table that it is.
+    tables: dict[str, Table] = {}

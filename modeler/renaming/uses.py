@@ -58,6 +58,8 @@ class Renaming:
             self._in_sites(own, file.sites)
         elif rename.kind == "element":
             self._in_scenarios([own], "element")
+        elif rename.kind == "output":
+            self._output()
         else:
             self._definition()
 
@@ -91,7 +93,7 @@ class Renaming:
         return found
 
     def _variable(self, sharing: list[Draft]) -> None:
-        self.clashes = [
+        self.clashes += [
             each for each in sharing if each != self.own and self._mentions(each, self.rename.new)
         ]
         callees = {reference for draft in sharing for reference in _defined_by(draft)}
@@ -108,10 +110,41 @@ class Renaming:
         for draft, file in self.files.items():
             for site in (each for each in file.sites if each.holds == kind and each.text.strip() == old):
                 self._write(draft, site, new)
-        if kind == "decision" and (
-            callers := [d for d, file in self.files.items() if old in file.unnamed_results]
-        ):
+        if kind == "decision" and (callers := self._callers(old).get(None)):
             self._variable(self._sharing(callers))
+
+    def _callers(self, decision: str) -> dict[str | None, list[Draft]]:
+        """By the variable in which they keep its result."""
+        found: dict[str | None, list[Draft]] = {}
+        for draft, file in self.files.items():
+            for variable in dict.fromkeys(kept for called, kept in file.results if called == decision):
+                found.setdefault(variable, []).append(draft)
+        return found
+
+    def _output(self) -> None:
+        """Each reader has its own path to the column, so this is a rename of each of those."""
+        file, whole = self.files[self.own], self.rename
+        name = max((each for each in file.tables if whole.old.startswith(f"{each}.")), key=len, default=None)
+        if name is None:
+            return
+        table, (old, new) = (
+            file.tables[name],
+            (each.removeprefix(f"{name}.") for each in (whole.old, whole.new)),
+        )
+        others = [
+            site for site in file.sites if site.holds in ("logic", "tests") and site.owner != table.decision
+        ]
+        self._in_sites(self.own, others)
+        # A decision may read the outputs of one that it requires by their bare names.
+        if not any(site.holds in ("sets", "logic name") and site.text == old for site in file.sites):
+            self.rename = Rename("variable", old, new)
+            self._in_sites(self.own, others)
+        # The result of a table with one output is the value itself.
+        for variable, callers in self._callers(table.decision).items() if len(table.outputs) > 1 else ():
+            holder = variable or (table.decision if table.gives_list else None)
+            self.rename = Rename("variable", *(f"{holder}.{each}" if holder else each for each in (old, new)))
+            self._variable([each for each in self._sharing(callers) if each != self.own])
+        self.rename = whole
 
     def _write(self, draft: Draft, site: Site, text: str) -> None:
         site.write(text)
@@ -128,11 +161,12 @@ class Renaming:
                 self.doubtful.setdefault(draft, []).append(site.label)
 
     def _in_scenarios(self, drafts: list[Draft], kind: str) -> None:
-        for saved in SavedScenario.objects.filter(draft__in=drafts).order_by("id"):
+        for stored in SavedScenario.objects.filter(draft__in=drafts).order_by("id"):
+            saved = next((each for each in self.scenarios if each == stored), stored)
             text = scenario_files.renamed(saved.text, kind, self.rename.old, self.rename.new)
             if text != saved.text:
                 saved.text = text
-                self.scenarios.append(saved)
+                self.scenarios += [saved] if saved is stored else []
 
     def places(self, by_draft: dict[Draft, list[str]]) -> Iterator[dict[str, object]]:
         for draft, labels in by_draft.items():

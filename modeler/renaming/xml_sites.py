@@ -9,12 +9,13 @@ from lxml import etree
 from kirto.engine import Reference
 from kirto.engine.bpmn.model import FLOW_NODES
 from kirto.engine.dmn.source import name_of
+from kirto.engine.dmn.table import SINGLE_HIT
 from kirto.engine.extensions import Findings, extension, read_mappings, setting
 from kirto.engine.extensions.lookup import NAMESPACES, attribute
 from kirto.engine.extensions.tasks import CODE_INPUTS
 from kirto.engine.xml import Element as Xml
 from kirto.engine.xml import local_name, parse
-from modeler.renaming.sites import Element, File, Holds, Site
+from modeler.renaming.sites import Element, File, Holds, Site, Table
 
 
 def _table(**rows: str) -> dict[str, Holds]:
@@ -176,14 +177,14 @@ def process_file(content: bytes) -> File:
         if (callee := _callee(each)) and (mapped := read_mappings(each, Findings()))
         if mapped.all_in or mapped.all_out
     ]
-    naming = {
-        each.get("id")
+    kept_in = {
+        each.get("id"): setting(each, "resultVariable")
+        or attribute(extension(each, "calledDecision"), "resultVariable")
         for each in steps
-        if setting(each, "resultVariable") or attribute(extension(each, "calledDecision"), "resultVariable")
     }
-    unnamed = [site.text for site in sites if site.holds == "decision" and site.owner not in naming]
+    results = [(site.text.strip(), kept_in.get(site.owner)) for site in sites if site.holds == "decision"]
     elements = [Element("element", each.get("id", ""), name_of(each), local_name(each)) for each in steps]
-    return File(sites, elements, partial(_written, root), sharing, unnamed)
+    return File(sites, elements, partial(_written, root), sharing, results)
 
 
 def _bound_at(text: Xml) -> set[str]:
@@ -216,4 +217,16 @@ def decision_file(content: bytes) -> File:
                     _site("tests" if local_name(holder) == "inputEntry" else "logic", text, None, owner)
                 )
                 sites[-1].shadowed = _bound_at(text)
-    return File(sites, elements, partial(_written, root))
+    tables = {
+        name_of(each): _outputs(table)
+        for each in root.iterchildren("{*}decision")
+        for table in each.iterchildren("{*}decisionTable")
+    }
+    return File(sites, elements, partial(_written, root), tables=tables)
+
+
+def _outputs(table: Xml) -> Table:
+    names = tuple(map(name_of, table.iterchildren("{*}output")))
+    return Table(
+        str(table.xpath("string(../@id)")), names, table.get("hitPolicy", "UNIQUE") not in SINGLE_HIT
+    )

@@ -63,6 +63,17 @@ def test_deploy_replaces_another_file_only_when_told_to(kirto, tmp_path):
         holder = file.name
 
 
+def test_deploy_retires_the_id_that_a_file_had(kirto, tmp_path):
+    token = kirto.api.headers["Authorization"].split()[1]
+    kirto.deploy(process_file("a", user_task("a"), key="former"))
+    file = tmp_path / "former.bpmn"
+    file.write_bytes(process_file("a", user_task("a"), key="latter")[1])
+    flags = "--url", kirto.url, "--token", token, "--retires", "process:former"
+    assert kirto.run("kirto", "deploy", file, *flags).returncode == 0
+    live = {each["key"] for each in kirto.api.get("/definitions").json()["results"]}
+    assert live & {"former", "latter"} == {"latter"}
+
+
 def test_a_stream_resumes_after_a_link_and_then_goes_live(kirto):
     case = kirto.start_case("p")
     complete(kirto, case)

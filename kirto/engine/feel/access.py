@@ -8,7 +8,9 @@ from typing import Any
 
 from kirto.engine.feel.arithmetic import NUMBERS
 from kirto.engine.feel.run import MISSING, Cause, current, null, spend
+from kirto.engine.feel.slips import meant_entry
 from kirto.engine.feel.types import type_name
+from kirto.engine.semantics import Change, has
 from kirto.engine.values import Date, DateTime, Duration, Range, Time, Value, YearMonthDuration, zones
 from kirto.engine.values.temporal import DAY, HOUR, MINUTE, SECOND
 
@@ -79,8 +81,13 @@ def member(value: Value, name: str) -> Value:
     if kind is dict:
         if (found := value.get(name, MISSING)) is not MISSING:
             return found
-        gap = current().gap = f"the context has no entry '{name}'"
-        return null(gap, None)
+        gap, cause = f"the context has no entry '{name}'", None
+        if has(Change.NULLS_FROM_ERRORS):
+            spend(len(value) >> 1)
+            if meant := meant_entry(name, value):
+                gap, cause = f"{gap}; did you mean '{meant}'?", Cause.NO_VALUE
+        current().gap = gap
+        return null(gap, cause)
     if kind is list:
         spend(len(value))
         return [member(item, name) for item in value]

@@ -216,3 +216,8 @@ def test_a_case_retold_as_a_scenario_passes_on_its_model_and_fails_on_a_changed_
     assert run(scenario, played.library).failure is None
     assert scenario.steps[-1]["expect"]["variables"] == normalize({"n": 19.99, "note": "1e3", "m": 20.09})
     assert "'chase' is not waiting" in run(scenario, Library([("model.bpmn", content("P2D"))])).failure
+
+
+def test_a_draft_whose_expression_fails_changes_the_case_to_an_incident():
+    result = tried(recorded(limited(200), PAID, amount=150), limited(200, "=round(amount, 2)"))
+    assert (result.outcome, result.difference) == ("changed", "'pay' now has the incident EXPRESSION_FAILED")

@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 import pytest
 from rest_framework.exceptions import ValidationError
 
-from cases.inbox import forms
 from kirto.engine import feel
 from kirto.engine.values import normalize
+from kirto.forms import submissions
 from tests.support.bpmn import each, flows, model, tag
 from tests.support.inbox import Person, form_file, process_file, user_task
 
@@ -20,7 +20,7 @@ def field(kind, key="x", **settings):
 def submit(components, sent, **variables):
     form = normalize({"components": components})
     try:
-        return forms.accepted(form, normalize(variables), normalize(sent), NOW)
+        return submissions.accepted(form, normalize(variables), normalize(sent), NOW)
     except ValidationError as error:
         return {"refused": {name: str(message) for name, message in error.detail.items()}}
 

@@ -144,3 +144,28 @@ def test_adding_a_decision_does_not_rename_the_model(library):
     above = dmn.decision("top", dmn.literal("1"), "Top", decisions=["risk"])
     saved = library.save("rules", RULES.decode().replace("<decision ", f"{above}<decision ", 1))
     assert (saved["name"], saved["defines"]) == ("risk", [["decision", "risk"], ["decision", "top"]])
+
+
+def test_a_tables_output_is_renamed_by_each_path_that_leads_to_it(library):
+    terms = dmn.decision("terms", dmn.table("size -> rate | days", "- -> 1 | 2"), "Loan terms")
+    cost = dmn.decision("cost", dmn.literal("Loan terms.rate + rate + other.rate"), decisions=["terms"])
+    library.add("terms", "dmn", dmn.definitions(terms, cost))
+    for name, condition, kept in (
+        ("spread", "rate > other.rate", {}),
+        ("kept", "offer.rate > rate", {"resultVariable": "offer"}),
+    ):
+        task = tag("businessRuleTask", "t", extend(tag("kirto:calledDecision", ref="terms", **kept)))
+        steps = task, each("endEvent", "end"), flows(f"t >[{condition}] end")
+        library.add(name, "bpmn", definitions(process(name, *steps)))
+
+    offer = library.rename("terms", 'name="rate"', 'name="percent"')
+
+    assert (offer["old"], offer["new"]) == ("Loan terms.rate", "Loan terms.percent")
+    assert "Loan terms.percent + percent + other.rate" in library.content("terms")
+    assert "percent &gt; other.rate" in library.content("spread")
+    assert "offer.percent &gt; rate" in library.content("kept")
+
+
+def test_a_decision_is_offered_the_variables_of_its_callers(library):
+    offered = library.get("rules", "/suggestions?element=risk")["variables"]
+    assert offered == [{"path": "amount", "type": "number"}, {"path": "reason", "type": "string"}]

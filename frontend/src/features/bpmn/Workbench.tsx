@@ -7,7 +7,7 @@ import type ElementRegistry from "diagram-js/lib/core/ElementRegistry";
 import type EditorActions from "diagram-js/lib/features/editor-actions/EditorActions";
 import type Selection from "diagram-js/lib/features/selection/Selection";
 import type ZoomScroll from "diagram-js/lib/navigation/zoomscroll/ZoomScroll";
-import { type ReactNode, useEffect, useEffectEvent, useReducer, useRef, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useMemo, useReducer, useRef, useState } from "react";
 
 import { showError } from "../../api/queries";
 import { Failure } from "../../ui";
@@ -21,10 +21,12 @@ import {
   type Problem,
   useClipboardKeys,
   useReplaced,
+  useSuggestions,
 } from "../editing";
 import { along, type Badge, type Drawer, enlarge, fit, mark, reload, useCanvas } from "./canvas";
 import classes from "./Editor.module.css";
-import { Known, useSuggestions } from "./panel/suggestions";
+import { ownersIn } from "./owners";
+import { Known } from "./panel/suggestions";
 
 const PALETTE_WIDTH = 90;
 
@@ -38,7 +40,7 @@ type Props = EditorProps &
 
 /** The BPMN and the CMMN editor: a canvas with its tools, and the properties of what is selected. */
 export function Workbench(props: Props) {
-  const { content, onChange, onReplace, readOnly = false, problems, focus, language, notation, panel } = props;
+  const { content, onChange, onReplace, readOnly = false, focus, language, notation, panel } = props;
   const left = readOnly ? 0 : PALETTE_WIDTH;
   const host = useRef<HTMLDivElement>(null);
   const [opened] = useState(content);
@@ -91,6 +93,10 @@ export function Workbench(props: Props) {
         }
       : undefined,
   );
+  const problems = useMemo(() => {
+    const owners = viewer && ownersIn(viewer.get<ElementRegistry>("elementRegistry"));
+    return props.problems?.map((each) => ({ ...each, element: owners?.get(each.element ?? "") ?? each.element }));
+  }, [viewer, props.problems]);
   // The chosen problem's path stays while it is being mended. Selecting a marked step draws that step's.
   const withPath = problems?.filter((problem) => problem.path?.length) ?? [];
   const { path } =
@@ -113,8 +119,10 @@ export function Workbench(props: Props) {
   }, [viewer, problems, path, changes]);
 
   useEffect(() => {
-    const element = focus && viewer?.get<ElementRegistry>("elementRegistry").get(focus.element);
-    if (!viewer || !element?.parent) return;
+    if (!viewer || !focus) return;
+    const registry = viewer.get<ElementRegistry>("elementRegistry");
+    const element = registry.get(ownersIn(registry).get(focus.element) ?? focus.element);
+    if (!element?.parent) return;
     viewer.get<Canvas>("canvas").scrollToElement(element as Element);
     viewer.get<Selection>("selection").select(element);
   }, [viewer, focus]);
@@ -123,11 +131,9 @@ export function Workbench(props: Props) {
     first && !second
       ? (first.labelTarget ?? first)
       : (viewer?.get<Canvas>("canvas").getRootElement() as Element | undefined);
-  const suggestions = useSuggestions(props.modelId, selected?.id, problems);
-  // A gateway's panel also has the conditions of its flows, and a pool's the settings of its process.
-  const inPanel: unknown[] = [selected, ...(selected?.outgoing ?? []), selected?.businessObject.processRef].map(
-    (each) => each?.id,
-  );
+  const suggestions = useSuggestions(props.modelId, selected?.id, props.problems);
+  // A gateway's panel also has the conditions of its flows.
+  const inPanel: unknown[] = [selected, ...(selected?.outgoing ?? [])].map((each) => each?.id);
   const known = { ...suggestions, problems: problems?.filter(({ element }) => inPanel.includes(element)) ?? [] };
   const dropped = warnings?.filter((warning) => /unparsable|unresolved/.test(warning)) ?? [];
   const tools = viewer && [
@@ -181,13 +187,7 @@ export function Workbench(props: Props) {
         {viewer && selected && (
           <fieldset className={classes.fields} disabled={readOnly}>
             <Known value={known}>
-              {panel(
-                viewer,
-                selected,
-                problems?.filter((problem) =>
-                  [selected.id, selected.businessObject.processRef?.id].includes(problem.element),
-                ) ?? [],
-              )}
+              {panel(viewer, selected, problems?.filter(({ element }) => element === selected.id) ?? [])}
             </Known>
           </fieldset>
         )}

@@ -3,7 +3,8 @@ import { useEffect, useEffectEvent, useId, useMemo, useRef, useState } from "rea
 
 import { useUser } from "../../api/session";
 import { Loading, useUrlState } from "../../ui";
-import { type EditorProps, useReplaced } from "../editing";
+import { type EditorProps, useReplaced, useSuggestions } from "../editing";
+import { Completion } from "./completion";
 import DecisionView from "./DecisionView";
 import classes from "./Editor.module.css";
 import { Mistakes } from "./Mistakes";
@@ -45,6 +46,7 @@ export default function Editor(props: EditorProps) {
   const [typed, setTyped] = useState<Typed>({});
   const host = useRef<HTMLDivElement>(null);
   const id = useId();
+  const [completion] = useState(() => new Completion());
   const tries = useUser().can("modeler", "operator");
   const root = useMemo(() => parseXml(content), [content]);
   const elements = elementsOf(root);
@@ -52,7 +54,7 @@ export default function Editor(props: EditorProps) {
   const [{ decision: wanted = first }, setUrl] = useUrlState();
   const find = (key: string | undefined) => elements.find((each) => keyOf(each) === key);
   const { manager, view, lossy, error } = useCanvas(host, {
-    ...{ loaded, readOnly, wanted, onChange, onReplace, onSelect },
+    ...{ loaded, readOnly, completion, wanted, onChange, onReplace, onSelect },
     // The graph also stands behind a decision that dmn-js has no view for.
     onOpen: (opened) => (opened !== GRAPH || !viewless) && setUrl({ decision: opened }),
   });
@@ -62,6 +64,8 @@ export default function Editor(props: EditorProps) {
   const key = subject && keyOf(subject);
   const { needs, checked, findings, tried, error: refusal } = useTrial(content, tries ? key : undefined, typed);
   const matched = matchedIn(tried, key);
+  const { variables } = useSuggestions(readOnly ? undefined : props.modelId, opened && key, props.problems);
+  useEffect(() => completion.offer(variables), [completion, variables]);
 
   const reveal = useEffectEvent((element: string | null) =>
     setUrl({ decision: find(element ?? undefined) ? element : GRAPH }),
@@ -113,7 +117,7 @@ export default function Editor(props: EditorProps) {
         <Mistakes
           host={host}
           xml={content}
-          problems={props.problems?.filter(({ element }) => element === key) ?? []}
+          problems={props.problems?.filter(({ element }) => element === key || !find(element ?? undefined)) ?? []}
           onReplace={readOnly ? undefined : onReplace}
         />
         <Title order={2} size="h4">

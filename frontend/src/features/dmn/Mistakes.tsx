@@ -1,9 +1,10 @@
 /** The checker's problems with a decision: listed beside it, and underlined in its cells. */
-import { Alert } from "@mantine/core";
+import { Alert, Button } from "@mantine/core";
 import { type RefObject, useEffect } from "react";
 
 import type { Problem } from "../editing";
 import { type Mark, mended, spanIn, UseReplacement } from "../feel";
+import { mendFor } from "./mends";
 import { parseXml } from "./outline";
 
 const SEVERITIES = ["error", "warning"] as const;
@@ -82,12 +83,27 @@ export function Mistakes({ host, xml, problems, onReplace }: Props) {
   return (
     <>
       <style>{UNDERLINES}</style>
-      {problems.map(({ severity, message, mark }, index) => (
-        <Alert key={index} p="xs" flex="none" color={severity === "error" ? "red" : "yellow"} role="status">
-          {message}
-          {onReplace && mark?.replacement && <UseReplacement mark={mark} onClick={() => use(mark)} />}
-        </Alert>
-      ))}
+      {problems.map((problem, index) => {
+        const { severity, message, mark } = problem;
+        const mend = mendFor(xml, problem);
+        return (
+          <Alert key={index} p="xs" flex="none" color={severity === "error" ? "red" : "yellow"} role="status">
+            {message}
+            {onReplace && mark?.replacement && <UseReplacement mark={mark} onClick={() => use(mark)} />}
+            {onReplace && mend && (
+              <Button
+                display="block"
+                mt={6}
+                size="compact-xs"
+                variant="default"
+                onClick={() => onReplace(mend.mended())}
+              >
+                {mend.label}
+              </Button>
+            )}
+          </Alert>
+        );
+      })}
     </>
   );
 }

@@ -13,6 +13,7 @@ import Viewer from "dmn-js/lib/NavigatedViewer";
 import { type RefObject, useEffect, useEffectEvent, useRef, useState } from "react";
 
 import { copyElements, panByTouch, pasteElements, useClipboardKeys } from "../editing";
+import type { Completion } from "./completion";
 import { DMN } from "./notation";
 import { prepare } from "./prepare";
 import { watchTyping } from "./typing";
@@ -23,6 +24,7 @@ type Options = {
   /** dmn-js starts afresh for each new object. */
   loaded: { content: string };
   readOnly: boolean;
+  completion: Completion;
   /** The id of the element to open, or GRAPH. */
   wanted: string;
   onChange: (content: string) => void;
@@ -67,7 +69,7 @@ export function useCanvas(host: RefObject<HTMLDivElement | null>, options: Optio
     let stopped = false;
     const element = host.current!;
     const listening = new AbortController();
-    const typing = { additionalModules: [watchTyping(element, listening.signal)] };
+    const typing = { additionalModules: [watchTyping(element, listening.signal), latest().completion.module] };
 
     async function start() {
       const { xml, restore } = prepare(loaded.content);

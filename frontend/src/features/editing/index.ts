@@ -6,3 +6,4 @@ export { useClipboardKeys, useUndoKeys } from "./shortcuts";
 export { panByTouch } from "./touch";
 export { CAPTURE, finishTyping, isTextField } from "./typing";
 export { type Draft, useDraft } from "./useDraft";
+export { NO_SUGGESTIONS, type Suggestions, useSuggestions } from "./useSuggestions";

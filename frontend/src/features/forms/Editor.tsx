@@ -55,6 +55,11 @@ function Designer(props: EditorProps) {
     load(shown.current!, content, pasted.current ?? selected()?.id).catch(setFailure);
     pasted.current = undefined;
   });
+  const { focus } = props;
+  useEffect(() => {
+    const field = shown.current!.get<Registry>("formFieldRegistry").get(focus?.element);
+    if (field) shown.current!.get<Selection>("selection").set(field);
+  }, [focus]);
   useClipboardKeys({
     copy: () => copyField(shown.current!.saveSchema(), selected()?.id),
     remove() {

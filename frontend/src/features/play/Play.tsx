@@ -14,6 +14,11 @@ import classes from "./Play.module.css";
 import { Scenarios } from "./Scenarios";
 import type { Coverage, Played, Run, Step } from "./types";
 
+function withoutLastStep(run: Run): Run {
+  const steps = run.steps.slice(0, -1);
+  return { ...run, steps, scripted: run.scripted && Math.min(run.scripted, steps.length) };
+}
+
 function SaveScenario({ model, run }: { model: number; run: Run }) {
   const [name, setName] = useState("");
   const save = useAction(() => api.post(`/models/${model}/scenarios`, { name, ...run }), {
@@ -111,7 +116,7 @@ export default function Play({ draft: { model, content, saving } }: { draft: Dra
                   size="compact-xs"
                   variant="subtle"
                   disabled={!run.steps.length}
-                  onClick={() => void play({ ...run, steps: run.steps.slice(0, -1) }).catch(showError)}
+                  onClick={() => void play(withoutLastStep(run)).catch(showError)}
                 >
                   Step back
                 </Button>

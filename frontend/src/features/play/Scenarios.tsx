@@ -29,7 +29,7 @@ export function Scenarios({ model, coverage: { scenarios, elements, uncovered },
               size="sm"
               flex={1}
               ta="left"
-              onClick={() => onLoad({ variables, steps, by })}
+              onClick={() => onLoad({ variables, steps, by, scripted: steps.length })}
             >
               {name}
             </Anchor>

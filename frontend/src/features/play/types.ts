@@ -3,7 +3,8 @@ import type { Values } from "../../api/types";
 
 /** One step, as a scenario file holds it. */
 export type Step = Values;
-export type Run = { variables: Values; steps: Step[]; by?: string };
+/** `scripted` counts the first steps that a scenario gave, which no form checks. */
+export type Run = { variables: Values; steps: Step[]; by?: string; scripted?: number };
 export type Move = {
   verb: string;
   target: string;

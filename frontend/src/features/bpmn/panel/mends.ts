@@ -1,4 +1,7 @@
-/** One-click fixes for the errors of settings that have no field, found by the reader's message. */
+/**
+ * One-click fixes for the errors of settings that have no field, found by the reader's message.
+ * tests/browser/test_mends.py holds each to that message.
+ */
 import type BpmnReplace from "bpmn-js/lib/features/replace/BpmnReplace";
 
 import type { Node } from "../moddle";
@@ -8,6 +11,14 @@ type Mend = { label: string; run: (edit: Edit, found: RegExpExecArray) => void }
 
 const unset = (edit: Edit, node: Node, ...names: string[]) =>
   edit.set(node, Object.fromEntries(names.map((name) => [name, ""])));
+
+const rewrite = (edit: Edit) => edit.inPlace(() => undefined);
+
+function removeLooseOnParts(edit: Edit): void {
+  const sentry: Node | undefined = edit.element.businessObject.sentryRef;
+  const isConnected = (part: Node) => part.sourceRef ?? part.exitCriterionRef;
+  if (sentry) edit.set(sentry, { onParts: sentry.get("onParts").filter(isConnected) });
+}
 
 function removeListeners(edit: Edit): void {
   const { node, element } = edit;
@@ -78,12 +89,14 @@ const MENDS: [RegExp, Mend][] = [
       run: (edit) => edit.set(edit.node.processRef ?? edit.node, { isExecutable: true }),
     },
   ],
-  // The editor did both when it opened the file, so it has only to write it.
-  [/^the (message|signal) '.*' is not declared/, { label: "Declare it", run: (edit) => edit.inPlace(() => undefined) }],
+  // The editor did these when it opened the file, so it has only to write it.
+  [/^the (message|signal) '.*' is not declared/, { label: "Declare it", run: rewrite }],
   [
-    /^the event definition '.*' does not exist|^the case has no role|^there is no applicability rule|is bound to '/,
-    { label: "Remove the reference", run: (edit) => edit.inPlace(() => undefined) },
+    /^the event definition '.*' does not exist|^the case has no role|^there is no applicability rule|is bound to '|^the activity to compensate/,
+    { label: "Remove the reference", run: rewrite },
   ],
+  [/^there is no element 'kirto:|which lacks the prefix 'kirto:'$/, { label: "Remove it", run: rewrite }],
+  [/^the on-part (listens|refers) to '/, { label: "Remove that on-part", run: removeLooseOnParts }],
 ];
 
 export function mendFor(edit: Edit, message: string): { label: string; run: () => void } | undefined {

@@ -1,36 +1,15 @@
 /** What the checker knows at the selected element: the names to offer, and the problems to mark. */
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { createContext, useEffect } from "react";
+import { createContext } from "react";
 
-import { api, type Schemas } from "../../../api/client";
-import type { Problem } from "../../editing";
+import { NO_SUGGESTIONS, type Problem, type Suggestions } from "../../editing";
 import { type Mark, mended } from "../../feel";
 import type { Node } from "../moddle";
 import type { Edit } from "./edit";
 
-type Suggestions = Schemas["Suggestions"];
-
-const NONE: Suggestions = { variables: [], result: [], read: [] };
 // What an element's settings may be written in, besides its own children.
 const REFERENCES = ["definitionRef", "sentryRef", "applicabilityRuleRefs"];
 
-export const Known = createContext<Suggestions & { problems: Problem[] }>({ ...NONE, problems: [] });
-
-/** Each save brings a new list of `problems`, and may have changed the variables. */
-export function useSuggestions(model: number | undefined, element: string | undefined, problems: unknown): Suggestions {
-  const enabled = model !== undefined && element !== undefined;
-  const { data, refetch } = useQuery({
-    queryKey: ["suggestions", model, element],
-    queryFn: () => api.get<Suggestions>(`/models/${model}/suggestions?element=${encodeURIComponent(element!)}`),
-    enabled,
-    staleTime: 0,
-    placeholderData: keepPreviousData,
-  });
-  useEffect(() => {
-    if (enabled) void refetch();
-  }, [enabled, refetch, problems]);
-  return data ?? NONE;
-}
+export const Known = createContext<Suggestions & { problems: Problem[] }>({ ...NO_SUGGESTIONS, problems: [] });
 
 /** The edit that puts the suggested replacement into the nearest setting that has the marked text. */
 export function mending(edit: Edit, mark: Mark): (() => void) | undefined {

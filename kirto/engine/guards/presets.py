@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
-from cases.errors import Forbidden
-from cases.guards.paths import found_at
-from cases.guards.setters import Setter
+from kirto.engine.errors import Forbidden
+from kirto.engine.guards.paths import found_at
+from kirto.engine.guards.setters import Setter
 from kirto.engine.values import Value
 
 

@@ -12,7 +12,6 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from cases.guards.paths import Path, form_paths, overlaps, reads, sources_of, target_of
 from kirto.engine import Models, Pin, Reference
 from kirto.engine.bpmn.model import SKIP_SWITCHES
 from kirto.engine.dmn.graph import Service
@@ -22,6 +21,7 @@ from kirto.engine.expressions import Expression
 from kirto.engine.feel import tree
 from kirto.engine.feel.errors import EvaluationError
 from kirto.engine.graphs import Part, graph_of
+from kirto.engine.guards.paths import Path, form_paths, overlaps, reads, sources_of, target_of
 from kirto.engine.mappings import Mappings
 from kirto.engine.models import Sources
 from kirto.engine.verdicts import is_like_an_approval

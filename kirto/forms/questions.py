@@ -3,18 +3,16 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
-from uuid import UUID
 
-from cases import clock
-from cases.inbox import forms, history
-from cases.inbox.fields import Field
-from cases.models import Task
-from kirto.engine import Case, rejections
+from kirto.engine import Case
 from kirto.engine.entries import TaskOpened
 from kirto.engine.state import Variables
 from kirto.engine.step import Step
 from kirto.engine.values import Value
 from kirto.engine.verdicts import APPROVED, asks
+from kirto.forms import submissions
+from kirto.forms.fields import Field
+from kirto.forms.past import Past, changes_of
 
 BOTH = ["approve", "reject"]
 REASON = re.compile(r"reason|comment|remark|justification|feedback|notes?$", re.IGNORECASE)
@@ -37,7 +35,7 @@ def question_of(case: Case, task: TaskOpened, form: Field | None, now: datetime)
         asked = asks(Step(case.state, case.models, now), task)
         return Question(BOTH, {"reason": True, "comment": True}) if asked else None
     variables = Variables(case.state, case.state.nodes[task.node])
-    fields = forms.editable_fields(form, variables, now)
+    fields = submissions.editable_fields(form, variables, now)
     if APPROVED not in fields or fields[APPROVED]["type"] == "expression":
         return Question(BOTH, {"reason": True}, beside_form=True) if task.approves else None
     reasons = {
@@ -57,7 +55,7 @@ def _verdicts(field: Field) -> list[str]:
     return ["approve"] if isinstance(rules, dict) and rules.get("required") is True else BOTH
 
 
-def earlier_answer(case: UUID, question: Question, variables: dict[str, Value]) -> set[str]:
+def earlier_answer(past: Past, question: Question, variables: dict[str, Value]) -> set[str]:
     """The variables that the task starts without.
 
     A text is an earlier reason if it came with a verdict. One that something else had set before, such as a
@@ -67,18 +65,7 @@ def earlier_answer(case: UUID, question: Question, variables: dict[str, Value]) 
     written = variables.keys() & question.reasons.keys() - blank
     reasons = {
         name
-        for name, changes in history.changes_of(case, written).items()
+        for name, changes in changes_of(past, written).items()
         if changes and (changes[0] if question.reasons[name] else all(changes))
     }
     return {name for name in blank if question.reasons[name]} | reasons | (variables.keys() & {APPROVED})
-
-
-def standing_rejection(id: UUID, case: Case, task: TaskOpened) -> str | None:
-    """Says so if another task said no and nothing has read that yet, so that a yes here would erase it."""
-
-    def last() -> rejections.Rejection | None:
-        element = history.last_setters(id, {APPROVED}).get(APPROVED)
-        no = Task.objects.filter(case=id, element=element or "", approved=False).order_by("closed_at").last()
-        return rejections.Rejection(no.wait, no.element, no.name, no.completed_by or "") if no else None
-
-    return rejections.standing(Step(case.state, case.models, clock.now()), task, last)

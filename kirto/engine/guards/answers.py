@@ -5,16 +5,16 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from cases.errors import Forbidden
-from cases.guards import presets
-from cases.guards.bars import bars, name_of, open_tasks_barring, place_of, tasks_barring
-from cases.guards.paths import form_paths, found_at, reads
-from cases.guards.setters import APPROVED, Place, Setter, setters_of
 from kirto.engine import Case, Models, State, not_by
 from kirto.engine.approvals.paths import rest_of
 from kirto.engine.entries import TaskOpened
+from kirto.engine.errors import Forbidden
 from kirto.engine.expressions import value_expression
 from kirto.engine.graphs import graph_of
+from kirto.engine.guards import presets
+from kirto.engine.guards.bars import bars, name_of, open_tasks_barring, place_of, tasks_barring
+from kirto.engine.guards.paths import form_paths, found_at, reads
+from kirto.engine.guards.setters import APPROVED, Place, Setter, setters_of
 from kirto.engine.inputs import DeliverMessage, DeliverSignal, StartCase
 from kirto.engine.state import Node
 from kirto.engine.step import Step

@@ -1,17 +1,16 @@
 """The parts of a case's variables that a form shows or reads, for someone who may see no others."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import takewhile
 
-from cases.guards.paths import Path, reads
-from cases.inbox.fields import Field
 from kirto.engine.expressions import ExpressionSyntaxError, value_expression
+from kirto.engine.guards.paths import Path, reads
 from kirto.engine.values import Value
+from kirto.forms.expressions import expressions_in
+from kirto.forms.fields import Field
 
 _LEVELS_UP = {"this": 0, "_this_": 0, "parent": 1, "_parent_": 1}
-_PLACEHOLDER = re.compile(r"\{\{\s*(?:#if|#loop|=)?(.*?)\}\}", re.DOTALL)
 
 
 def seen_through(form: Field, variables: Mapping[str, Value]) -> dict[str, Value]:
@@ -54,13 +53,9 @@ def _dotted(name: object) -> Path:
 
 
 def _read_by(setting: Value) -> Iterator[Path]:
-    if isinstance(setting, dict | list):
-        for each in setting.values() if isinstance(setting, dict) else setting:
-            yield from _read_by(each)
-    elif isinstance(setting, str):
-        for code in [setting[1:]] if setting.startswith("=") else _PLACEHOLDER.findall(setting):
-            with suppress(ExpressionSyntaxError):
-                yield from reads(value_expression(f"={code}"))
+    for _, code in expressions_in(setting):
+        with suppress(ExpressionSyntaxError):
+            yield from reads(value_expression(f"={code}"))
 
 
 def _only(value: Value, paths: set[Path]) -> Value:

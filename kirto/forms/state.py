@@ -16,9 +16,9 @@ from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from cases.inbox.fields import CHECKS, Field, as_loaded, is_empty
 from kirto.engine import feel
 from kirto.engine.values import Value, normalize, plain
+from kirto.forms.fields import CHECKS, Field, as_loaded, is_empty
 
 Path = tuple[str, ...]
 Data = dict[str, Value]

@@ -11,8 +11,10 @@ from datetime import datetime
 
 from rest_framework.exceptions import ValidationError
 
-from cases.inbox.fields import Field, Invalid, check, is_empty
-from cases.inbox.form_state import (
+from kirto.engine.values import Value, normalize, plain
+from kirto.engine.verdicts import APPROVED
+from kirto.forms.fields import Field, Invalid, check, is_empty
+from kirto.forms.state import (
     ABSENT,
     Data,
     FormState,
@@ -25,10 +27,6 @@ from cases.inbox.form_state import (
     is_unchanged,
     slots_of,
 )
-from cases.stepping.files import in_hand
-from kirto.engine.values import Value, normalize, plain
-from kirto.engine.values.files import files_in
-from kirto.engine.verdicts import APPROVED
 
 UNANSWERED = "This task must be approved or rejected."
 
@@ -118,23 +116,6 @@ def accepted(
     if submission.errors:
         raise ValidationError(dict(submission.errors))
     return changes
-
-
-def refuse_others_files(by: str, sent: Data, shown: Mapping[str, Value]) -> None:
-    """A file in an answer is one that was shown, or one that its sender has."""
-    if not (new := files_in(sent)):
-        return
-    known = set(files_in(shown))
-    new = [file for file in new if file not in known]
-    missing = set(new) - in_hand(by, new).keys()
-    errors = {
-        name: f"'{file.name}' is not among your uploads, which are kept for a day. Upload it again."
-        for name, value in sent.items()
-        for file in files_in(value)
-        if file in missing
-    }
-    if errors:
-        raise ValidationError(errors)
 
 
 def _editable(form: Field, variables: Mapping[str, Value], now: datetime) -> list[Slot]:

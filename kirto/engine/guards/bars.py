@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from cases.guards.setters import Place
 from kirto.engine import Models, Reference, assignment
 from kirto.engine.entries import TaskOpened
 from kirto.engine.graphs import graph_of
+from kirto.engine.guards.setters import Place
 from kirto.engine.state import Node
 from kirto.engine.step import Step
 from kirto.engine.work import HumanWork, barred

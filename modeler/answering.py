@@ -1,0 +1,61 @@
+"""Play takes a person's answers as the inbox does."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from kirto.engine import Library, Models
+from kirto.engine.entries import TaskOpened
+from kirto.engine.guards.answers import refuse_barred_start
+from kirto.engine.inputs import CompleteTask, Input, StartCase
+from kirto.engine.rejections import settings_in
+from kirto.engine.scenarios import Run
+from kirto.engine.values import Value
+from kirto.forms import answers
+from kirto.forms.past import Past
+from modeler.failures import RealisticPlay
+
+
+class AnsweredPlay(RealisticPlay):
+    """`scripted` counts the first steps that come from a scenario. They and the start are taken as written.
+
+    `taken` has the steps with the variables that each really set, so that a scenario of them runs the same.
+    """
+
+    def __init__(
+        self,
+        library: Library,
+        start: str,
+        variables: dict[str, Value],
+        scripted: int | None = None,
+        name: str = "",
+        by: str = "",
+    ) -> None:
+        self.scripted = scripted
+        self.taken: list[dict[str, Any]] = []
+        super().__init__(library, start, variables, name=name, by=by)
+
+    def do(self, step: dict[str, Any]) -> None:
+        self.taken.append(dict(step))
+        super().do(step)
+
+    def take(self, run: Run, input: Input) -> None:
+        if self.scripted is None or len(self.taken) > self.scripted:
+            if isinstance(input, StartCase) and run is self.runs[0]:
+                refuse_barred_start(input, Models(input.pins, self.library.source))
+            elif isinstance(input, CompleteTask):
+                input = self._answer(run, input)
+        super().take(run, input)
+
+    def _answer(self, run: Run, input: CompleteTask) -> CompleteTask:
+        task = run.case.state.waits[input.task]
+        if not isinstance(task, TaskOpened) or task.purpose != "task" or (run, task) in self.offers():
+            return input
+        answer = answers.accepted(run.case, task, input.by, input.variables, input.at, _past_of(run))
+        if answer.variables != input.variables:
+            self.taken[-1]["variables"] = answer.variables
+        return replace(input, variables=answer.variables)
+
+
+def _past_of(run: Run) -> Past:
+    return lambda: (setting for step in reversed(run.steps) for setting in settings_in(*step))
