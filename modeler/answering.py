@@ -51,7 +51,8 @@ class AnsweredPlay(RealisticPlay):
         task = run.case.state.waits[input.task]
         if not isinstance(task, TaskOpened) or task.purpose != "task" or (run, task) in self.offers():
             return input
-        answer = answers.accepted(run.case, task, input.by, input.variables, input.at, _past_of(run))
+        answer = answers.accepted(run.case, task, input.variables, input.at, _past_of(run))
+        answers.refuse_others(run.case, task, input.by, answer, input.at)
         if answer.variables != input.variables:
             self.taken[-1]["variables"] = answer.variables
         return replace(input, variables=answer.variables)

@@ -118,12 +118,13 @@ def _accepted(
     tx: CaseTransaction, task: TaskOpened, user: User, sent: dict[str, Value], now: datetime
 ) -> dict[str, Value]:
     mends = may(user, Ability.OVERWRITE_VARIABLES)
-    answer = answers.accepted(tx.case, task, user.username, sent, now, history.past_of(tx.id), mends)
+    answer = answers.accepted(tx.case, task, sent, now, history.past_of(tx.id), mends)
     if answer.variables.get(APPROVED) is True and (no := history.standing_rejection(tx.id, tx.case, task)):
         raise ValidationError({APPROVED: no})
     # Or a hash of one of the case's other files would come back as this person's own answer.
     if form_of(tx.case, task.form) or is_tasks_only(tx.case.models):
         refuse_others_files(user.username, answer.entered, answer.shown)
+    answers.refuse_others(tx.case, task, user.username, answer, now, mends)
     return answer.variables
 
 

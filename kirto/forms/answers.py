@@ -11,7 +11,7 @@ from kirto.engine.guards.answers import refuse_others_answers
 from kirto.engine.state import Variables
 from kirto.engine.step import Step
 from kirto.engine.values import Value, plain
-from kirto.engine.verdicts import APPROVED
+from kirto.engine.verdicts import APPROVED, asks
 from kirto.forms import submissions
 from kirto.forms.fields import Field
 from kirto.forms.past import Past, last_setters
@@ -33,11 +33,11 @@ def form_of(case: Case, key: str | None) -> Field | None:
 
 
 def accepted(
-    case: Case, task: TaskOpened, person: str, sent: Data, now: datetime, past: Past, mends: bool = False
+    case: Case, task: TaskOpened, sent: Data, now: datetime, past: Past, mends: bool = False
 ) -> Answer:
     """An earlier reason does not outlive its verdict. Whoever `mends` may overwrite another step's variables.
 
-    Raises a 400 with a message for each field at fault, or `Forbidden`.
+    Raises a 400 with a message for each field at fault.
     """
     variables, form = Variables(case.state, case.state.nodes[task.node]), form_of(case, task.form)
     question = question_of(case, task, form, now)
@@ -58,9 +58,16 @@ def accepted(
         raise ValidationError({APPROVED: submissions.UNANSWERED})
     if not mends:
         sent = _only_own(past, task, variables, sent, earlier)
-    step = Step(case.state, case.models, now)
-    refuse_others_answers(person, step, task, sent, asks=question is not None, mends=mends)
     return Answer(cleared | sent, sent, variables.node.variables)
+
+
+def refuse_others(
+    case: Case, task: TaskOpened, person: str, answer: Answer, now: datetime, mends: bool = False
+) -> None:
+    """Raises `Forbidden` if a task with no form would give the answer of another."""
+    if form_of(case, task.form) is None:
+        step = Step(case.state, case.models, now)
+        refuse_others_answers(person, step, task, answer.entered, asks=asks(step, task), mends=mends)
 
 
 def check_verdict(sent: dict[str, Value]) -> None:

@@ -54,13 +54,35 @@ function askForExpanded(root: Element): void {
   }
 }
 
+function retype(element: Element, type: string): void {
+  const { ownerDocument, prefix } = element;
+  const other = ownerDocument.createElementNS(BPMN, prefix ? `${prefix}:${type}` : type);
+  for (const attribute of element.attributes) other.setAttributeNode(attribute.cloneNode() as Attr);
+  other.append(...element.childNodes);
+  element.replaceWith(other);
+}
+
+const parsed = (xml: string) => new DOMParser().parseFromString(xml, "text/xml");
+const written = (document: Document) => new XMLSerializer().serializeToString(document);
+
+/** The layout refuses a complex gateway, so each is placed as an inclusive one. */
+async function laidOut(document: Document): Promise<string> {
+  const complex = [...document.querySelectorAll("complexGateway")];
+  complex.forEach((each) => retype(each, "inclusiveGateway"));
+  const { layoutProcess } = await import("bpmn-auto-layout");
+  const { xml } = await layoutProcess(written(document));
+  if (!complex.length) return xml;
+  const drawn = parsed(xml);
+  for (const each of drawn.querySelectorAll("inclusiveGateway"))
+    if (complex.some(({ id }) => id === each.id)) retype(each, "complexGateway");
+  return written(drawn);
+}
+
 export async function prepare(xml: string): Promise<string> {
-  const document = new DOMParser().parseFromString(xml, "text/xml");
-  const written = () => new XMLSerializer().serializeToString(document);
+  const document = parsed(xml);
   if (document.querySelector("parsererror")) return xml;
   const changed = complete(document.documentElement);
-  if (document.querySelector("BPMNShape")) return changed ? written() : xml;
+  if (document.querySelector("BPMNShape")) return changed ? written(document) : xml;
   askForExpanded(document.documentElement);
-  const { layoutProcess } = await import("bpmn-auto-layout");
-  return (await layoutProcess(written())).xml;
+  return laidOut(document);
 }

@@ -64,6 +64,7 @@ export default function Editor(props: EditorProps) {
   const key = subject && keyOf(subject);
   const { needs, checked, findings, tried, error: refusal } = useTrial(content, tries ? key : undefined, typed);
   const matched = matchedIn(tried, key);
+  const isFaulty = props.problems?.some(({ element, severity }) => element === key && severity === "error");
   const { variables } = useSuggestions(readOnly ? undefined : props.modelId, opened && key, props.problems);
   useEffect(() => completion.offer(variables), [completion, variables]);
 
@@ -130,7 +131,7 @@ export default function Editor(props: EditorProps) {
         )}
         {subject && !needs && !refusal && <Loading />}
         <TryPanel needs={needs ?? []} typed={typed} onType={setTyped} tried={tried} error={refusal} />
-        {needs && tableOf(subject) && (
+        {needs && tableOf(subject) && (checked.length + findings.length > 0 || !isFaulty) && (
           <>
             <Divider my={4} color="var(--line)" />
             <Findings checked={checked} findings={findings} onShow={show} />
