@@ -35,6 +35,7 @@ from kirto.engine.values.files import File
 from kirto.engine.verdicts import APPROVED
 from kirto.forms import answers, questions, submissions
 from kirto.forms.answers import check_verdict, form_of
+from kirto.forms.values import seen_through
 
 FILES_PER_TASK = 50
 
@@ -121,9 +122,14 @@ def _accepted(
     answer = answers.accepted(tx.case, task, sent, now, history.past_of(tx.id), mends)
     if answer.variables.get(APPROVED) is True and (no := history.standing_rejection(tx.id, tx.case, task)):
         raise ValidationError({APPROVED: no})
-    # Or a hash of one of the case's other files would come back as this person's own answer.
-    if form_of(tx.case, task.form) or is_tasks_only(tx.case.models):
-        refuse_others_files(user.username, answer.entered, answer.shown)
+    whole = may(user, Ability.READ_ALL_CASES) or not is_tasks_only(tx.case.models)
+    if form := form_of(tx.case, task.form):
+        refuse_others_files(
+            user.username, answer.entered, answer.held if whole else seen_through(form, answer.held)
+        )
+    elif not whole:
+        # Or a hash of one of the case's other files would come back as this person's own answer.
+        refuse_others_files(user.username, answer.entered, answer.held)
     answers.refuse_others(tx.case, task, user.username, answer, now, mends)
     return answer.variables
 

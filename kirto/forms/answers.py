@@ -17,14 +17,13 @@ from kirto.forms.fields import Field
 from kirto.forms.past import Past, last_setters
 from kirto.forms.questions import earlier_answer, question_of
 from kirto.forms.state import Data
-from kirto.forms.values import seen_through
 
 
 class Answer(NamedTuple):
     variables: Data
-    # What the person entered, and what the task showed them.
+    # What the person entered, and the variables that the task began with.
     entered: Data
-    shown: Data
+    held: Data
 
 
 def form_of(case: Case, key: str | None) -> Field | None:
@@ -53,7 +52,7 @@ def accepted(
         own = {name: value for name, value in sent.items() if name not in beside}
         taken = submissions.accepted(form, held, own, now, asks=question is not None)
         entered = submissions.picked(own, submissions.editable_paths(form, held, now))
-        return Answer(cleared | taken | beside, entered, seen_through(form, held))
+        return Answer(cleared | taken | beside, entered, held)
     if question and not isinstance(sent.get(APPROVED), bool):
         raise ValidationError({APPROVED: submissions.UNANSWERED})
     if not mends:
