@@ -4836,6 +4836,8 @@ export interface components {
              * @default
              */
             by?: string;
+            /** @description If the run began as a scenario, how many of the steps are its own. No form checks those. */
+            scripted?: number;
             name: string;
             /** @description A scenario file, in place of a run. */
             text?: string;
@@ -5356,6 +5358,8 @@ export interface components {
              * @default
              */
             by?: string;
+            /** @description If the run began as a scenario, how many of the steps are its own. No form checks those. */
+            scripted?: number;
         };
         Proposal: {
             id: number;
@@ -5561,10 +5565,11 @@ export interface components {
              *     * `logic name` - logic name
              *     * `element` - element
              *     * `decision` - decision
+             *     * `output` - output
              *     * `form` - form
              * @enum {string}
              */
-            kind: "variable" | "logic name" | "element" | "decision" | "form";
+            kind: "variable" | "logic name" | "element" | "decision" | "output" | "form";
             old: string;
             new: string;
         };
@@ -9515,7 +9520,7 @@ export interface operations {
     models_suggestions_retrieve: {
         parameters: {
             query?: {
-                /** @description The id of an element or a flow. */
+                /** @description The id of an element, a flow or a decision. */
                 element?: string;
             };
             header?: never;
