@@ -8,6 +8,7 @@ import msgspec
 from anyascii import anyascii
 from django.utils.text import slugify
 from lxml import etree
+from ruamel.yaml import MappingNode
 
 from kirto.api.problems import Problem
 from kirto.engine import read_document, yaml
@@ -84,7 +85,7 @@ def _named(content: bytes, name: str) -> bytes:
     """A YAML file with this `name`, and its comments and layout as they were."""
     text = content.decode()
     root = yaml.read(text).root
-    assert root is not None
+    assert isinstance(root, MappingNode)
     if old := next((value for key, value in root.value if key.value == "name"), None):
         start, end = old.start_mark.index, old.end_mark.index
         return f"{text[:start]}{'' if old.value else ' '}{name}{text[end:]}".encode()

@@ -33,7 +33,7 @@ class PastCallsTrial:
     def read(self, proposal: Proposal) -> Finding:
         kept = ProposalTrial.objects.filter(proposal=proposal).first()
         if kept is None:
-            summary = read_summary(proposal.summary)
+            summary = read_summary(bytes(proposal.summary))
             drafts = {each.key: RuleFile() for each in summary.retires if each.kind == "gate"}
             for file in (each for each in summary.files if each.type == "gate" and each.changed):
                 definitions = read_document(file.name, source(file.hash)).definitions
