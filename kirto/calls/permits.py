@@ -7,7 +7,6 @@ import re
 import time
 from collections.abc import Iterable
 from dataclasses import replace
-from hashlib import sha256
 from secrets import token_urlsafe
 from typing import TYPE_CHECKING
 
@@ -47,7 +46,7 @@ def permitted(call: Call, definition: str, approvals: Iterable[ApprovalGiven]) -
         approvals=tuple(map(permits.carried, approvals)),
     )
 
-    def sign(request: "httpx2.Request") -> str:
+    def sign(request: "httpx2.Request", body: str) -> str:
         path, _, query = request.url.raw_path.decode().partition("?")
         door, now = _DOOR.search(path), int(time.time())
         permit = structs.replace(
@@ -59,7 +58,7 @@ def permitted(call: Call, definition: str, approvals: Iterable[ApprovalGiven]) -
             method=request.method,
             path=door[2] if door else path,
             query=query,
-            body=sha256(request.content).hexdigest(),
+            body=body,
             idempotency_key=request.headers.get("Idempotency-Key", ""),
         )
         token = permits.issue(permit, signer)

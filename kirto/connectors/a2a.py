@@ -7,7 +7,6 @@ address the card advertises.
 from __future__ import annotations
 
 import asyncio
-import re
 from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,8 +17,10 @@ from uuid import uuid4
 from kirto.connectors import jsonrpc
 from kirto.connectors.calls import Call, CallError, Connector, Inputs, describe, take
 from kirto.connectors.encoding import for_sdk
+from kirto.connectors.files import CallFiles, files_among, listed, media_type_of
 from kirto.engine.agent.definitions import Connection, ToolSpec
 from kirto.engine.values import Value, normalize, with_numbers
+from kirto.files.media_types import TEXTUAL
 
 if TYPE_CHECKING:
     import httpx2
@@ -33,7 +34,8 @@ ANSWERED = ("TASK_STATE_COMPLETED", "TASK_STATE_INPUT_REQUIRED")
 # The peer says that it has not done it. After any other ending, it may have.
 REFUSED = ("TASK_STATE_FAILED", "TASK_STATE_REJECTED", "TASK_STATE_CANCELED", "TASK_STATE_AUTH_REQUIRED")
 CARD = "/.well-known/agent-card.json"
-TEXTUAL = re.compile(r"text/|application/(.*\+)?(json|xml)\b")
+# A text file up to this size also has its `text` in the result.
+MAX_QUOTED_BYTES = 100_000
 # So many polls in a row may fail before the task is given up.
 MAX_FAILED_POLLS = 3
 # With no such task, and with push notifications, an operation, content, extension or version unsupported.
@@ -41,9 +43,15 @@ NEVER_RUN = (*jsonrpc.NEVER_RUN, -32001, -32003, -32004, -32005, -32008, -32009)
 
 
 def expand(_connection: Connection, _tool: ToolSpec, arguments: Inputs) -> Inputs:
-    """The argument `message` is the text; any others go along as a data part."""
-    data = {name: value for name, value in arguments.items() if name != "message"}
-    return {"message": arguments.get("message"), "data": data or None}
+    """The argument `message` is the text, files are file parts, and any others go along as a data part."""
+    rest = {name: value for name, value in arguments.items() if name != "message"}
+    files = [file.value for value in rest.values() for file in files_among(value)]
+    data = {
+        name: value
+        for name, value in rest.items()
+        if not value or len(files_among(value)) < len(listed(value))
+    }
+    return {"message": arguments.get("message"), "data": data or None, **({"files": files} if files else {})}
 
 
 async def _card(http: httpx2.AsyncClient, wire: Wire) -> dict[str, Any]:
@@ -92,18 +100,25 @@ def _unchanged(number: Decimal) -> Decimal:
 async def run(call: Call, wire: Wire) -> Value:
     from a2a.client import ClientConfig, ClientFactory
     from a2a.helpers import new_data_part, new_text_part
-    from a2a.types import AgentCard, AgentInterface, Message, Role, SendMessageRequest
+    from a2a.types import AgentCard, AgentInterface, Message, Part, Role, SendMessageRequest
     from a2a.utils.errors import A2AError
     from google.protobuf.json_format import MessageToDict
 
+    from kirto.connectors.wire import MAX_MESSAGE_BYTES, within_limit
+
+    wire.reply_limit = MAX_MESSAGE_BYTES
     wire.sent, wire.is_write = False, jsonrpc.one_of("SendMessage", "message/send")
     text, data = take(call.inputs, "message", str, ""), call.inputs.get("data")
     parts = [
         *([new_text_part(text)] if text else []),
         *([] if data is None else [new_data_part(for_sdk(with_numbers(data, _unchanged)))]),
+        *(
+            Part(raw=content, filename=file.name, media_type=media_type_of(file))
+            for file, content in await wire.files.whole(listed(call.inputs.get("files")))
+        ),
     ]
     if not parts:
-        raise CallError("INVALID_INPUT", "The input 'message' or 'data' is required.")
+        raise CallError("INVALID_INPUT", "The input 'message', 'data' or 'files' is required.")
     message = Message(
         message_id=call.idempotency_key if call.case_id else str(uuid4()),
         role=Role.ROLE_USER,
@@ -125,7 +140,7 @@ async def run(call: Call, wire: Wire) -> Value:
         except A2AError as error:
             raise _failure(error, wire) from None
         task = await _ended(client, reply.get("task", {}))
-    return _result(reply.get("message", {}), task, jsonrpc.result_in(wire.latest))
+    return within_limit(_result(reply.get("message", {}), task, jsonrpc.result_in(wire.latest), wire.files))
 
 
 def _failure(error: Exception, wire: Wire) -> CallError:
@@ -154,7 +169,7 @@ async def _ended(client: Client, task: dict[str, Any]) -> dict[str, Any]:
     return task
 
 
-def _result(message: dict[str, Any], task: dict[str, Any], written: Value) -> Value:
+def _result(message: dict[str, Any], task: dict[str, Any], written: Value, kept: CallFiles) -> Value:
     """`written` is the peer's last answer as it came."""
     status = task.get("status", {})
     state = status.get("state", "TASK_STATE_COMPLETED" if message else "TASK_STATE_UNKNOWN")
@@ -167,7 +182,7 @@ def _result(message: dict[str, Any], task: dict[str, Any], written: Value) -> Va
         ending = f"The peer's task ended as {word}" + (f": {text}" if text else ".")
         raise CallError("TOOL_ERROR", ending, doubtful=state not in REFUSED)
     data = [_exact(part["data"], written) for part in parts if "data" in part]
-    files = [_file(part) for part in parts if "url" in part or "raw" in part]
+    files = [_file(part, kept) for part in parts if "url" in part or "raw" in part]
     return {
         "text": text,
         "data": data[0] if data else None,
@@ -195,14 +210,17 @@ def _data_in(written: Value) -> Iterator[Value]:
             yield from _data_in(written.get(name))
 
 
-def _file(part: dict[str, Any]) -> dict[str, Value]:
-    file = {"name": part.get("filename"), "type": part.get("mediaType")}
+def _file(part: dict[str, Any], files: CallFiles) -> dict[str, Value]:
+    """An address is not followed, as a connection reaches only its endpoint."""
+    name, media_type = part.get("filename"), part.get("mediaType")
     if "url" in part:
-        return file | {"url": part["url"]}
-    if TEXTUAL.match(file["type"] or ""):
+        return {"name": name, "type": media_type, "url": part["url"]}
+    content = b64decode(part["raw"])
+    file: dict[str, Value] = files.add(name or "", content, media_type or "")
+    if TEXTUAL.match(file["type"]) and len(content) <= MAX_QUOTED_BYTES:
         with suppress(UnicodeDecodeError):
-            return file | {"text": b64decode(part["raw"]).decode()}
-    return file | {"base64": part["raw"]}
+            return file | {"text": content.decode()}
+    return file
 
 
 async def probe(call: Call, wire: Wire) -> Value:
@@ -221,6 +239,7 @@ CONNECTOR = Connector(
         "properties": {
             "message": describe("string", "Message", format="multiline"),
             "data": describe("object", "Data", "Sent beside the text as a data part."),
+            "files": describe(None, "Files", "A file or a list of files, sent as file parts."),
             "contextId": describe("string", "Context id", "Continues an earlier conversation."),
             "taskId": describe("string", "Task id", "Answers a task that asked for input."),
         },

@@ -103,8 +103,8 @@ class Call:
     owner: str | None = None
     # The address of a later page of the list that its inputs ask for.
     page: str | None = None
-    # Puts a permit on a request that is ready to leave, and gives its id.
-    permit: Callable[[httpx2.Request], str] | None = None
+    # Puts a permit on a request that is ready to leave, given the SHA-256 of its body, and gives its id.
+    permit: Callable[[httpx2.Request, str], str] | None = None
     # Where the files in its inputs are, and where those in its result go.
     files: FileSource = field(default_factory=FileSource, compare=False)
 

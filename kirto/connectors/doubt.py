@@ -35,7 +35,7 @@ BEFORE_SENDING = (
 WORDED = ("TOOL_ERROR", "MCP_ERROR", "A2A_ERROR")
 # Keys of `errors` that tell how a call broke down, and nothing about what the far end did.
 BREAKDOWN = re.compile(
-    r"\d+|\dxx|(HTTP|SMTP)_-?\d+|TIMEOUT|CONNECTION_FAILED|INVALID_REPLY|REPLY_TOO_LARGE"
+    r"\d+|\dxx|(HTTP|SMTP)_-?\d+|TIMEOUT|CONNECTION_FAILED|INVALID_REPLY|(REPLY|FILE)_TOO_LARGE"
     rf"|(CONNECTOR|MCP|A2A|SMTP)_ERROR|{'|'.join(BEFORE_SENDING)}"
 )
 # Those of them that come only once a write has left.

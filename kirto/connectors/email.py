@@ -1,4 +1,4 @@
-"""`email:send`: a plain-text message over SMTP."""
+"""`email:send`: a plain-text message, with its attachments, over SMTP."""
 
 from __future__ import annotations
 
@@ -13,8 +13,12 @@ from typing import TYPE_CHECKING
 from kirto.connectors import smtp
 from kirto.connectors.calls import Call, CallError, Connector, Inputs, describe, take
 from kirto.connectors.encoding import as_text
+from kirto.connectors.files import listed, media_type_of
 from kirto.engine.agent.definitions import Connection, ToolSpec
+from kirto.engine.agent.openapi_schemas import named
 from kirto.engine.values import Value
+from kirto.engine.values.files import File
+from kirto.files.media_types import UNKNOWN
 
 if TYPE_CHECKING:
     from kirto.connectors.wire import Wire
@@ -50,7 +54,12 @@ def expand(_connection: Connection, tool: ToolSpec, arguments: Inputs) -> Inputs
                 "RECIPIENT_NOT_ALLOWED", f"This tool writes to {allowed}, not to {address.addr_spec}."
             )
     subject = tool.subject or arguments.get("subject")
-    return {"to": to, "cc": arguments.get("cc"), "subject": subject, "body": arguments.get("body")}
+    inputs = {"to": to, "cc": arguments.get("cc"), "subject": subject, "body": arguments.get("body")}
+    if arguments.get("attachments"):
+        if "attachments" not in named(tool.input_schema or {}, "properties"):
+            raise CallError("INVALID_INPUT", f"The inputSchema of '{tool.name}' has no 'attachments'.")
+        inputs["attachments"] = arguments["attachments"]
+    return inputs
 
 
 def _compose(call: Call) -> tuple[EmailMessage, list[str]]:
@@ -67,9 +76,7 @@ def _compose(call: Call) -> tuple[EmailMessage, list[str]]:
     for name in ("to", "cc"):
         if people[name]:
             message[name.title()] = people[name]
-    # The email package decodes encoded words, so one could smuggle a line break into the header.
-    subject = " ".join(as_text(call.inputs.get("subject") or "").split())
-    message["Subject"] = subject.replace("=?", "= ?")
+    message["Subject"] = _one_line(as_text(call.inputs.get("subject") or ""))
     message["Date"] = formatdate(usegmt=True)
     domain = senders[0].domain
     message["Message-ID"] = (
@@ -77,6 +84,18 @@ def _compose(call: Call) -> tuple[EmailMessage, list[str]]:
     )
     message.set_content(take(call.inputs, "body", str, ""))
     return message, recipients
+
+
+def _one_line(text: str) -> str:
+    """The email package decodes encoded words, so one could smuggle a line break into a header."""
+    return " ".join(text.split()).replace("=?", "= ?")
+
+
+def _attach(message: EmailMessage, file: File, content: bytes) -> None:
+    kind = media_type_of(file)
+    # MIME allows these types no base64, and without it a server may change their bytes.
+    main, _, sub = (UNKNOWN if kind.startswith(("message/", "multipart/")) else kind).partition("/")
+    message.add_attachment(content, maintype=main, subtype=sub, filename=_one_line(file.name))
 
 
 def _sender(call: Call) -> str:
@@ -87,6 +106,8 @@ def _sender(call: Call) -> str:
 async def run(call: Call, wire: Wire) -> Value:
     wire.sent = False
     message, recipients = _compose(call)
+    for file, content in await wire.files.whole(listed(call.inputs.get("attachments"))):
+        _attach(message, file, content)
     main = [address.addr_spec for address in addresses(call.inputs.get("to"), "to")]
     abandoned = False
 
@@ -132,6 +153,7 @@ CONNECTOR = Connector(
             "bcc": describe(None, "Bcc"),
             "subject": describe("string", "Subject"),
             "body": describe("string", "Body", format="multiline"),
+            "attachments": describe(None, "Attachments", "A file or a list of files, such as =letter."),
         },
         "required": ["to", "subject"],
     },

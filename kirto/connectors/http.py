@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
+
+from msgspec import convert
 
 from kirto.connectors import styles
 from kirto.connectors.calls import Call, CallError, Connector, Inputs, describe, take
 from kirto.connectors.encoding import as_text
 from kirto.engine.agent.definitions import Connection, ToolSpec
-from kirto.engine.agent.openapi import FORM, MULTIPART, RESERVED
-from kirto.engine.values import Value, dumps, loads
+from kirto.engine.agent.openapi import RESERVED, Encoding
+from kirto.engine.values import Value, loads
+from kirto.engine.values.files import File
 
 if TYPE_CHECKING:
     import httpx2
@@ -27,6 +30,14 @@ MAX_REDIRECTS = 5
 PLACEHOLDER = re.compile(r"\{([^{}/]+)\}")
 FIRST_PAGES = describe(
     "integer", "Only the first pages", "If the connection has paging: how many. Otherwise the whole list."
+)
+REPLIES = ("auto", "file")
+REPLY = describe(
+    "string",
+    "Reply as",
+    "With auto, only what is not text becomes a file.",
+    enum=list(REPLIES),
+    default="auto",
 )
 
 
@@ -65,14 +76,9 @@ def url_of(endpoint: str, inputs: Inputs) -> str:
     base, _, own = endpoint.partition("?")
     if path:
         base = f"{base.rstrip('/')}/{quote(path.removeprefix('/'), safe='/%:@!$&()*+,;=')}"
-    parts = (own, quote(fixed, safe="/%:@!$&()*+,;=?"), _pairs(take(inputs, "query", dict, {})))
+    parts = (own, quote(fixed, safe="/%:@!$&()*+,;=?"), styles.plain_pairs(take(inputs, "query", dict, {})))
     query = "&".join(part for part in parts if part)
     return f"{base}?{query}" if query else base
-
-
-def _pairs(values: Inputs) -> str:
-    lists = ((name, value if isinstance(value, list) else [value]) for name, value in values.items())
-    return urlencode([(name, as_text(item)) for name, items in lists for item in items if item is not None])
 
 
 def _headers(given: Inputs) -> dict[bytes, bytes]:
@@ -88,17 +94,11 @@ def _headers(given: Inputs) -> dict[bytes, bytes]:
     return headers
 
 
-def usual_media_type(body: Value) -> str:
-    return "text/plain; charset=utf-8" if isinstance(body, str) else "application/json"
-
-
-def content_of(body: Value, media_type: str) -> bytes:
-    if media_type.startswith(FORM) and isinstance(body, Mapping):
-        return _pairs(body).encode()
-    return body.encode() if isinstance(body, str) else dumps(body)
-
-
 async def run(call: Call, wire: Wire) -> Value:
+    import httpx2
+
+    from kirto.connectors import downloads
+    from kirto.connectors.uploads import upload_of
     from kirto.connectors.wire import status_error
 
     wire.sent = False
@@ -107,42 +107,34 @@ async def run(call: Call, wire: Wire) -> Value:
         raise CallError("INVALID_INPUT", f"The method must be one of {', '.join(METHODS)}, but is {method}.")
     url = call.page or url_of(call.endpoint, call.inputs)
     headers = _headers(take(call.inputs, "headers", dict, {}))
-    body, content = call.inputs.get("body"), None
-    async with wire.client() as client:
+    body, upload = call.inputs.get("body"), None
+    wanted = take(call.inputs, "reply", str, "") or REPLIES[0]
+    if wanted not in REPLIES:
+        raise CallError("INVALID_INPUT", f"The input 'reply' must be auto or file, but is {wanted[:80]}.")
+    async with wire.client() as client, AsyncExitStack() as opened:
         if body is not None:
-            usual = usual_media_type(body)
-            media_type = headers.setdefault(
-                b"content-type", client.headers.get("content-type", usual).encode()
+            own, usual = headers.get(b"content-type", b"").decode(), client.headers.get("content-type", "")
+            fields = convert(call.inputs.get("fields", {}), dict[str, Encoding])
+            upload = await upload_of(body, own, usual, fields, wire.files, opened)
+            headers |= upload.headers
+        request = client.build_request(method, url, headers=list(headers.items()))
+        if upload:
+            request = httpx2.Request(
+                method, url, headers=request.headers, stream=upload, extensions=request.extensions
             )
-            if media_type.decode().lower().startswith(MULTIPART) and isinstance(body, Mapping):
-                with_boundary, content = styles.multipart(body, {})
-                headers[b"content-type"] = with_boundary.encode()
-            else:
-                content = content_of(body, media_type.decode())
-        request = client.build_request(method, url, headers=list(headers.items()), content=content)
         response = await client.send(request, stream=True)
         for _ in range(MAX_REDIRECTS):
             if method not in READS or response.next_request is None:
                 break
             await response.aclose()
             response = await client.send(response.next_request, stream=True)
-        text = await _text(response)
-    if not response.is_success:
-        raise _as_gates(status_error(response, text.strip()), response, text)
+        if not response.is_success:
+            text = await downloads.complaint_in(response, wire)
+            raise _as_gates(status_error(response, text.strip()), response, text)
+        got = await downloads.body_of(response, wire, wanted == "file")
     kept = {name: value for name, value in response.headers.items() if name != "set-cookie"}
-    return {"status": response.status_code, "headers": kept, "body": _body(response, text)}
-
-
-async def _text(response: httpx2.Response) -> str:
-    """Counts what is decoded, since a small compressed reply can be a very large one."""
-    from kirto.connectors.wire import MAX_REPLY_BYTES, too_large
-
-    content = bytearray()
-    async for chunk in response.aiter_bytes():
-        content += chunk
-        if len(content) > MAX_REPLY_BYTES:
-            raise too_large()
-    return content.decode(response.encoding or "utf-8", errors="replace").removeprefix("\ufeff")
+    body = got.value if isinstance(got, File) else _body(response, got)
+    return {"status": response.status_code, "headers": kept, "body": body}
 
 
 def _body(response: httpx2.Response, text: str) -> Value:
@@ -189,9 +181,11 @@ CONNECTOR = Connector(
             "body": describe(
                 None,
                 "Body",
-                "A context or list goes as JSON. In text, ${…} is escaped to suit.",
+                "A context goes as JSON, a file as it is, and a context with files as multipart."
+                " In text, ${…} is escaped to suit.",
                 format="multiline",
             ),
+            "reply": REPLY,
             "firstPages": FIRST_PAGES,
         },
     },

@@ -105,7 +105,7 @@ def _attempt(
         result = scrubber.clean(normalize(reply))
         if len(dumps(result)) > 3 * MAX_REPLY_BYTES:
             raise too_large()
-        wire.files.after(result)
+        wire.files.after(result, scrubber)
         outcome = Succeeded(result)
     except Exception as error:
         raised = _read(error, wire)

@@ -88,6 +88,7 @@ def bind(call: Call, connector: Connector, connection: Connection | None) -> Cal
             connection, spec or ToolSpec(name=tool), take(inputs, "arguments", dict, {})
         )
         pages = {"firstPages": inputs["firstPages"]} if connection.paging and "firstPages" in inputs else {}
-        inputs = {**expanded, **pages, "errors": inputs.get("errors")}
+        reply = {"reply": inputs["reply"]} if inputs.get("reply") else {}
+        inputs = {**expanded, **pages, **reply, "errors": inputs.get("errors")}
     writes = connector.writes(inputs) and tool not in connection.read_only_tools
     return replace(call, connection=connection, tool=tool, inputs=inputs, writes=writes)

@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from decimal import Decimal
 from itertools import accumulate
+from typing import IO
 
 from kirto.engine.agent.replies import SCRUBBED
 from kirto.engine.values import Value
@@ -75,6 +76,19 @@ class Scrubber:
         spans = [(at, at + size) for at in range(len(text)) if text[at : at + size] in excerpts]
         return self._without(text, spans).encode(errors="replace").decode()
 
+    def is_in(self, content: IO[bytes]) -> bool:
+        """A shorter secret would be found by chance in a large file."""
+        if len(self._secret) < SHORTEST_PIECE:
+            return False
+        content.seek(0)
+        window = b""
+        while piece := content.read(2**20):
+            window = window[-16 * len(self._secret) :] + piece
+            text = window.decode(errors="replace")
+            if self._spans(text) or self._spans(text.replace("\r", "").replace("\n", "")):
+                return True
+        return False
+
     def _spans(self, text: str) -> list[Span]:
         patterns = ("".join(map(_spellings, form)) for form, part in self._anchors.items() if part in text)
         return [found.span() for pattern in patterns for found in re.finditer(pattern, text)]
@@ -118,6 +132,9 @@ class Scrubbers:
         for scrubber in self._each:
             value = scrubber.clean(value)
         return value
+
+    def is_in(self, content: IO[bytes]) -> bool:
+        return any(scrubber.is_in(content) for scrubber in self._each)
 
     def clean_error(self, text: str, limit: int) -> str:
         """Nothing is shortened before all of them are gone from it."""

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from hashlib import sha256
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, urlencode
 
 from kirto.connectors.calls import CallError, Inputs
 from kirto.connectors.encoding import as_text
-from kirto.engine.agent.openapi import MULTIPART, Encoding
+from kirto.connectors.files import as_file, files_among, media_type_of
+from kirto.engine.agent.openapi import Encoding
 from kirto.engine.values import Value, dumps
+from kirto.engine.values.files import File
+from kirto.files.media_types import UNKNOWN
 
 Escape = Callable[[str], str]
+# A field's name, a file's name, the content and its type.
+Part = tuple[str, str | None, bytes | File, str | None]
 
 # What stands between the items of a value that is not exploded.
 DELIMITERS = {"form": ",", "spaceDelimited": " ", "pipeDelimited": "|"}
@@ -51,31 +55,33 @@ def form(body: Inputs, fields: Mapping[str, Encoding]) -> str:
     )
 
 
-def multipart(body: Inputs, fields: Mapping[str, Encoding]) -> tuple[str, bytes]:
-    """Its content type and its bytes, which are the same in every attempt."""
-    import httpx2
+def plain_pairs(values: Inputs) -> str:
+    """A query or a form that no document describes."""
+    lists = ((name, value if isinstance(value, list) else [value]) for name, value in values.items())
+    return urlencode([(name, as_text(item)) for name, items in lists for item in items if item is not None])
 
-    parts: list[tuple[str, tuple[str | None, bytes, str | None]]] = []
+
+def parts(body: Inputs, fields: Mapping[str, Encoding]) -> Iterator[Part]:
+    """Of a multipart body."""
     for name, value in body.items():
         encoding = fields.get(name, Encoding())
         if value is None:
             continue
-        if encoding.style:
-            parts += [(key, (None, text.encode(), None)) for key, text in _pairs(name, value, encoding, str)]
+        if encoding.style and not files_among(value):
+            yield from ((key, None, text.encode(), None) for key, text in _pairs(name, value, encoding, str))
             continue
         # The document may list several types, or a range of them.
         stated = (kind.strip() for kind in (encoding.media_type or "").split(","))
         kind = next((kind for kind in stated if kind and "*" not in kind), None)
         for item in _repeated(value, encoding):
-            if encoding.is_file:
-                parts.append((name, (name, _text(item).encode(), kind or "application/octet-stream")))
+            if file := as_file(item):
+                own = media_type_of(file)
+                yield name, file.name, file, (kind or own) if own == UNKNOWN else own
+            elif encoding.is_file:
+                yield name, name, _text(item).encode(), kind or UNKNOWN
             else:
                 usual = "application/json" if isinstance(item, Mapping | list) else None
-                parts.append((name, (None, _as_media(item, encoding).encode(), kind or usual)))
-    boundary = sha256(dumps(dict(body))).hexdigest()[:40]
-    media_type = f"{MULTIPART}; boundary={boundary}"
-    content = httpx2.Request("POST", "/", headers={"content-type": media_type}, files=parts).read()
-    return media_type, content or f"--{boundary}--\r\n".encode()
+                yield name, None, _as_media(item, encoding).encode(), kind or usual
 
 
 def _pairs(name: str, value: Value, encoding: Encoding, escape: Escape) -> list[tuple[str, str]]:

@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
+from hashlib import sha256
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -24,10 +25,14 @@ import httpx2
 from kirto import __version__
 from kirto.connectors import certificates
 from kirto.connectors.calls import Call, CallError
-from kirto.connectors.files import CallFiles
+from kirto.connectors.files import MAX_INLINE_BYTES, CallFiles
 from kirto.connectors.oauth2 import Bearer
+from kirto.connectors.uploads import Upload
+from kirto.engine.values import Value, dumps, normalize
 
 MAX_REPLY_BYTES = 1_000_000
+# For a protocol that has files in base64 inside its messages. A peer may repeat those that it was sent.
+MAX_MESSAGE_BYTES = 3 * MAX_INLINE_BYTES
 MAX_RETRY_AFTER = 3600.0
 LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
@@ -73,8 +78,15 @@ def status_error(response: httpx2.Response, detail: str, also_transient: tuple[i
     )
 
 
-def too_large() -> CallError:
-    return CallError("REPLY_TOO_LARGE", f"The reply is larger than {MAX_REPLY_BYTES:,} bytes.")
+def too_large(advice: str = "", limit: int = MAX_REPLY_BYTES) -> CallError:
+    return CallError("REPLY_TOO_LARGE", f"The reply is larger than {limit:,} bytes.{advice}")
+
+
+def within_limit(result: Value) -> Value:
+    """For what is left of a message once its files are taken out."""
+    if len(dumps(normalize(result))) > MAX_REPLY_BYTES:
+        raise too_large(" That is without its files.")
+    return result
 
 
 @cache
@@ -89,6 +101,8 @@ class Exchange:
     left: bool = False
     reply: httpx2.Response | None = None
     body: bytearray = field(default_factory=bytearray)
+    # Whether the reply is kept in `body`, and so limited.
+    kept: bool = True
 
     @property
     def turned_away(self) -> bool:
@@ -119,6 +133,7 @@ class Wire:
         # What must be scrubbed besides the secret, such as the tokens that it bought.
         self.hidden: set[str] = set()
         self.timeout = timeout
+        self.reply_limit = MAX_REPLY_BYTES
         # Whether a write has left other than through `client`. Until the connector says, one may have.
         self.sent: bool | None = None
         # Tells the requests that do the call's work from a handshake or a poll.
@@ -193,6 +208,11 @@ class Wire:
                 headers["Authorization"] = f"Bearer {self.secret}"
         return headers
 
+    def unlimited(self, response: httpx2.Response) -> AsyncIterator[bytes]:
+        """The body of a streamed reply, for a reader that sets its own limit."""
+        response.request.extensions["kirto"].kept = False
+        return response.aiter_bytes()
+
     def fail(self, error: CallError) -> CallError:
         """Keeps the first cause, since an SDK may wrap or swallow what is raised inside it."""
         self.fault = self.fault or error
@@ -206,9 +226,8 @@ class Wire:
         request.headers.update(self.fixed_headers(writes))
         request.headers.pop("Kirto-Permit", None)
         if writes and self.call.permit:
-            await request.aread()
             try:
-                self.permit = self.call.permit(request)
+                self.permit = self.call.permit(request, await _digest(request))
             except CallError as error:
                 raise self.fail(error) from None
         request.extensions = {**request.extensions, "trace": exchange.trace, "kirto": exchange}
@@ -226,17 +245,27 @@ class Wire:
         response.stream = _Capped(response.stream, self, exchange)
 
 
+async def _digest(request: httpx2.Request) -> str:
+    if not isinstance(request.stream, Upload):
+        return sha256(await request.aread()).hexdigest()
+    digest = sha256()
+    async for piece in request.stream:
+        digest.update(piece)
+    return digest.hexdigest()
+
+
 class _Capped(httpx2.AsyncByteStream):
     def __init__(self, stream: httpx2.AsyncByteStream, wire: Wire, exchange: Exchange) -> None:
         self._stream = stream
         self._wire = wire
-        self._body = exchange.body
+        self._exchange = exchange
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         async for chunk in self._stream:
-            self._body += chunk
-            if len(self._body) > MAX_REPLY_BYTES:
-                raise self._wire.fail(too_large())
+            if self._exchange.kept:
+                self._exchange.body += chunk
+                if len(self._exchange.body) > self._wire.reply_limit:
+                    raise self._wire.fail(too_large(limit=self._wire.reply_limit))
             yield chunk
 
     async def aclose(self) -> None:

@@ -21,10 +21,13 @@ class Incoming:
         self._hash, self._head = sha256(), b""
         self._spool = TemporaryFile()  # noqa: SIM115 (see `close`)
 
+    def expect(self, size: int) -> None:
+        if size > self._limit:
+            raise TooLarge(f"'{self.name}'", self._limit)
+
     def write(self, piece: bytes) -> int:
         self.size += len(piece)
-        if self.size > self._limit:
-            raise TooLarge(f"'{self.name}'", self._limit)
+        self.expect(self.size)
         self._head += piece[: HEAD_BYTES - len(self._head)]
         self._hash.update(piece)
         return self._spool.write(piece)

@@ -1,5 +1,6 @@
 """A file's media type. For PDFs and images the content decides, and for the rest the name's extension."""
 
+import re
 from codecs import BOM_UTF8
 from fnmatch import fnmatchcase
 from mimetypes import MimeTypes
@@ -11,6 +12,7 @@ from kirto.engine.values.files import File
 
 UNKNOWN = "application/octet-stream"
 HEAD_BYTES = 2048
+TEXTUAL = re.compile(r"text/|application/(.*\+)?(json|xml)\b")
 
 # Other signatures are so short that ordinary text starts with them.
 _BY_CONTENT = {
@@ -43,6 +45,16 @@ def type_of(name: str, head: bytes, declared: str = "") -> str:
         return found
     claimed = by_extension(name) or declared.partition(";")[0].strip().lower()[:100]
     return claimed if "/" in claimed and claimed not in _BY_CONTENT else UNKNOWN
+
+
+def is_known_binary(content: bytes) -> bool:
+    """Whether it begins as a PDF, an image or an archive does."""
+    return content.startswith((b"PK\3\4", b"\x1f\x8b\x08")) or type_of("", content[:HEAD_BYTES]) != UNKNOWN
+
+
+def is_binary(content: bytes) -> bool:
+    """Whether it is no text, even if it happens to decode as text."""
+    return b"\0" in content or is_known_binary(content)
 
 
 def is_kind(file: File, kind: str) -> bool:

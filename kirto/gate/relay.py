@@ -253,11 +253,8 @@ class Relay:
             rewritten = self._screen.document(document, "reply", self.door.all_data)
             screened = bodies.dump(document) if rewritten else body
         else:
-            # What is not JSON, or is JSON that parsers disagree about, is read as plain text.
-            text = body.decode(errors="replace")
-            changed = self._screen.text(text, "reply", escaped=True)
-            screened = body if changed == text else changed.encode()
-        self.record.changed |= screened is not body
+            screened = self._screen.body(body, "reply")
+        self.record.changed |= screened != body
         return screened
 
     async def _stream(self, reply: aiohttp.ClientResponse, headers: Headers, chunk: bytes) -> bytes:
@@ -331,7 +328,8 @@ class Relay:
         return scrubbed
 
     def _too_large(self) -> Refusal:
-        return Refusal(Reason.UPSTREAM_FAILED, f"the reply is larger than the limit of {self._limit} bytes")
+        message = f"the reply is larger than the limit of {self._limit} bytes (`limits.reply_bytes`)"
+        return Refusal(Reason.UPSTREAM_FAILED, f"{message}, which counts any files in it")
 
     def _elapsed(self) -> float:
         return round((time.perf_counter() - self.passage.began) * 1000, 1)

@@ -119,7 +119,11 @@ class Request:
             size += len(chunks[-1])
             more = message.get("more_body", False)
         if not chunks or size > limit:
-            raise Refusal(Reason.TOO_LARGE, f"the body is larger than the limit of {limit} bytes")
+            raise Refusal(
+                Reason.TOO_LARGE,
+                f"the body is larger than the limit of {limit} bytes (`limits.request_bytes`),"
+                " which counts any files in it, a third larger in base64",
+            )
         self.body = b"".join(chunks)
 
     def refuse_repeats(self) -> None:

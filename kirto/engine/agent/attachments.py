@@ -9,8 +9,6 @@ def with_attachments(type: str, result: Value) -> Value:
         return result
     if type == "mcp" and isinstance(blocks := result.get("content"), list):
         return result | {"text": "\n".join(_worded(each) for each in blocks if isinstance(each, dict))}
-    if type == "a2a" and isinstance(files := result.get("files"), list):
-        return result | {"files": [_without_bytes(each) for each in files]}
     return result
 
 
@@ -24,11 +22,3 @@ def _worded(block: dict[str, Value]) -> str:
     if block.get("type") == "resource_link":
         return f"[A link: {about}]"
     return f"[Not shown, as it is not text: {about}]"
-
-
-def _without_bytes(file: Value) -> Value:
-    return (
-        file | {"base64": "Not shown, as it is not text"}
-        if isinstance(file, dict) and "base64" in file
-        else file
-    )

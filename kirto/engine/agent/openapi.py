@@ -52,6 +52,9 @@ class Operation(Struct, frozen=True):
     # For a body that is a form.
     fields: dict[str, Encoding]
     schema: Schema
+    # All that the body may be.
+    media_types: tuple[str, ...]
+    gives_file: bool
 
 
 def operation_of(connection: Connection, name: str) -> Operation | None:
@@ -124,7 +127,27 @@ def _operation(
         media_type=media_type,
         fields=fields,
         schema={**schema, "$defs": schemas.shared} if schemas.shared else schema,
+        media_types=tuple(content),
+        gives_file=_gives_file(schemas, operation),
     )
+
+
+def _gives_file(schemas: Schemas, operation: dict[str, Any]) -> bool:
+    """Whether each reply to a success is described as bytes. Replies that are described badly say nothing."""
+    try:
+        binary = [
+            kind == "application/octet-stream"
+            or (
+                "json" not in kind
+                and any(part.get("format") == "binary" for part in schemas.parts(media.get("schema")))
+            )
+            for status, reply in named(operation, "responses").items()
+            if str(status).startswith("2")
+            for kind, media in named(follow(schemas.document, reply), "content").items()
+        ]
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
+        return False
+    return bool(binary) and all(binary)
 
 
 def _is_text(schemas: Schemas, media: dict[str, Any]) -> bool:

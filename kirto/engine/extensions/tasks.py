@@ -112,6 +112,10 @@ def _job(definition: Element, findings: Findings) -> Work:
     needed = (
         ("connection", "tool") if type in CODE_INPUTS and "connection" in given else TASK_TYPES.get(type, ())
     )
+    if type == "mcp:call" and "resource" in given:
+        needed = ("connection",)
+        if "tool" in given:
+            findings.error(definition, "a task of type mcp:call takes a 'tool' or a 'resource', not both")
     for name in needed:
         if name not in given:
             findings.error(definition, f"a task of type {type} needs the input '{name}'")

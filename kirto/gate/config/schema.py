@@ -136,12 +136,19 @@ class Guardrail(Section, frozen=True, kw_only=True):
     directions: Annotated[tuple[Direction, ...], Meta(min_length=1)] | None = None
     phone_regions: tuple[str, ...] = ()
     longest_match: Positive = 200
+    unreadable_files: Literal["block", "flag"] | None = None
     message: str = ""
     controls: tuple[str, ...] = ()
 
     @property
     def hops(self) -> tuple[Hop, ...]:
         return self.at or (("model",) if self.action == "rewrite" else HOPS)
+
+    def blocks_unreadable(self, direction: Direction) -> bool:
+        """Unless it says otherwise, a guardrail that keeps things from leaving lets no unread file leave."""
+        if self.unreadable_files:
+            return self.unreadable_files == "block"
+        return direction == "request" and self.action != "flag"
 
 
 class Budget(Section, frozen=True, kw_only=True):

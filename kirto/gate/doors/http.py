@@ -1,6 +1,7 @@
 """The HTTP door, at /http/<name>/…: any REST service, with its credential kept in Gate."""
 
 from collections.abc import Iterable
+from email.message import Message
 from hashlib import sha256
 from http import HTTPStatus
 from typing import Any
@@ -15,6 +16,7 @@ from kirto.gate.config.schema import HttpService, Upstream
 from kirto.gate.doors import http_requests
 from kirto.gate.doors.door import Door, advice
 from kirto.gate.doors.http_requests import FORM, JSON, Pairs
+from kirto.gate.guardrails import files
 from kirto.gate.guardrails.screen import Screen
 from kirto.gate.identity.callers import Identity
 from kirto.gate.refusals import Reason, Refusal
@@ -103,16 +105,22 @@ class HttpDoor(Door):
     def screen_request(self, screen: Screen, headers: dict[str, str]) -> bytes | None:
         if screen.document([self.target, *map(list, self._query)], "request", all_data=True):
             raise Refusal(Reason.GUARDRAIL_BLOCKED, "a guardrail would rewrite the path or the query")
+        if self._form is None and self.request.body and not JSON.fullmatch(self.request.content_type("")[0]):
+            screened = self._screen_bytes(screen)
+            return None if screened == self.request.body else screened
         holder: list[Any] = [self.document if self._form is None else list(map(list, self._form))]
         if not screen.document(holder, "request", all_data=True):
             return None
         if self._form is not None:
             return urlencode([(name, text) for name, text in holder[0]]).encode()
-        if JSON.fullmatch(self.request.content_type("")[0]):
-            return bodies.dump(holder[0])
-        if self.document.encode() != self.request.body:
-            raise Refusal(Reason.GUARDRAIL_BLOCKED, "a guardrail would rewrite a body that is not text")
-        return str(holder[0]).encode()
+        return bodies.dump(holder[0])
+
+    def _screen_bytes(self, screen: Screen) -> bytes:
+        header = Message()
+        header["content-type"] = self.request.headers.get("content-type", "")
+        if header.get_content_maintype() == "multipart" and (boundary := header.get_boundary()):
+            return files.read_parts(self.request.body, boundary.encode(), screen.reader("request"))
+        return screen.body(self.request.body, "request")
 
     def reservation(self, regime: Regime) -> tuple[Cost, Cost, None]:
         assert self.upstream is not None

@@ -7,8 +7,9 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from kirto.files.media_types import is_binary
 from kirto.gate.config.schema import Direction
-from kirto.gate.guardrails import escapes, parts
+from kirto.gate.guardrails import escapes, files, parts
 from kirto.gate.guardrails.guards import Action, Check, Guards
 from kirto.gate.refusals import Reason, Refusal
 from kirto.gate.trail.records import Finding
@@ -18,6 +19,8 @@ PLACEHOLDER = re.compile(
     r"\[([A-Z]{4,10}_[a-z2-7]{12})\]|((?:EMAIL|PHONE|CARD|IBAN|CREDENTIAL|PATTERN|WORD)_[a-z2-7]{12})"
 )
 LONGEST_PLACEHOLDER = 25
+# The kind of finding for a file that a guardrail could not look into.
+UNREADABLE = "unreadable file"
 
 
 class Match(NamedTuple):
@@ -57,8 +60,39 @@ class Screen:
         """Screens a parsed body in place and says whether that changed it. Raises Refusal to block."""
         before = self.changes
         if self.checks[direction] or self.originals:
-            parts.walk(document, lambda text, editable: self.text(text, direction, editable), all_data)
+            parts.walk(document, self.reader(direction), all_data)
         return self.changes != before
+
+    def reader(self, direction: Direction) -> files.Reader:
+        return files.Reader(
+            lambda text, editable: self.text(text, direction, editable),
+            lambda noun: self._unread(noun, direction),
+        )
+
+    def body(self, content: bytes, direction: Direction) -> bytes:
+        """Screens a body that is not JSON, or is JSON that parsers disagree about."""
+        if is_binary(content):
+            return files.read(content, self.reader(direction))
+        text = content.decode(errors="replace")
+        changed = self.text(text, direction, escaped=direction == "reply")
+        if changed == text:
+            return content
+        if text.encode() != content:
+            raise Refusal(Reason.GUARDRAIL_BLOCKED, "a guardrail would rewrite a body that is not UTF-8 text")
+        return changed.encode()
+
+    def _unread(self, noun: str, direction: Direction) -> None:
+        specs = {check.spec.name: check.spec for check in self.checks[direction]}.values()
+        for spec in specs:
+            if spec.blocks_unreadable(direction):
+                self.findings[Finding(spec.name, UNREADABLE, "block", direction, spec.controls)] = None
+                message = (
+                    f"the {direction} holds {noun}, which the guardrail {spec.name} cannot read;"
+                    " send its text instead, or give the guardrail `unreadable_files: flag`"
+                )
+                raise Refusal(Reason.GUARDRAIL_BLOCKED, message, rule=spec.name, controls=spec.controls)
+        for spec in specs:
+            self.findings[Finding(spec.name, UNREADABLE, "flag", direction, spec.controls)] = None
 
     def text(self, raw: str, direction: Direction, editable: bool = True, escaped: bool = False) -> str:
         if not raw:

@@ -12,6 +12,7 @@ from kirto.gate.config.regimes import Regime
 from kirto.gate.config.schema import Price, Provider
 from kirto.gate.doors.model_apis import Api
 from kirto.gate.guardrails import parts
+from kirto.gate.guardrails.files import Reader
 from kirto.gate.refusals import Reason, Refusal
 from kirto.gate.spend import prices
 from kirto.gate.spend.bounds import Output
@@ -132,5 +133,5 @@ def _text_length(document: Any) -> int:
         lengths.append(len(text))
         return text
 
-    parts.walk(document, measure)
+    parts.walk(document, Reader(measure))
     return sum(lengths)

@@ -10,6 +10,7 @@ from a2a.types import AgentCapabilities, AgentCard, AgentInterface
 from starlette.applications import Starlette
 
 from tests.support.far_ends import FarEnd, Reply, hosted
+from tests.support.files import PDF, value_of
 from tests.support.one_task import OneTask
 
 
@@ -18,6 +19,12 @@ class Fraud(AgentExecutor):
         text = context.get_user_input()
         if text == "hello":
             await event_queue.enqueue_event(new_text_message("hello yourself"))
+            return
+        if text == "stamp":
+            reply = new_text_message("Stamped")
+            for part in context.message.parts[1:]:
+                reply.parts.add(raw=part.raw + b"PAID", filename=part.filename, media_type=part.media_type)
+            await event_queue.enqueue_event(reply)
             return
         task = new_task_from_user_message(context.message)
         await event_queue.enqueue_event(task)
@@ -63,6 +70,16 @@ def test_a_peer_answers_with_a_message_or_a_task(peer, settings):
         {"risk": 0.25},
         "completed",
     )
+
+
+@pytest.mark.parametrize("settings", [{}, {"protocolVersion": "0.3"}])
+def test_files_go_to_a_peer_and_come_back_as_file_parts(peer, settings):
+    scan = PDF + bytes(range(256)) * 5000
+    connection = {"name": "fraud", "type": "a2a", "endpoint": peer, "settings": settings}
+    inputs = {"connection": "fraud", "message": "stamp", "files": "=[scan, null]"}
+    case = OneTask("a2a:send", inputs, connection, attached={"scan": ("Reçu 7.pdf", scan)}).run()
+    assert case.result["files"] == [value_of(scan + b"PAID", "Reçu 7.pdf")]
+    assert case.content(case.result["files"][0]) == scan + b"PAID"
 
 
 def test_a_failed_task_is_a_tool_error(peer):
@@ -143,7 +160,7 @@ def test_every_part_of_an_answer_arrives_with_exact_numbers(far_end, version, me
         {"sum": Decimal("0.1234567890123456789")},
     ]
     assert result["files"] == [
-        {"name": "a.csv", "type": "text/csv", "text": "a,b"},
+        {**value_of(b"a,b", "a.csv", "text/csv"), "text": "a,b"},
         {"name": None, "type": None, "url": "https://example.com/b"},
     ]
 

@@ -8,6 +8,7 @@ import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
+from tests.support.files import PDF
 from tests.support.one_task import OneTask
 
 
@@ -213,3 +214,24 @@ def test_a_password_and_a_message_go_over_tls_only_to_a_trusted_server(monkeypat
         assert (ended.result["accepted"], mailbox.greetings) == (["c@example.com"], [("example.com", True)])
     else:
         assert (ended.code, ended.outcome_unknown, mailbox.logins) == ("CONNECTION_FAILED", False, [])
+
+
+def test_attachments_arrive_with_their_bytes_and_names(mailbox):
+    connection = {"name": "mail", "type": "email", "endpoint": mailbox.url, "from": "shop@example.com"}
+    inputs = {"connection": "mail", "to": "ada@example.com", "subject": "Your files", "body": "Here."}
+    attached = {
+        "a": ('請求書 "7"/é.pdf', PDF + bytes(range(256))),
+        "b": ("x\r\nBcc: eve@example.com.eml", b"Subject: Hi\n\n.\n"),
+    }
+    OneTask("email:send", inputs | {"attachments": "=[a, null, b]"}, connection, attached=attached).run()
+    ((recipients, message),) = mailbox.mail
+    assert recipients == ["ada@example.com"] and message.get_body().get_content().strip() == "Here."
+    assert [(each.get_filename(), each.get_content()) for each in message.iter_attachments()] == [
+        attached["a"],
+        ("x Bcc: eve@example.com.eml", attached["b"][1]),
+    ]
+
+    large = {"a": ("a.bin", bytes(11 * 2**20))}
+    for given, code in (("=[a, a]", "FILE_TOO_LARGE"), ("a.bin", "INVALID_INPUT")):
+        case = OneTask("email:send", inputs | {"attachments": given}, connection, attached=large)
+        assert case.run().incidents == [code] and len(mailbox.mail) == 1

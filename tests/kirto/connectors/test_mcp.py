@@ -1,13 +1,15 @@
 import json
+from base64 import b64decode, b64encode
 from decimal import Decimal
 
 import pytest
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import EmbeddedResource, ImageContent, TextResourceContents
+from mcp.types import BlobResourceContents, EmbeddedResource, ImageContent, TextResourceContents
 
 from kirto.engine.agent.entries import ToolsDiscovered
 from tests.support.far_ends import Reply, calls, hosted, refusing_address, says
+from tests.support.files import PDF, value_of
 from tests.support.one_task import OneTask
 
 GOT = []
@@ -67,6 +69,16 @@ def hosting():
     def invoice() -> list[EmbeddedResource | ImageContent]:
         text = TextResourceContents(uri="file:///7.txt", mime_type="text/plain", text="Total: 19.99")
         return [EmbeddedResource(resource=text), ImageContent(data="AAAA", mime_type="image/png")]
+
+    @server.tool(structured_output=False)
+    def stamp(document: dict[str, str], note: str = "") -> list[EmbeddedResource]:
+        GOT.append(note)
+        stamped = b64encode(b64decode(document["blob"]) + b"PAID").decode()
+        return [EmbeddedResource(resource=BlobResourceContents(uri=document["uri"], blob=stamped))]
+
+    @server.resource("orders://7/lines.csv", mime_type="text/csv")
+    def lines() -> str:
+        return "sku,qty\n007,2\n"
 
     front = Front(server.streamable_http_app())
     with hosted(front) as url:
@@ -231,3 +243,22 @@ def test_an_agent_reads_an_embedded_resource_and_is_told_of_an_image(orders, far
         "Total: 19.99",
         "[Not shown, as it is not text: image/png]",
     ]
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/old"])
+def test_a_tool_takes_a_file_and_gives_one_back(orders, path):
+    scan = PDF + bytes(range(256)) * 5000
+    arguments = '={document: scan, note: context put(note, "encoding", "text")}'
+    inputs = {"connection": "orders", "tool": "stamp", "arguments": arguments}
+    attached = {"scan": ("a/Reçu 7.pdf", scan), "note": ("note.txt", "Payé".encode())}
+    case = OneTask("mcp:call", inputs, connection(orders.url + path), attached=attached).run()
+    assert case.result["files"] == [value_of(scan + b"PAID", "a/Reçu 7.pdf")] and GOT == ["Payé"]
+    assert case.content(case.result["files"][0]) == scan + b"PAID"
+    assert "blob" not in case.result["content"][0]["resource"]
+
+
+def test_a_resource_is_read_into_a_file(orders):
+    inputs = {"connection": "orders", "resource": "orders://${id}/lines.csv"}
+    case = OneTask("mcp:call", inputs, connection(orders.url), variables={"id": 7})
+    assert not case.call().writes
+    assert case.run().result["files"] == [value_of(b"sku,qty\n007,2\n", "lines.csv", "text/csv")]

@@ -2,6 +2,7 @@ import json
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from hashlib import sha256
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, quote
 
@@ -71,15 +72,15 @@ def test_a_401_renews_the_token_and_sends_the_same_write_with_a_new_permit(erp, 
     login.live.clear()
     signed = []
 
-    def permit(request):
-        signed.append(request.content)
+    def permit(request, body):
+        signed.append(body)
         request.headers["Kirto-Permit"] = f"permit-{len(signed)}"
         return request.headers["Kirto-Permit"]
 
     outcome = perform(replace(pay(erp, login).call(), permit=permit), CLIENT_SECRET)
     refused, taken = erp.received[1:]
     assert isinstance(outcome, Succeeded) and outcome.notes["permit"] == taken.headers["kirto-permit"]
-    assert signed == [refused.body, taken.body] == [b'{"amount":5}'] * 2
+    assert signed == [sha256(taken.body).hexdigest()] * 2 and refused.body == taken.body == b'{"amount":5}'
     assert refused.headers["idempotency-key"] == taken.headers["idempotency-key"]
     assert len(login.received) == 2 and not any("kirto-permit" in one.headers for one in login.received)
 

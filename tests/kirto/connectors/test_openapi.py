@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 from email import message_from_bytes, policy
+from hashlib import sha256
 
 import pytest
 
@@ -130,9 +131,9 @@ def test_a_multipart_body_has_its_parts_and_is_signed_as_it_is_sent(far_end):
     signed = []
     for _ in range(2):
         call = task(far_end, document, {"body": given}).call()
-        perform(replace(call, permit=lambda request: signed.append(request.content)), "s3cret")
+        perform(replace(call, permit=lambda request, body: signed.append(body)), "s3cret")
     first, again = far_end.received
-    assert signed == [first.body, again.body] and first.body == again.body
+    assert signed == [sha256(first.body).hexdigest()] * 2 and first.body == again.body
     assert parts(first) == [
         ("note", None, "text/plain", "é\r\n--x"),
         ("meta", None, "application/json", '{"n":1}'),

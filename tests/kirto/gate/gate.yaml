@@ -33,7 +33,7 @@ peer_agents:
 http_services:
   - {name: bank, url: "${UPSTREAM}/bank/v2", credential: openai, permit: required}
   - {name: shop, url: "${UPSTREAM}/shop/", credential: openai, timeout: 1, headers: [X-Tenant], lists: [tag],
-     media_types: [text/csv]}
+     media_types: [text/csv, application/pdf, multipart/form-data]}
   - {name: closed, url: "${NOWHERE}"}
 
 access_rules:
@@ -66,6 +66,7 @@ profiles:
       - {name: secrets, detect: [credential], action: block, controls: [SEC-4]}
       - {name: projects, words: [Bluebird], action: flag}
   - {name: guarded-http, guardrails: [{name: mail, detect: [email], action: rewrite, at: [http]}]}
+  - {name: lenient, guardrails: [{name: mail, detect: [email], action: rewrite, at: [http], unreadable_files: flag}]}
   - name: payments
     access_rules:
       - {name: two-hundred, at: [http], action: deny, message: "needs an approval of this amount",
