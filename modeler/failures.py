@@ -12,6 +12,8 @@ from kirto.engine.work import text_of
 
 # Their code is not Kirto's, so they may end with any error.
 OUTSIDE = ("worker", "offer", "unsupported")
+# How a task that calls no server breaks down.
+BREAKDOWNS = {"script": "TOOL_ERROR", "jq": "TOOL_ERROR", "document": "FILE_NOT_AVAILABLE"}
 
 
 class Failure(NamedTuple):
@@ -39,7 +41,7 @@ def failures(run: Run, wait: Wait) -> list[Failure]:
         return [*map(Failure, _endings(run, wait)), Failure("CONNECTION_FAILED", technical=True)]
     named = business_errors(prepare(wait, run.case.state, run.case.models))
     found = [Failure(code) for code in dict.fromkeys(named.values())]
-    breakdown = "TOOL_ERROR" if wait.type in ("script:run", "jq:run") else "CONNECTION_FAILED"
+    breakdown = BREAKDOWNS.get(wait.type.partition(":")[0], "CONNECTION_FAILED")
     return found if breakdown in named else [*found, Failure(breakdown, technical=True)]
 
 

@@ -157,6 +157,8 @@ class Connector:
     inputs: Schema
     run: Callable[[Call, Wire], Awaitable[Value]]
     result: tuple[str, ...] = ()
+    # The codes of its failures that are business errors without being named in `errors`.
+    errors: tuple[str, ...] = ()
     writes: Callable[[Inputs], bool] = lambda inputs: True
     expand: Callable[[Connection, ToolSpec, Inputs], Inputs] = lambda _, tool, given: {
         **given,

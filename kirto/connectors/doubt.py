@@ -15,6 +15,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from kirto.connectors import registry
 from kirto.connectors.calls import Call, CallError, Failed
 from kirto.connectors.encoding import as_text
 from kirto.engine.values import Value
@@ -65,7 +66,9 @@ def business_errors(call: Call) -> dict[str, str]:
 
 
 def _tables(call: Call) -> list[Mapping[str, Value]]:
-    tables = (call.inputs.get("errors"), call.connection.errors if call.connection else None)
+    connector = registry.find(call.type)
+    own = {code: code for code in connector.errors} if connector else None
+    tables = (call.inputs.get("errors"), call.connection.errors if call.connection else None, own)
     return [table for table in tables if isinstance(table, Mapping)]
 
 

@@ -95,7 +95,7 @@ class CallFiles:
 
 
 def as_file(value: Value) -> File | None:
-    """The file, unless the value is a larger context that only describes one. A peer's file may have `text`."""
+    """The file, unless the value is a larger context that describes one. A peer's file may have `text`."""
     file = File.of(value)
     return file if file and value.keys() <= {*File.__struct_fields__, "text"} else None
 

@@ -56,11 +56,21 @@ def connectors() -> dict[str, Connector]:
     return found
 
 
+@cache
+def _document_tasks() -> dict[str, Connector]:
+    """By task type. No type of connection serves them."""
+    from kirto.connectors.documents import READ, RENDER
+
+    return {each.task_type: each for each in (READ, RENDER)}
+
+
 def find(task_type: str) -> Connector | None:
     if task_type.startswith("agent:"):
         from kirto.connectors.turns import LOOP_CONNECTORS
 
         return LOOP_CONNECTORS.get(task_type)
+    if task_type in _document_tasks():
+        return _document_tasks()[task_type]
     namespace, _, verb = task_type.partition(":")
     connector = connectors().get(namespace)
     # The engine cannot know an installed connector's verb, so its tools arrive as `TYPE:call`.
@@ -69,7 +79,7 @@ def find(task_type: str) -> Connector | None:
 
 def catalogue() -> list[dict[str, Any]]:
     """Every task type, with a JSON Schema of its inputs and the fields of its result."""
-    return [_AGENT, *map(_entry, connectors().values()), _WORKER]
+    return [_AGENT, *map(_entry, [*connectors().values(), *_document_tasks().values()]), _WORKER]
 
 
 def _entry(connector: Connector) -> dict[str, Any]:

@@ -88,5 +88,6 @@ async def _multipart(
         parts.append((name, (file_name, source, kind)))
     empty = None if parts else f"--{boundary}--\r\n".encode()
     written = httpx2.Request("POST", "/", headers={"content-type": media_type}, files=parts, content=empty)
-    assert isinstance(stream := written.stream, httpx2.SyncByteStream)
+    stream = written.stream
+    assert isinstance(stream, httpx2.SyncByteStream)
     return Upload(media_type, int(written.headers["content-length"]), lambda: stream)

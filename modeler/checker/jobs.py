@@ -19,6 +19,7 @@ from kirto.engine.expressions import Expression
 from kirto.engine.feel import tree
 from kirto.engine.values import Value
 from kirto.engine.work import JobWork
+from modeler.checker import documents
 from modeler.checker.findings import Word, listed, slip_for
 from modeler.checker.operators import Fault
 from modeler.checker.shapes import ANY, NUMBER, PLAIN, STRING, Shape, context, either, list_of, of_schema
@@ -26,7 +27,7 @@ from modeler.checker.shapes import ANY, NUMBER, PLAIN, STRING, Shape, context, e
 Find = Callable[[Reference], Definition | None]
 
 _USAGE = context(dict.fromkeys(("input_tokens", "output_tokens", "total_tokens", "turns"), NUMBER), "maybe")
-_PARTS = {"status": NUMBER, "text": STRING, "printed": STRING, "usage": _USAGE}
+_PARTS = {"status": NUMBER, "text": STRING, "printed": STRING, "usage": _USAGE, **documents.PARTS}
 _VERDICT = Shape("string", choices=get_args(Verdict))
 _CITATION = context({"field": STRING, "verdict": _VERDICT, "file": ANY, "page": NUMBER, "words": STRING})
 _PARTS |= {"citations": list_of(_CITATION), "unverified": list_of(STRING)}
@@ -59,7 +60,7 @@ class Job:
         names, namespace = _result_fields().get(self.work.type), self.work.type.partition(":")[0]
         if not names:
             return ANY
-        is_ours = namespace in (*BUILT_IN, "agent")
+        is_ours = namespace in (*BUILT_IN, "agent", "document")
         fields = {name: _PARTS.get(name, ANY) if is_ours else ANY for name in names}
         if self.agent and not self.agent.citations:
             del fields["citations"], fields["unverified"]
@@ -161,7 +162,8 @@ class Job:
 
     def error_codes(self) -> set[str] | None:
         """The business errors that it can end with, if those can be told."""
-        if self.connection is None or self.connection.type not in BUILT_IN:
+        is_ours = self.connection is not None and self.connection.type in BUILT_IN
+        if not (is_ours or self.work.type.startswith("document:")):
             return None
         own = _table_in(self.inputs["errors"]) if "errors" in self.inputs else {}
         if own is None:

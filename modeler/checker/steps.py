@@ -12,6 +12,7 @@ from kirto.engine.graphs import Part
 from kirto.engine.mappings import Assignment
 from kirto.engine.work import DecisionWork, HumanWork, Output, ScriptWork
 from modeler.checker.decisions import Need
+from modeler.checker.documents import template_faults
 from modeler.checker.findings import Finding, Source, Word, listed, slip_for, written
 from modeler.checker.form_expressions import names_read_by
 from modeler.checker.jobs import Job
@@ -202,6 +203,11 @@ class Steps:
         if "arguments" in given:
             with self._reading(scope, Source(part.id, None, job.inputs["arguments"].text)):
                 for fault in job.misfits(given["arguments"]):
+                    scope.refuse(fault)
+        if work.type == "document:render" and "template" in given:
+            template = job.inputs["template"].text
+            with self._reading(scope, Source(part.id, None, template)):
+                for fault in template_faults(template, given.get("data")):
                     scope.refuse(fault)
         names = set()
         for output in work.outputs:

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from kirto.documents.data.tables import delimited
 from kirto.engine.values import normalize, number_text
 
 MAX_BYTES = 5 * 1024 * 1024
@@ -78,12 +79,7 @@ def _read_csv(content: bytes) -> Grid:
             f"Line {line} is not UTF-8 text. Save the file as 'CSV UTF-8' or as .xlsx."
         ) from None
     try:
-        if declared := re.match(r'"?sep=(.)"?\r?\n', text):
-            delimiter, text = declared[1], text[declared.end() :]
-        else:
-            # A title above the headings may have no delimiter in it.
-            heading = next((line for line in text.splitlines() if re.search("[\t;,]", line)), "")
-            delimiter = max("\t;,", key=re.sub(r'"[^"]*"', "", heading).count)
+        delimiter, text = delimited(text)
         rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
         return Grid(_kept([_unguarded(cell.strip()) for cell in row] for row in rows), delimiter != ",")
     except csv.Error as error:

@@ -33,6 +33,8 @@ TASK_TYPES = {
     "email:send": ("connection",),
     "script:run": ("code",),
     "jq:run": ("program",),
+    "document:read": ("file",),
+    "document:render": ("template",),
 }
 # Code is taken as it is written, so that a variable can never become part of it. Only a jq
 # program, which can reach nothing outside its input, may be an expression, if it is marked as `computed`.
@@ -135,6 +137,8 @@ def _job(definition: Element, findings: Findings) -> Work:
 
 
 def _input(input: Element, type: str, name: str, text: str, findings: Findings) -> Expression | None:
+    if (type, name) == ("document:render", "template"):
+        return _literal(text)
     if name == CODE_INPUTS.get(type) and not (type == "jq:run" and is_true(input.get("computed"))):
         return _literal(text)
     if name == ("agentRef" if type == "agent:run" else "connection") and not type.startswith("worker:"):

@@ -1,4 +1,4 @@
-/** Agent, connector, user and decision tasks, in the palette and beside the selected element. */
+/** Agent, connector, document, user and decision tasks, in the palette and beside the selected element. */
 import type BpmnFactory from "bpmn-js/lib/features/modeling/BpmnFactory";
 import type ElementFactory from "bpmn-js/lib/features/modeling/ElementFactory";
 import type { Shape } from "bpmn-js/lib/model/Types";
@@ -12,6 +12,7 @@ import { is } from "./moddle";
 const TASKS = [
   { name: "agent task", className: "kirto-entry-agent", type: "bpmn:ServiceTask", work: "agent:run" },
   { name: "connector task", className: "kirto-entry-connector", type: "bpmn:ServiceTask", work: "http:request" },
+  { name: "document task", className: "kirto-entry-document", type: "bpmn:ServiceTask", work: "document:read" },
   { name: "user task", className: "bpmn-icon-user-task", type: "bpmn:UserTask" },
   { name: "decision task", className: "bpmn-icon-business-rule-task", type: "bpmn:BusinessRuleTask" },
 ];

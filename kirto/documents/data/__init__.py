@@ -1,0 +1,1 @@
+"""A file of data as a value, for `document:read`."""
