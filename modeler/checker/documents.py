@@ -8,7 +8,7 @@ from kirto.documents.data import invoices
 from kirto.documents.rendering.templates import names_in
 from modeler.checker.findings import Word, slip_for
 from modeler.checker.operators import Fault
-from modeler.checker.shapes import BOOLEAN, NUMBER, STRING, Shape, context, list_of
+from modeler.checker.shapes import BOOLEAN, FILE, STRING, Shape, context, list_of
 
 
 def _terms(table: dict[str, invoices.Term]) -> dict[str, Shape]:
@@ -16,7 +16,7 @@ def _terms(table: dict[str, invoices.Term]) -> dict[str, Shape]:
 
 
 PARTS = {
-    "file": context({"name": STRING, "type": STRING, "size": NUMBER, "sha256": STRING}),
+    "file": FILE,
     "invoice": context(
         _terms(invoices.TERMS)
         | dict.fromkeys(invoices.PARTIES, context(_terms(invoices.PARTY_TERMS)))

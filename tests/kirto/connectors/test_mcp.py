@@ -25,6 +25,9 @@ class Front:
         if scope["type"] != "http" or scope["method"] != "POST":
             return await self.app({**scope, "path": "/mcp"}, receive, send)
         first = await receive()
+        while first.get("more_body"):
+            more = await receive()
+            first = {**more, "body": first["body"] + more["body"]}
         message, headers = json.loads(first["body"]), {k.decode(): v.decode() for k, v in scope["headers"]}
         self.seen.append((message["method"], headers))
         answer = self.answer if message["method"] == "tools/call" else None

@@ -14,7 +14,7 @@ const KINDS: Record<string, Kind[]> = {
     { name: "human task", className: "cmmn-icon-human-blocking-task", type: "cmmn:HumanTask" },
     { name: "agent task", className: "kirto-entry-agent", type: "cmmn:Task", work: "agent:run" },
     { name: "connector task", className: "kirto-entry-connector", type: "cmmn:Task", work: "http:request" },
-  { name: "document task", className: "kirto-entry-document", type: "cmmn:Task", work: "document:read" },
+    { name: "document task", className: "kirto-entry-document", type: "cmmn:Task", work: "document:read" },
     { name: "decision task", className: "cmmn-icon-decision-task", type: "cmmn:DecisionTask" },
     { name: "process task", className: "cmmn-icon-process-task", type: "cmmn:ProcessTask" },
     {
