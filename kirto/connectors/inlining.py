@@ -59,6 +59,9 @@ def _wanted(file: File, parts: list[dict[str, Any]], otherwise: str | None) -> s
     if any("sha256" in named(part, "properties") for part in parts):
         return None
     if any(part.get("type") in ("string", ["string", "null"]) for part in parts):
+        # Most tools say it only in words.
+        if any("base64" in f"{part.get('title')} {part.get('description')}".lower() for part in parts):
+            return "base64"
         raise CallError(
             "INVALID_INPUT",
             f"The file '{file.name}' is given where text is expected. Say how to write it, as in"

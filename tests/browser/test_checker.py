@@ -9,6 +9,7 @@ from benchmarks.harness import ROOT
 from tests.support import dmn
 from tests.support.bpmn import definitions, each, flows, process, tag
 from tests.support.browser import button, region, select_shape, sign_in
+from tests.support.drafts import panel
 from tests.support.servers import until
 
 FORM = {
@@ -81,7 +82,7 @@ def test_a_document_task_is_added_and_its_template_is_checked(page, server):
     page.get_by_role("textbox", name="Data").fill('={payee: "Ada"}')
     template = page.get_by_role("textbox", name="Template")
     template.fill("# Advice\n\nDear {{ paye }},")
-    expect(button(page, "Use payee")).to_be_visible(timeout=20000)  # TEMP
+    expect(button(panel(page), "Use payee")).to_be_visible(timeout=20000)  # TEMP
     page.screenshot(path="/tmp/wt/shots/sending_render.png")  # TEMP
-    button(page, "Use payee").click()
+    button(panel(page), "Use payee").click()
     expect(template).to_contain_text("Dear {{ payee }},")

@@ -8,7 +8,6 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from kirto.documents.rendering.templates import INVALID, Filled
-from kirto.engine.values.files import File
 from kirto.files.errors import Unreadable
 
 PAGE_BREAK = "\\newpage"
@@ -24,12 +23,14 @@ def blocks_of(filled: Filled, images: Mapping[str, str]) -> list[Any]:
 
     def texts(text: str) -> Iterator[Any]:
         for piece in filled.pieces(text):
-            if not isinstance(piece, File):
+            if isinstance(piece, str):
                 yield _CONTROLS.sub("", piece.replace("\r\n", "\n").replace("\r", "\n").replace("\t", " "))
-            elif piece.sha256 in images:
-                yield {"kind": "image", "path": images[piece.sha256], "name": piece.name}
+            elif path := images.get(piece.file.sha256):
+                yield {"kind": "image", "path": path, "name": piece.file.name, "width": piece.width}
             else:
-                raise Unreadable(f"cannot show '{piece.name}', which is not a PNG or JPEG image.", INVALID)
+                raise Unreadable(
+                    f"cannot show '{piece.file.name}', which is not a PNG or JPEG image.", INVALID
+                )
 
     def children(node: SyntaxTreeNode) -> list[Any]:
         return [block for child in node.children for block in convert(child)]

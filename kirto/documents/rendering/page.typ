@@ -2,7 +2,9 @@
 #let given = json(bytes(sys.inputs.document))
 
 #set document(title: given.title)
-#set text(size: 11pt, lang: given.language, font: ("Libertinus Serif", "Noto Sans CJK JP"))
+// Any other font is tried after these, and one that is not installed is passed over.
+#let fonts = ("Libertinus Serif", "Noto Sans CJK JP", "Noto Naskh Arabic", "Noto Sans Devanagari")
+#set text(size: 11pt, lang: given.language, font: fonts)
 #set page(paper: given.paper, margin: 2.2cm, footer: context {
   let last = counter(page).final().first()
   if last > 1 { align(center, text(size: 9pt, dir: ltr, str(here().page()) + " / " + str(last))) }
@@ -32,7 +34,9 @@
   else if kind == "page_break" { pagebreak(weak: true) }
   else if kind == "code_inline" { text(font: "DejaVu Sans Mono", size: 0.85em, lay(node.body)) }
   else if kind == "fence" { block(text(font: "DejaVu Sans Mono", size: 0.85em, lay(node.body))) }
-  else if kind == "image" { box(image(node.path, alt: node.name)) }
+  else if kind == "image" {
+    box(image(node.path, alt: node.name, width: if node.width == none { auto } else { node.width * 1mm }))
+  }
   else if kind == "table" {
     let (head, ..rows) = node.body
     table(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Context, Decimal
 from secrets import token_hex
 from typing import Any
@@ -20,6 +21,14 @@ _LOOP = ("index", "index0", "revindex", "first", "last", "length", "previtem", "
 _EXACT = Context(prec=8000, rounding=ROUND_HALF_UP)
 
 
+@dataclass(frozen=True)
+class Picture:
+    """`width` is in millimetres. Without one, an image has its own size, up to the page's."""
+
+    file: File
+    width: float | None = None
+
+
 class _Environment(ImmutableSandboxedEnvironment):
     """A dot reads a context's entry, also one named `items`, and no attribute of Python's."""
 
@@ -27,6 +36,7 @@ class _Environment(ImmutableSandboxedEnvironment):
         super().__init__(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, **options)
         self.globals = {"range": self.globals["range"]}
         self.filters["decimals"] = _decimals
+        self.filters["width"] = _width
         del self.filters["attr"]
 
     def getitem(self, obj: Any, argument: Any) -> Any:
@@ -51,9 +61,15 @@ def _decimals(number: Any, places: int = 2, mark: str = ".", thousands: str = ",
     return f"{rounded:,f}".translate({ord(","): thousands, ord("."): mark})
 
 
+def _width(image: Any, millimetres: Any) -> Picture | None:
+    if image is not None and not (File.of(image) and 0 < millimetres < 1000):
+        raise TypeError("width takes an image and a number of millimetres")
+    return Picture(file, float(millimetres)) if (file := File.of(image)) else None
+
+
 class Filled:
     def __init__(self, template: str, data: dict[str, Value]) -> None:
-        self._values: list[str | File] = []
+        self._values: list[str | Picture] = []
         self._mark = token_hex(8)
         self._placeholder = re.compile(f"\ue000{self._mark}([0-9]+)\ue000")
         try:
@@ -65,13 +81,15 @@ class Filled:
         except MemoryError:
             raise
         except Exception as error:
-            raise Unreadable(f"cannot be filled in: {error}.", INVALID) from None
+            raise Unreadable(f"cannot be filled in: {str(error).rstrip('.')}.", INVALID) from None
 
     def _hold(self, value: Any) -> str:
-        self._values.append(File.of(value) or _text(value))
+        if file := File.of(value):
+            value = Picture(file)
+        self._values.append(value if isinstance(value, Picture) else _text(value))
         return f"\ue000{self._mark}{len(self._values) - 1}\ue000"
 
-    def pieces(self, text: str) -> Iterator[str | File]:
+    def pieces(self, text: str) -> Iterator[str | Picture]:
         """A text of the parsed Markdown, with the values in the place of their placeholders.
 
         What a macro gives is a value too, and has placeholders of its own.

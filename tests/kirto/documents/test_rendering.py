@@ -14,7 +14,7 @@ from tests.support.files import value_of
 from tests.support.one_task import BOUNDARY, PROCESS, OneTask
 
 ADVICE = """
-{{ logo }}
+{{ logo | width(20) }}
 
 # Remittance advice
 
