@@ -132,5 +132,12 @@ def _weakenings(old: Guardrail, new: Guardrail) -> Iterator[str]:
             yield "no longer " + wording.format(", ".join(lost))
     if old.action == new.action == "rewrite" and "reply" in (old.directions or ()) and not new.directions:
         yield "now only flags what it used to rewrite in a model's reply"
+    for direction in ("request", "reply"):
+        if (
+            old.blocks_unreadable(direction)
+            and not new.blocks_unreadable(direction)
+            and new.unreadable_files != old.unreadable_files
+        ):
+            yield f"lets a file that it cannot read pass in a {direction}"
     if new.longest_match < old.longest_match:
         yield f"misses a match of more than {new.longest_match} characters in a stream"

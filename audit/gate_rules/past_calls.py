@@ -13,9 +13,10 @@ from uuid import UUID
 
 from audit.evidence.crosscheck import Job, named_calls
 from cases.models import Case
-from kirto.connectors import calls, http, registry
+from kirto.connectors import calls, http, registry, uploads
 from kirto.connectors.preparing import bind, connection_of
 from kirto.engine.values import dumps
+from kirto.engine.values.files import files_in
 from kirto.gate import bodies, permits
 from kirto.gate.config.policy import Policy
 from kirto.gate.config.schema import Hop
@@ -95,7 +96,10 @@ class CaseRecords:
         sent = bind(calls.Call(created.type, created.inputs), connector, connection)
         inputs = sent.inputs
         if created.type == "mcp:call" and decided.method == "tools/call":
-            return {"name": sent.tool, "args": bodies.load(dumps(inputs["arguments"]))}
+            arguments = inputs["arguments"]
+            return {"name": sent.tool} | (
+                {} if files_in(arguments) else {"args": bodies.load(dumps(arguments))}
+            )
         # A write's lookup is another call of the same job.
         if connector.run is not http.run or str(inputs.get("method") or "GET").upper() != decided.method:
             return {}
@@ -106,10 +110,13 @@ class CaseRecords:
             pairs = http_requests.read_pairs(urlsplit(http.url_of(sent.endpoint, inputs)).query, "query")
             found["query"] = http_requests.fields_of(pairs, lists)
         body = inputs.get("body")
+        if files_in(body):
+            # The record has a file's description, where the call may have had its content.
+            return found
         headers = {**connection.headers, **calls.take(inputs, "headers", dict, {})}
         declared = [str(value) for name, value in headers.items() if name.lower() == "content-type" and value]
-        full_type = declared[-1] if declared else http.usual_media_type(body)
-        media_type, content = full_type.partition(";")[0].strip().lower(), http.content_of(body, full_type)
+        full_type = declared[-1] if declared else uploads.usual_media_type(body)
+        media_type, content = full_type.partition(";")[0].strip().lower(), uploads.content_of(body, full_type)
         if body is None or not content:
             found["body"] = {}
         elif http_requests.JSON.fullmatch(media_type):

@@ -47,28 +47,32 @@ async def upload_of(
         content = opened.enter_context(await files.open(file))
         size = os.fstat(content.fileno()).st_size
         return Upload(own_type or media_type_of(file), size, partial(_pieces, content))
-    attached = (
-        [file for value in body.values() for file in files_among(value)] if isinstance(body, Mapping) else []
-    )
-    natural = (
-        MULTIPART
-        if attached
-        else "text/plain; charset=utf-8"
-        if isinstance(body, str)
-        else "application/json"
-    )
-    media_type = own_type or usual_type or natural
+    media_type = own_type or usual_type or usual_media_type(body)
     if isinstance(body, Mapping) and media_type.lower().startswith(MULTIPART):
         return await _multipart(body, fields, files, opened)
-    body = await inlined(body, files)
-    if isinstance(body, Mapping) and media_type.startswith(FORM):
-        if attached:
-            message = f"A form cannot carry the file '{attached[0].name}'. Send it as {MULTIPART}."
-            raise CallError("INVALID_INPUT", message)
-        whole = styles.plain_pairs(body).encode()
-    else:
-        whole = body.encode() if isinstance(body, str) else dumps(body)
+    if media_type.startswith(FORM) and (attached := _attached(body)):
+        message = f"A form cannot carry the file '{attached[0].name}'. Send it as {MULTIPART}."
+        raise CallError("INVALID_INPUT", message)
+    whole = content_of(await inlined(body, files), media_type)
     return Upload(media_type, len(whole), lambda: [whole])
+
+
+def usual_media_type(body: Value) -> str:
+    if isinstance(body, str):
+        return "text/plain; charset=utf-8"
+    return MULTIPART if _attached(body) else "application/json"
+
+
+def content_of(body: Value, media_type: str) -> bytes:
+    """Of a body that has no parts and is no file."""
+    if media_type.startswith(FORM) and isinstance(body, Mapping):
+        return styles.plain_pairs(body).encode()
+    return body.encode() if isinstance(body, str) else dumps(body)
+
+
+def _attached(body: Value) -> list[File]:
+    values = body.values() if isinstance(body, Mapping) else ()
+    return [file for value in values for file in files_among(value)]
 
 
 def _pieces(content: IO[bytes]) -> Iterator[bytes]:

@@ -199,6 +199,11 @@ BIG, BOSS = STRICT.splitlines(keepends=True)[2:4]
             ["The budget of 1,000 in calls per day and key is removed, and its count with it."],
         ),
         ("block", "flag", ["The guardrail 'cards' now only flags what it used to block."]),
+        (
+            "block",
+            "block, unreadable_files: flag",
+            ["The guardrail 'cards' lets a file that it cannot read pass in a request."],
+        ),
         ("card, iban", "card", ["The guardrail 'cards' no longer looks for iban."]),
         ("name: bots", "name: others", ["The guardrail 'cards' is dropped."]),
         ("name: big", "name: large", []),

@@ -66,17 +66,22 @@ def _read_json(content: IO[bytes], options: Options) -> dict[str, Value]:
 
 
 def _read_pdf(content: IO[bytes], options: Options) -> dict[str, Value]:
-    from pypdf import PdfReader
+    import pypdfium2 as pdfium
 
-    pdf = PdfReader(content)
-    if pdf.is_encrypted and not pdf.decrypt(""):
-        raise Unreadable("is protected by a password.", PROTECTED)
-    named = [((each.alternative_name or each.name).lower(), each) for each in pdf.attachment_list]
+    try:
+        pdf = pdfium.PdfDocument(content)
+    except pdfium.PdfiumError as error:
+        if error.err_code == pdfium.raw.FPDF_ERR_PASSWORD:
+            raise Unreadable("is protected by a password.", PROTECTED) from None
+        raise
+    named = [
+        (each.get_name().lower(), each) for each in map(pdf.get_attachment, range(pdf.count_attachments()))
+    ]
     found = [(name, each) for name, each in named if name.endswith(".xml")]
     found = [(name, each) for name, each in found if name in STANDARD_NAMES] or found
     if not found:
         raise Unreadable("is a PDF with no XML in it.", "FILE_NO_DATA")
-    if len(contents := {each.content for _, each in found}) > 1:
+    if len(contents := {bytes(each.get_data()) for _, each in found}) > 1:
         raise Unreadable(f"holds several XML files: {', '.join(name for name, _ in found)}.")
     return read_xml(BytesIO(contents.pop()), options)
 
