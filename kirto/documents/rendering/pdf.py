@@ -24,7 +24,8 @@ def pdf_of(request: IO[bytes], folder: str) -> bytes:
     document = given["page"] | {"blocks": blocks_of(Filled(given["template"], given["data"]), images)}
     try:
         # PDF/A refuses a character that no font has, which would otherwise be printed as a box.
-        return typst.compile(
+        # Its stubs want one type for the program and the folders.
+        pdf: bytes = typst.compile(  # type: ignore[call-overload]
             Path(__file__).with_name("page.typ").read_bytes(),
             root=folder,
             font_paths=[str(files("noto_cjk_sans_jp_regular"))],
@@ -37,3 +38,4 @@ def pdf_of(request: IO[bytes], folder: str) -> bytes:
             advice = "Install a font that has it, such as one of Noto's, on the server and its workers."
             raise Unreadable(f"cannot be printed: {error.message}. {advice}", "FONT_MISSING") from None
         raise Unreadable(f"cannot be laid out: {error.message}.", INVALID) from None
+    return pdf
