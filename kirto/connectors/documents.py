@@ -16,7 +16,7 @@ from kirto.connectors.calls import Call, CallError, Connector, Inputs, describe,
 from kirto.connectors.encoding import as_text
 from kirto.connectors.files import CallFiles, listed
 from kirto.documents.child_process import SECONDS, in_child
-from kirto.documents.data.formats import PROTECTED, READERS, value_of
+from kirto.documents.data.formats import READERS, value_of
 from kirto.documents.data.markup import EMBEDDED
 from kirto.engine.values import Value, dumps, normalize, untag
 from kirto.engine.values.files import File, files_in
@@ -137,7 +137,13 @@ READ = Connector(
         "required": ["file"],
     },
     result=("content", "invoice", "format", "root", "columns", "sheets"),
-    errors=("FILE_UNREADABLE", "FILE_UNSUPPORTED", "FILE_NO_DATA", PROTECTED, "FILE_TOO_LARGE"),
+    errors=(
+        "FILE_UNREADABLE",
+        "FILE_UNSUPPORTED",
+        "FILE_NO_DATA",
+        "FILE_PASSWORD_PROTECTED",
+        "FILE_TOO_LARGE",
+    ),
     run=read,
     writes=lambda inputs: False,
     needs_connection=False,

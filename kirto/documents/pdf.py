@@ -15,13 +15,13 @@ BROKEN_WORD = "\x02"
 
 
 def pages_of(content: IO[bytes]) -> list[str]:
-    pdf = _opened(content)
+    pdf = opened(content)
     return [_text(pdf, index) for index in range(len(pdf))]
 
 
 def counted(content: IO[bytes]) -> bytes:
     """A line with the number of pages, and then the PDF as a provider takes it."""
-    pdf = _opened(content)
+    pdf = opened(content)
     # One that opens with no password may still be encrypted to forbid editing, which providers refuse.
     if raw.FPDF_GetSecurityHandlerRevision(pdf) >= 0:
         pdf.save(content := BytesIO(), flags=raw.FPDF_REMOVE_SECURITY)
@@ -29,7 +29,7 @@ def counted(content: IO[bytes]) -> bytes:
     return b"%d\n%b" % (len(pdf), content.read())
 
 
-def _opened(content: IO[bytes]) -> pdfium.PdfDocument:
+def opened(content: IO[bytes]) -> pdfium.PdfDocument:
     try:
         pdf = pdfium.PdfDocument(content)
     except pdfium.PdfiumError as error:

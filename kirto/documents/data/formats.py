@@ -6,16 +6,16 @@ from typing import IO, Any
 
 import msgspec
 
+from kirto.documents import failures
 from kirto.documents.data.fields import Options
 from kirto.documents.data.markup import read_xml
 from kirto.documents.data.tables import read_csv, read_xlsx
+from kirto.documents.office import CONTAINER, ENCRYPTED
 from kirto.engine.values import Value, loads, normalize, tag
 from kirto.files.errors import Unreadable
 
-PROTECTED = "FILE_PASSWORD_PROTECTED"
 # The names that Factur-X, ZUGFeRD, XRechnung and Order-X give their XML.
 STANDARD_NAMES = ("factur-x.xml", "zugferd-invoice.xml", "xrechnung.xml", "order-x.xml")
-_OLE = b"\xd0\xcf\x11\xe0"
 
 
 def value_of(content: IO[bytes], media_type: str, given: dict[str, Any]) -> bytes:
@@ -25,9 +25,9 @@ def value_of(content: IO[bytes], media_type: str, given: dict[str, Any]) -> byte
     content.seek(0)
     if not head:
         raise Unreadable("is empty.")
-    if head.startswith(_OLE):
-        if "EncryptedPackage".encode("utf-16-le") in content.read():
-            raise Unreadable("is protected by a password.", PROTECTED)
+    if head.startswith(CONTAINER):
+        if ENCRYPTED in content.read():
+            raise failures.password()
         raise Unreadable("is in an old Office format. Save it as .xlsx.", "FILE_UNSUPPORTED")
     format = _format(head, media_type) if options.format == "auto" else options.format
     result = normalize({"format": format, **READERS[format](content, options)})
@@ -66,14 +66,9 @@ def _read_json(content: IO[bytes], options: Options) -> dict[str, Value]:
 
 
 def _read_pdf(content: IO[bytes], options: Options) -> dict[str, Value]:
-    import pypdfium2 as pdfium
+    from kirto.documents.pdf import opened
 
-    try:
-        pdf = pdfium.PdfDocument(content)
-    except pdfium.PdfiumError as error:
-        if error.err_code == pdfium.raw.FPDF_ERR_PASSWORD:
-            raise Unreadable("is protected by a password.", PROTECTED) from None
-        raise
+    pdf = opened(content)
     named = [
         (each.get_name().lower(), each) for each in map(pdf.get_attachment, range(pdf.count_attachments()))
     ]
