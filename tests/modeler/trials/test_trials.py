@@ -233,7 +233,8 @@ def test_what_needs_a_connector_that_is_not_installed_is_not_published(db):
 def test_the_catalogue_describes_every_task_type(modeler):
     entries = {entry["type"]: entry for entry in modeler.get("/api/v1/connectors").json()["results"]}
     assert {"agent:run", "mcp:call", "jq:run", "worker:"} < set(entries)
-    assert entries["mcp:call"]["inputs"]["required"] == ["connection", "tool"]
+    assert entries["openapi:call"]["inputs"]["required"] == ["connection", "tool"]
+    assert [entries[f"document:{verb}"]["connection_type"] for verb in ("read", "render")] == [None, None]
 
 
 def test_a_trial_puts_a_question_to_nobody(modeler, far_end):
