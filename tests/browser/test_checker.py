@@ -70,19 +70,15 @@ def test_mistakes_are_marked_and_mended_in_a_process_a_table_and_a_case(page, se
 
 
 def test_a_document_task_is_added_and_its_template_is_checked(page, server):
-    page.set_default_timeout(20000)  # TEMP
     sign_in(page, server)
     letter = process("checkedLetter", each("startEvent", "s"), each("endEvent", "e"), flows("s > e"))
     open_draft(page, server, "bpmn", definitions(letter))
     select_shape(page, "s")
     page.get_by_title("Append document task").click()
     expect(page.get_by_label("Row of the headings")).to_be_visible()
-    page.screenshot(path="/tmp/wt/shots/sending_read.png")  # TEMP
     page.get_by_label("Does").select_option("Make a PDF")
     page.get_by_role("textbox", name="Data").fill('={payee: "Ada"}')
     template = page.get_by_role("textbox", name="Template")
     template.fill("# Advice\n\nDear {{ paye }},")
-    expect(button(panel(page), "Use payee")).to_be_visible(timeout=20000)  # TEMP
-    page.screenshot(path="/tmp/wt/shots/sending_render.png")  # TEMP
     button(panel(page), "Use payee").click()
     expect(template).to_contain_text("Dear {{ payee }},")
