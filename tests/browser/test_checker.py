@@ -80,5 +80,5 @@ def test_a_document_task_is_added_and_its_template_is_checked(page, server):
     page.get_by_role("textbox", name="Data").fill('={payee: "Ada"}')
     template = page.get_by_role("textbox", name="Template")
     template.fill("# Advice\n\nDear {{ paye }},")
-    button(panel(page), "Use payee").click()
+    button(panel(page), "Use payee").last.click()
     expect(template).to_contain_text("Dear {{ payee }},")
