@@ -1,5 +1,6 @@
 """The text of Word and Excel files. A row of a table is a line, with tabs between its cells."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime, time
 from io import BytesIO
@@ -10,6 +11,8 @@ from kirto.documents import failures
 
 # Office keeps a file that has a password in its older container, as a stream of this name.
 CONTAINER, ENCRYPTED = b"\xd0\xcf\x11\xe0", "EncryptedPackage".encode("utf-16-le")
+# What the library writes for a picture. A file with nothing else has no text.
+PICTURE = re.compile(r"(?:----Image alt text---->[^<]*<)?----[^\s-]\S*\.\w+----")
 RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
 
@@ -20,7 +23,8 @@ def word_pages(content: IO[bytes]) -> list[str]:
     with docx2python(_with_namespaces(_package(content)), duplicate_merged_cells=False) as file:
         rows = [row for table in file.document for row in table]
     lines = ("\n".join(row[0]) if len(row) == 1 else "\t".join(map(" ".join, row)) for row in rows)
-    return ["\n".join(lines)]
+    text = "\n".join(lines)
+    return [PICTURE.sub("[A picture that you cannot see]", text) if PICTURE.sub("", text).strip() else ""]
 
 
 def _with_namespaces(package: BytesIO) -> BytesIO:

@@ -47,6 +47,7 @@ def _text(pdf: pdfium.PdfDocument, index: int) -> str:
         raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
         page.close()
         page = pdf[index]
+    page.set_rotation(0)  # PDFium mixes up the lines of a page that was turned.
     text: str = page.get_textpage().get_text_bounded()
     is_scan = len(text.strip()) < STAMP_CHARACTERS and _is_covered_by_a_picture(page)
     page.close()

@@ -22,14 +22,25 @@ from kirto.engine.work import JobWork
 from modeler.checker import documents
 from modeler.checker.findings import Word, listed, slip_for
 from modeler.checker.operators import Fault
-from modeler.checker.shapes import ANY, NUMBER, PLAIN, STRING, Shape, context, either, list_of, of_schema
+from modeler.checker.shapes import (
+    ANY,
+    FILE,
+    NUMBER,
+    PLAIN,
+    STRING,
+    Shape,
+    context,
+    either,
+    list_of,
+    of_schema,
+)
 
 Find = Callable[[Reference], Definition | None]
 
 _USAGE = context(dict.fromkeys(("input_tokens", "output_tokens", "total_tokens", "turns"), NUMBER), "maybe")
 _PARTS = {"status": NUMBER, "text": STRING, "printed": STRING, "usage": _USAGE, **documents.PARTS}
 _VERDICT = Shape("string", choices=get_args(Verdict))
-_CITATION = context({"field": STRING, "verdict": _VERDICT, "file": ANY, "page": NUMBER, "words": STRING})
+_CITATION = context({"field": STRING, "verdict": _VERDICT, "file": FILE, "page": NUMBER, "words": STRING})
 _PARTS |= {"citations": list_of(_CITATION), "unverified": list_of(STRING)}
 
 

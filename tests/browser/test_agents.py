@@ -61,7 +61,7 @@ def test_an_agent_is_tried_on_a_pdf_and_a_field_whose_words_are_not_in_it_is_mar
         sign_in(page, server)
         open_model(page, server, "invoice-reader.agent.json")
         page.get_by_label("Send files").select_option("native")
-        page.get_by_text("Cite the page and words for each field").click()
+        page.get_by_role("switch", name="Cite the page and words for each field").check()
         trial = page.get_by_role("complementary", name="Trial")
         trial.locator("input[type=file]").set_input_files(pdf)
         trial.get_by_role("button", name="Run agent").click()
