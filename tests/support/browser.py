@@ -5,6 +5,7 @@ So look for words inside the part that should say them, and read the page throug
 """
 
 import os
+import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -34,7 +35,9 @@ SETTLED = """async () => {
 
 @contextmanager
 def chromium():
-    path = os.environ.get("KIRTO_CHROMIUM") or program("chromium", "chromium")
+    # The build without a browser's own windows opens a page in half the time.
+    lighter = shutil.which("chromium-headless-shell")
+    path = os.environ.get("KIRTO_CHROMIUM") or lighter or program("chromium", "chromium")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=QUIET)
