@@ -15,6 +15,11 @@ from tests.support.servers import Kirto, Postgres, Redis
 ROOT = Path(__file__).parents[1]
 
 
+def pytest_addoption(parser):
+    help = "run axe on every page at every width in both themes, and save screenshots in FOLDER"
+    parser.addoption("--full-sweep", type=Path, metavar="FOLDER", help=help)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _links_can_be_flushed():
     """Between tests Django empties every table, which the database refuses for links that are not erased."""

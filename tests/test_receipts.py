@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
@@ -14,11 +15,11 @@ from tests.audit.test_erasure import tables_holding
 from tests.support.diagrams import process, user_task
 
 
-def browser_of(user):
+def browser_of(user, **headers):
     client = Client()
     client.force_login(user)
     return lambda path, body, name="one": client.post(
-        f"/api/v1/{path}", body, "application/json", headers={"Kirto-Write": name}
+        f"/api/v1/{path}", body, "application/json", headers={"Kirto-Write": name, **headers}
     )
 
 
@@ -47,6 +48,42 @@ def test_a_write_with_no_outcome_is_not_done_again(runtime, case):
     assert Batch.objects.count() == 1
     forget_old_receipts()
     assert not Receipt.objects.exists()
+
+
+def test_one_name_in_two_workspaces_is_two_writes(runtime):
+    runtime.post("workspaces", {"name": "hr"}, expect=201)
+    for workspace in ("default", "hr"):
+        post = browser_of(runtime.admin, **{"Kirto-Workspace": workspace})
+        assert (
+            post(
+                "users", {"username": "pat", "roles": ["participant"], "existing": workspace == "hr"}
+            ).status_code
+            == 201
+        )
+    assert Receipt.objects.count() == 2
+
+
+def test_a_write_is_answered_and_done_once_if_its_outcome_cannot_be_kept(runtime, case):
+    def away(execute, sql, *more):
+        if sql.startswith('UPDATE "receipts_receipt"'):
+            sql = "SELECT the_database_is_away"
+        return execute(sql, *more)
+
+    post, order = browser_of(runtime.admin), {"action": "suspend", "cases": [case], "why": "Wait"}
+    with connection.execute_wrapper(away):
+        assert post("batches", order).status_code == 202
+    connection.needs_rollback = False  # In a test, every request is in one transaction.
+    assert (post("batches", order).status_code, Batch.objects.count()) == (409, 1)
+
+
+def test_a_reply_that_was_written_during_an_erasure_goes_when_that_commits(
+    runtime, case, django_capture_on_commit_callbacks
+):
+    runtime.post(f"cases/{case}/cancel", {"why": "Over"})
+    with django_capture_on_commit_callbacks(execute=True):
+        browser_of(runtime.admin)(f"cases/{case}/erase", {"why": "Asked"})
+        Receipt.objects.create(id="late", received_at=timezone.now(), status=200, reply=b"Quillon Private")
+    assert tables_holding("Quillon Private") == set()
 
 
 def test_a_kept_reply_is_erased_with_its_case(runtime, case):

@@ -7,6 +7,7 @@ from django.db.models import Avg, Count, Exists, F, Max, Min, OuterRef, Q, Sum
 
 from audit.insights.period import Period
 from cases.models import Case, Incident, Task, Usage
+from cases.operations.resending import DID_NOT_HAPPEN
 from cases.states import in_state
 
 COMPLETED = Q(status="completed")
@@ -67,7 +68,8 @@ def volume(period: Period) -> dict[str, Any]:
 
 
 def incidents(period: Period) -> dict[str, Any]:
-    raised = Incident.objects.filter(**period.of_cases("case__"))
+    # To make a request anew, an operator's answer raises an incident and resolves it at once. Nothing failed.
+    raised = Incident.objects.filter(**period.of_cases("case__")).exclude(code=DID_NOT_HAPPEN)
     every, unresolved = Count("*"), Count("number", filter=Q(resolved_at=None))
     by_step = {
         row["at"]: row

@@ -8,6 +8,7 @@
 | broke off, or its server died | a 409 which says that it may have taken effect       |
 """
 
+import logging
 import re
 from collections.abc import Callable
 from datetime import timedelta
@@ -23,6 +24,8 @@ from cases.clock import now
 from kirto.accounts.entering import HEADER as WORKSPACE
 from kirto_web.pages import problem
 from kirto_web.receipts.models import Receipt
+
+log = logging.getLogger(__name__)
 
 HEADER = "Kirto-Write"
 # After this long with no outcome, the server that had the write is taken to have died.
@@ -61,18 +64,25 @@ class Receipts(MiddlewareMixin):
         return None
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
-        if HEADER not in request.META:
-            return response
-        receipt, status = Receipt.objects.filter(id=request.META[HEADER]), response.status_code
-        if HTTPStatus.BAD_REQUEST <= status < HTTPStatus.INTERNAL_SERVER_ERROR:
-            receipt.delete()
-            return response
-        keeps = status < HTTPStatus.BAD_REQUEST and response.get("Content-Type") == "application/json"
-        keeps = keeps and len(response.content) <= MAX_REPLY_BYTES
-        if not (keeps and receipt.filter(reply__isnull=False).update(status=status, reply=response.content)):
-            receipt.update(status=status, reply=None)
-        response[HEADER] = "done"
+        if HEADER in request.META:
+            try:
+                _keep_outcome(request.META[HEADER], response)
+            except (DatabaseError, InterfaceError) as error:
+                # The write is over, so its sender still gets the answer. A repeat finds no outcome.
+                log.error("The outcome of a write to %s could not be kept: %s", request.path, error)
         return response
+
+
+def _keep_outcome(id: str, response: HttpResponse) -> None:
+    receipt, status = Receipt.objects.filter(id=id), response.status_code
+    if HTTPStatus.BAD_REQUEST <= status < HTTPStatus.INTERNAL_SERVER_ERROR:
+        receipt.delete()
+        return
+    response[HEADER] = "done"
+    keeps = status < HTTPStatus.BAD_REQUEST and response.get("Content-Type") == "application/json"
+    keeps = keeps and len(response.content) <= MAX_REPLY_BYTES
+    if not (keeps and receipt.filter(reply__isnull=False).update(status=status, reply=response.content)):
+        receipt.update(status=status, reply=None)
 
 
 def _repeated(receipt: Receipt, secret: bool) -> HttpResponse:

@@ -1,13 +1,14 @@
 """Every button does just what it says, and once."""
 
 import json
+import re
 
 from playwright.sync_api import expect
 
 from tests.browser.test_operating import WORKED, choose, confirm, finished
 from tests.support.browser import button, closed, dialog, region, serious_findings, sign_in, timeline
-from tests.support.diagrams import connection, process, request, user_task
-from tests.support.far_ends import FarEnd, Reply
+from tests.support.diagrams import agent, connection, process, request, service, user_task
+from tests.support.far_ends import FarEnd, Reply, says
 
 
 def test_bulk_actions_keep_to_what_was_counted_and_say_how_it_came_out(page, server):
@@ -64,8 +65,27 @@ def test_bulk_actions_keep_to_what_was_counted_and_say_how_it_came_out(page, ser
         expect(timeline(page)).to_contain_text("bruno gave the case the latest connection or agent")
 
 
+def test_a_case_goes_on_with_its_mended_agent(page, server):
+    with FarEnd(lambda _: Reply(status=404)) as old, FarEnd(lambda _: says("Sorted.")) as new:
+        server.deploy(
+            agent("sorter", old.url), process("post", service("sort", "agent:run", agentRef="sorter"))
+        )
+        case = server.start_case("post")
+        server.case_when(case, lambda seen: seen["incidents"])
+        server.deploy(agent("sorter", new.url))
+        sign_in(page, server, "bruno", ["operator"])
+        page.goto(f"{server.url}/cases/{case}")
+        button(region(page, "Details"), "Retry").click()
+        page.get_by_label("Use the latest connection or agent").check()
+        expect(dialog(page)).to_contain_text(f"version 2 of the agent sorter ({new.url})")
+        confirm(page, "Retry", "The model moved")
+        expect(timeline(page)).to_contain_text("The case completed")
+        assert (len(old.received), len(new.received)) == (1, 1)
+
+
 def test_a_payment_in_doubt_shows_its_request_and_is_made_anew_from_a_corrected_amount(page, server):
     with FarEnd(lambda _: Reply(status=500)) as bank:
+        bank.will(Reply(status=502), Reply(status=500))
         pay = request("pay", connection="tills", body="={amount: amount}", outputs={"receipt": "body.id"})
         server.deploy(connection("tills", bank.url), process("change", pay))
         case = server.start_case("change", variables={"amount": 106})
@@ -78,6 +98,15 @@ def test_a_payment_in_doubt_shows_its_request_and_is_made_anew_from_a_corrected_
         button(region(page, "Details"), "Did it happen?").click()
         page.get_by_label("No, it did not").check()
         page.get_by_label("Send the old request as it was").check()
+        confirm(page, "Send again", "The bank has no trace of it")
+        closed(page)
+        expect(region(page, "Details")).to_contain_text(
+            re.compile("Attempt 1: HTTP_502.*Attempt 2: HTTP_500")
+        )
+
+        button(region(page, "Details"), "Did it happen?").click()
+        page.get_by_label("No, it did not").check()
+        page.get_by_label("Send the old request as it was").check()
         expect(region(page, "The request that will go")).to_contain_text("amount106")
         page.get_by_label("Send a new request from today's values").check()
         expect(region(page, "The request that will go")).to_contain_text("amount6.66")
@@ -85,8 +114,8 @@ def test_a_payment_in_doubt_shows_its_request_and_is_made_anew_from_a_corrected_
         confirm(page, "Send the new request", "Not on the statement")
         closed(page)
         expect(timeline(page)).to_contain_text("berit said that the request of Pay did not take effect")
-        server.case_when(case, lambda seen: seen["incidents"] and len(bank.received) == 2)
-        assert [each.json for each in bank.received] == [{"amount": 106}, {"amount": 6.66}]
+        server.case_when(case, lambda seen: seen["incidents"] and len(bank.received) == 3)
+        assert [each.json for each in bank.received] == [{"amount": 106}, {"amount": 106}, {"amount": 6.66}]
 
         page.reload()
         button(region(page, "Details"), "Did it happen?").click()

@@ -120,7 +120,7 @@ def test_a_person_rejects_what_the_agent_proposes_and_starts_its_second_proposal
     def review():
         page.goto(f"{server.url}/cases/{id}")
         expect(page.locator('.mark-enabled[data-element-id="bookInspection"]')).to_be_visible()
-        page.get_by_role("link", name="Open Book inspection").click()
+        page.get_by_role("link", name="Review Book inspection").click()
         page.get_by_label("Reason").wait_for()
 
     review()

@@ -2,10 +2,13 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
-from tests.support.browser import button, closed, dialog, pick, region, serious_findings, sign_in
+from tests.support.browser import button, closed, dialog, pick, region, serious_findings, sign_in, timeline
 from tests.support.far_ends import FarEnd, says
 from tests.support.inbox import agent_task, process_file, user_task
 
@@ -79,8 +82,14 @@ def test_an_admin_follows_calls_budgets_secrets_and_money(page, start_server, tm
 
     rows.get_by_role("link", name="Case").click()
     expect(page.get_by_role("link", name="Gate: refused")).to_be_visible()
+    page.goto(f"{server.url}/cases/{refused}")
+    timeline(page).get_by_role("treeitem").filter(has_text="ACCESS_DENIED").last.click()
     page.get_by_role("link", name="Gate: refused").click()
     expect(dialog(page)).to_contain_text("no-previews")
+
+    page.clock.set_fixed_time(datetime.now(UTC) + timedelta(days=3))
+    page.goto(f"{server.url}/gate")
+    expect(rows.first.get_by_role("cell").first).to_have_text(re.compile(r"\d:\d\d:\d\d.*, 20\d\d"))
 
     page.goto(f"{server.url}/gate/keys")
     expect(page.get_by_role("row", name="desk")).to_contain_text("Nothing left of 2 calls a month")
@@ -99,7 +108,14 @@ def test_an_admin_follows_calls_budgets_secrets_and_money(page, start_server, tm
     expect(button(page, f"Stop sending provider-key to {provider.url}")).to_have_count(0)
     expect(page.get_by_role("row", name="provider-key")).to_contain_text(f"Gate sends it to {provider.url}")
 
-    page.goto(f"{server.url}/insights?definition=claim")
+    with closing(sqlite3.connect(server.folder / "data/kirto.sqlite3")) as database, database:
+        database.execute(
+            "UPDATE cases_case SET started_at = datetime('now', '-5 days') WHERE business_key = 'C-1'"
+        )
+    page.goto(f"{server.url}/insights?definition=claim&days=7")
+    first = datetime.now().astimezone() - timedelta(days=7)
+    days = region(page, "Volume").locator("svg text").filter(has_text=re.compile(r"^\w{3} \d+$"))
+    expect(days.first).to_have_text(f"{first:%b} {first.day}")
     expect(region(page, "Cost by model and tool")).to_contain_text("large0.03 USD")
     expect(page.get_by_text("0.015 USD a case")).to_be_visible()
     expect(page.get_by_text("1 of 1, whatever the agent advised")).to_be_visible()

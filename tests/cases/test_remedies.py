@@ -3,6 +3,7 @@
 import pytest
 
 from kirto.accounts.people import add_user
+from tests.support.case_models import case_file, plan_item
 from tests.support.diagrams import agent, connection, process, request, service, user_task
 from tests.support.far_ends import FarEnd, Reply, says
 from tests.support.mplp import CONTEXT, proposes
@@ -82,6 +83,32 @@ def test_only_the_request_that_was_shown_is_sent_and_a_new_one_has_its_own_key(r
     assert [each.json["amount"] for each in old.received] == [106, 7]
     assert len({each.headers["idempotency-key"] for each in old.received}) == 2
     assert runtime.replays(case)
+    causes = runtime.get("insights/p/incidents")["causes"]
+    assert [(each["code"], each["raised"]) for each in causes] == [("OUTCOME_UNKNOWN", 2)]
+
+
+def call_in_a_case(type, **inputs):
+    """A CMMN case whose one task makes a call."""
+    task = service("call_def", type, **inputs).replace("serviceTask", "task")
+    return case_file("p", plan_item("call"), task, file="amount")
+
+
+def test_a_cmmn_task_is_retried_with_the_latest_connection_and_then_sent_anew(runtime, old, new):
+    old.will(Reply(status=404))
+    new.will(Reply(status=500))
+    pay = call_in_a_case("http:request", connection="payments", method="POST", path="/refunds", **PAY)
+    runtime.publish(connection("payments", old.url), pay)
+    case = runtime.start("p", amount=106)
+    runtime.work()
+    runtime.publish(connection("payments", new.url))
+    assert [each["address"] for each in remedies(runtime, case)["newer"]] == [new.url]
+    runtime.post(f"cases/{case}/retry", LATEST)
+    runtime.work()
+    correct(runtime, case, 7)
+    runtime.post(f"cases/{case}/outcome", NO | {"request": remedies(runtime, case)["todays"]["digest"]})
+    runtime.work()
+    assert [each.json["amount"] for each in new.received] == [106, 7] and len(old.received) == 1
+    assert runtime.case(case)["status"] == "completed" and runtime.replays(case)
 
 
 def test_no_new_request_is_made_from_values_that_nobody_approved(runtime, old):
@@ -101,10 +128,18 @@ def test_no_new_request_is_made_from_values_that_nobody_approved(runtime, old):
     assert incident_of(runtime, case)["code"] == "OUTCOME_UNKNOWN" and len(old.received) == 1
 
 
-def test_an_agent_whose_turn_failed_goes_on_at_its_mended_address(runtime, old, new):
+@pytest.mark.parametrize(
+    "model",
+    [
+        process("p", service("ask", "agent:run", agentRef="helper")),
+        call_in_a_case("agent:run", agentRef="helper"),
+    ],
+    ids=["bpmn", "cmmn"],
+)
+def test_an_agent_whose_turn_failed_goes_on_at_its_mended_address(runtime, old, new, model):
     old.will(Reply(status=404))
     new.will(says("Done."))
-    runtime.publish(agent("helper", old.url), process("p", service("ask", "agent:run", agentRef="helper")))
+    runtime.publish(agent("helper", old.url), model)
     case = runtime.start("p")
     incident = incident_of(runtime, case)
     runtime.publish(agent("helper", new.url))

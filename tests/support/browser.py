@@ -22,6 +22,7 @@ QUIET = [
     "--disable-sync",
 ]
 AXE = Path(__file__).parents[2] / "frontend/node_modules/axe-core/axe.min.js"
+LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js")
 PATIENCE_MS = 45_000
 # A transition begins two frames after its element is added. A spinner never ends.
 SETTLED = """async () => {
@@ -29,6 +30,21 @@ SETTLED = """async () => {
   for (let still = 0; still < 4; ) {
     await new Promise(requestAnimationFrame);
     still = document.getAnimations().some(fades) ? 0 : still + 1;
+  }
+}"""
+COUNT_FETCHES = """{
+  const send = fetch;
+  window.fetching = 0;
+  window.fetch = (...request) => (window.fetching++, send(...request).finally(() => window.fetching--));
+}"""
+# One answer often leads to the next request, so a few frames must pass with nothing on its way.
+AT_REST = """async (patience) => {
+  await document.fonts.ready;
+  for (let still = 0, end = Date.now() + patience; still < 8; ) {
+    if (Date.now() > end) throw new Error("the page is still loading");
+    await new Promise(requestAnimationFrame);
+    const loading = "[aria-label=Loading], .mantine-Loader-root, #root:empty";
+    still = window.fetching || document.querySelector(loading) ? 0 : still + 1;
   }
 }"""
 
@@ -52,6 +68,7 @@ def new_page(browser, **options):
     page.errors = []
     page.on("pageerror", lambda error: page.errors.append(str(error)))
     page.on("console", lambda message: _note(page, message))
+    page.add_init_script(COUNT_FETCHES)
     return page
 
 
@@ -107,11 +124,23 @@ def select_shape(page, id):
     expect(selected_element(page)).to_have_value(id)
 
 
+def come_to_rest(page):
+    """Waits until the page has all that it asked the server for, and shows it."""
+    page.evaluate(AT_REST, PATIENCE_MS)
+
+
+def layout_faults(page):
+    """The text that overlaps, is cut off, runs off the side or breaks in a word, and any blank diagram."""
+    page.evaluate(SETTLED)
+    return page.evaluate(LAYOUT_FAULTS.read_text())
+
+
 def serious_findings(page):
     """What axe finds serious or critical on the page, once it has loaded and nothing is fading in or out."""
     expect(page.get_by_role("status", name="Loading", exact=True)).to_have_count(0)
     page.evaluate(SETTLED)
-    page.evaluate(AXE.read_text() + "; null")
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE.read_text() + "; null")
     found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
     return [
         f"{finding['id']}: {node['html'][:160]}"

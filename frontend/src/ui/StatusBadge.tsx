@@ -24,7 +24,7 @@ const COLORS: Record<string, string> = {
 
 export function StatusBadge({ status, children, ...rest }: { status: string } & BadgeProps) {
   return (
-    <Badge color={COLORS[status] ?? "gray"} miw="fit-content" {...rest}>
+    <Badge color={COLORS[status] ?? "gray"} {...rest}>
       {children ?? humanize(status)}
     </Badge>
   );

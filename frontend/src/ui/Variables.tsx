@@ -1,5 +1,5 @@
 import { Anchor, Code, Text } from "@mantine/core";
-import { Fragment, useState } from "react";
+import { useState } from "react";
 
 import { isObject, toJson } from "../api/json";
 import { humanize } from "./format";
@@ -7,8 +7,8 @@ import classes from "./Variables.module.css";
 
 const ITEMS_SHOWN = 20;
 const LETTERS_SHOWN = 1200;
-/** On a phone, a longer value goes under its name. */
-const LETTERS_BESIDE = 60;
+/** A paragraph, or a key or an address that may break anywhere. */
+const LONG = /.{60}|\S{24}/s;
 
 function Quiet({ children }: { children: string }) {
   return (
@@ -59,6 +59,10 @@ export function Value({ value, exact }: { value: unknown; exact?: boolean }) {
   );
 }
 
+function hasNames(value: unknown): boolean {
+  return Array.isArray(value) ? value.some(hasNames) : isObject(value) && Object.keys(value).length > 0;
+}
+
 type VariablesProps = { values: Record<string, unknown>; changed?: string[]; exact?: boolean; empty?: string };
 
 export function Variables({ values, changed, exact, empty = "No variables" }: VariablesProps) {
@@ -67,14 +71,18 @@ export function Variables({ values, changed, exact, empty = "No variables" }: Va
   return (
     <dl className={classes.facts}>
       {entries.map(([name, value]) => (
-        <Fragment key={name}>
-          <dt title={name} data-changed={changed?.includes(name) || undefined}>
+        <div key={name}>
+          <dt
+            title={name}
+            data-long={(exact && LONG.test(name)) || undefined}
+            data-changed={changed?.includes(name) || undefined}
+          >
             {exact ? spelledOut(name) : humanize(name)}
           </dt>
-          <dd data-long={isObject(value) || String(value).length > LETTERS_BESIDE || undefined}>
+          <dd data-nested={hasNames(value) || undefined} data-long={LONG.test(String(value)) || undefined}>
             <Value value={value} exact={exact} />
           </dd>
-        </Fragment>
+        </div>
       ))}
     </dl>
   );

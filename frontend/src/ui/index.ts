@@ -1,6 +1,7 @@
 export { confirm } from "./confirm";
 export { count, duration, exactly, humanize, money, plural } from "./format";
 export { DayInput, dayStart } from "./DayInput";
+export { ListTable } from "./ListTable";
 export { Mark, PersonAvatar } from "./marks";
 export { Page, Section, Stat, useTitle } from "./Page";
 export { ShownOnce } from "./ShownOnce";

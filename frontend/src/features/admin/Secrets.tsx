@@ -91,10 +91,10 @@ function SecretRow({
     });
   return (
     <Table.Tr>
-      <Table.Td ff="monospace" fz={13}>
+      <Table.Td ff="monospace" fz={13} maw={260}>
         {name}
       </Table.Td>
-      <Table.Td c="dimmed">
+      <Table.Td c="dimmed" miw={140} maw={220}>
         {kept_in === "store" && (
           <>
             Set by {updated_by} <Time value={updated} />

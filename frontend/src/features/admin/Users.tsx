@@ -85,7 +85,7 @@ export function Users() {
               <Table.Td>
                 <Group gap="sm" wrap="nowrap">
                   <PersonAvatar name={user.name || user.username} size={30} />
-                  <div>
+                  <div style={{ minWidth: 150, overflowWrap: "anywhere" }}>
                     <Text size="sm" fw={540}>
                       {user.name || user.username}
                     </Text>

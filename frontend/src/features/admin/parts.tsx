@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 
 import { ApiError } from "../../api/client";
 import { type Role, useUser } from "../../api/session";
-import { humanize } from "../../ui";
+import { humanize, ListTable } from "../../ui";
 
 const ROLES: Record<Role, string> = {
   participant: "Starts cases and does tasks. Sees only their own cases.",
@@ -61,25 +61,23 @@ export function Tags({ names, color = "gray", most = 6 }: { names: string[]; col
 /** A table whose empty heading, if it has one, stands over a column of buttons. */
 export function Rows({ headings, children }: { headings: string[]; children: ReactNode }) {
   return (
-    <Table.ScrollContainer minWidth={640} type="native">
-      <Table>
-        <Table.Thead>
-          <Table.Tr>
-            {headings.map((heading) => (
-              <Table.Th key={heading}>{heading || <VisuallyHidden>Actions</VisuallyHidden>}</Table.Th>
-            ))}
-          </Table.Tr>
-        </Table.Thead>
-        <Table.Tbody>{children}</Table.Tbody>
-      </Table>
-    </Table.ScrollContainer>
+    <ListTable minWidth={640}>
+      <Table.Thead>
+        <Table.Tr>
+          {headings.map((heading) => (
+            <Table.Th key={heading}>{heading || <VisuallyHidden>Actions</VisuallyHidden>}</Table.Th>
+          ))}
+        </Table.Tr>
+      </Table.Thead>
+      <Table.Tbody>{children}</Table.Tbody>
+    </ListTable>
   );
 }
 
 export function Actions({ children }: { children: ReactNode }) {
   return (
     <Table.Td>
-      <Group gap={2} justify="flex-end" wrap="nowrap">
+      <Group gap={2} justify="flex-end" mx={-8}>
         {children}
       </Group>
     </Table.Td>

@@ -1,4 +1,4 @@
-import { Alert, Anchor, Badge, Button, Group, NativeSelect, SimpleGrid, Table, Text } from "@mantine/core";
+import { Alert, Anchor, Badge, Button, Group, NativeSelect, SimpleGrid, Stack, Table, Text } from "@mantine/core";
 import { Link, useParams } from "react-router";
 
 import { useGet, useList } from "../../api/queries";
@@ -155,21 +155,25 @@ function Cases({ run, variable }: { run: Backtest; variable?: string }) {
       <ListStates list={list} empty={<Empty title={show ? "No such case" : "No case differs"} />}>
         {list.rows.map((row) => (
           <RowLink key={row.case} to={`/backtests/${run.id}/cases/${row.case}`}>
-            <Group wrap="nowrap" w="100%">
-              <Text size="sm" fw={560} w={110} flex="none" truncate>
-                {row.business_key ?? row.case.slice(0, 8)}
-              </Text>
-              <Badge color={OUTCOMES[row.outcome].color} w={110} flex="none">
-                {humanize(row.outcome)}
-              </Badge>
-              <Text size="sm" flex={1} lineClamp={2}>
+            <Stack gap={2} w="100%">
+              <Group justify="space-between" gap="2px 16px">
+                <Group gap="xs" wrap="nowrap" miw={0}>
+                  <Text size="sm" fw={560} miw={0}>
+                    {row.business_key ?? row.case.slice(0, 8)}
+                  </Text>
+                  <Badge color={OUTCOMES[row.outcome].color}>{humanize(row.outcome)}</Badge>
+                </Group>
+                <Group gap="md">
+                  {variable && <Text size="sm">{amountIn(row, variable)}</Text>}
+                  <Text size="xs" c="dimmed">
+                    <Time value={row.started_at} />
+                  </Text>
+                </Group>
+              </Group>
+              <Text size="sm" c="dimmed" lineClamp={3}>
                 {row.difference && `${row.difference}.`} {waitingSentence(row)}
               </Text>
-              {variable && <Text size="sm">{amountIn(row, variable)}</Text>}
-              <Text size="xs" c="dimmed" w={90} ta="right">
-                <Time value={row.started_at} />
-              </Text>
-            </Group>
+            </Stack>
           </RowLink>
         ))}
       </ListStates>

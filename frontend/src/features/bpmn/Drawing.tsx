@@ -1,7 +1,8 @@
+import { Box, Center } from "@mantine/core";
 import type ElementRegistry from "diagram-js/lib/core/ElementRegistry";
 import { useEffect, useEffectEvent, useRef } from "react";
 
-import { Failure } from "../../ui";
+import { Failure, Loading } from "../../ui";
 import { type Drawer, fit, mark, useCanvas } from "./canvas";
 
 export type DiagramProps = {
@@ -45,9 +46,14 @@ export function Drawing({ xml, markers, badges, heat, selected, onSelect, ...dra
   }, [viewer, markers, badges, heat, selected]);
 
   return (
-    <>
+    <Box pos="relative" h="100%" miw={0}>
       {error && <Failure error={error} />}
       <div ref={host} className="kirto-bpmn" hidden={!!error} />
-    </>
+      {!viewer && !error && (
+        <Center pos="absolute" inset={0}>
+          <Loading />
+        </Center>
+      )}
+    </Box>
   );
 }

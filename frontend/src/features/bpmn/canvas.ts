@@ -18,7 +18,8 @@ export function fit(viewer: BaseViewer, left = 0): void {
   const canvas = viewer.get<Canvas>("canvas");
   canvas.resized();
   const { inner, outer } = canvas.viewbox();
-  const room = { width: outer.width - left - 2 * MARGIN, height: outer.height - 2 * MARGIN };
+  const margin = Math.min(MARGIN, outer.width / 24);
+  const room = { width: outer.width - left - 2 * margin, height: outer.height - 2 * margin };
   if (room.width <= 0 || room.height <= 0) return;
   const scale = Math.min(1.1, room.width / inner.width, room.height / inner.height);
   const [width, height] = [outer.width / scale, outer.height / scale];
@@ -28,6 +29,14 @@ export function fit(viewer: BaseViewer, left = 0): void {
     width,
     height,
   });
+}
+
+/** A window that shrinks may leave the drawing outside it. */
+function keepInSight(viewer: BaseViewer, left: number): void {
+  const canvas = viewer.get<Canvas>("canvas");
+  canvas.resized();
+  const { x, y, width, height, inner } = canvas.viewbox();
+  if (inner.width && (inner.x + MARGIN > x + width || inner.y + MARGIN > y + height)) fit(viewer, left);
 }
 
 export type Drawer = {
@@ -43,16 +52,20 @@ export function useCanvas(host: RefObject<HTMLElement | null>, xml: string, { cr
   useEffect(() => {
     const viewer = make(host.current!);
     let current = true;
+    const resizing = new ResizeObserver(() => keepInSight(viewer, left));
     Promise.resolve(prepare?.(xml) ?? xml)
       .then(async (prepared) => {
         if (!current) return;
         const { warnings } = await viewer.importXML(prepared);
         fit(viewer, left);
-        if (current) setShown({ viewer, warnings: (warnings as unknown as Error[]).map((each) => each.message) });
+        if (!current) return;
+        resizing.observe(host.current!);
+        setShown({ viewer, warnings: (warnings as unknown as Error[]).map((each) => each.message) });
       })
       .catch((error: Error) => current && setShown({ error }));
     return () => {
       current = false;
+      resizing.disconnect();
       setShown({});
       viewer.destroy();
     };

@@ -1,4 +1,4 @@
-import { ActionIcon, Anchor, Badge, Group, Menu, Text, Title } from "@mantine/core";
+import { ActionIcon, Anchor, Badge, Box, Group, Menu, Text, Title } from "@mantine/core";
 import { IconDots } from "@tabler/icons-react";
 import { Link } from "react-router";
 
@@ -19,8 +19,8 @@ export function Header({ of, links }: { of: Case; links: number }) {
   useTitle(title);
   return (
     <Group className={classes.header} justify="space-between">
-      <div>
-        <Group gap="sm">
+      <Box flex="1 1 300px" miw={0}>
+        <Group gap="2px 12px" mb={2}>
           <Title order={1} size="h2">
             {title}
           </Title>
@@ -39,7 +39,7 @@ export function Header({ of, links }: { of: Case; links: number }) {
           version {of.version} · started {of.starter && `by ${of.starter} `}
           <Time value={of.started_at} />
         </Text>
-      </div>
+      </Box>
       <Group gap="xs">
         <PlanLink of={of} />
         {!of.erased_at && <TryMenu caseId={of.id} title={title} savable={!isPlan(of)} />}

@@ -77,7 +77,7 @@ export function Proof({ caseId, links, exports }: { caseId: string; links: numbe
   const Shield = color === "red" ? IconShieldX : verdict && color !== "yellow" ? IconShieldCheck : IconShieldQuestion;
   return (
     <>
-      <Badge color={color} size="lg" leftSection={<Shield size={15} aria-hidden />} miw="fit-content">
+      <Badge color={color} size="lg" leftSection={<Shield size={15} aria-hidden />}>
         {label}
       </Badge>
       <Button

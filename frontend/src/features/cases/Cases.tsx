@@ -13,6 +13,7 @@ import {
   Empty,
   humanize,
   ListStates,
+  ListTable,
   Page,
   SearchInput,
   Section,
@@ -80,22 +81,20 @@ export default function Cases() {
       <Filters />
       <Section flush>
         <ListStates list={cases} empty={empty}>
-          <Table.ScrollContainer minWidth={820} type="native">
-            <Table highlightOnHover highlightOnHoverColor="var(--hover)">
-              <Table.Thead>
-                <Table.Tr>
-                  {["Case", "Definition", "Status", "Waiting at", "Started by", "Started", "Took"].map((heading) => (
-                    <Table.Th key={heading}>{heading}</Table.Th>
-                  ))}
-                </Table.Tr>
-              </Table.Thead>
-              <Table.Tbody>
-                {cases.rows.map((row) => (
-                  <Row key={row.id} row={row} />
+          <ListTable minWidth={820} highlightOnHover highlightOnHoverColor="var(--hover)">
+            <Table.Thead>
+              <Table.Tr>
+                {["Case", "Definition", "Status", "Waiting at", "Started by", "Started", "Took"].map((heading) => (
+                  <Table.Th key={heading}>{heading}</Table.Th>
                 ))}
-              </Table.Tbody>
-            </Table>
-          </Table.ScrollContainer>
+              </Table.Tr>
+            </Table.Thead>
+            <Table.Tbody>
+              {cases.rows.map((row) => (
+                <Row key={row.id} row={row} />
+              ))}
+            </Table.Tbody>
+          </ListTable>
         </ListStates>
       </Section>
     </Page>
@@ -114,13 +113,13 @@ function Row({ row }: { row: Case }) {
       style={{ cursor: "pointer" }}
       onClick={(event) => !(event.target as Element).closest("a") && void navigate(`/cases/${row.id}`)}
     >
-      <Table.Td maw={240}>
-        <Anchor component={Link} to={`/cases/${row.id}`} size="sm" fw={560} display="block" truncate>
+      <Table.Td miw={150} maw={300} style={{ overflowWrap: "anywhere" }}>
+        <Anchor component={Link} to={`/cases/${row.id}`} size="sm" fw={560}>
           {reference(row)}
         </Anchor>
       </Table.Td>
       <Table.Td maw={260}>
-        <Text size="sm" truncate>
+        <Text size="sm">
           {row.name}{" "}
           <Text span size="xs" c="dimmed">
             v{row.version}
@@ -131,15 +130,17 @@ function Row({ row }: { row: Case }) {
         <CaseStatus row={row} />
       </Table.Td>
       <Table.Td maw={300}>
-        <Text size="sm" truncate title={waiting.join(", ")}>
+        <Text size="sm" lineClamp={2} title={waiting.join(", ")}>
           {row.erased_at ? "Erased" : waiting.join(", ")}
         </Text>
       </Table.Td>
-      <Table.Td c="dimmed">{row.starter}</Table.Td>
+      <Table.Td c="dimmed" maw={200}>
+        {row.starter}
+      </Table.Td>
       <Table.Td c="dimmed">
         <Time value={row.started_at} />
       </Table.Td>
-      <Table.Td c="dimmed">
+      <Table.Td c="dimmed" style={{ whiteSpace: "nowrap" }}>
         {row.ended_at && duration((Date.parse(row.ended_at) - Date.parse(row.started_at)) / 1000)}
       </Table.Td>
     </Table.Tr>

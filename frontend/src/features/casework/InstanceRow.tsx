@@ -78,6 +78,7 @@ export function InstanceRow({ of, item, depth }: { of: Case; item: Instance; dep
     else run();
   }
 
+  const opening = item.state === "enabled" ? "Review" : "Open";
   const notes = [
     item.number > 1 && `No. ${item.number}`,
     item.is_required && "Required",
@@ -120,9 +121,9 @@ export function InstanceRow({ of, item, depth }: { of: Case; item: Instance; dep
             to={`/inbox/${item.task}`}
             size="compact-xs"
             variant={item.state === "enabled" ? "filled" : "default"}
-            aria-label={`Open ${item.name}`}
+            aria-label={`${opening} ${item.name}`}
           >
-            {item.state === "enabled" ? "Review" : "Open"}
+            {opening}
           </Button>
         )}
         {main && (

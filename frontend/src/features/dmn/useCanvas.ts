@@ -104,6 +104,8 @@ export function useCanvas(host: RefObject<HTMLDivElement | null>, options: Optio
       made.on("views.changed", ({ activeView }) => {
         if (!activeView || stopped) return;
         setState({ manager: made, written, view: activeView, lossy });
+        // A table that is only read has no cell to focus, and the keyboard must still scroll it.
+        if (readOnly || lossy) element.querySelector(ROWS)?.setAttribute("tabindex", "0");
         if (idOf(activeView) === shown) return;
         if (shown !== undefined) latest().onOpen(idOf(activeView));
         shown = idOf(activeView);

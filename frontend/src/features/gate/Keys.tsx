@@ -7,7 +7,7 @@ import { Link } from "react-router";
 import { api, type Schemas } from "../../api/client";
 import { useAction, useList } from "../../api/queries";
 import { useUser } from "../../api/session";
-import { confirm, Empty, ListStates, Section, ShownOnce, StatusBadge, Time } from "../../ui";
+import { confirm, Empty, ListStates, ListTable, Section, ShownOnce, StatusBadge, Time } from "../../ui";
 import { amount, limitOf, plain, whose } from "./budgets";
 import { GatePage } from "./GatePage";
 import { usePolicy } from "./usePolicy";
@@ -55,72 +55,70 @@ export default function Keys() {
             </Empty>
           }
         >
-          <Table.ScrollContainer minWidth={1000} type="native">
-            <Table aria-label="Keys">
-              <Table.Thead>
-                <Table.Tr>
-                  {["Key", "Profile", "Agent", "State", "Budgets", "Made", "Expires"].map((heading) => (
-                    <Table.Th key={heading}>{heading}</Table.Th>
-                  ))}
-                  <Table.Td />
-                </Table.Tr>
-              </Table.Thead>
-              <Table.Tbody>
-                {keys.rows.map((key) => (
-                  <Table.Tr key={key.id}>
-                    <Table.Td>
-                      <Text size="sm" fw={540}>
-                        {key.name}
-                      </Text>
-                      <Text size="xs" c="dimmed" ff="monospace">
-                        kg_…{key.hint}
-                      </Text>
-                    </Table.Td>
-                    <Table.Td>{key.profile || "—"}</Table.Td>
-                    <Table.Td>{key.agent || "—"}</Table.Td>
-                    <Table.Td>
-                      <StatusBadge status={key.state} />
-                      {key.state === "refused" && (
-                        <Text size="xs" c="dimmed">
-                          Its profile is not in the configuration
-                        </Text>
-                      )}
-                    </Table.Td>
-                    <Table.Td>{key.state === "active" ? <Budgets budgets={key.budgets} /> : "—"}</Table.Td>
-                    <Table.Td>
-                      <Time value={key.created_at} /> by {key.created_by}
-                    </Table.Td>
-                    <Table.Td>
-                      {key.revoked_at ? "—" : key.expires_at ? <Time value={key.expires_at} /> : "Never"}
-                    </Table.Td>
-                    <Table.Td>
-                      <Group gap={4} justify="flex-end" wrap="nowrap">
-                        {admin && key.state !== "revoked" && (
-                          <Button
-                            variant="subtle"
-                            color="red"
-                            size="xs"
-                            aria-label={`Revoke ${key.name}`}
-                            onClick={() => askToRevoke(key)}
-                          >
-                            Revoke
-                          </Button>
-                        )}
-                        <Button
-                          component={Link}
-                          to={`/gate?key=${encodeURIComponent(key.name)}`}
-                          variant="subtle"
-                          size="xs"
-                        >
-                          Calls
-                        </Button>
-                      </Group>
-                    </Table.Td>
-                  </Table.Tr>
+          <ListTable minWidth={1000} aria-label="Keys">
+            <Table.Thead>
+              <Table.Tr>
+                {["Key", "Profile", "Agent", "State", "Budgets", "Made", "Expires"].map((heading) => (
+                  <Table.Th key={heading}>{heading}</Table.Th>
                 ))}
-              </Table.Tbody>
-            </Table>
-          </Table.ScrollContainer>
+                <Table.Td />
+              </Table.Tr>
+            </Table.Thead>
+            <Table.Tbody>
+              {keys.rows.map((key) => (
+                <Table.Tr key={key.id}>
+                  <Table.Td maw={200}>
+                    <Text size="sm" fw={540}>
+                      {key.name}
+                    </Text>
+                    <Text size="xs" c="dimmed" ff="monospace">
+                      kg_…{key.hint}
+                    </Text>
+                  </Table.Td>
+                  <Table.Td maw={140}>{key.profile || "—"}</Table.Td>
+                  <Table.Td maw={170}>{key.agent || "—"}</Table.Td>
+                  <Table.Td>
+                    <StatusBadge status={key.state} />
+                    {key.state === "refused" && (
+                      <Text size="xs" c="dimmed">
+                        Its profile is not in the configuration
+                      </Text>
+                    )}
+                  </Table.Td>
+                  <Table.Td miw={250}>{key.state === "active" ? <Budgets budgets={key.budgets} /> : "—"}</Table.Td>
+                  <Table.Td>
+                    <Time value={key.created_at} /> by {key.created_by}
+                  </Table.Td>
+                  <Table.Td>
+                    {key.revoked_at ? "—" : key.expires_at ? <Time value={key.expires_at} /> : "Never"}
+                  </Table.Td>
+                  <Table.Td>
+                    <Group gap={4} justify="flex-end" wrap="nowrap">
+                      {admin && key.state !== "revoked" && (
+                        <Button
+                          variant="subtle"
+                          color="red"
+                          size="xs"
+                          aria-label={`Revoke ${key.name}`}
+                          onClick={() => askToRevoke(key)}
+                        >
+                          Revoke
+                        </Button>
+                      )}
+                      <Button
+                        component={Link}
+                        to={`/gate?key=${encodeURIComponent(key.name)}`}
+                        variant="subtle"
+                        size="xs"
+                      >
+                        Calls
+                      </Button>
+                    </Group>
+                  </Table.Td>
+                </Table.Tr>
+              ))}
+            </Table.Tbody>
+          </ListTable>
         </ListStates>
       </Section>
       <Modal opened={making} onClose={close} title="New key" closeOnClickOutside={false}>

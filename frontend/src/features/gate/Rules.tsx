@@ -7,7 +7,7 @@ import { Link } from "react-router";
 import type { Page, Schemas } from "../../api/client";
 import { refresh, useGet } from "../../api/queries";
 import { useUser } from "../../api/session";
-import { Empty, humanize, Loaded, plural, RecallLink, Section, Time } from "../../ui";
+import { Empty, humanize, ListTable, Loaded, plural, RecallLink, Section, Time } from "../../ui";
 import { Controls } from "./badges";
 import { type Budget, leftAfter, limitOf, whose } from "./budgets";
 import { HOPS, kindName, namesOf, sentence } from "./calls";
@@ -65,7 +65,7 @@ function InForce({ policy }: { policy: Policy }) {
             />
           ))}
           <Section title="Doors" flush>
-            <Table aria-label="Doors">
+            <ListTable aria-label="Doors">
               <Table.Tbody>
                 {policy.upstreams.map(({ hop, name, door, models, permit_required }) => (
                   <Table.Tr key={hop + name}>
@@ -74,13 +74,13 @@ function InForce({ policy }: { policy: Policy }) {
                       {hop === "model" ? `Models: ${models.join(", ") || "only as a fallback"}` : UPSTREAMS[hop]}
                       {permit_required && ". Writes need a permit"}
                     </Table.Td>
-                    <Table.Td ff="monospace" fz="xs" ta="right">
+                    <Table.Td ff="monospace" fz="xs" ta="right" maw={260}>
                       {location.origin + door}
                     </Table.Td>
                   </Table.Tr>
                 ))}
               </Table.Tbody>
-            </Table>
+            </ListTable>
           </Section>
           {policy.file && (
             <Text size="xs" c="dimmed" style={{ overflowWrap: "anywhere" }}>
@@ -108,7 +108,7 @@ type ItemProps = { action: string; name: string; hops: string[] | null; controls
 function Item({ action, name, hops, controls, children }: ItemProps) {
   return (
     <Group align="flex-start" wrap="nowrap" px="md" py="sm" style={{ borderBottom: "1px solid var(--line)" }}>
-      <Badge color={COLORS[action]} w={68} flex="none">
+      <Badge color={COLORS[action]} w={68}>
         {humanize(action)}
       </Badge>
       <Stack gap={6} miw={0} flex={1}>

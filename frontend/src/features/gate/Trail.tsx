@@ -5,7 +5,19 @@ import { Link, useNavigate } from "react-router";
 import { api, type Schemas } from "../../api/client";
 import { useAction, useList } from "../../api/queries";
 import { useUser } from "../../api/session";
-import { count, dayStart, duration, Empty, ListStates, money, plural, Section, Time, useUrlState } from "../../ui";
+import {
+  count,
+  dayStart,
+  duration,
+  Empty,
+  ListStates,
+  ListTable,
+  money,
+  plural,
+  Section,
+  Time,
+  useUrlState,
+} from "../../ui";
 import { Findings, StateBadge } from "./badges";
 import { CallDrawer } from "./CallDrawer";
 import {
@@ -78,33 +90,31 @@ export default function Trail() {
         <TrailFilters />
         <Section flush>
           <ListStates list={calls} empty={empty}>
-            <Table.ScrollContainer minWidth={1060} type="native">
-              <Table highlightOnHover layout="fixed" aria-label="Calls">
-                <Table.Thead>
-                  <Table.Tr>
-                    <Table.Th w={116}>Time</Table.Th>
-                    <Table.Th w={156}>Caller</Table.Th>
-                    <Table.Th w={190}>Call</Table.Th>
-                    <Table.Th>Verdict</Table.Th>
-                    <Table.Th w={84} ta="right">
-                      Tokens
-                    </Table.Th>
-                    <Table.Th w={104} ta="right">
-                      Cost{currency && `, ${currency}`}
-                    </Table.Th>
-                    <Table.Th w={84} ta="right">
-                      Took
-                    </Table.Th>
-                    <Table.Th w={108}>Case</Table.Th>
-                  </Table.Tr>
-                </Table.Thead>
-                <Table.Tbody>
-                  {calls.rows.map((row) => (
-                    <Row key={row.id} call={row} selected={row.id === call} onOpen={() => change({ call: row.id })} />
-                  ))}
-                </Table.Tbody>
-              </Table>
-            </Table.ScrollContainer>
+            <ListTable minWidth={1060} highlightOnHover layout="fixed" aria-label="Calls">
+              <Table.Thead>
+                <Table.Tr>
+                  <Table.Th w={116}>Time</Table.Th>
+                  <Table.Th w={156}>Caller</Table.Th>
+                  <Table.Th w={190}>Call</Table.Th>
+                  <Table.Th>Verdict</Table.Th>
+                  <Table.Th w={84} ta="right">
+                    Tokens
+                  </Table.Th>
+                  <Table.Th w={104} ta="right">
+                    Cost{currency && `, ${currency}`}
+                  </Table.Th>
+                  <Table.Th w={84} ta="right">
+                    Took
+                  </Table.Th>
+                  <Table.Th w={108}>Case</Table.Th>
+                </Table.Tr>
+              </Table.Thead>
+              <Table.Tbody>
+                {calls.rows.map((row) => (
+                  <Row key={row.id} call={row} selected={row.id === call} onOpen={() => change({ call: row.id })} />
+                ))}
+              </Table.Tbody>
+            </ListTable>
           </ListStates>
         </Section>
       </Stack>

@@ -31,13 +31,7 @@ export function Verdict({ trailId }: { trailId: string }) {
   const rewritten = data.rewritten.length > 0 && `${data.rewritten.map(kindName).join(", ")} rewritten`;
   const why = [data.rule, ...data.controls, rewritten].filter(Boolean).join(" · ");
   const badge = (
-    <Badge
-      component="span"
-      color={color}
-      miw="fit-content"
-      leftSection={<Shield size={13} aria-hidden />}
-      style={{ cursor: "inherit" }}
-    >
+    <Badge component="span" color={color} leftSection={<Shield size={13} aria-hidden />} style={{ cursor: "inherit" }}>
       Gate: {label.toLowerCase()}
     </Badge>
   );

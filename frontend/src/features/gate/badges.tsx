@@ -4,17 +4,13 @@ import { DONE, type Finding, kindName, sentence, stateLook } from "./calls";
 
 export function StateBadge({ state }: { state: string }) {
   const { label, color } = stateLook(state);
-  return (
-    <Badge color={color} miw="fit-content">
-      {label}
-    </Badge>
-  );
+  return <Badge color={color}>{label}</Badge>;
 }
 
 /** The controls that a rule or a guardrail cites. */
 export function Controls({ controls }: { controls: string[] }) {
   return controls.map((control) => (
-    <Badge key={control} variant="default" size="sm" miw="fit-content" title="Control">
+    <Badge key={control} variant="default" size="sm" title="Control">
       {control}
     </Badge>
   ));
@@ -27,7 +23,7 @@ export function Findings({ findings }: { findings: Finding[] }) {
   return (
     <Group gap={4}>
       {[...labels].map(([label, action]) => (
-        <Badge key={label} color={COLORS[action]} miw="fit-content">
+        <Badge key={label} color={COLORS[action]}>
           {label}
         </Badge>
       ))}

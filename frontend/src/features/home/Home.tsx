@@ -128,7 +128,7 @@ function Line({ title, note, children }: { title: string; note: ReactNode; child
   return (
     <Group justify="space-between" gap={6}>
       <Box miw={0} flex="1 1 180px">
-        <Text size="sm" fw={540} truncate>
+        <Text size="sm" fw={540} lineClamp={3}>
           {title}
         </Text>
         <Text size="xs" c="dimmed" truncate>

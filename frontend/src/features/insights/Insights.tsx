@@ -103,7 +103,7 @@ function Rejections({ verdicts }: { verdicts?: Schemas["VerdictTally"][] }) {
   const share = `${count(rejected)} of ${count(decided)}`;
   return (
     <Stat
-      label={ofCalls.length ? "Agent proposals rejected" : "Approvals answered no"}
+      label={ofCalls.length ? "Agent proposals rejected" : "Approvals refused"}
       value={decided ? percent(rejected, decided) : "–"}
       note={
         verdicts &&

@@ -58,7 +58,7 @@ export function Difference({ type, before, after, stacked, withoutRules }: Props
   return (
     <Stack gap="sm" display={Diagram || listed.length || !changes.length ? undefined : "none"}>
       {Diagram && (
-        <SimpleGrid cols={stacked ? 1 : 2} spacing="sm">
+        <SimpleGrid cols={{ base: 1, sm: stacked ? 1 : 2 }} spacing="sm">
           {[before, after].map(({ label, content }) => (
             <div key={label}>
               <Text size="xs" c="dimmed" mb={4}>
@@ -80,7 +80,7 @@ export function Difference({ type, before, after, stacked, withoutRules }: Props
       )}
       {listed.map(({ id, name, kind, settings }) => (
         <Group key={id} gap="sm" wrap="nowrap" align="flex-start">
-          <Badge color={COLORS[kind]} w={76} flex="none">
+          <Badge color={COLORS[kind]} w={76}>
             {humanize(kind)}
           </Badge>
           <div className={classes.change}>

@@ -9,7 +9,7 @@ import { Link, useNavigate } from "react-router";
 import { api, apiUrl, type Page as Listing } from "../../api/client";
 import { useAction } from "../../api/queries";
 import { useUser } from "../../api/session";
-import { Empty, Loaded, Page, SearchInput, Section, TabLinks, Time, useUrlState } from "../../ui";
+import { Empty, ListTable, Loaded, Page, SearchInput, Section, TabLinks, Time, useUrlState } from "../../ui";
 import { keyOf, type Model, type ModelType, TYPES, useLibrary } from "../editing";
 import { ImportReport, type Report } from "./ImportReport";
 import { NewModel } from "./NewModel";
@@ -35,7 +35,7 @@ function Row({ model }: { model: Model }) {
           <ThemeIcon variant="light" color={color} size={30}>
             <Icon size={17} aria-hidden />
           </ThemeIcon>
-          <div>
+          <div style={{ overflowWrap: "anywhere" }}>
             <Anchor component={Link} to={`/models/${model.id}`} size="sm" fw={560} c="inherit">
               {model.name}
             </Anchor>
@@ -171,13 +171,13 @@ export default function Library() {
         <Loaded query={library} rows={6}>
           {() =>
             shown.length ? (
-              <Table highlightOnHover horizontalSpacing="md" aria-label="Models">
+              <ListTable highlightOnHover horizontalSpacing="md" aria-label="Models">
                 <Table.Tbody>
                   {shown.map((model) => (
                     <Row key={model.id} model={model} />
                   ))}
                 </Table.Tbody>
-              </Table>
+              </ListTable>
             ) : (
               <Empty
                 title={search ? "No model matches" : "Nothing here yet"}

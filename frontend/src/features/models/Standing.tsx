@@ -8,15 +8,11 @@ export function Standing({ model }: { model: Model }) {
   return (
     <Group gap={6} wrap="nowrap">
       {model.version && (
-        <Badge color={model.replaced || model.retired ? "gray" : "green"} miw="fit-content">
+        <Badge color={model.replaced || model.retired ? "gray" : "green"}>
           {model.retired ? "Retired" : model.replaced ? "Replaced" : `Version ${model.version}`}
         </Badge>
       )}
-      {model.changed && (
-        <Badge color="yellow" miw="fit-content">
-          {model.version ? "Unpublished changes" : "Draft"}
-        </Badge>
-      )}
+      {model.changed && <Badge color="yellow">{model.version ? "Unpublished changes" : "Draft"}</Badge>}
       <ProposalBadges model={model.id} />
     </Group>
   );

@@ -6,7 +6,7 @@ import { Link } from "react-router";
 import type { Schemas } from "../../api/client";
 import { useGet, useList } from "../../api/queries";
 import { useUser } from "../../api/session";
-import { count, Empty, humanize, ListStates, Loaded, plural, Section, Time, useUrlState } from "../../ui";
+import { count, Empty, humanize, ListStates, ListTable, Loaded, plural, Section, Time, useUrlState } from "../../ui";
 import { useElementNames } from "../cases";
 import { Remedies } from "./ActionMenu";
 import type { Target } from "./actions";
@@ -34,9 +34,7 @@ function CauseLink({ cause, current }: { cause: Cause; current: boolean }) {
         <Text size="sm" fw={560}>
           {inWords(cause.code)}
         </Text>
-        <Badge color="red" flex="none">
-          {count(cause.count)}
-        </Badge>
+        <Badge color="red">{count(cause.count)}</Badge>
       </Group>
       <Text size="xs" c="dimmed">
         {cause.name} · {useStep(cause)}
@@ -95,61 +93,59 @@ function OfCause({ cause }: { cause: Cause }) {
       flush
     >
       <ListStates list={incidents} empty={<Empty title="These are resolved" />}>
-        <Table.ScrollContainer minWidth={560} type="native">
-          <Table aria-label="Incidents of this cause">
-            <Table.Thead>
-              <Table.Tr>
+        <ListTable minWidth={560} aria-label="Incidents of this cause">
+          <Table.Thead>
+            <Table.Tr>
+              {operates && (
+                <Table.Th w={32} pr={0}>
+                  <Checkbox
+                    size="xs"
+                    aria-label="Select all that are shown"
+                    checked={chosen.length === incidents.rows.length}
+                    indeterminate={chosen.length > 0 && chosen.length < incidents.rows.length}
+                    onChange={() => setTicked(chosen.length ? [] : incidents.rows.map(({ id }) => id))}
+                  />
+                </Table.Th>
+              )}
+              <Table.Th>Case</Table.Th>
+              <Table.Th>What went wrong</Table.Th>
+              <Table.Th>Since</Table.Th>
+            </Table.Tr>
+          </Table.Thead>
+          <Table.Tbody>
+            {incidents.rows.map((incident) => (
+              <Table.Tr key={incident.id} bg={ticked.includes(incident.id) ? "var(--selected)" : undefined}>
                 {operates && (
-                  <Table.Th w={32} pr={0}>
+                  <Table.Td pr={0}>
                     <Checkbox
                       size="xs"
-                      aria-label="Select all that are shown"
-                      checked={chosen.length === incidents.rows.length}
-                      indeterminate={chosen.length > 0 && chosen.length < incidents.rows.length}
-                      onChange={() => setTicked(chosen.length ? [] : incidents.rows.map(({ id }) => id))}
+                      aria-label={`Select ${reference(incident)}`}
+                      checked={ticked.includes(incident.id)}
+                      onChange={(event) =>
+                        setTicked(
+                          event.target.checked ? [...ticked, incident.id] : ticked.filter((id) => id !== incident.id),
+                        )
+                      }
                     />
-                  </Table.Th>
+                  </Table.Td>
                 )}
-                <Table.Th>Case</Table.Th>
-                <Table.Th>What went wrong</Table.Th>
-                <Table.Th>Since</Table.Th>
+                <Table.Td maw={200}>
+                  <Anchor component={Link} to={`/cases/${incident.case}`} size="sm" fw={560}>
+                    {reference(incident)}
+                  </Anchor>
+                </Table.Td>
+                <Table.Td>
+                  <Text size="sm" lineClamp={6} title={incident.message} style={{ overflowWrap: "anywhere" }}>
+                    {incident.message}
+                  </Text>
+                </Table.Td>
+                <Table.Td c="dimmed" style={{ whiteSpace: "nowrap" }}>
+                  <Time value={incident.raised_at} />
+                </Table.Td>
               </Table.Tr>
-            </Table.Thead>
-            <Table.Tbody>
-              {incidents.rows.map((incident) => (
-                <Table.Tr key={incident.id} bg={ticked.includes(incident.id) ? "var(--selected)" : undefined}>
-                  {operates && (
-                    <Table.Td pr={0}>
-                      <Checkbox
-                        size="xs"
-                        aria-label={`Select ${reference(incident)}`}
-                        checked={ticked.includes(incident.id)}
-                        onChange={(event) =>
-                          setTicked(
-                            event.target.checked ? [...ticked, incident.id] : ticked.filter((id) => id !== incident.id),
-                          )
-                        }
-                      />
-                    </Table.Td>
-                  )}
-                  <Table.Td maw={200}>
-                    <Anchor component={Link} to={`/cases/${incident.case}`} size="sm" fw={560} display="block" truncate>
-                      {reference(incident)}
-                    </Anchor>
-                  </Table.Td>
-                  <Table.Td>
-                    <Text size="sm" lineClamp={6} title={incident.message} style={{ overflowWrap: "anywhere" }}>
-                      {incident.message}
-                    </Text>
-                  </Table.Td>
-                  <Table.Td c="dimmed" style={{ whiteSpace: "nowrap" }}>
-                    <Time value={incident.raised_at} />
-                  </Table.Td>
-                </Table.Tr>
-              ))}
-            </Table.Tbody>
-          </Table>
-        </Table.ScrollContainer>
+            ))}
+          </Table.Tbody>
+        </ListTable>
       </ListStates>
     </Section>
   );

@@ -17,7 +17,7 @@ import { Link } from "react-router";
 
 import { api, type Page, type Schemas } from "../../api/client";
 import { refresh, useGet } from "../../api/queries";
-import { count, Empty, Loaded, plural, Section, StatusBadge, useUrlState } from "../../ui";
+import { count, Empty, ListTable, Loaded, plural, Section, StatusBadge, useUrlState } from "../../ui";
 import { MOST_CASES, type Question, useDryRun, useElementsOf } from "./dryRun";
 import { OperatePage } from "./OperatePage";
 import { type Batch, Following } from "./Progress";
@@ -97,7 +97,7 @@ function Verdicts({ verdicts, picked, onPick }: { verdicts: Verdict[] } & Pickin
   );
   return (
     <>
-      <Table aria-label="Verdicts">
+      <ListTable aria-label="Verdicts">
         <Table.Thead>
           <Table.Tr>
             <Table.Th w={32} pr={0}>
@@ -110,7 +110,7 @@ function Verdicts({ verdicts, picked, onPick }: { verdicts: Verdict[] } & Pickin
                 onChange={() => onPick(picked.length ? [] : movable)}
               />
             </Table.Th>
-            <Table.Th w="22%">Case</Table.Th>
+            <Table.Th w="32%">Case</Table.Th>
             <Table.Th w={90}>Version</Table.Th>
             <Table.Th>Verdict</Table.Th>
           </Table.Tr>
@@ -129,7 +129,7 @@ function Verdicts({ verdicts, picked, onPick }: { verdicts: Verdict[] } & Pickin
                   }
                 />
               </Table.Td>
-              <Table.Td>
+              <Table.Td style={{ overflowWrap: "anywhere" }}>
                 <Anchor component={Link} to={`/cases/${verdict.case}`} size="sm" fw={560}>
                   {verdict.business_key || verdict.case.slice(0, 8)}
                 </Anchor>
@@ -146,7 +146,7 @@ function Verdicts({ verdicts, picked, onPick }: { verdicts: Verdict[] } & Pickin
             </Table.Tr>
           ))}
         </Table.Tbody>
-      </Table>
+      </ListTable>
       {shown < ordered.length && (
         <Center p="sm">
           <Button variant="subtle" size="xs" onClick={() => setShown(shown + 4 * SHOWN)}>

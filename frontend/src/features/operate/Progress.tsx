@@ -58,17 +58,17 @@ export function Setbacks({ batch }: { batch: Batch }) {
 /** A batch that has just been started, in its dialog. */
 export function Following({ started }: { started: Batch }) {
   const batch = useGet<Batch>("batches", `/batches/${started.id}`).data ?? started;
+  const over = batch.finished_at && !batch.under_way;
   return (
     <Stack>
       <Progress batch={batch} />
       <Setbacks batch={batch} />
       <Group justify="space-between">
         <Text size="xs" c="dimmed">
-          {(!batch.finished_at || batch.under_way > 0) &&
-            "It goes on if you close this, and is listed under Bulk actions."}
+          {!over && "It goes on if you close this, and is listed under Bulk actions."}
         </Text>
-        <Button variant={batch.finished_at ? "filled" : "default"} onClick={() => modals.closeAll()}>
-          {batch.finished_at ? "Done" : "Close"}
+        <Button variant={over ? "filled" : "default"} onClick={() => modals.closeAll()}>
+          {over ? "Done" : "Close"}
         </Button>
       </Group>
     </Stack>

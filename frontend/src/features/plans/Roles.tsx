@@ -5,7 +5,7 @@ import { useState } from "react";
 import { api } from "../../api/client";
 import { useAction } from "../../api/queries";
 import { useUser } from "../../api/session";
-import { confirm, Loaded, Page, Section } from "../../ui";
+import { confirm, ListTable, Loaded, Page, Section } from "../../ui";
 import { ConfirmField } from "./ConfirmField";
 import { colorOf, type Confirm, kindOf, type ServerBindings, useServerBindings } from "./plan";
 import { type Binding, RoleDialog } from "./RoleDialog";
@@ -62,7 +62,7 @@ function Editor({ server }: { server: ServerBindings }) {
   return (
     <>
       <Section title="Roles" actions={add} flush>
-        <Table>
+        <ListTable>
           <Table.Tbody>
             {server.roles.map(({ name, type, description, unbound, binding }) => (
               <Table.Tr key={name}>
@@ -70,9 +70,7 @@ function Editor({ server }: { server: ServerBindings }) {
                   {name}
                 </Table.Th>
                 <Table.Td w={130}>
-                  <Badge color={type ? colorOf(type) : "gray"} miw="fit-content">
-                    {type ? kindOf(type) : "Not bound"}
-                  </Badge>
+                  <Badge color={type ? colorOf(type) : "gray"}>{type ? kindOf(type) : "Not bound"}</Badge>
                 </Table.Td>
                 <Table.Td>
                   <Text size="sm" c="dimmed">
@@ -104,7 +102,7 @@ function Editor({ server }: { server: ServerBindings }) {
               </Table.Tr>
             ))}
           </Table.Tbody>
-        </Table>
+        </ListTable>
       </Section>
       <Section title="Writing and confirming">
         <Stack maw={420}>

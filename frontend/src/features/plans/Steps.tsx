@@ -39,11 +39,7 @@ export function Steps({ plan, selected, onSelect }: Props) {
                 {step.status !== "pending" ? (
                   <StatusBadge status={BADGES[step.status] ?? step.status} />
                 ) : (
-                  step.changed && (
-                    <Badge color="yellow" miw="fit-content">
-                      Changed
-                    </Badge>
-                  )
+                  step.changed && <Badge color="yellow">Changed</Badge>
                 )}
               </Group>
               <Group gap={6} mt={3}>

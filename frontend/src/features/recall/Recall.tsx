@@ -9,6 +9,7 @@ import {
   dayStart,
   Empty,
   exactly,
+  ListTable,
   Loaded,
   Loading,
   Page,
@@ -142,43 +143,39 @@ function Cases({ found, reading, readAgain }: { found: Found; reading: boolean; 
       {results.length === 0 ? (
         !next && <Empty icon={IconSearch} title="It touched no case that could be read" />
       ) : (
-        <Table.ScrollContainer minWidth={720} type="native">
-          <Table>
-            <Table.Thead>
-              <Table.Tr>
-                {["Case", "Definition", "Status", "Touched"].map((heading) => (
-                  <Table.Th key={heading}>{heading}</Table.Th>
-                ))}
-                {versioned && <Table.Th>By version</Table.Th>}
-                <Table.Th ta="right">Amount</Table.Th>
-              </Table.Tr>
-            </Table.Thead>
-            <Table.Tbody>
-              {results.slice(0, shown).map((row) => (
-                <Table.Tr key={row.id}>
-                  <Table.Td maw={240}>
-                    <Anchor component={Link} to={`/cases/${row.id}`} size="sm" fw={560} display="block" truncate>
-                      {reference(row)}
-                    </Anchor>
-                  </Table.Td>
-                  <Table.Td maw={260}>
-                    <Text size="sm" truncate>
-                      {row.name}
-                    </Text>
-                  </Table.Td>
-                  <Table.Td>
-                    <CaseStatus row={row} />
-                  </Table.Td>
-                  <Table.Td c="dimmed">
-                    <Time value={row.at} format="full" />
-                  </Table.Td>
-                  {versioned && <Table.Td c="dimmed">{row.version}</Table.Td>}
-                  <Table.Td ta="right">{row.amount === null ? "–" : exactly(row.amount, row.currency)}</Table.Td>
-                </Table.Tr>
+        <ListTable minWidth={720}>
+          <Table.Thead>
+            <Table.Tr>
+              {["Case", "Definition", "Status", "Touched"].map((heading) => (
+                <Table.Th key={heading}>{heading}</Table.Th>
               ))}
-            </Table.Tbody>
-          </Table>
-        </Table.ScrollContainer>
+              {versioned && <Table.Th>By version</Table.Th>}
+              <Table.Th ta="right">Amount</Table.Th>
+            </Table.Tr>
+          </Table.Thead>
+          <Table.Tbody>
+            {results.slice(0, shown).map((row) => (
+              <Table.Tr key={row.id}>
+                <Table.Td maw={300}>
+                  <Anchor component={Link} to={`/cases/${row.id}`} size="sm" fw={560}>
+                    {reference(row)}
+                  </Anchor>
+                </Table.Td>
+                <Table.Td maw={260}>
+                  <Text size="sm">{row.name}</Text>
+                </Table.Td>
+                <Table.Td>
+                  <CaseStatus row={row} />
+                </Table.Td>
+                <Table.Td c="dimmed">
+                  <Time value={row.at} format="full" />
+                </Table.Td>
+                {versioned && <Table.Td c="dimmed">{row.version}</Table.Td>}
+                <Table.Td ta="right">{row.amount === null ? "–" : exactly(row.amount, row.currency)}</Table.Td>
+              </Table.Tr>
+            ))}
+          </Table.Tbody>
+        </ListTable>
       )}
       {results.length > shown && (
         <Center p="sm">

@@ -1,0 +1,20 @@
+import { Table, type TableProps } from "@mantine/core";
+import { useLayoutEffect, useRef } from "react";
+
+import classes from "./ListTable.module.css";
+
+/** A table of things. Under `minWidth` it scrolls sideways, and on a phone each row is a block of labelled cells. */
+export function ListTable({ minWidth, ...table }: { minWidth?: number } & TableProps) {
+  const ref = useRef<HTMLTableElement>(null);
+  useLayoutEffect(() => {
+    for (const heading of ref.current!.querySelectorAll<HTMLTableCellElement>("thead th")) {
+      const words = heading.childElementCount ? "none" : JSON.stringify(heading.textContent);
+      ref.current!.style.setProperty(`--heading-${heading.cellIndex + 1}`, words);
+    }
+  });
+  return (
+    <div className={classes.list} tabIndex={0}>
+      <Table ref={ref} miw={{ sm: minWidth }} {...table} />
+    </div>
+  );
+}
