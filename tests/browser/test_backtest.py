@@ -124,8 +124,9 @@ def test_a_case_is_asked_what_if_and_saved_as_a_scenario(page, demo):
     page.get_by_role("link", name="Back to the case").click()
     button(page, "Try").click()
     page.get_by_role("menuitem", name="Save as scenario").click()
-    page.get_by_role("button", name="Save scenario").click()
+    page.get_by_role("button", name="Save scenario").dblclick(delay=20)
     link = page.get_by_role("link", name="the model's scenarios").get_attribute("href")
-    saved = demo.api.get(link.partition("?")[0] + "/scenarios").json()["scenarios"][-1]
+    scenarios = demo.api.get(link.partition("?")[0] + "/scenarios").json()["scenarios"]
+    (saved,) = [each for each in scenarios if "A-1003" in each["name"]]
     assert (saved["name"], saved["failure"]) == ("Refund · A-1003", None)
     assert [step["complete"] for step in saved["steps"] if "complete" in step] == ["assess", "approve", "pay"]
