@@ -10,7 +10,7 @@ from tests.support.drafts import Draft, panel
 from tests.support.inbox import case_file, form_file, human_task, process_file
 from tests.support.servers import until
 
-LOOP = tag("multiInstanceLoopCharacteristics", None, text("loopCardinality", "2"), behavior="None")
+LOOP = tag("multiInstanceLoopCharacteristics", None, text("loopCardinality", "2"), behavior="Complex")
 IN_A_PROCESS = {
     "Wait for any of them": tag(
         "startEvent", "a", timer("R/P1D"), on("signal", signalRef="go"), parallelMultiple="true"
@@ -45,7 +45,6 @@ def test_a_process_is_mended(page, server):
     for id, label in (("e", "Remove it"), ("g", "Declare it")):
         select_shape(page, id)
         expect(button(page, label)).to_be_visible()
-    page.screenshot(path="/tmp/wt/shots/r23-bpmn.png")
     mend(page, draft, "Declare it", "p.bpmn")
     for id, label in zip("abcdefgh", IN_A_PROCESS, strict=True):
         if id not in "eg":
@@ -69,12 +68,10 @@ def test_a_case_shows_the_problems_of_what_is_not_drawn(page, server):
     )
     draft = Draft(page, server, "cmmn", content)
     select_shape(page, "stop")
-    page.screenshot(path="/tmp/wt/shots/r23-cmmn1.png")
     mend(page, draft, "Remove the reference", "c.cmmn")
     shape(page, "second_entry").click()
     mend(page, draft, "Remove that on-part", "c.cmmn")
     select_shape(page, "call")
-    page.screenshot(path="/tmp/wt/shots/r23-cmmn2.png")
     panel(page).get_by_label("It may choose").fill("small, large")
     panel(page).get_by_label("Arguments it must give").fill('{"type": "object"}')
     draft.having("object")
@@ -95,7 +92,6 @@ def test_a_table_is_mended_and_completes_its_callers_variables(page, server):
     content = dmn.definitions(dmn.decision("postage", table, inputs=["gone"]), namespace="urn:postage")
     draft = Draft(page, server, "dmn", content)
     expect(button(page, "Remove the requirement")).to_be_visible()
-    page.screenshot(path="/tmp/wt/shots/r23-dmn1.png")
     for label in ("Remove the requirement", "Give each rule one cell for each column", "Read it as FEEL"):
         mend(page, draft, label, "d.dmn")
     expect(button(page, "No problems")).to_be_visible()
@@ -106,11 +102,9 @@ def test_a_table_is_mended_and_completes_its_callers_variables(page, server):
     page.get_by_role("option", name="parcel").click()
     page.keyboard.type(".")
     expect(page.get_by_role("option", name="weight")).to_be_visible()
-    page.screenshot(path="/tmp/wt/shots/r23-dmn2.png")
     page.get_by_role("option", name="weight").click()
     draft.having("5 / parcel.weight")
     trial = page.get_by_role("complementary", name="Try and check")
     trial.get_by_label("zone").fill("1")
     trial.get_by_label("parcel").fill('{"weight": 0}')
     expect(trial.get_by_role("status", name="Result")).to_contain_text("In a case, this is an incident")
-    page.screenshot(path="/tmp/wt/shots/r23-dmn3.png")

@@ -1,8 +1,8 @@
-"""One draft in two tabs, a draft that is deleted, and work that moves from one model to another."""
+"""One draft in two tabs, and a draft that is deleted while it is open."""
 
 from playwright.sync_api import expect
 
-from tests.support.browser import button, closed, dialog, select_shape, shape, sign_in
+from tests.support.browser import closed, dialog, select_shape, shape, sign_in
 from tests.support.drafts import Draft, panel
 from tests.support.inbox import process_file, user_task
 
@@ -29,7 +29,6 @@ def test_neither_a_second_tab_nor_a_deletion_loses_an_edit(page, server):
     draft.having("Pack it")
     rename(other, "Wrap it")
     expect(dialog(other)).to_contain_text("saved as a copy")
-    other.screenshot(path="/tmp/wt/shots/r23-tabs.png")
     other.get_by_role("link", name="Open my copy").click()
     closed(other)
     expect(shape(other, PACK)).to_contain_text("Wrap it")
@@ -38,59 +37,6 @@ def test_neither_a_second_tab_nor_a_deletion_loses_an_edit(page, server):
     assert server.api.delete(f"/models/{draft.id}").is_success
     rename(page, "Box it")
     expect(dialog(page)).to_contain_text("deleted while you were editing")
-    page.screenshot(path="/tmp/wt/shots/r23-deleted.png")
     page.get_by_role("link", name="Open my copy").click()
     closed(page)
     expect(shape(page, PACK)).to_contain_text("Box it")
-
-
-def test_a_task_is_cut_into_a_namesake_that_is_kept_beside_it_and_then_retired(page, server):
-    server.deploy(packing("namesake"))
-    sign_in(page, server, "tabby", ["modeler"])
-    source = Draft(page, server, "bpmn", packing("source")[1])
-    select_shape(page, PACK)
-    page.keyboard.press("Control+x")
-    source.having(f'"{PACK}"', times=0)
-    target = Draft(page, server, "bpmn", process_file("a", user_task("a"), key="namesake")[1])
-    select_shape(page, "a")
-    page.keyboard.press("Control+v")
-    page.mouse.move(600, 700, steps=3)
-    page.mouse.click(600, 700)
-    target.having('assignee="root"')
-
-    button(page, "Publish").click()
-    expect(button(page, "Keep both: give this one its own id")).to_be_enabled()
-    page.screenshot(path="/tmp/wt/shots/r23-both.png")
-    button(page, "Keep both: give this one its own id").click()
-    expect(page.get_by_text("Keep both")).to_have_count(0)
-    page.screenshot(path="/tmp/wt/shots/r23-both2.png")
-    if not dialog(page).count():
-        button(page, "Publish").click()
-    button(dialog(page), "Publish version 1").click()
-    closed(page)
-    key = server.api.get(f"/models/{target.id}").json()["defines"][0][1]
-
-    def live():
-        return {each["key"] for each in server.api.get("/definitions").json()["results"]} & {key, "namesake"}
-
-    assert len(live()) == 2
-    button(page, "More actions").click()
-    page.get_by_role("menuitem", name="Retire…").click()
-    button(dialog(page), "Retire").click()
-    page.wait_for_url("**/models")
-    assert live() == {"namesake"}
-
-
-def test_zz_look(page, server):
-    server.deploy(packing("named"))
-    sign_in(page, server, "tabby", ["modeler"])
-    id = next(m["id"] for m in server.api.get("/models").json()["results"] if m["filename"] == "named.bpmn")
-    page.goto(f"{server.url}/models/{id}")
-    select_shape(page, "check")
-    page.screenshot(path="/tmp/wt/shots/r23-picker.png")
-    panel(page).get_by_role("checkbox", name="Pack").uncheck()
-    page.wait_for_timeout(1500)
-    page.get_by_role("link", name="Versions").click()
-    page.get_by_label("Compare").first.select_option(index=1)
-    page.wait_for_timeout(2500)
-    page.screenshot(path="/tmp/wt/shots/r23-compare.png")

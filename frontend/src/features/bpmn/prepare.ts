@@ -11,6 +11,15 @@ const DECLARATIONS: Record<string, [type: string, meaning: string]> = {
   signalRef: ["signal", "name"],
 };
 
+/** bpmn-js looks for an event's message or signal in its first trigger, and stops taking edits if that is a timer. */
+function putNamedTriggerFirst(event: Element): boolean {
+  const triggers = [...event.children].filter((each) => each.localName.endsWith("EventDefinition"));
+  const named = triggers.find((each) => each.localName.replace("EventDefinition", "Ref") in DECLARATIONS);
+  if (!named || named === triggers[0]) return false;
+  triggers[0]!.before(named);
+  return true;
+}
+
 function complete(root: Element): boolean {
   const all = [...root.getElementsByTagNameNS(BPMN, "*")];
   const byId = new Map(all.map((each) => [each.id, each]));
@@ -23,6 +32,7 @@ function complete(root: Element): boolean {
       each.id = `Flow_unnamed_${index}`;
       changed = true;
     }
+    if (each.localName.endsWith("Event") && putNamedTriggerFirst(each)) changed = true;
     for (const [attribute, [type, meaning]] of Object.entries(DECLARATIONS)) {
       const reference = each.getAttribute(attribute);
       if (!reference || byId.has(reference) || byId.has(reference.split(":").at(-1)!)) continue;

@@ -16,7 +16,7 @@ export type Checked = Schemas["CheckedModel"];
 export type Saving =
   | { state: "saved" | "saving" }
   | { state: "failed"; message: string }
-  | { state: "conflict"; message: string; copy: number };
+  | { state: "conflict"; message: string; copy: number; deleted: boolean };
 
 type Target = Pick<Model, "id" | "type" | "name" | "revision">;
 /** `sent` is a save that has had no answer. It is repeated first, which the server takes as no change if it has it. */
@@ -129,7 +129,7 @@ export class Saver {
     if (status === 404) {
       const { type, name } = this.target;
       const copy = await api.post<Model>("/models", { type, name, content: this.content }).catch(() => null);
-      if (copy) return this.moveTo(copy.id, "This draft was deleted while you were editing it.");
+      if (copy) return this.moveTo(copy.id, "This draft was deleted while you were editing it.", true);
     }
     // A refusal settles a first try, and so does one of the content itself. An earlier try may still have arrived.
     if (status === 400 || status === 413 || (!repeated && status >= 400 && status < 500)) this.sent = undefined;
@@ -141,12 +141,12 @@ export class Saver {
   }
 
   /** The server has kept what was sent as a copy. What was typed since then belongs there too. */
-  private async moveTo(copy: number, message: string): Promise<void> {
+  private async moveTo(copy: number, message: string, deleted = false): Promise<void> {
     this.successor = new Saver(this.user, { ...this.target, id: copy, revision: 1 });
     this.forget();
     if (this.content !== this.sent) this.successor.change(this.content);
     await this.successor.flush();
-    this.report({ state: "conflict", message, copy });
+    this.report({ state: "conflict", message, copy, deleted });
     if (this.watcher) return;
     notifications.show({
       color: "yellow",

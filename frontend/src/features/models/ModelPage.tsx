@@ -56,12 +56,21 @@ function Workbench({ opened, reopen }: { opened: Opened; reopen: () => void }) {
       </div>
       {publishing && <Publish draft={draft} onClose={() => setPublishing(false)} onPublished={reopen} onPick={pick} />}
       {saving.state === "conflict" && (
-        <Modal opened onClose={reopen} title="Someone else changed this draft" closeOnClickOutside={false}>
+        <Modal
+          opened
+          onClose={reopen}
+          title={saving.deleted ? "This draft was deleted" : "Someone else changed this draft"}
+          closeOnClickOutside={false}
+          closeOnEscape={!saving.deleted}
+          withCloseButton={!saving.deleted}
+        >
           <Text size="sm">{saving.message} Nothing is lost: your work is saved as a copy in the library.</Text>
           <Group justify="flex-end" mt="md">
-            <Button variant="default" onClick={reopen}>
-              Load their draft
-            </Button>
+            {!saving.deleted && (
+              <Button variant="default" onClick={reopen}>
+                Load their draft
+              </Button>
+            )}
             <Button component={Link} to={`/models/${saving.copy}`}>
               Open my copy
             </Button>
