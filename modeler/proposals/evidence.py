@@ -14,7 +14,7 @@ from msgspec import Struct
 class Loosening(Struct, frozen=True):
     """One way in which a change loosens control. If it is not `certain`, only a reader can tell."""
 
-    kind: Literal["approval", "limit", "tool", "address", "access", "rule", "scenario"]
+    kind: Literal["approval", "limit", "tool", "address", "access", "rule", "scenario", "other"]
     message: str
     certain: bool = True
     element: str | None = None

@@ -6,6 +6,7 @@ from kirto.engine.agent.namespaces import covers, parts
 from modeler.proposals.evidence import Loosening
 from modeler.proposals.extensions import Change
 from modeler.proposals.loosening.settings import added, raised
+from modeler.proposals.loosening.unjudged import changed, differing
 
 LIMITS = {
     "max_iterations": "its turns",
@@ -13,6 +14,8 @@ LIMITS = {
     "deadline_seconds": "its seconds",
     "max_output_tokens": "the tokens of a reply",
 }
+TOOLS = ("allowed_tool_namespaces", "confirm_namespaces", "approval_namespaces", "case_mode")
+TALK = ("base_url", "secret_ref", "model", "fallback_models", "instruction", "output_schema", "citations")
 
 
 def loosenings(change: Change) -> Iterator[Loosening]:
@@ -52,6 +55,7 @@ def loosenings(change: Change) -> Iterator[Loosening]:
         yield Loosening("rule", f"Now asks the model {', '.join(models)}.", certain=False)
     if old.instruction != new.instruction:
         yield Loosening("rule", "Its instruction changes.", certain=False)
+    yield from changed(differing(old, new, ("description", "approvers", *LIMITS, *TOOLS, *TALK)))
 
 
 def _beyond(entries: Iterable[str], others: Iterable[str]) -> list[str]:
@@ -69,5 +73,7 @@ def _approvers(old: Approvers, new: Approvers) -> Iterator[Loosening]:
 
     if more := added(people(old), people(new)):
         yield Loosening("approval", f"Its calls can now be approved by {', '.join(more)}.")
+    elif old.assignee and not new.assignee:
+        yield Loosening("approval", f"Its approvals are no longer assigned to {old.assignee}.")
     if freed := added(new.not_by, old.not_by):
         yield Loosening("approval", f"Its approvals no longer bar {', '.join(freed)}.")

@@ -5,6 +5,19 @@ from kirto.engine.agent.definitions import RateLimit, length_of
 from modeler.proposals.evidence import Loosening
 from modeler.proposals.extensions import Change
 from modeler.proposals.loosening.settings import added, raised
+from modeler.proposals.loosening.unjudged import changed, differing
+
+TOOLS = ("tools", "read_only_tools", "tool_definitions")
+JUDGED = (
+    "description",
+    "endpoint",
+    "secret_ref",
+    "permits",
+    "idempotent",
+    "idempotent_for",
+    "rate_limit",
+    *TOOLS,
+)
 
 
 def loosenings(change: Change) -> Iterator[Loosening]:
@@ -30,11 +43,11 @@ def loosenings(change: Change) -> Iterator[Loosening]:
 def _changed(old: Connection, new: Connection) -> Iterator[Loosening]:
     if old.permits and not new.permits:
         yield Loosening("approval", "No longer sends a permit with each write.")
-    for name in (name for name in old.tool_names if name in new.tool_names):
-        if old.spec(name) != new.spec(name):
+    for name in dict.fromkeys([*old.tool_names, *(each.name for each in old.tool_definitions)]):
+        if (name in new.tool_names or new.spec(name)) and old.spec(name) != new.spec(name):
             yield Loosening("tool", f"The definition of the tool {name} changes.", certain=False)
-        if name in new.read_only_tools and name not in old.read_only_tools:
-            yield Loosening("tool", f"The tool {name} is now taken to change nothing, so it may be repeated.")
+    for name in added(old.read_only_tools, new.read_only_tools):
+        yield Loosening("tool", f"The tool {name} is now taken to change nothing, so it may be repeated.")
     if new.idempotent and not old.idempotent:
         yield Loosening("rule", "A write that got no answer is now sent again, with nobody asked.")
     elif new.idempotent:
@@ -43,12 +56,4 @@ def _changed(old: Connection, new: Connection) -> Iterator[Loosening]:
     was, now = old.rate_limit or RateLimit(), new.rate_limit or RateLimit()
     yield from raised("calls a second", was.per_second, now.per_second)
     yield from raised("calls at once", was.concurrent, now.concurrent)
-    others = {
-        "headers": "fixed headers",
-        "document": "OpenAPI document",
-        "lookup": "lookup",
-        "settings": "settings",
-    }
-    for field, what in (others | {"oauth2": "OAuth settings", "type": "type"}).items():
-        if getattr(old, field) != getattr(new, field):
-            yield Loosening("rule", f"There is a change to its {what}.", certain=False)
+    yield from changed(differing(old, new, JUDGED))

@@ -8,9 +8,12 @@ from kirto.engine.dmn.source import child, children, key_of, name_of, read_defin
 from kirto.engine.xml import Element, local_name
 from modeler.proposals.evidence import Loosening
 from modeler.proposals.extensions import Change
+from modeler.proposals.loosening.unjudged import other
 
 NUMBER = re.compile(r'"(?:[^"\\]|\\.)*"|(?<![\w])(-?\d+(?:\.\d+)?)')
 HOLDERS = ("decision", "businessKnowledgeModel")
+# Rules are compared apart, and the rest has no effect.
+PASSED_OVER = ("rule", "description", "DMNDI", "textAnnotation", "association", "knowledgeSource")
 
 
 def loosenings(change: Change) -> Iterator[Loosening]:
@@ -26,18 +29,47 @@ def loosenings(change: Change) -> Iterator[Loosening]:
             yield Loosening(
                 "limit" if is_raised else "rule", message, is_raised, key, name_of(new[key]) or key
             )
+    yield from _structure(change.before_content, change.file.content)
+
+
+def _structure(before: bytes, after: bytes) -> Iterator[Loosening]:
+    """What requires, calls or imports what, and the names and types that values go by."""
+    old, new = (
+        {
+            name_of(each) or key_of(each): list(_outline(each, local_name(each) not in HOLDERS))
+            for each in read_definitions(content).iterchildren("{*}*")
+            if local_name(each) not in PASSED_OVER
+        }
+        for content in (before, after)
+    )
+    for name in old | new:
+        if name not in old or name not in new:
+            yield other(f"Its file {'adds' if name in new else 'removes'} '{name}'.")
+        elif old[name] != new[name]:
+            yield other(f"There is a change to the names, types or requirements of '{name}'.")
+
+
+def _outline(element: Element, with_logic: bool, is_top: bool = True) -> Iterator[object]:
+    tag = local_name(element)
+    unread = ("hitPolicy", "aggregation") if is_top else ("hitPolicy", "aggregation", "id")
+    attributes = {
+        name: value for name, value in element.items() if name not in unread and "width" not in name
+    }
+    yield tag, attributes, (element.text or "").strip() if with_logic or tag != "text" else ""
+    for each in element.iterchildren("{*}*"):
+        if local_name(each) not in PASSED_OVER:
+            yield list(_outline(each, with_logic, False))
 
 
 def _changes(old: Element, new: Element) -> Iterator[tuple[str, bool]]:
     was, now = (list(each.iter("{*}decisionTable")) for each in (old, new))
-    found = [each for tables in zip(was, now, strict=False) for each in _table(*tables)]
-    yield from found
+    yield from (each for tables in zip(was, now, strict=False) for each in _table(*tables))
     before, after = (_outside_rules(each) for each in (old, new))
     if len(before) == len(after):
-        for one, other in zip(before, after, strict=True):
-            if one != other:
-                yield f"The expression {other} takes the place of {one}.", _rises(one, other)
-    elif not found:
+        for former, text in zip(before, after, strict=True):
+            if former != text:
+                yield f"The expression {text} takes the place of {former}.", _rises(former, text)
+    else:
         yield "Its logic changes.", False
 
 

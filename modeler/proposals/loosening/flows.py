@@ -11,6 +11,7 @@ from modeler.approvals.removals import losses
 from modeler.proposals.evidence import Loosening
 from modeler.proposals.extensions import Change
 from modeler.proposals.loosening.settings import added
+from modeler.proposals.loosening.unjudged import told
 
 LONGEST = 160
 
@@ -165,9 +166,9 @@ def _calls(old: dict[str, Part], new: Graph) -> Iterator[Loosening]:
             yield Loosening("tool", f"'{part.name}' now calls {part.calls}.", False, id)
         if isinstance(work, JobWork):
             yield from _job(part, was.work if was and isinstance(was.work, JobWork) else None, work)
-        elif was and not isinstance(work, HumanWork) and _told(was.work) != _told(work):
+        elif was and not isinstance(work, HumanWork) and told(was.work) != told(work):
             yield Loosening("rule", f"What '{part.name}' works out changes.", False, id)
-        if was and _told(was.mappings) != _told(part.mappings):
+        if was and told(was.mappings) != told(part.mappings):
             yield Loosening("rule", f"The variables that '{part.name}' sets change.", False, id)
 
 
@@ -190,17 +191,6 @@ def _job(part: Part, old: JobWork | None, new: JobWork) -> Iterator[Loosening]:
         yield Loosening("rule", f"The {name} of '{part.name}' changes {change}.", False, part.id)
     if old.outputs != new.outputs:
         yield Loosening("rule", f"The variables that '{part.name}' sets change.", False, part.id)
-
-
-def _told(value: object) -> object:
-    """Expressions are compared by their text."""
-    if isinstance(value, Expression):
-        return value.text
-    if isinstance(value, tuple | list):
-        return [_told(each) for each in value]
-    if fields := getattr(value, "__struct_fields__", None):
-        return {name: _told(getattr(value, name)) for name in fields if name != "line"}
-    return value
 
 
 def _settings(old: CaseSettings, new: CaseSettings) -> Iterator[Loosening]:

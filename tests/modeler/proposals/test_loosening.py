@@ -3,21 +3,24 @@
 import pytest
 
 from kirto.engine import read_document
+from kirto.engine.documents import suffix_of
 from modeler.files import ModelFile
 from modeler.proposals.extensions import LOOSENERS, Change
-from tests.support.bpmn import boundary, each, flows, timer
+from tests.support import dmn
+from tests.support.bpmn import boundary, each, flows, tag, timer
 from tests.support.diagrams import agent, connection, request
 from tests.support.inbox import case_file, form_file, human_task, process_file, user_task
 from tests.support.proposals import limited
 from tests.support.refunds import FOLDER
 
 
-def found(before, after):
+def found(before, after, unjudged=False):
     """What may loosen control ends with a question mark."""
     old, file = read_document(*before).definitions[0], ModelFile.read(*after)
     assert not file.document.errors
     change = Change(old.reference, old, file.document.definitions[0], before[1], file)
     loosenings = (each for find in LOOSENERS[old.reference.kind] for each in find(change))
+    loosenings = (each for each in loosenings if (each.kind == "other") == unjudged)
     return [each.message if each.certain else f"{each.message[:-1]}?" for each in loosenings]
 
 
@@ -117,3 +120,64 @@ CHANGES = [
 def test_a_change_is_told_by_what_it_loosens(before, after, expected):
     assert found(before, after) == expected
     assert found(after, after) == []
+
+
+def edited(file, old, new):
+    assert old.encode() in file[1]
+    return file, (file[0], file[1].replace(old.encode(), new.encode()))
+
+
+def choosing(to_ok, to_pay):
+    return paying(f"x >[{to_ok}] ok > pay", CHOICE, flows(f"x >[{to_pay}] pay"))
+
+
+def decisions(uses):
+    parts = [
+        dmn.decision(name, dmn.table("-> n: number", f"-> {n}")) for name, n in (("low", 1), ("high", 9))
+    ]
+    return "d.dmn", dmn.definitions(
+        dmn.decision("limit", dmn.table("-> n: number", "-> 1"), decisions=[uses]), *parts
+    )
+
+
+LATE = paying("ok > pay", boundary("late", "ok", timer("P3D")), flows("late > pay"))
+STAGED = case_file(human_task("ok"), human_task("pay", after="ok"))
+AMOUNT = {"type": "number", "key": "amount"}
+UNJUDGED = [
+    (*edited(LATE, "P3D", "PT1S"), "The timer 'late' goes from P3D to PT1S?"),
+    (
+        choosing("big", "small"),
+        choosing("small", "big"),
+        "'x' now leads to 'pay' if big, and to 'ok' if small.",
+    ),
+    (*edited(limited(200), "exclusiveGateway", "inclusiveGateway"), "the type of 'check'"),
+    (paying("screen > pay", request("screen")), paying("pay"), "It removes 'screen'?"),
+    (paying(), paying("ok > more > pay", tag("task", "more")), "It adds 'more'?"),
+    (paying(assignee="cfo"), paying(), "the assignee of 'ok'"),
+    (*edited(STAGED, ">complete<", ">create<"), "the entry criteria of 'pay'"),
+    (decisions("low"), decisions("high"), "requirements of 'limit'"),
+    (amount(), amount(conditional={"hide": "=true"}), "the conditional of 'Amount'"),
+    (amount(readonly="=true"), amount(readonly="=false"), "the readonly of 'Amount'"),
+    (form_file("f", AMOUNT), form_file("f", {"type": "group", "components": [AMOUNT]}), "groups around"),
+    (clerk(), clerk(extraBody={"service_tier": "priority"}), "its extra body"),
+    (
+        connection("bank", "https://bank.example", errors={"402": "NO_FUNDS"}),
+        connection("bank", "https://bank.example", username="treasury"),
+        "its username, errors",
+    ),
+]
+
+
+@pytest.mark.parametrize(("before", "after", "words"), UNJUDGED, ids=range(len(UNJUDGED)))
+def test_a_change_that_cannot_be_judged_is_named(before, after, words):
+    assert words in "\n".join(found(before, after, unjudged=True))
+    assert found(after, after, unjudged=True) == []
+
+
+def test_no_example_differs_from_itself_and_a_raised_limit_is_all_that_is_said():
+    for path in FOLDER.parent.rglob("*.*"):
+        if suffix_of(path.name) and not path.name.endswith(".yaml"):
+            file = path.name, path.read_bytes()
+            assert found(file, (file[0], file[1] + b"\n"), unjudged=True) == [], path
+    assert found(table(), table(">200<", ">900<"), unjudged=True) == []
+    assert found(limited(200), limited(900), unjudged=True) == []
