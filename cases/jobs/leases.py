@@ -14,7 +14,7 @@ from cases.clock import now
 from cases.jobs.abandoned import digests_across_cases
 from cases.jobs.approvals import lapsed, with_permit
 from cases.jobs.queue import JobQueue
-from cases.jobs.receivers import has_moved, with_address
+from cases.jobs.receivers import abandoned_addresses, has_moved, with_address
 from cases.jobs.registry import call_of
 from cases.models import Job, row_id
 from cases.stepping.transaction import CaseTransaction, step_optimistically
@@ -117,10 +117,10 @@ def key_of(tx: CaseTransaction, job: JobCreated, row: Job | None) -> int:
 def _repeats_another_case(tx: CaseTransaction, job: JobCreated, address: str) -> Answer | Stopped | None:
     """As when a case is cancelled over a payment in doubt, and started again.
 
-    The earlier case's connection may have had the same variable, or the `address` that it now stands for.
+    An abandoned write is known by the address that it went to. A variable may have stood for any of those.
     """
     others = []
-    for endpoint in (None, address) if address else (None,):
+    for endpoint in {address, *abandoned_addresses()} if address else (None,):
         if (digests := digests_across_cases(job, tx.state, tx.case.models, endpoint)) is None:
             return None
         request, operation = digests

@@ -114,7 +114,8 @@ def _abandonment(rows: Rows, job: e.JobCreated) -> AbandonWrite | None:
 @on(WriteAbandoned)
 def _write_abandoned(rows: Rows, abandoned: WriteAbandoned) -> None:
     job = rows.state.calls.abandoned[abandoned.job].job
-    request, operation = digests_across_cases(job, rows.state, rows.models) or ("", "")
+    address = Job.objects.filter(id=rows.id(job.id)).values_list("address", flat=True).first()
+    request, operation = digests_across_cases(job, rows.state, rows.models, address) or ("", "")
     rows.update(Job, rows.id(job.id), request=request, operation=operation)
 
 

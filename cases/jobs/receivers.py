@@ -16,5 +16,10 @@ def with_address(call: Call) -> tuple[Call, str]:
     return leaving, leaving.endpoint if call.writes and leaving is not call and not leaving.refusal else ""
 
 
+def abandoned_addresses() -> list[str]:
+    rows = Job.objects.filter(request__isnull=False).exclude(address="")
+    return list(rows.values_list("address", flat=True).distinct())
+
+
 def has_moved(row: Job, address: str) -> bool:
     return bool(row.address) and row.address.rstrip("/") != address.rstrip("/")

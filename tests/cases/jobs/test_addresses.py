@@ -119,16 +119,19 @@ def test_it_is_repeated_at_the_same_address_and_one_that_surely_failed_follows_t
     assert (len(keys(other)), runtime.case(case)["waiting"]) == (1, ["after"])
 
 
-@pytest.mark.parametrize("first", ["variable", "written out"])
-def test_a_case_started_again_waits_for_the_doubt_of_the_cancelled_one(runtime, bank, other, first):
-    put(runtime, bank.url)
-    runtime.publish(paying(), connection("payments", BANK if first == "variable" else f"{bank.url}/v1"))
+@pytest.mark.parametrize(
+    ("first", "then"), [("BANK", "BANK"), ("written", "SAME"), ("BANK", "SAME"), ("BANK", "written")]
+)
+def test_a_case_started_again_waits_for_the_doubt_of_the_cancelled_one(runtime, bank, other, first, then):
+    addresses = {"BANK": BANK, "SAME": "${env.SAME}/v1", "written": f"{bank.url}/v1"}
+    put(runtime, bank.url), put(runtime, bank.url, "SAME")
+    runtime.publish(paying(), connection("payments", addresses[first]))
     bank.will(Reply(drop=True))
     case = pay(runtime)
     runtime.work()
     runtime.post(f"cases/{case}/cancel", {"why": "Stuck."})
-    runtime.publish(connection("payments", BANK))
-    put(runtime, other.url if first == "variable" else bank.url)
+    runtime.publish(connection("payments", addresses[then]))
+    put(runtime, other.url)
     again = pay(runtime)
     runtime.work()
     assert (len(bank.received), other.received, runtime.case(again)["waiting"]) == (1, [], ["pay"])
