@@ -19,6 +19,8 @@ class Deployment(Scoped):
     created_at = models.DateTimeField(auto_now_add=True)
     # The warnings found while publishing, for the publisher. They are not stored.
     problems: tuple[object, ...] = ()
+    # The names of the scenario files that were saved with it, which are not stored either.
+    scenarios: tuple[str, ...] = ()
     # The versions of a share that it made live. They stay with the deployment that made them.
     promoted: tuple["Version", ...] = ()
 

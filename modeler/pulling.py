@@ -6,20 +6,16 @@ model, which is how a deployment of the folder gives it back to that model.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from unicodedata import normalize
 
-from django.db import transaction
 from django.utils.text import slugify
 from msgspec import Struct
 
-from kirto.accounts import notices
-from kirto.api.problems import Unacceptable
 from kirto.engine.models import compiled
 from kirto.engine.scenarios import parse
-from kirto.engine.scenarios.errors import ScenarioError
-from kirto.engine.scenarios.files import SUFFIX, model_file_of
-from modeler.models import Draft, SavedScenario, Version
+from kirto.engine.scenarios.files import SUFFIX
+from modeler.models import SavedScenario, Version
 from modeler.ownership import same_name
 from modeler.pinning import source
 
@@ -88,33 +84,3 @@ def _scenarios(draft: int) -> Iterator[tuple[str, bytes]]:
     taken: Counter[str] = Counter()
     for text in sorted(set(SavedScenario.objects.filter(draft=draft).values_list("text", flat=True))):
         yield _unique(_name_in(text), taken) + SUFFIX, text.encode()
-
-
-@transaction.atomic
-def keep_scenarios(files: Iterable[tuple[str, str]]) -> tuple[list[str], list[str]]:
-    """Each replaces its model's scenario of that name. Gives those saved, and those with no model."""
-    saved, homeless, of_draft = [], [], defaultdict[int, dict[str, str]](dict)
-    live = list(Version.objects.filter(latest=True).order_by("id"))
-    for filename, text in files:
-        try:
-            start = parse(text)[0].start
-        except ScenarioError as error:
-            raise Unacceptable(f"{filename}: {error}") from None
-        named = [each for each in live if same_name(each.filename, model_file_of(filename) or "")]
-        if version := next((each for each in named if each.key == start), named[0] if named else None):
-            of_draft[version.draft_id][text] = filename
-        else:
-            homeless.append(filename)
-    for draft in Draft.objects.filter(id__in=of_draft).order_by("id").select_for_update().only("id"):
-        incoming, present = of_draft[draft.id], dict(draft.scenarios.values_list("id", "text"))
-        for text in (each for each in incoming if each not in present.values()):
-            name = _name_in(text)
-            replaced = (id for id, old in present.items() if old not in incoming and _name_in(old) == name)
-            if id := next(replaced, None):
-                draft.scenarios.filter(id=id).delete()
-                del present[id]
-            draft.scenarios.create(name=name or incoming[text], text=text)
-            saved.append(incoming[text])
-    if saved:
-        notices.announce("scenarios")
-    return saved, homeless

@@ -82,7 +82,7 @@ def run_scenarios(files: Sequence[ModelFile], only: Draft | None = None) -> list
             reached = {pin.reference for pin in pin_closure(start, made.latest.get, made.source, False)}
             libraries[each.draft_id] = made if reached & defined else None
         if start and (library := libraries[each.draft_id]):
-            outcomes.append(_outcome(each, start, library))
+            outcomes.append(outcome_of(each, start, library))
         elif only:
             outcomes.append(Outcome(each, "the model cannot be read", set()))
     return outcomes
@@ -98,7 +98,7 @@ def _starts(files: Sequence[ModelFile]) -> Iterator[tuple[int, Reference]]:
                 yield file.draft.id, definition.reference
 
 
-def _outcome(saved: SavedScenario, start: Reference, library: Library) -> Outcome:
+def outcome_of(saved: SavedScenario, start: Reference, library: Library) -> Outcome:
     results = [_run(scenario, start, library) for scenario in parse(saved.text)]
     covered = {id for each in results if each.play for id in each.play.covered().get(start.key, ())}
     return Outcome(saved, next((each.failure for each in results if each.failure), None), covered, start)

@@ -18,7 +18,6 @@ urlpatterns = [
     path("deployments", deployments.DeploymentsView.as_view()),
     path("deployments/retirements", deployments.RetirementsView.as_view()),
     path("deployments/files", folders.FolderView.as_view()),
-    path("deployments/scenarios", folders.ScenarioFilesView.as_view()),
     path("definitions", deployments.DefinitionsView.as_view()),
     path("shares", shares.SharesView.as_view()),
     path("shares/<int:id>/promote", shares.PromoteView.as_view()),

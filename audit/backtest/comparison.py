@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from audit.backtest.rerun import Rerun
+from audit.recall.sums import currency_of
 from kirto.engine import Models, Reference
 from kirto.engine import entries as e
 from kirto.engine.bpmn.entries import FlowTaken
@@ -42,6 +43,8 @@ class Result(Struct, omit_defaults=True):
     lost: list[Part] = []
     before: dict[str, Decimal] = {}
     after: dict[str, Decimal] = {}
+    # Of those numbers that have a currency beside them.
+    currencies: dict[str, str] = {}
 
 
 class Fact(Struct, frozen=True):
@@ -109,6 +112,9 @@ class Comparison:
         result = Result(
             self.old.id, "same", before=_numbers(self.old.variables), after=_numbers(self.new.variables)
         )
+        for name in result.before | result.after:
+            if currency := currency_of(self.new.variables | self.old.variables, name, None):
+                result.currencies[name] = currency
         first = self._first_fact() or (
             self._first_question() if rerun.undetermined else self._first_variable()
         )

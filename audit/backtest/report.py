@@ -2,6 +2,7 @@
 
 import re
 from decimal import MAX_EMAX, Decimal, localcontext
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -10,6 +11,7 @@ from kirto.engine.case import DECIMAL128
 
 MAX_VARIABLES = 50
 ZERO = Decimal(0)
+Sum = TypeVar("Sum")
 
 THRESHOLD = re.compile("limit|threshold|max|min", re.IGNORECASE)
 MONEY = re.compile("amount|total|price|cost|payout|sum|value", re.IGNORECASE)
@@ -37,27 +39,53 @@ class Report(Struct):
     undetermined: int = 0
     gained: dict[str, Shift] = {}
     lost: dict[str, Shift] = {}
+    # A variable that has been seen in several currencies has a total for each, such as "amount in EUR".
     totals: dict[str, Total] = {}
+    currencies: dict[str, list[str]] = {}
 
     @property
-    def stake(self) -> str | None:
-        """The variable that is at stake in a case is its amount, and not the limit that a change moves."""
-        stakes = [name for name in self.totals if not THRESHOLD.search(name)]
-        return next((name for name in stakes if MONEY.search(name)), next(iter(stakes or self.totals), None))
+    def stakes(self) -> list[str]:
+        """The totals of the variable that is at stake: a case's amount, not the limit that a change moves."""
+        names = list(self.currencies or self.totals)
+        stakes = [name for name in names if not THRESHOLD.search(name)]
+        name = next((name for name in stakes if MONEY.search(name)), next(iter(stakes or names), None))
+        return [self._label(name, each) for each in self.currencies.get(name, [""])] if name else []
 
     def add(self, result: Result) -> None:
         setattr(self, result.outcome, getattr(self, result.outcome) + 1)
+        labels = {
+            name: self._admit(name, result.currencies.get(name, ""))
+            for name in result.before | result.after
+            if name in self.currencies or len(self.currencies) < MAX_VARIABLES
+        }
         with localcontext(DECIMAL128, Emax=MAX_EMAX):
-            for name in result.before | result.after:
-                if name in self.totals or len(self.totals) < MAX_VARIABLES:
-                    _add_up(self.totals.setdefault(name, Total()), name, result)
+            for name, label in labels.items():
+                _add_up(self.totals.setdefault(label, Total()), name, result)
             for shifts, parts in ((self.gained, result.gained), (self.lost, result.lost)):
                 for part in parts:
                     shift = shifts.setdefault(key_of(part), Shift(part))
                     shift.part, shift.cases = max(shift.part, part), shift.cases + 1
-                    for name in self.totals if part.task else ():
+                    for name, label in labels.items() if part.task else ():
                         if name in result.before:
-                            shift.totals[name] = shift.totals.get(name, ZERO) + result.before[name]
+                            shift.totals[label] = shift.totals.get(label, ZERO) + result.before[name]
+
+    def _label(self, name: str, currency: str) -> str:
+        return f"{name} in {currency or 'no currency'}" if len(self.currencies.get(name, ())) > 1 else name
+
+    def _admit(self, name: str, currency: str) -> str:
+        """Gives the label of its total. With a second currency, the first one's totals get theirs."""
+        seen = self.currencies.setdefault(name, [])
+        if currency not in seen:
+            seen.append(currency)
+            first = self._label(name, seen[0])
+            self.totals = _relabelled(self.totals, name, first)
+            for shift in (*self.gained.values(), *self.lost.values()):
+                shift.totals = _relabelled(shift.totals, name, first)
+        return self._label(name, currency)
+
+
+def _relabelled(totals: dict[str, Sum], old: str, new: str) -> dict[str, Sum]:
+    return {new if label == old else label: total for label, total in totals.items()}
 
 
 def _add_up(total: Total, name: str, result: Result) -> None:

@@ -67,7 +67,7 @@ class NewBacktest(BacktestPeriod):
 
 def _described(run: Backtest) -> dict[str, Any]:
     report = runner.report_of(run)
-    return {**BacktestSerializer(run).data, "report": report, "stake": report.stake}
+    return {**BacktestSerializer(run).data, "report": report, "stake": next(iter(report.stakes), None)}
 
 
 class BacktestsView(APIView):

@@ -42,6 +42,9 @@ class PastCallsTrial:
             kept, _ = ProposalTrial.objects.get_or_create(proposal=proposal, defaults=made)
         return msgspec.json.decode(bytes(kept.finding), type=Finding)
 
+    def hasten(self, proposal: Proposal) -> None:
+        self.read(proposal)
+
     def stop(self, proposal: Proposal) -> None:
         """Nothing runs on."""
 

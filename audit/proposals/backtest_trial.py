@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from decimal import Decimal
 from time import monotonic
 from typing import Any
 
@@ -24,7 +23,7 @@ from modeler.proposals.models import Proposal
 
 RECENT = timedelta(days=90)
 MOST_CASES = 1000
-PREVIEW_SECONDS = 20
+WAIT_SECONDS = 20
 
 
 class BacktestTrial:
@@ -54,6 +53,12 @@ class BacktestTrial:
         finding = self._finding(runner.report_of(run), run.done, run.total, run.status == "running")
         return msgspec.structs.replace(finding, link=f"/backtests/{run.id}", salt=run.salt)
 
+    def hasten(self, proposal: Proposal) -> None:
+        turns = Backtest.objects.filter(proposal=proposal, status="running").values_list("id", "turn")
+        started = monotonic()
+        while monotonic() - started < WAIT_SECONDS and (turn := turns.first()):
+            runner.run_page.run(*turn)
+
     def stop(self, proposal: Proposal) -> None:
         Backtest.objects.filter(proposal=proposal, status="running").update(status="cancelled", wake_at=None)
 
@@ -69,7 +74,7 @@ class BacktestTrial:
         )
         for id in ids:
             report.add(runner.try_case(id, draft, now)[0])
-            if monotonic() - started > PREVIEW_SECONDS:
+            if monotonic() - started > WAIT_SECONDS:
                 break
         return self._finding(report, report.same + report.changed + report.undetermined, len(ids), False)
 
@@ -81,21 +86,22 @@ class BacktestTrial:
             f"{report.same:,} the same, {report.changed:,} changed, {report.undetermined:,} undetermined"
         )
         shifts = list(_shifts(report))
-        stake = report.stake
+        stakes = report.stakes
 
         def sentence(side: str, shift: Shift) -> str:
             verb = "would now" if side == "gained" else "would no longer"
             return f"{plural(shift.cases, 'case')} {verb} go through '{shift.part.name}'."
 
         figures: dict[str, Any] = {
-            "stake": stake,
+            "stakes": stakes,
             "totals": report.totals,
             "shifts": {key: shift.totals for key, _, shift in shifts},
             "lines": [
                 f"{'Now with' if side == 'gained' else 'No longer with'} '{shift.part.name}': "
-                f"a total {stake} of {shift.totals.get(stake, Decimal(0)):,f}."
+                f"a total {stake} of {shift.totals[stake]:,f}."
                 for _, side, shift in shifts
-                if stake
+                for stake in stakes
+                if stake in shift.totals
             ],
         }
         return Finding(

@@ -19,7 +19,7 @@ from kirto.engine.entries import IncidentRaised, JobCreated, open_jobs
 from kirto.engine.guards.answers import refuse_answers
 from kirto.engine.inputs import CancelCase, Input, RetryIncident, SetVariables
 from kirto.engine.step import Step
-from modeler.pinning import latest_pins, pins_for
+from modeler.pinning import pins_for
 
 ASKS_OUTCOME = "the call may already have taken effect; say whether it happened instead"
 
@@ -202,8 +202,8 @@ def plan_migration(case: Case, version: int | None, mapping: Mapping[str, str]) 
     whole = migration.for_case(case.state, {**proposal, **mapping})
     if reason := questions.in_doubt(UUID(case.state.id)):
         return Migration(pins, whole, [reason])
-    live = [pin for pin in latest_pins(reference.kind) if pin.reference == reference]
-    if live and pins[0] not in (*live, *case.state.pins) and sign_off.current().required:
+    last = pins_for(reference.key, reference.kind, retired=True)[1][0]
+    if pins[0] not in (last, *case.state.pins) and sign_off.current().required:
         return Migration(pins, whole, ["going back to an older version needs a sign-off; publish it again"])
     if reference.kind == "case" and {**proposal, **mapping} != proposal:
         return Migration(pins, proposal, ["a CMMN case takes no mapping: its plan items are matched by id"])

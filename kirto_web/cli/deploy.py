@@ -21,6 +21,7 @@ from kirto_web.cli.targets import (
 
 def _files(paths: list[Path]) -> Files:
     from kirto.engine.documents import suffix_of
+    from kirto.engine.scenarios.files import model_file_of
     from kirto.gate import rule_files
 
     rule_files.register()
@@ -28,35 +29,11 @@ def _files(paths: list[Path]) -> Files:
         file
         for path in paths
         for file in (sorted(path.rglob("[!.]*")) if path.is_dir() else [path])
-        if file == path or (suffix_of(file.name) and file.is_file())
+        if file == path or ((suffix_of(file.name) or model_file_of(file.name)) and file.is_file())
     ]
     if not found:
         fail("There is no model file in " + ", ".join(map(str, paths)), 2)
     return [(file.name, file.read_bytes()) for file in found]
-
-
-def _scenarios(paths: list[Path]) -> list[tuple[str, str]]:
-    """Those that are named for a model, as `kirto pull` names them."""
-    from kirto.engine.scenarios.files import model_file_of
-
-    found = []
-    for file in (each for path in paths for each in sorted(path.rglob("[!.]*")) if model_file_of(each.name)):
-        try:
-            found.append((file.name, file.read_bytes().decode("utf-8-sig")))
-        except (OSError, UnicodeError) as error:
-            fail(f"{file} cannot be read: {error}", 2)
-    return found
-
-
-def _keep(target: Server | Database, scenarios: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """Gives those whose model is not published yet."""
-    if not scenarios:
-        return []
-    status, body = target.keep_scenarios(scenarios)
-    if status != 200:
-        fail(str(body.get("detail")), 1 if status == 400 else 2)
-    say(*(f"{name}: saved" for name in body["saved"]))
-    return [each for each in scenarios if each[0] in body["without_model"]]
 
 
 def deploy(
@@ -91,8 +68,6 @@ def deploy(
     if emergency is not None and not (token and emergency.strip() and not dry_run):
         fail("--emergency takes a reason and an admin's --token, and cannot go with --dry-run.", 2)
     target = target_of(url, token, workspace)
-    # Scenarios go first, so that a proposal is judged by those that came with it.
-    waiting = [] if dry_run else _keep(target, _scenarios(paths))
     status, body = target.deploy(
         files, note=note, replaces=replaces or [], retires=retires or [], dry_run=dry_run, share=share
     )
@@ -111,7 +86,6 @@ def deploy(
         say(*body["lines"], *(f"Fails: {each}" for each in body["failures"]))
         typer.echo("This was a dry run. Nothing was published or proposed.")
         raise typer.Exit(1 if body["failures"] else 0)
-    say(*(f"{name}: not saved, since its model is not published" for name, _ in _keep(target, waiting)))
     if status == 202:
         _proposed(target, body, emergency)
         return
@@ -121,14 +95,14 @@ def deploy(
         typer.echo(f"{definition['kind']} {definition['key']}: version {definition['version']}{shared}")
     for name in retires or ():
         typer.echo(f"{name.replace(':', ' ', 1)}: retired")
-    if not (published or retires):
+    say(*(f"{name}: saved" for name in body["scenarios"]))
+    if not (published or retires or body["scenarios"]):
         typer.echo("Everything is published already.")
 
 
 def _proposed(target: Server | Database, proposal: dict[str, Any], emergency: str | None) -> None:
-    failures = [
-        f"Fails: {each['name']}: {each['failure']}" for each in proposal["scenarios"] if each["failure"]
-    ]
+    runs = [*proposal["scenarios"], *proposal["brought"]]
+    failures = [f"Fails: {each['name']}: {each['failure']}" for each in runs if each["failure"]]
     say(*(f"warning: {each}" for each in proposal["summary"]["warnings"]), *proposal["lines"], *failures)
     page = f"{target.url}{proposal['page']}"
     if emergency and isinstance(target, Server):

@@ -38,10 +38,6 @@ class Server:
         given = {name: value for name, value in fields.items() if value is not None}
         return self._ask("POST", "deployments", files=[("files", file) for file in files], data=given)
 
-    def keep_scenarios(self, files: list[tuple[str, str]]) -> Reply:
-        listed = [{"name": name, "text": text} for name, text in files]
-        return self._ask("POST", "deployments/scenarios", json={"files": listed})
-
     def pull(self) -> Reply:
         return self._ask("GET", "deployments/files")
 
@@ -85,15 +81,6 @@ class Database:
                 fail(str(refusal), 2)
             return refusal.status_code, {"detail": str(refusal), **msgspec.to_builtins(refusal.extra)}
         return reply.status_code, reply.data
-
-    def keep_scenarios(self, files: list[tuple[str, str]]) -> Reply:
-        from kirto.api.problems import Unacceptable
-        from modeler.api.folders import kept
-
-        try:
-            return 200, kept(files)
-        except Unacceptable as refusal:
-            return 400, {"detail": str(refusal)}
 
     def pull(self) -> Reply:
         from modeler.api.folders import pulled

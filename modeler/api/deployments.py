@@ -84,10 +84,11 @@ class ModelProblemSerializer(serializers.Serializer[Any]):
 class DeploymentSerializer(serializers.ModelSerializer[Deployment]):
     definitions = VersionSerializer(many=True, help_text="Those that got a new version.")
     problems = ModelProblemSerializer(many=True, help_text="Warnings, which did not stop it.")
+    scenarios = serializers.ListField(child=serializers.CharField(), help_text="The files that were saved.")
 
     class Meta:
         model = Deployment
-        fields = ["id", "by", "note", "created_at", "definitions", "problems"]
+        fields = ["id", "by", "note", "created_at", "definitions", "problems", "scenarios"]
 
 
 class Upload(TypedRequest):
@@ -170,7 +171,10 @@ class DeploymentsView(APIView):
 
     @extend_schema(request=Deploy.serializer, responses={200: DryRunSerializer, **PUBLISHED})
     def post(self, request: Request) -> Response:
-        """Publish files, all or nothing. Where sign-off is required, it makes a proposal and answers 202."""
+        """Publish files, all or nothing. Where sign-off is required, it makes a proposal and answers 202.
+
+        A file such as refund.bpmn.small-claim.scenario.yaml is saved with its model as a scenario.
+        """
         upload = validated(Deploy, request.data)
         files = [(file.name, file.read()) for file in upload.files]
         return published(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.db import transaction
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
@@ -10,6 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from kirto.accounts import notices
+from kirto.accounts.authentication import caller
 from kirto.api.fields import Variables
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
@@ -20,6 +22,7 @@ from kirto.engine.values import plain
 from modeler import playing, saved_scenarios
 from modeler.answering import AnsweredPlay
 from modeler.api.drafts import draft_at
+from modeler.proposals import lost_scenarios
 
 MAX_STEPS = 500
 
@@ -103,7 +106,9 @@ class ScenarioView(APIView):
     abilities = {"DELETE": Ability.EDIT_MODELS}
 
     @extend_schema(responses={204: None})
+    @transaction.atomic
     def delete(self, request: Request, id: int, scenario: int) -> Response:
         draft_at(id).scenarios.get(id=scenario).delete()
+        lost_scenarios.note(id, caller(request).username)
         notices.announce("scenarios")
         return Response(status=204)

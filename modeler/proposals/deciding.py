@@ -1,17 +1,18 @@
 """Approving, rejecting and withdrawing a proposal; publishing it in an emergency, and reviewing that."""
 
+from collections.abc import Sequence
+
 from django.db import transaction
 
 from kirto.accounts import administration, notices, sign_off
 from kirto.accounts.models import ApiToken, User
 from kirto.api.problems import Problem
 from modeler.files import ModelFile
-from modeler.proposals import authors, history, proposing, summarising
-from modeler.proposals.evidence import Summary, plural, read_summary
-from modeler.proposals.extensions import ACTS
+from modeler.proposals import authors, brought_scenarios, history, lost_scenarios, proposing, summarising
+from modeler.proposals.evidence import Finding, Summary, plural, read_summary
+from modeler.proposals.extensions import ACTS, TRIALS
 from modeler.proposals.models import Proposal
 from modeler.publishing import publish
-from modeler.saved_scenarios import run_scenarios
 
 CLOSED = {
     "approved": "It has been approved already.",
@@ -33,8 +34,10 @@ def approve(proposal: Proposal, by: User, token: ApiToken | None, comment: str) 
             ModelFile.read(*file, draft)
             for file, draft in zip(proposing.contents(summary), drafts, strict=True)
         ]
-        if why := held_back(summary.failing or sum(bool(each.failure) for each in run_scenarios(files))):
+        outcomes = brought_scenarios.run_with(files, brought_scenarios.read_brought(proposal.brought))
+        if why := held_back(summary.failing or sum(bool(each.failure) for each in outcomes)):
             raise Problem(409, why)
+    _hasten(proposal)
     _carry_out(proposal, "approved", by, comment, list(authors.caveats(proposal, by)))
 
 
@@ -57,11 +60,13 @@ def withdraw(proposal: Proposal, by: User, comment: str) -> None:
     history.close(proposal, "withdrawn", by, comment)
 
 
-@transaction.atomic
 def review(proposal: Proposal, by: User, token: ApiToken | None, comment: str) -> None:
-    _lock(proposal, "emergency")
-    _refuse(authors.why_not(proposal, by, token))
-    history.close(proposal, "reviewed", by, comment, list(authors.caveats(proposal, by)))
+    _hasten(proposal)
+    with transaction.atomic():
+        _lock(proposal, "emergency")
+        _refuse(authors.why_not(proposal, by, token))
+        _require_evidence(proposal)
+        history.close(proposal, "reviewed", by, comment, list(authors.caveats(proposal, by)))
 
 
 def comment(proposal: Proposal, by: User, text: str) -> None:
@@ -73,6 +78,24 @@ def held_back(failing: int) -> str | None:
     if failing and sign_off.current().scenarios:
         return f"This workspace requires passing scenarios, and {plural(failing, 'scenario')} would fail."
     return None
+
+
+def erased(findings: Sequence[Finding]) -> str | None:
+    gone = any(each.lines == [history.ERASED] for each in findings)
+    return "The back-test was deleted with a case that was erased. Run it again first." if gone else None
+
+
+def _hasten(proposal: Proposal) -> None:
+    for name in () if proposal.findings else proposal.trials:
+        TRIALS[name].hasten(proposal)
+
+
+def _require_evidence(proposal: Proposal) -> None:
+    findings = history.findings_of(proposal)
+    if any(each.running for each in findings):
+        raise Problem(409, "Its back-test is still running. Sign when that has finished.")
+    if proposal.status == "open" and (why := erased(findings)):
+        raise Problem(409, why)
 
 
 def outdated(summary: Summary) -> str | None:
@@ -101,8 +124,13 @@ def _carry_out(proposal: Proposal, status: str, by: User, text: str, caveats: li
         if why := outdated(summary):
             history.close(proposal, "void", by, why)
         else:
+            if status == "approved":
+                _require_evidence(proposal)
+            brought = brought_scenarios.read_brought(proposal.brought)
             history.close(proposal, status, by, text, caveats)
             _make(proposal, summary, by)
+            brought_scenarios.save(brought)
+            lost_scenarios.acknowledge(proposal)
     if why:
         raise Problem(409, f"{CLOSED['void']} {why}")
 

@@ -37,6 +37,9 @@ class Trial(Protocol):
     def read(self, proposal: Proposal) -> Finding | None:
         """What it has found so far, or None if that was erased."""
 
+    def hasten(self, proposal: Proposal) -> None:
+        """Someone wants to sign. It works on what is left for a few seconds, outside any transaction."""
+
     def stop(self, proposal: Proposal) -> None:
         """The proposal is decided. From now on `read` must give the same figures, or None."""
 

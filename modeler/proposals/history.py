@@ -51,8 +51,8 @@ def close(
             TRIALS[name].stop(proposal)
         proposal.findings = msgspec.json.encode([each.sealed() for each in findings_of(proposal)])
         facts["findings"] = digest_of(proposal.findings)
-    proposal.status = status
-    proposal.save(update_fields=["status", "findings"])
+    proposal.status, proposal.brought = status, b""
+    proposal.save(update_fields=["status", "findings", "brought"])
     record(proposal, status, by, text, caveats, **facts)
 
 

@@ -19,6 +19,8 @@ class Proposal(Scoped):
     # The names of the trials that were begun, and what they had found when it was decided.
     trials = models.JSONField(default=list)
     findings = models.BinaryField(default=b"")
+    # The scenarios that came with its files, until it is closed.
+    brought = models.BinaryField(default=b"")
     deployment = models.OneToOneField(Deployment, models.PROTECT, null=True, related_name="proposal")
 
     class Meta:
@@ -48,3 +50,11 @@ class ScenarioRun(Scoped):
     proposal = models.ForeignKey(Proposal, models.CASCADE, related_name="scenario_runs")
     scenario = models.ForeignKey(SavedScenario, models.CASCADE, related_name="+")
     failure = AnyText(null=True)
+
+
+class LostScenario(Scoped):
+    """Someone deleted or changed a scenario of this model, and no signer has been told yet."""
+
+    draft = models.ForeignKey(Draft, models.CASCADE, related_name="+")
+    by = models.CharField(max_length=150)
+    at = models.DateTimeField(auto_now_add=True)

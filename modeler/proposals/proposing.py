@@ -15,13 +15,14 @@ from modeler.checking import FileProblem
 from modeler.files import ModelFile
 from modeler.models import Deployment, Draft, Source
 from modeler.pinning import source
-from modeler.proposals import history, summarising
+from modeler.proposals import brought_scenarios, history, lost_scenarios, summarising
 from modeler.proposals.authors import authors_of
+from modeler.proposals.brought_scenarios import Brought
 from modeler.proposals.evidence import Act, Finding, Loosening, Summary, read_summary
 from modeler.proposals.extensions import TRIALS, Change
 from modeler.proposals.models import Proposal
 from modeler.publishing import checked, publish
-from modeler.saved_scenarios import Outcome, run_scenarios
+from modeler.saved_scenarios import Outcome
 
 
 class Examined(Struct, frozen=True):
@@ -30,6 +31,7 @@ class Examined(Struct, frozen=True):
     changes: list[Change]
     outcomes: list[Outcome]
     summary: Summary
+    brought: list[Brought] = []
 
     def preview(self) -> list[Finding]:
         return [found for trial in TRIALS.values() if (found := trial.preview(self.changes))]
@@ -46,15 +48,22 @@ def examine(
 ) -> Examined:
     """What a proposal would say. Nothing is stored. Raises `NotPublished`."""
     base = summarising.base()
+    files, brought, homeless = brought_scenarios.split(files)
     incoming, problems = checked(files, by, drafts, replaces, retires, share)
+    problems += homeless
     changes = summarising.changes_in(incoming, replaces, retires)
-    outcomes = run_scenarios(incoming) if changes else []
-    summary = summarising.summarise(incoming, changes, outcomes, problems, note, replaces)
+    outcomes = (
+        brought_scenarios.run_with(incoming, brought) if changes or any(each.id for each in brought) else []
+    )
+    replaced = sum(bool(each.replaces) for each in brought)
+    summary = summarising.summarise(incoming, changes, outcomes, problems, note, replaces, replaced)
     if share:
         summary = msgspec.structs.replace(
             summary, share=share, title=f"{summary.title}, on {share}% of new cases"
         )
-    return Examined(incoming, problems, changes, outcomes, msgspec.structs.replace(summary, base=base))
+    return Examined(
+        incoming, problems, changes, outcomes, msgspec.structs.replace(summary, base=base), brought
+    )
 
 
 def submit(
@@ -72,7 +81,15 @@ def submit(
         examined = examine(files, by, note, drafts, replaces, retires, share)
         if examined.changes:
             return _open(examined, by, authors_of(examined.files, by, token))
-    return publish(files, by, note, drafts, replaces, retires, share=share)
+    files, brought, homeless = brought_scenarios.split(files)
+    deployment = publish(files, by, note, drafts, replaces, retires, share=share)
+    with transaction.atomic():
+        for each, draft in brought_scenarios.save(brought):
+            deployment.scenarios += (each.filename,)
+            if each.replaces:
+                lost_scenarios.note(draft, deployment.by)
+    deployment.problems += tuple(homeless)
+    return deployment
 
 
 def propose_act(
@@ -90,6 +107,8 @@ def propose_again(earlier: Proposal, by: User, token: ApiToken | None) -> Propos
         raise Problem(409, f"Only a void proposal can be made again, and this one is {earlier.status}.")
     if summary.act:
         raise Problem(409, "It was made against settings that may have changed. Make the change again.")
+    if any(id < 0 for each in summary.coverage for id in (*each.passed, *each.failed)):
+        raise Problem(409, "The scenarios that came with it were not kept. Deploy its folder again.")
     if why := edited(summary):
         raise Problem(409, f"{why} Publish it again from the modeler.")
     examined = examine(
@@ -147,17 +166,18 @@ def _open(examined: Examined, by: User | None, authors: list[str]) -> Proposal:
     if why := edited(summary):
         raise Problem(409, f"{why} Reload to see how.")
     content, subjects = msgspec.json.encode(summary), _subjects(summary)
+    brought = msgspec.json.encode(examined.brought)
     for earlier in Proposal.objects.filter(status="open", by=name).order_by("id"):
-        if bytes(earlier.summary) == content and earlier.authors == authors:
+        if (bytes(earlier.summary), bytes(earlier.brought), earlier.authors) == (content, brought, authors):
             return earlier
         if subjects & _subjects(read_summary(earlier.summary)):
             history.close(earlier, "void", by, "Its author proposed another version of it.")
     for file in examined.files:
         Source.objects.get_or_create(hash=content_hash(file.content), defaults={"content": file.content})
-    proposal = Proposal.objects.create(by=name, authors=authors, summary=content)
+    proposal = Proposal.objects.create(by=name, authors=authors, summary=content, brought=brought)
     for draft in dict.fromkeys(file.draft for file in examined.files if file.draft):
         proposal.drafts.create(draft=draft)
-    for outcome in examined.outcomes:
+    for outcome in (each for each in examined.outcomes if each.saved.id > 0):
         proposal.scenario_runs.create(scenario=outcome.saved, failure=outcome.failure)
     hashes = {each.name: each.hash for each in summary.files}
     history.record(

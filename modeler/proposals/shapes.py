@@ -9,6 +9,7 @@ from kirto.accounts.models import ApiToken, User
 from kirto.api.fields import Shape
 from kirto.workspaces import page_path
 from modeler.proposals import authors, deciding, history
+from modeler.proposals.brought_scenarios import read_brought
 from modeler.proposals.evidence import digest_of, in_words, read_summary
 from modeler.proposals.models import Event, Proposal
 
@@ -42,12 +43,20 @@ class ScenarioRunSerializer(Shape):
     failure = serializers.CharField(allow_null=True)
 
 
+class BroughtScenarioSerializer(ScenarioRunSerializer):
+    text = serializers.CharField()
+    before = serializers.CharField(help_text="The text of the saved scenario that it replaces, if any.")
+
+
 class ProposalSerializer(ProposalRowSerializer):
     summary = serializers.DictField()
     evidence = serializers.CharField(help_text="The summary's SHA-256, as the administration record has it.")
     findings = serializers.ListField(child=serializers.DictField())
     lines = serializers.ListField(child=serializers.CharField(), help_text="The summary in words.")
     scenarios = ScenarioRunSerializer(many=True)
+    brought = BroughtScenarioSerializer(
+        many=True, help_text="The scenarios that are saved if it is approved."
+    )
     events = ProposalEventSerializer(many=True)
     deployment = serializers.IntegerField(allow_null=True)
     barred = serializers.CharField(allow_null=True, help_text="Why the caller may not decide it.")
@@ -69,7 +78,11 @@ def row_of(proposal: Proposal) -> dict[str, Any]:
 def described(proposal: Proposal, user: User | None, token: ApiToken | None) -> dict[str, Any]:
     summary, findings = read_summary(proposal.summary), history.findings_of(proposal)
     runs = proposal.scenario_runs.select_related("scenario").order_by("id")
-    is_open = proposal.status == "open"
+    held_back = None
+    if proposal.status == "open":
+        held_back = (
+            deciding.outdated(summary) or deciding.held_back(summary.failing) or deciding.erased(findings)
+        )
     facts = {
         "summary": msgspec.to_builtins(summary),
         "evidence": digest_of(bytes(proposal.summary)),
@@ -78,9 +91,10 @@ def described(proposal: Proposal, user: User | None, token: ApiToken | None) -> 
         "scenarios": [
             {"id": run.scenario_id, "name": run.scenario.name, "failure": run.failure} for run in runs
         ],
+        "brought": [each for each in read_brought(proposal.brought) if each.id],
         "events": proposal.events.order_by("id"),
         "deployment": proposal.deployment_id,
         "barred": authors.why_not(proposal, user, token) if user else None,
-        "held_back": (deciding.outdated(summary) or deciding.held_back(summary.failing)) if is_open else None,
+        "held_back": held_back,
     }
     return dict(ProposalSerializer(row_of(proposal) | facts).data)

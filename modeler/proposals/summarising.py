@@ -11,9 +11,10 @@ from kirto.engine.models import content_hash, definition_of
 from kirto.engine.scenarios import coverable
 from modeler.checking import FileProblem
 from modeler.files import ModelFile, type_of
-from modeler.models import Offer, SavedScenario, Version
+from modeler.models import Offer, Version
 from modeler.ownership import takeovers
 from modeler.pinning import STARTABLE, source, usable_pins
+from modeler.proposals import lost_scenarios
 from modeler.proposals.evidence import (
     Coverage,
     Loosening,
@@ -22,15 +23,11 @@ from modeler.proposals.evidence import (
     Reached,
     Summary,
     digest_of,
-    plural,
-    read_summary,
 )
 from modeler.proposals.extensions import LOOSENERS, Change
-from modeler.proposals.models import Proposal
 from modeler.saved_scenarios import Outcome
 
 NAMES_IN_TITLE = 3
-EARLIER_PROPOSALS = 50
 
 
 def base() -> str:
@@ -69,6 +66,7 @@ def summarise(
     problems: Sequence[FileProblem],
     note: str,
     replaces: Sequence[str],
+    replaced_scenarios: int,
 ) -> Summary:
     pins = {pin.reference: pin for pin in usable_pins()}
     retired = [each.before for each in changes if each.before and not each.after]
@@ -79,9 +77,10 @@ def summarise(
     ways = _ways_to([each.reference for each in changes], live)
     known = live | {each.reference: each for each in retired}
     coverage = list(_coverage([known[each] for each in ways if each in live], files, outcomes))
+    taken = [each for each in takeovers(files) if each.is_among(replaces)]
     loosenings = [
         *(found for change in changes for found in _loosenings(change, pins)),
-        *_deleted_scenarios(coverage),
+        *lost_scenarios.loosenings(coverage, taken, replaced_scenarios),
     ]
     return Summary(
         title=_title([each.title for each in proposed if each.changed], retired),
@@ -208,19 +207,3 @@ def _names(definition: Definition) -> dict[str, str]:
         for flow in element.outgoing:
             names[flow.id] = f"{names[flow.source.id]} → {names[flow.target.id]}"
     return names
-
-
-def _deleted_scenarios(coverage: Sequence[Coverage]) -> Iterator[Loosening]:
-    """One person can delete a scenario that their change would fail, so the reader is told."""
-    earlier = Proposal.objects.exclude(status__in=Proposal.PUBLISHED)
-    last = Proposal.objects.filter(status__in=Proposal.PUBLISHED).order_by("-id")[:EARLIER_PROPOSALS]
-    seen = [(each.id, read_summary(each.summary)) for each in last]
-    for now in coverage:
-        same = ((id, was) for id, summary in seen for was in summary.coverage if was.model == now.model)
-        since, signed = next(same, (0, None))
-        tried = earlier.filter(id__gt=since).order_by("-id")[:EARLIER_PROPOSALS]
-        runs = [signed, *(was for each in tried for was in read_summary(each.summary).coverage)]
-        ids = {id for was in runs if was and was.model == now.model for id in (*was.passed, *was.failed)}
-        if gone := len(ids) - SavedScenario.objects.filter(id__in=ids).count():
-            message = f"Someone has deleted {plural(gone, 'scenario')} that an earlier proposal ran."
-            yield Loosening("scenario", message, where=now.definition.name)

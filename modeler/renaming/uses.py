@@ -15,6 +15,7 @@ from kirto.engine import Reference
 from kirto.engine.documents import Unreadable
 from modeler import drafting
 from modeler.models import Draft, SavedScenario
+from modeler.proposals import lost_scenarios
 from modeler.renaming import scenario_files
 from modeler.renaming.expressions import Renamer
 from modeler.renaming.form_sites import form_file
@@ -179,6 +180,7 @@ class Renaming:
             drafting.save(draft.id, self.files[draft].written(), draft.revision, by)
         for saved in self.scenarios:
             saved.save()
+            lost_scenarios.note(saved.draft_id, by)
             notices.announce("scenarios")
         return self.files[self.own].written() if self.own in self.changed else None
 

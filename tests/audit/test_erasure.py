@@ -94,7 +94,7 @@ NOTHING_OF_A_CASE = {
     "modeler": {"Offer", "Catalogue", "Draft", "SavedScenario", "Version", "Deployment", "StartSubscription"},
     "passkeys": {"Passkey", "Holder", "SpentChallenge"},
     # A proposal keeps counts and salted digests. What it has of a scenario goes with the scenario.
-    "proposals": {"Proposal", "ProposedDraft", "Event", "ScenarioRun"},
+    "proposals": {"Proposal", "ProposedDraft", "Event", "ScenarioRun", "LostScenario"},
     "plans": {"StoredBindings"},
     # The identity provider's people and groups.
     "scim": {"Person", "DirectoryGroup", "Member"},

@@ -74,7 +74,7 @@ def test_one_raises_the_limit_another_signs_it_off_and_recalls_its_cases(
     expect(backtest.get_by_role("row", name="Approve the refund").get_by_role("cell")).to_contain_text(
         ["No longer", "3", "1,070.25"]
     )
-    expect(backtest).to_contain_text("Amount adds up to 2,150.25 either way")
+    expect(backtest).to_contain_text("The total amount is 2,150.25 either way")
     expect(region(bob, "Scenarios")).to_contain_text("1 passed")
     expect(region(bob, "What else it reaches")).to_contain_text(
         "The process refund uses the decision Refund limit."

@@ -7,6 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from audit.evidence.bundle import read_evidence
+from audit.proposals import backtest_trial
 from audit.proposals.report import read_report
 from kirto.accounts import sign_off
 from kirto.ledger.links import Broken
@@ -54,10 +55,24 @@ def test_the_back_test_counts_cases_and_money_and_a_dry_run_says_the_same(runtim
     assert Proposal.objects.count() == 1
 
 
-def test_the_record_holds_only_what_had_been_tried_when_it_was_signed(runtime, proposed):
-    approve(runtime, proposed)
+def test_nothing_is_approved_before_its_back_test_has_finished(runtime, proposed, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(backtest_trial, "WAIT_SECONDS", 0)
+        refusal = runtime.post(f"{proposed}/approve", user=runtime.bob.user, expect=409)
+    assert "still running" in refusal["detail"] and on_record("proposal.approved") == []
+    (finding,) = approve(runtime, proposed)["findings"]
+    assert finding["lines"][0] == "4 recent cases: 2 the same, 2 changed, 0 undetermined."
+
+
+def test_amounts_in_different_currencies_are_never_added(runtime, proposed):
+    for amount, currency in ((210, "EUR"), (400, "JPY"), (220.5, "eur")):
+        runtime.complete(runtime.start("p", amount=amount, currency=currency))
+    runtime.post(f"{proposed}/trials", expect=202)
     runtime.work()
-    assert runtime.get(proposed)["findings"][0]["lines"][0].startswith("0 of 4 recent cases")
+    figures = runtime.get(proposed)["findings"][0]["figures"]
+    sums = {"amount in EUR": "430.5", "amount in JPY": "400", "amount in no currency": "550.25"}
+    assert (figures["shifts"][LOST], set(figures["stakes"])) == (sums, set(sums))
+    assert figures["totals"]["amount in no currency"]["before"] == "1500.25"
 
 
 def test_an_emergency_leaves_the_back_test_running_for_its_reviewer(runtime, proposed):
@@ -93,6 +108,7 @@ def test_after_an_erasure_an_open_proposal_is_tried_again_on_the_cases_that_rema
     runtime.work()
     runtime.post(f"cases/{runtime.cases[1]}/erase", {"why": "Asked"})
     assert "erased" in runtime.get(proposed)["findings"][0]["lines"][0]
+    assert "Run it again" in runtime.post(f"{proposed}/approve", user=runtime.bob.user, expect=409)["detail"]
     runtime.post(f"{proposed}/trials", expect=202)
     runtime.work()
     assert runtime.get(proposed)["findings"][0]["figures"]["shifts"][LOST] == {"amount": "300"}

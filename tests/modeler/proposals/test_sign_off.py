@@ -165,9 +165,46 @@ def test_a_workspace_can_require_passing_scenarios_and_deleting_one_is_told(team
     assert made["summary"]["coverage"][0]["failed"] == [saved.id]
     assert "A-17" not in str(made["summary"]) and made["scenarios"][0]["name"] == "Order A-17"
     assert "1 scenario would fail" in act(bob, made["id"], "approve", 409)["detail"]
-    saved.delete()
+    assert ann.delete(f"/api/v1/models/{saved.draft_id}/scenarios/{saved.id}").status_code == 204
     act(bob, made["id"], "approve", 409)
-    assert "deleted 1 scenario that an earlier proposal ran" in str(deploy(ann, limited(500))["lines"])
+    again = deploy(ann, limited(500))
+    assert "ann has deleted or changed 1 scenario since the last sign-off." in str(again["lines"])
+    act(bob, again["id"], "approve")
+    assert "deleted" not in str(deploy(ann, limited(600))["lines"])
+
+
+def scenario(amount, waiting):
+    text = (
+        f"name: Large\nstart: p\nvariables: {{amount: {amount}}}\nsteps:\n  - expect: {{waiting: {waiting}}}"
+    )
+    return "p.bpmn.large.scenario.yaml", text.encode()
+
+
+def test_scenarios_that_come_with_a_deployment_judge_it_and_are_saved_only_with_it(team, runtime):
+    ann, bob, _ = team
+    runtime.request("PATCH", "workspaces/default", {"passing_scenarios": True})
+    old, new = scenario(300, "[approve]"), scenario(600, "[approve]")
+
+    def saved():
+        return [each.text.encode() for each in SavedScenario.objects.all()]
+
+    assert deploy(ann, limited(200), old, expect=201)["scenarios"] == [old[0]]
+    deploy(ann, limited(500), new, ("broken.form", b"{"), expect=400)
+    deploy(ann, limited(500), (new[0], b"\xff"), expect=400), deploy(ann, new, share=5, expect=400)
+    assert deploy(ann, limited(500), new, dry_run=True, expect=200)["failures"] == []
+    failing = deploy(ann, limited(500), scenario(400, "[approve]"))
+    assert "1 scenario would fail" in act(bob, failing["id"], "approve", 409)["detail"]
+
+    made = deploy(ann, limited(500), new)
+    assert "Deploy its folder again" in act(ann, failing["id"], "again", 409)["detail"]
+    assert "  It replaces 1 saved scenario." in made["lines"] and saved() == [old[1]]
+    assert [(each["before"], each["failure"]) for each in made["brought"]] == [(old[1].decode(), None)]
+    assert (act(bob, made["id"], "approve")["brought"], saved()) == ([], [new[1]])
+
+    deploy(ann, limited(500), scenario(1, "[]"), expect=201)
+    assert "ann has deleted or changed 1 scenario" in str(deploy(ann, limited(9000))["lines"])
+    moved = deploy(ann, ("q.bpmn", limited(9000)[1]), replaces="p.bpmn")
+    assert "The replaced file keeps its 1 scenario" in str(moved["lines"])
 
 
 def test_an_emergency_needs_an_admin_and_a_reason_and_waits_for_a_review(team, client_of):
@@ -217,6 +254,11 @@ def test_nobody_goes_back_to_an_old_version_alone(team, runtime):
     preview = runtime.post("migrations/preview", {"definition": "p", "version": 1, "cases": [case]})
     assert "needs a sign-off" in str(preview)
     assert (deploy(ann, limited(200))["status"], live()) == ("open", 2)
+    retirement = ann.post("/api/v1/deployments/retirements", {"retires": ["process:p"]}, "json")
+    act(bob, retirement.json()["id"], "approve")
+    assert "needs a sign-off" in str(
+        runtime.post(f"cases/{case}/migrate", {"version": 1, "why": "Back"}, expect=409)
+    )
 
 
 def test_whoever_signs_may_be_the_one_who_allows_a_secret(team, client_of):

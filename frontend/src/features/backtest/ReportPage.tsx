@@ -114,7 +114,10 @@ function Totals({ report }: { report: Report }) {
   );
 }
 
-function amountIn({ before, after, outcome }: Result, variable: string): string {
+function amountIn({ before, after, outcome, currencies }: Result, total: string): string {
+  // A variable that comes in several currencies has a total for each.
+  const names = Object.keys({ ...before, ...after });
+  const variable = names.find((name) => `${name} in ${currencies?.[name] ?? "no currency"}` === total) ?? total;
   const [recorded, drafted] = [before, after].map((side) => String(side?.[variable] ?? "–"));
   return outcome === "changed" && drafted !== recorded ? `${recorded} (${drafted} on the draft)` : recorded!;
 }

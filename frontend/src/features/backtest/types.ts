@@ -24,6 +24,7 @@ export type Result = {
   lost?: Part[];
   before?: Record<string, Amount>;
   after?: Record<string, Amount>;
+  currencies?: Record<string, string>;
 };
 export type Side = { links: Link[]; cut_short: boolean; diagrams: Record<string, string> };
 export type Pair = { result: Result; before: Side; after: Side };

@@ -12,6 +12,7 @@ const KINDS: Record<string, string> = {
   access: "Access",
   rule: "Rule",
   scenario: "Scenario",
+  other: "Other",
 };
 
 function Items({ found, certain }: { found: Loosening[]; certain?: boolean }) {
@@ -40,8 +41,10 @@ function Items({ found, certain }: { found: Loosening[]; certain?: boolean }) {
 function withSums(finding: Finding): Loosening[] {
   const figures = finding.name === "backtest" ? (finding as Backtest).figures : null;
   return finding.loosenings.map((each) => {
-    const sum = figures?.stake && figures.shifts[each.element ?? ""]?.[figures.stake];
-    return sum ? { ...each, message: `${each.message} Their total ${figures.stake} is ${exactly(sum)}.` } : each;
+    const sums = figures?.shifts[each.element ?? ""] ?? {};
+    const stakes = figures?.stakes.filter((stake) => stake in sums) ?? [];
+    const told = stakes.map((stake) => `Their total ${stake} is ${exactly(sums[stake])}.`);
+    return { ...each, message: [each.message, ...told].join(" ") };
   });
 }
 
@@ -56,14 +59,15 @@ export function Loosenings({ proposal: { summary, findings } }: { proposal: Prop
         </Section>
       )}
       {possible.length > 0 && (
-        <Section title="May loosen control" note="Whether these do depends on what the values mean." flush>
+        <Section title="May loosen control" note="Kirto cannot judge these, so read them." flush>
           <Items found={possible} />
         </Section>
       )}
       {!all.length && (
         <Section title="Nothing was found that loosens control">
           <Text size="sm" c="dimmed">
-            The comparison looks for approvals removed or bypassed, limits raised, tools added and new addresses.
+            No approval is removed or bypassed, no limit raised, and no tool or address added. No change was left
+            unjudged.
           </Text>
         </Section>
       )}

@@ -1,6 +1,7 @@
 import { Badge, Group, Progress, Stack, Text } from "@mantine/core";
 
 import { Section } from "../../ui";
+import { ExactChanges } from "./ExactChanges";
 import classes from "./Proposal.module.css";
 import type { Coverage, Proposal } from "./types";
 
@@ -45,13 +46,21 @@ function OfModel({ coverage, runs }: { coverage: Coverage; runs: Proposal["scena
   );
 }
 
-export function Scenarios({ proposal: { summary, scenarios } }: { proposal: Proposal }) {
+export function Scenarios({ proposal: { summary, scenarios, brought } }: { proposal: Proposal }) {
   if (!summary.coverage.length) return null;
   return (
     <Section title="Scenarios" note="The saved scenarios, run on the proposed files." flush>
       <ul className={classes.items}>
         {summary.coverage.map((each, index) => (
-          <OfModel key={index} coverage={each} runs={scenarios} />
+          <OfModel key={index} coverage={each} runs={[...scenarios, ...brought]} />
+        ))}
+        {brought.map(({ id, name, before, text }) => (
+          <li key={id}>
+            <Text size="sm">
+              <b>{name}</b> {before ? "replaces the saved scenario of that name" : "is new"}, once this is approved.
+            </Text>
+            <ExactChanges before={before} after={text} />
+          </li>
         ))}
       </ul>
     </Section>

@@ -5,7 +5,7 @@ import { Link } from "react-router";
 import { api } from "../../api/client";
 import { useAction } from "../../api/queries";
 import { useUser } from "../../api/session";
-import { count, exactly, humanize, plural, Section } from "../../ui";
+import { count, exactly, plural, Section } from "../../ui";
 import { type Outcome, OUTCOMES } from "../backtest";
 import type { Backtest, Finding, Proposal } from "./types";
 
@@ -16,8 +16,15 @@ function BacktestFinding({
   finding: Backtest;
   actions: ReactNode;
 }) {
-  const stake = figures?.stake;
-  const total = stake ? figures.totals[stake] : undefined;
+  const stakes = figures?.stakes ?? [];
+  const totals = figures?.stakes.map((stake) => {
+    const { before, after, undetermined } = figures.totals[stake];
+    return (
+      `The total ${stake} is ${exactly(before)} ` +
+      (before === after ? "either way" : `as recorded, and ${exactly(after)} with this change`) +
+      (counts.undetermined ? `, leaving out ${exactly(undetermined)} in the undetermined cases.` : ".")
+    );
+  }) ?? ["The sums were deleted when one of these cases was erased."];
   const tried = `${counts.done < counts.total ? `${count(counts.done)} of ` : ""}${plural(counts.total, "recent case")}`;
   return (
     <Section title="Back-test" note={`Had this been live, on ${tried}. No record changes.`} actions={actions} flush>
@@ -43,7 +50,11 @@ function BacktestFinding({
             <Table.Tr>
               <Table.Th>Step</Table.Th>
               <Table.Th ta="right">Cases</Table.Th>
-              {stake && <Table.Th ta="right">Their total {stake}</Table.Th>}
+              {stakes.map((stake) => (
+                <Table.Th key={stake} ta="right">
+                  Their total {stake}
+                </Table.Th>
+              ))}
             </Table.Tr>
           </Table.Thead>
           <Table.Tbody>
@@ -56,25 +67,19 @@ function BacktestFinding({
                   {name}
                 </Table.Td>
                 <Table.Td ta="right">{count(cases)}</Table.Td>
-                {stake && (
-                  <Table.Td ta="right" fw={620}>
-                    {exactly(figures.shifts[key]?.[stake] ?? 0)}
+                {stakes.map((stake) => (
+                  <Table.Td key={stake} ta="right" fw={620}>
+                    {exactly(figures?.shifts[key]?.[stake] ?? 0)}
                   </Table.Td>
-                )}
+                ))}
               </Table.Tr>
             ))}
           </Table.Tbody>
         </Table>
       )}
-      {(total || !figures) && (
+      {totals.length > 0 && (
         <Text size="xs" c="dimmed" px="md" py="sm">
-          {total
-            ? `${humanize(stake!)} adds up to ${exactly(total.before)} ` +
-              (total.before === total.after
-                ? "either way"
-                : `as recorded, and to ${exactly(total.after)} with this change`) +
-              (counts.undetermined ? `, leaving out ${exactly(total.undetermined)} in the undetermined cases.` : ".")
-            : "The sums were deleted when one of these cases was erased."}
+          {totals.join(" ")}
         </Text>
       )}
     </Section>

@@ -48,7 +48,7 @@ type Shift = { key: string; side: "gained" | "lost"; name: string; cases: number
 export type Backtest = Finding<
   Record<Outcome | "done" | "total", number> & { shifts: Shift[] },
   {
-    stake: string | null;
+    stakes: string[];
     shifts: Record<string, Record<string, string>>;
     totals: Record<string, { before: string; after: string; undetermined: string }>;
   }
