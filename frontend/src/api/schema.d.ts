@@ -949,7 +949,11 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** @description Publish files, all or nothing. Where sign-off is required, it makes a proposal and answers 202. */
+        /**
+         * @description Publish files, all or nothing. Where sign-off is required, it makes a proposal and answers 202.
+         *
+         *     A file such as refund.bpmn.small-claim.scenario.yaml is saved with its model as a scenario.
+         */
         post: operations["deployments_create"];
         delete?: never;
         options?: never;
@@ -985,23 +989,6 @@ export interface paths {
         put?: never;
         /** @description Retire definitions that nothing else uses, all or nothing. Running cases keep their versions. */
         post: operations["deployments_retirements_create"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/deployments/scenarios": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /** @description Give scenarios to the published models that their file names begin with. */
-        post: operations["deployments_scenarios_create"];
         delete?: never;
         options?: never;
         head?: never;
@@ -3344,6 +3331,14 @@ export interface components {
             /** @description Every open incident that matches. */
             incidents_where?: components["schemas"]["IncidentFilterRequest"];
         };
+        BroughtScenario: {
+            id: number;
+            name: string;
+            failure: string | null;
+            text: string;
+            /** @description The text of the saved scenario that it replaces, if any. */
+            before: string;
+        };
         Case: {
             /** Format: uuid */
             readonly id: string;
@@ -3804,6 +3799,8 @@ export interface components {
             definitions: components["schemas"]["Version"][];
             /** @description Warnings, which did not stop it. */
             problems: components["schemas"]["ModelProblem"][];
+            /** @description The files that were saved. */
+            scenarios: string[];
         };
         Difference: {
             link: number;
@@ -4486,10 +4483,6 @@ export interface components {
             variables?: {
                 [key: string]: unknown;
             };
-        };
-        KeptScenarios: {
-            saved: string[];
-            without_model: string[];
         };
         LeaseExtension: {
             /** Format: date-time */
@@ -5387,6 +5380,8 @@ export interface components {
             /** @description The summary in words. */
             lines: string[];
             scenarios: components["schemas"]["ScenarioRun"][];
+            /** @description The scenarios that are saved if it is approved. */
+            brought: components["schemas"]["BroughtScenario"][];
             events: components["schemas"]["ProposalEvent"][];
             deployment: number | null;
             /** @description Why the caller may not decide it. */
@@ -5603,14 +5598,6 @@ export interface components {
             content: string;
             /** @description The revision that was edited. */
             revision: number;
-        };
-        ScenarioFileRequest: {
-            /** @description Such as refund.bpmn.small-claim.scenario.yaml. */
-            name: string;
-            text: string;
-        };
-        ScenarioFilesRequest: {
-            files: components["schemas"]["ScenarioFileRequest"][];
         };
         ScenarioOutcome: {
             name: string;
@@ -7804,29 +7791,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Proposal"];
-                };
-            };
-        };
-    };
-    deployments_scenarios_create: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["ScenarioFilesRequest"];
-            };
-        };
-        responses: {
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["KeptScenarios"];
                 };
             };
         };
