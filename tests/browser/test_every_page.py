@@ -8,7 +8,15 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.browser import come_to_rest, dialog, layout_faults, new_page, serious_findings, sign_in
+from tests.support.browser import (
+    come_to_rest,
+    dialog,
+    follow,
+    layout_faults,
+    new_page,
+    serious_findings,
+    sign_in,
+)
 from tests.support.crowded import crowd
 from tests.support.servers import Kirto
 
@@ -75,10 +83,6 @@ LOOKS = [("light", 1440), ("light", 1024), ("light", 390), ("dark", 390), ("dark
 AXE_LOOKS = [("light", 1440), ("dark", 390)]
 SOURCE = Path(__file__).parents[2] / "frontend/src"
 NOT_THE_PAGE = re.compile("no page at this address|not open to you|could not be loaded|stopped working")
-FOLLOW = """(url) => {
-  history.pushState({ idx: history.state.idx + 1 }, "", url);
-  dispatchEvent(new PopStateEvent("popstate"));
-}"""
 # The tabs that are left out only filter a list.
 TABS = "main nav:not([aria-label='Type of model'], [aria-label=Views]) a[class*=_tab_]:not([aria-current])"
 
@@ -161,7 +165,7 @@ def open_page(page, url):
     if "/api/" in url or not page.locator("#main").count() or dialog(page).count():
         page.goto(url)
     else:
-        page.evaluate(FOLLOW, url)
+        follow(page, url)
     come_to_rest(page)
 
 

@@ -1,8 +1,8 @@
-"""One draft in two tabs, and a draft that is deleted while it is open."""
+"""One draft in two tabs, a draft that is deleted, and work that moves from one model to another."""
 
 from playwright.sync_api import expect
 
-from tests.support.browser import closed, dialog, select_shape, shape, sign_in
+from tests.support.browser import button, closed, dialog, follow, select_shape, shape, sign_in
 from tests.support.drafts import Draft, panel
 from tests.support.inbox import process_file, user_task
 
@@ -40,3 +40,38 @@ def test_neither_a_second_tab_nor_a_deletion_loses_an_edit(page, server):
     page.get_by_role("link", name="Open my copy").click()
     closed(page)
     expect(shape(page, PACK)).to_contain_text("Box it")
+
+
+def test_a_task_is_cut_into_a_namesake_that_is_kept_beside_it_and_then_retired(page, server):
+    server.deploy(packing("namesake"))
+    sign_in(page, server, "tabby", ["modeler"])
+    target = Draft(page, server, "bpmn", process_file("a", user_task("a"), key="namesake")[1])
+    source = Draft(page, server, "bpmn", packing("source")[1])
+    select_shape(page, PACK)
+    page.keyboard.press("Control+x")
+    source.having(f'"{PACK}"', times=0)
+    follow(page, f"/models/{target.id}")
+    select_shape(page, "a")
+    page.keyboard.press("Control+v")
+    page.mouse.move(600, 700, steps=3)
+    page.mouse.click(600, 700)
+    target.having('assignee="root"')
+
+    button(page, "Publish").click()
+    expect(button(page, "Keep both: give this one its own id")).to_be_enabled()
+    button(page, "Keep both: give this one its own id").click()
+    closed(page)
+    button(page, "Publish").click()
+    button(dialog(page), "Publish version 1").click()
+    closed(page)
+    key = server.api.get(f"/models/{target.id}").json()["defines"][0][1]
+
+    def live():
+        return {each["key"] for each in server.api.get("/definitions").json()["results"]} & {key, "namesake"}
+
+    assert len(live()) == 2
+    button(page, "More actions").click()
+    page.get_by_role("menuitem", name="Retire…").click()
+    button(dialog(page), "Retire").click()
+    page.wait_for_url("**/models")
+    assert live() == {"namesake"}

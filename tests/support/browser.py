@@ -47,6 +47,10 @@ AT_REST = """async (patience) => {
     still = window.fetching || document.querySelector(loading) ? 0 : still + 1;
   }
 }"""
+FOLLOW = """(url) => {
+  history.pushState({ idx: history.state.idx + 1 }, "", url);
+  dispatchEvent(new PopStateEvent("popstate"));
+}"""
 
 
 @contextmanager
@@ -81,6 +85,11 @@ def _note(page, message):
 def sign_in(page, server, username="root", roles=(), groups=()):
     page.goto(server.sign_in_url(username, roles, groups))
     page.wait_for_url(lambda url: "/signin" not in url)
+
+
+def follow(page, url):
+    """Go there as a link within the app does, without loading the app again."""
+    page.evaluate(FOLLOW, url)
 
 
 def button(within, name):
