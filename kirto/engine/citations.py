@@ -110,8 +110,10 @@ def holds(variables: Mapping[str, Value], citation: Citation) -> bool:
     for part in citation.path:
         if isinstance(value, Mapping):
             value = value.get(part)
+        elif isinstance(value, list) and isinstance(part, int) and part in range(len(value)):
+            value = value[part]
         else:
-            value = value[part] if isinstance(value, list) and part in range(len(value)) else None
+            value = None
     return type(value) is type(citation.value) and bool(value == citation.value)
 
 
@@ -120,7 +122,7 @@ def carry(step: Step, node: Node, task: TaskOpened) -> None:
         return
     variables, around = step.variables(node), set(nodes_around(step.state, node))
     form = step.models.model("form", task.form) if task.form else None
-    fields = set(field_paths(form)) if form else {(name,) for name in variables}
+    fields: set[tuple[str, ...]] = set(field_paths(form)) if form else {(name,) for name in variables}
     shown = {name: variables[name] for name in sorted({field[0] for field in fields}) if name in variables}
     nearest_first = sorted(answers, key=lambda each: len(around.intersection(each.within)))[::-1]
     copied = ((checked, copy) for checked in nearest_first for copy in _in_sight(step, node, checked))

@@ -115,9 +115,7 @@ function Frame({ routes }: { routes: RouteObject[] }) {
               </Badge>
             )}
           </div>
-          <Box visibleFrom="sm">
-            <DemoSwitch />
-          </Box>
+          <Box visibleFrom="sm">{connected && <DemoSwitch />}</Box>
           <AccountMenu />
         </Group>
       </header>
