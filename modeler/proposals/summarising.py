@@ -25,6 +25,7 @@ from modeler.proposals.evidence import (
     digest_of,
 )
 from modeler.proposals.extensions import LOOSENERS, Change
+from modeler.proposals.loosening.unjudged import other
 from modeler.saved_scenarios import Outcome
 
 NAMES_IN_TITLE = 3
@@ -54,7 +55,7 @@ def changes_in(
         change(each.reference, each, file)
         for file in files
         for each in file.document.definitions
-        if any(file is other for other in replacing) or not is_live(each.reference, file)
+        if any(file is one for one in replacing) or not is_live(each.reference, file)
     ]
     return [*changed, *(change(reference, None, None) for reference in dict.fromkeys(retires))]
 
@@ -146,6 +147,8 @@ def _loosenings(change: Change, pins: Mapping[Reference, Pin]) -> Iterator[Loose
     definition = change.after or change.before
     assert definition is not None
     found = [each for find in LOOSENERS.get(change.reference.kind, ()) for each in find(change)]
+    if not (found or change.before or change.reference.kind in ("namespace", "gate")):
+        found.append(other("No version of it is live, so there is none to compare it with."))
     known = {use.target for use in change.before.uses} if change.before else set()
     for use in change.after.uses if change.after else ():
         if use.target not in known and (pin := pins.get(use.target)) and pin.workspace:

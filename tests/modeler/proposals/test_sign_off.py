@@ -10,6 +10,8 @@ from kirto.accounts import sign_off, tokens, workspaces
 from kirto.accounts.models import ApiToken
 from kirto.accounts.people import add_user
 from modeler.models import Draft, Offer, SavedScenario, Version
+from modeler.proposals import deciding, lost_scenarios
+from modeler.proposals.models import Proposal
 from modeler.publishing import NotPublished, publish
 from tests.support.diagrams import connection
 from tests.support.proposals import deploy, limited, on_record
@@ -73,6 +75,18 @@ def test_a_deployment_waits_until_another_modeler_approves_it_once(team):
         "Agreed",
     )
     assert deploy(ann, limited(500), expect=201)["definitions"] == []
+
+
+def test_an_approval_that_breaks_off_leaves_no_trace_and_can_be_given_again(team, monkeypatch):
+    ann, bob, _ = team
+    id = deploy(ann, limited(500), scenario(600, "[approve]"))["id"]
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(lost_scenarios, "acknowledge", lambda proposal: 1 / 0)
+        deciding.approve(Proposal.objects.get(id=id), bob.user, None, "")
+    assert (status(bob, id), live(), on_record("proposal.approved")) == ("open", 1, [])
+    assert not SavedScenario.objects.exists()
+    act(bob, id, "approve")
+    assert (live(), SavedScenario.objects.count()) == (2, 1)
 
 
 def test_publishing_itself_refuses_a_change_that_nobody_signed(team):
@@ -259,6 +273,7 @@ def test_nobody_goes_back_to_an_old_version_alone(team, runtime):
     assert "needs a sign-off" in str(
         runtime.post(f"cases/{case}/migrate", {"version": 1, "why": "Back"}, expect=409)
     )
+    assert "there is none to compare it with" in str(deploy(ann, limited(9000))["lines"])
 
 
 def test_whoever_signs_may_be_the_one_who_allows_a_secret(team, client_of):
