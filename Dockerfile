@@ -4,8 +4,9 @@ RUN python -m venv /opt/kirto \
     && /opt/kirto/bin/pip install --no-cache-dir --constraint /source/constraints.txt /source
 
 FROM python:3.11-slim
-# For PDFs in the scripts that Kirto's own fonts lack, such as Thai, and for emoji.
-RUN apt-get update && apt-get install -y --no-install-recommends fonts-noto-core fonts-noto-color-emoji \
+# For PDFs in the scripts that Kirto's own fonts lack, such as Chinese and Thai, and for emoji.
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends fonts-noto-core fonts-noto-cjk fonts-noto-color-emoji \
     && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --create-home kirto && install -d -o kirto -m 700 /data
 COPY --from=build /opt/kirto /opt/kirto

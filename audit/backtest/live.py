@@ -16,7 +16,7 @@ from kirto.engine.agent.files import UNREADABLE
 from kirto.engine.codec import decode_step, encode_step
 from kirto.engine.entries import JobCreated
 from kirto.engine.inputs import CompleteJob, FailJob, Input
-from kirto.files.holds import HeldFiles
+from kirto.files.custody import StoredFiles
 
 
 class LiveModel:
@@ -32,7 +32,7 @@ class LiveModel:
         if is_turn and not self.may_call():
             self.refusal = "the token cap was reached"
             return None
-        files = HeldFiles(Q(case=case.state.id))
+        files = StoredFiles(Q(case=case.state.id))
         # A back-test is no case, so Gate must not be told of one. The deadline is on the record's clock.
         call = replace(call_of(job, case), case_id="", deadline=None, files=files)
         answer = send_with_retries(call, ServerAuthority(), retries=0)

@@ -14,9 +14,9 @@ from audit.evidence.crosscheck import named_calls
 from audit.evidence.file_lines import lines_of, named_in
 from audit.proposals.stored import sign_offs_of
 from audit.stored_exports import export_of
-from cases.stepping.files import held_by
+from cases.stepping.files import custody_of
+from kirto.files.custody import store
 from kirto.files.errors import Damaged
-from kirto.files.holds import store
 from kirto.gate.models import TrailEntry
 from kirto.gate.trail import reading
 from kirto.gate.trail.export import RecordLine, now
@@ -44,7 +44,7 @@ def evidence_of(case: UUID) -> Evidence:
     records = trail_of(case, record)
     pinning = (step for step in (record.steps if record else ()) if isinstance(step.input, PINNING))
     pins = [(pin, step.time) for step in pinning for pin in step.names.models.pins]
-    held = set(held_by(case).values_list("blob", flat=True))
+    held = set(custody_of(case).values_list("blob", flat=True))
     files = [hash for hash in named_in(record) if hash in held] if record and held else []
     signer = keyring().signer()
     listing = CallList(

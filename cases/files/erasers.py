@@ -1,12 +1,12 @@
 from uuid import UUID
 
 from cases.erasure import erases
-from cases.stepping.files import held_by
-from kirto.files import holds
-from kirto.files.models import Blob, Hold, TypedValue
+from cases.stepping.files import custody_of
+from kirto.files import custody
+from kirto.files.models import Blob, Custody, TypedValue
 
 
-@erases(Hold, Blob, TypedValue)
+@erases(Custody, Blob, TypedValue)
 def _erase_files(case: UUID) -> None:
-    holds.release(held_by(case))
+    custody.release(custody_of(case))
     TypedValue.objects.filter(case=case).delete()

@@ -12,7 +12,7 @@ from cases.inbox.rights import Rights, open_to
 from cases.jobs.external_workers import PREFIX
 from cases.models import Job, Task
 from cases.refusals import refusals
-from cases.stepping.files import held_by
+from cases.stepping.files import custody_of
 from cases.stepping.transaction import reading
 from kirto.accounts.models import User
 from kirto.api.policy import Ability, may
@@ -23,13 +23,15 @@ from kirto.engine.values.files import File, files_in
 
 def names_for(user: User, case: UUID, sha256: str) -> list[str]:
     """The names under which the user may have these bytes. There are none if they may not."""
-    names = list(held_by(case).filter(blob=sha256).order_by("pk").values_list("name", flat=True))
+    names = list(custody_of(case).filter(blob=sha256).order_by("pk").values_list("name", flat=True))
     if not names or readable_cases(user).filter(id=case).exists():
         return names
     notes = Note.objects.filter(task__case=case, sha256=sha256).select_related("task")
     if attached := [note.text for note in notes if Rights(note.task).may_take_part(user)]:
         return attached
-    return next(([file.name] for file in _shown(user, case) if file.sha256 == sha256), [])
+    # Under another name it is a value that was typed before the case had the bytes.
+    shown = (file.name for file in _shown(user, case) if file.sha256 == sha256)
+    return next(([name] for name in shown if name in names), [])
 
 
 def _shown(user: User, case: UUID) -> Iterator[File]:

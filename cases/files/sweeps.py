@@ -3,8 +3,8 @@ from django.db.models import Exists, OuterRef
 from cases.clock import now
 from cases.models import Case, Message, OutboxItem
 from cases.sweeper import every
-from kirto.files import holds
-from kirto.files.models import Hold
+from kirto.files import custody
+from kirto.files.models import Custody
 
 PAGE = 500
 
@@ -15,13 +15,13 @@ def remove_untaken() -> None:
     waits = Exists(Message.objects.filter(id=OuterRef("message"), status="waiting"))
     waits_too = Exists(OutboxItem.objects.filter(id=OuterRef("message")))
     for ended in (
-        Hold.objects.filter(expires_at__lt=now()),
+        Custody.objects.filter(expires_at__lt=now()),
         # A call may bring a file back after its case was cancelled and erased.
-        Hold.objects.filter(erased, expires_at__isnull=False),
-        Hold.objects.filter(~waits, ~waits_too, message__isnull=False),
+        Custody.objects.filter(erased, expires_at__isnull=False),
+        Custody.objects.filter(~waits, ~waits_too, message__isnull=False),
     ):
-        holds.release(ended.filter(pk__in=list(ended.values_list("pk", flat=True)[:PAGE])))
-    holds.collect_released()
+        custody.release(ended.filter(pk__in=list(ended.values_list("pk", flat=True)[:PAGE])))
+    custody.collect_released()
 
 
 every(60)(remove_untaken)

@@ -16,9 +16,9 @@ from kirto.api.policy import Ability
 from kirto.api.problems import Problem
 from kirto.api.requests import TypedRequest, field, queried
 from kirto.database.sql import give_back_connection
-from kirto.files import holds
+from kirto.files import custody
 from kirto.files.downloads import download
-from kirto.files.uploads import Upload, UploadParser, file_problems, receive
+from kirto.files.uploads import FileUpload, UploadParser, file_problems, receive
 
 
 class FileValue(Shape):
@@ -38,7 +38,7 @@ class Uploads(APIView):
     abilities = {"POST": Ability.UPLOAD_FILES}
     parser_classes = [UploadParser]
 
-    @extend_schema(summary="Upload a file", request=Upload.serializer, responses={201: FileValue})
+    @extend_schema(summary="Upload a file", request=FileUpload.serializer, responses={201: FileValue})
     def post(self, request: Request) -> Response:
         return Response(receive(request, caller(request).username).value, 201)
 
@@ -57,7 +57,7 @@ class CaseFile(APIView):
             raise Problem(404, "No file with this hash is in a case or a task that you may see.")
         give_back_connection()
         with file_problems():
-            content = holds.store().open(sha256)
+            content = custody.store().open(sha256)
         return download(request, content, wanted if wanted in names else names[0])
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:

@@ -124,12 +124,11 @@ def _accepted(
         raise ValidationError({APPROVED: no})
     whole = may(user, Ability.READ_ALL_CASES) or not is_tasks_only(tx.case.models)
     if form := form_of(tx.case, task.form):
-        refuse_others_files(
-            user.username, answer.entered, answer.held if whole else seen_through(form, answer.held)
-        )
+        shown = answer.held if whole else seen_through(form, answer.held)
+        refuse_others_files(user.username, answer.entered, shown, tx.id)
     elif not whole:
         # Or a hash of one of the case's other files would come back as this person's own answer.
-        refuse_others_files(user.username, answer.entered, answer.held)
+        refuse_others_files(user.username, answer.entered, answer.held, tx.id)
     answers.refuse_others(tx.case, task, user.username, answer, now, mends)
     return answer.variables
 

@@ -22,7 +22,7 @@ from kirto.api.paging import CursorPage, listing
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
 from kirto.api.requests import queried, validated
-from kirto.files.uploads import Upload, UploadParser, receive
+from kirto.files.uploads import FileUpload, UploadParser, receive
 
 
 def visible_task(request: Request, id: UUID) -> Task:
@@ -163,7 +163,9 @@ class CommentsView(ActionView):
 class FilesView(ActionView):
     parser_classes = [UploadParser]
 
-    @extend_schema(summary="Attach a file", request=Upload.serializer, responses={201: shapes.NoteSerializer})
+    @extend_schema(
+        summary="Attach a file", request=FileUpload.serializer, responses={201: shapes.NoteSerializer}
+    )
     def post(self, request: Request, id: UUID) -> Response:
         task, user = visible_task(request, id), caller(request)
         note = actions.attach(task, user, receive(request, user.username))

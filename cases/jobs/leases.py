@@ -26,7 +26,7 @@ from kirto.calls.send import Stopped
 from kirto.connectors import Call
 from kirto.database.changes import insert
 from kirto.engine.entries import JobCreated
-from kirto.files.holds import HeldFiles
+from kirto.files.custody import StoredFiles
 
 UNTRIED = (
     "SELECT 1 FROM cases_job WHERE id = %s AND state = 'ready' AND due <= %s AND sent_at IS NULL"
@@ -186,7 +186,7 @@ def _lease(tx: CaseTransaction, job: JobCreated, row: Job | None, stored: bool =
         tx.effects.topics.add(f"case.{tx.id}")
         return None
     attempts = attempts_so_far(job, row, call.writes, call.idempotent, call.fails_step)
-    call = replace(call, files=HeldFiles.of_case(tx.id))
+    call = replace(call, files=StoredFiles.of_case(tx.id))
     call = call if key == job.id else replace(call, key_of=str(key))
     first, returning = not (row and row.sent_at), bool(row and (row.held_by or row.sent_at))
     return Lease(tx.id, job, holder, with_permit(call, tx, job), attempts, tx.any_switches, first, returning)

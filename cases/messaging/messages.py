@@ -80,7 +80,7 @@ def store(
         new = bool(refused.update(**fields, case=None, refusal=None, held=False))
         message.refresh_from_db()
     if new:
-        files.hold_for([message.id], by, variables)
+        files.keep_for([message.id], by, variables)
     return message, new
 
 

@@ -73,7 +73,7 @@ def _fan_out(signal: items.Broadcast, sender: UUID | None) -> int:
         each.wake_at = at + PATIENCE
         on_commit(partial(deliver_item.send, str(each.id)))
     OutboxItem.objects.bulk_create(rows, batch_size=500)
-    files.hold_for([each.id for each in rows], by, unpack(variables))
+    files.keep_for([each.id for each in rows], by, unpack(variables))
     return len(rows)
 
 
@@ -116,7 +116,7 @@ def _carry_out(row: OutboxItem, item: items.Item) -> None:
         )
         with starts.refusals_recorded(item.definition, "call", f"case {row.case}"), transaction.atomic():
             start, claim = keyed(start, latest_of(item.definition), inherited=True)
-            with files.sent_from(files.held_by(row.case)):
+            with files.sent_from(files.custody_of(row.case)):
                 begin(starts.caused(start, cause), parent=row.case, claim=claim)
     elif isinstance(item, items.StartBySignal):
         # A version published since the signal was sent may no longer begin with it.

@@ -27,6 +27,7 @@ from kirto.engine.inputs import StartCase
 from kirto.engine.models import MissingDefinition
 from kirto.engine.state import Variables
 from kirto.engine.values import Value
+from kirto.files.errors import NotGiven
 from modeler import offers
 from modeler.pinning import source
 
@@ -78,7 +79,7 @@ def _start(tx: CaseTransaction, job: JobCreated, owner: str, called: Reference) 
     cause = case_causes.cause_at(tx.id, state, above).hop(called.key, job.element, id).counted(now())
     cause = replace(cause, originator=state.originator)
     given = dict(Variables(state, above[0]))
-    with files.sent_from(files.held_by(tx.id)), workspaces.within(owner):
+    with files.sent_from(files.custody_of(tx.id)), workspaces.within(owner):
         OfferedCall.objects.create(
             id=id, caller_workspace=caller, caller=tx.id, wait=job.id, created_at=now()
         )
@@ -103,9 +104,12 @@ def report_end(case: str) -> None:
     if (row := waiting.first()) is None:
         return
     answer, variables = _outcome(UUID(case))
-    made = files.held_by(UUID(case))
+    made = files.custody_of(UUID(case))
     with files.sent_from(made), workspaces.within(row.caller_workspace), case_transaction(row.caller) as tx:
         job = Job.objects.filter(id=row_id(row.caller, row.wait), holder=HOLDER).first()
+        if foreign := files.not_given(tx.id, "", variables):
+            error = NotGiven("The result", foreign, "the called process was not given.")
+            answer, variables = Answer("business error", code=error.code, message=str(error)), {}
         if waiting.delete()[0] and job:
             late = job.wait not in tx.state.waits and answer.kind == "result"
             record(tx, job, Answer("result", variables) if late else answer, variables=variables)

@@ -1,7 +1,8 @@
 """Gives a case the bytes of the files that an input brings, if the input's sender has them.
 
 A sender is a person, another case or a message. A result of a connector or a model has none: the files that
-it really brought were stored for the case by the call. Any other file value stays a description.
+it really brought were stored for the case by the call. Any other file value stays a description, or is
+stopped if the case has those bytes: see `kirto.files.mentions`.
 """
 
 from collections.abc import Collection, Iterator
@@ -10,23 +11,26 @@ from contextvars import ContextVar
 from uuid import UUID
 
 from django.db.models import QuerySet
+from msgspec.structs import replace
 
 from cases.access import readable_cases
 from cases.models import digest
 from kirto.accounts.people import members
 from kirto.database.sql import Session
-from kirto.engine.entries import Entry
-from kirto.engine.inputs import Input
+from kirto.engine.entries import Entry, Fault
+from kirto.engine.inputs import DeliverMessage, DeliverSignal, Input
 from kirto.engine.values import Value
 from kirto.engine.values.files import File, files_in
-from kirto.files import holds
-from kirto.files.models import Hold, TypedValue
+from kirto.files import custody
+from kirto.files.errors import NotGiven
+from kirto.files.mentions import hashes_in
+from kirto.files.models import Custody, TypedValue
 
-_sent_from: ContextVar[QuerySet[Hold] | None] = ContextVar("sent_from", default=None)
+_sent_from: ContextVar[QuerySet[Custody] | None] = ContextVar("sent_from", default=None)
 
 
 @contextmanager
-def sent_from(held: QuerySet[Hold]) -> Iterator[None]:
+def sent_from(held: QuerySet[Custody]) -> Iterator[None]:
     """The inputs taken meanwhile bring these files, whoever they say they are by."""
     token = _sent_from.set(held)
     try:
@@ -35,8 +39,8 @@ def sent_from(held: QuerySet[Hold]) -> Iterator[None]:
         _sent_from.reset(token)
 
 
-def held_by(case: UUID) -> QuerySet[Hold]:
-    return Hold.objects.filter(case=case)
+def custody_of(case: UUID) -> QuerySet[Custody]:
+    return Custody.objects.filter(case=case)
 
 
 def in_hand(by: str, files: Collection[File]) -> dict[File, str]:
@@ -46,19 +50,19 @@ def in_hand(by: str, files: Collection[File]) -> dict[File, str]:
     """
     if by.startswith("case "):
         with suppress(ValueError):
-            return _among(held_by(UUID(by.removeprefix("case "))), files)
+            return _among(custody_of(UUID(by.removeprefix("case "))), files)
     user = members().filter(username=by).first() if by and files else None
     if user is None:
         return {}
-    found = dict.fromkeys(_among(Hold.objects.filter(uploader=by), files), by)
-    for file in _among(Hold.objects.all(), set(files) - set(found)):
-        named = Hold.objects.filter(blob=file.sha256, name=file.name)
+    found = dict.fromkeys(_among(Custody.objects.filter(uploader=by), files), by)
+    for file in _among(Custody.objects.all(), set(files) - set(found)):
+        named = Custody.objects.filter(blob=file.sha256, name=file.name)
         if readable_cases(user).filter(id__in=named.values("case")).exists():
             found[file] = ""
     return found
 
 
-def _among(held: QuerySet[Hold], files: Collection[File]) -> dict[File, str]:
+def _among(held: QuerySet[Custody], files: Collection[File]) -> dict[File, str]:
     rows = held.filter(blob__in={file.sha256 for file in files}).distinct()
     found = {
         (sha256, size): uploader if message else ""
@@ -67,47 +71,70 @@ def _among(held: QuerySet[Hold], files: Collection[File]) -> dict[File, str]:
     return {file: found[key] for file in files if (key := (file.sha256, file.size)) in found}
 
 
+def _brought(by: str, files: Collection[File]) -> dict[File, str]:
+    source = _sent_from.get()
+    return in_hand(by, files) if source is None else _among(source, files)
+
+
+def not_given(case: UUID, by: str, variables: Value) -> str | None:
+    """The hash of a file of the case that the variables name, and that their sender does not have."""
+    if named := hashes_in(variables):
+        named -= {file.sha256 for file in _brought(by, files_in(variables))}
+    return min(custody.in_case(case, named), default=None) if named else None
+
+
+def vetted(case: UUID, input: Input) -> Input:
+    """An event that names a file of the case, and does not bring it, waits for an operator."""
+    if not isinstance(input, DeliverMessage | DeliverSignal) or input.held:
+        return input
+    if not (foreign := not_given(case, input.by, input.variables)):
+        return input
+    error = NotGiven("The event", foreign, "its sender does not have. A retry lets it through.")
+    return replace(input, held=Fault(error.code, str(error)))
+
+
 def take_files(case: UUID, session: Session, body: bytes, input: Input, entries: list[Entry]) -> None:
     """Call it for each step, with the step's encoded body."""
     if b'"sha256":' not in body or b'"size":' not in body or not (named := files_in((input, entries))):
         return
     session.flush()  # What follows needs a transaction, which a step in one statement has not.
-    own = held_by(case).filter(blob__in={file.sha256 for file in named})
+    own = custody_of(case).filter(blob__in={file.sha256 for file in named})
     own.exclude(expires_at=None).update(expires_at=None)
     have = set(own.values_list("blob", "name"))
     if not (new := [file for file in named if (file.sha256, file.name) not in have]):
         return
-    holds.lock(file.sha256 for file in new)
+    custody.lock(file.sha256 for file in new)
     # A form or a worker sends back what it was shown, which its sender may never have looked at.
     shown = TypedValue.objects.filter(case=case, digest__in=[_digest(file) for file in new])
     typed, sent = set(shown.values_list("digest", flat=True)), set(files_in(input))
-    asked = [file for file in new if file in sent and _digest(file) not in typed]
-    source = _sent_from.get()
-    brought = in_hand(input.by, asked) if source is None else _among(source, asked)
-    # Bytes that the case has already may go by another name too.
-    brought = _among(own, new) | brought
+    new = [file for file in new if _digest(file) not in typed]
+    brought = _brought(input.by, [file for file in new if file in sent])
     for file, uploader in brought.items():
         give(case, file, uploader)
-    rest = [TypedValue(case=case, digest=_digest(file)) for file in new if file not in brought]
-    TypedValue.objects.bulk_create(rest, ignore_conflicts=True)
+    rest = [file for file in new if file not in brought]
+    # Bytes that the case has by now may go by another name too.
+    for file in (renamed := _among(own, rest)):
+        give(case, file, "")
+    described = (TypedValue(case=case, digest=_digest(file)) for file in rest if file not in renamed)
+    TypedValue.objects.bulk_create(described, ignore_conflicts=True)
 
 
 def give(case: UUID, file: File, uploader: str) -> None:
-    """The case's hold takes the place of one upload, so that the bytes go when the case is erased."""
-    holds.lock([file.sha256])
-    Hold.objects.create(blob_id=file.sha256, name=file.name, case=case, uploader=uploader)
-    uploads = Hold.objects.filter(holds.uploads_of(uploader), blob=file.sha256) if uploader else None
+    """The case's custody takes the place of one upload, so that the bytes go when the case is erased."""
+    custody.lock([file.sha256])
+    Custody.objects.create(blob_id=file.sha256, name=file.name, case=case, uploader=uploader)
+    uploads = Custody.objects.filter(custody.uploads_of(uploader), blob=file.sha256) if uploader else None
     if uploads is not None and (oldest := uploads.order_by("pk").first()):
         oldest.delete()
 
 
-def hold_for(messages: list[UUID], by: str, variables: Value) -> None:
+def keep_for(messages: list[UUID], by: str, variables: Value) -> None:
     """A message or a signal may outlast the upload or the case. Call it in the transaction that stores it."""
     if not (files := files_in(variables)):
         return
-    holds.lock(file.sha256 for file in files)
-    Hold.objects.bulk_create(
-        Hold(blob_id=file.sha256, name=file.name, message=message, uploader=uploader)
+    custody.lock(file.sha256 for file in files)
+    Custody.objects.bulk_create(
+        Custody(blob_id=file.sha256, name=file.name, message=message, uploader=uploader)
         for file, uploader in in_hand(by, files).items()
         for message in messages
     )
@@ -116,11 +143,11 @@ def hold_for(messages: list[UUID], by: str, variables: Value) -> None:
 @contextmanager
 def from_message(message: UUID, variables: Value) -> Iterator[None]:
     """The inputs taken meanwhile bring the message's files, which it then lets go of."""
-    held = Hold.objects.filter(message=message)
+    held = Custody.objects.filter(message=message)
     with sent_from(held):
         yield
     if files_in(variables):
-        holds.release(held)
+        custody.release(held)
 
 
 def _digest(file: File) -> str:

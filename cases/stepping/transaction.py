@@ -15,7 +15,7 @@ from django.db import transaction
 from cases import logs, models
 from cases.errors import Erased, UnknownCase
 from cases.stepping.effects import MANY_WAITS, Effects
-from cases.stepping.files import take_files
+from cases.stepping.files import take_files, vetted
 from cases.stepping.one_statement import NeedsLock, OneStatement
 from cases.stepping.projections import Rows, project
 from cases.stepping.state_cache import CachedCase, cache
@@ -79,7 +79,7 @@ class CaseTransaction:
         """Take one step and write it. Raises `Refused`, changing nothing."""
         if isinstance(input, CompleteTask) and (reason := self.stop_reason()):
             raise Refused(f"the task cannot be completed while {reason}")
-        entries = self.decide(input)
+        entries = self.decide(vetted(self.id, input))
         self.flush()
         return entries
 

@@ -10,7 +10,7 @@ from kirto.documents.quotations import judge_all
 from kirto.engine.agent.citing import JOB
 from kirto.engine.values import Value
 from kirto.engine.values.files import File, files_in
-from kirto.files.errors import NotHeld, Unreadable
+from kirto.files.errors import NotAvailable, Unreadable
 
 if TYPE_CHECKING:
     from kirto.connectors.wire import Wire
@@ -34,7 +34,7 @@ async def _judged(file: File, quotations: list[tuple[int | None, str]], wire: Wi
         with await wire.files.open(file) as content:
             return await in_child(judge_all, content, file.type, quotations, name=file.name)
     except (Unreadable, CallError) as error:
-        if isinstance(error, CallError) and error.failure.code != NotHeld.code:
+        if isinstance(error, CallError) and error.failure.code != NotAvailable.code:
             raise
         return [{"verdict": "unchecked"} for _ in quotations]
 

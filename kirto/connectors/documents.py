@@ -132,7 +132,9 @@ READ = Connector(
                 "integer", "Row of the headings", "Otherwise the first that is not empty."
             ),
             "decimal": describe("string", "Decimal mark", "For CSV.", enum=list(DECIMAL_MARKS)),
-            "encoding": describe("string", "Encoding", "For CSV and JSON, if it is not UTF-8."),
+            "encoding": describe(
+                "string", "Encoding", "For CSV and JSON, if it is neither UTF-8 nor UTF-16."
+            ),
         },
         "required": ["file"],
     },

@@ -37,10 +37,10 @@ WORDED = ("TOOL_ERROR", "MCP_ERROR", "A2A_ERROR")
 # Keys of `errors` that tell how a call broke down, and nothing about what the far end did.
 BREAKDOWN = re.compile(
     r"\d+|\dxx|(HTTP|SMTP)_-?\d+|TIMEOUT|CONNECTION_FAILED|INVALID_REPLY|(REPLY|FILE)_TOO_LARGE"
-    rf"|(CONNECTOR|MCP|A2A|SMTP)_ERROR|{'|'.join(BEFORE_SENDING)}"
+    rf"|FILE_NOT_GIVEN|(CONNECTOR|MCP|A2A|SMTP)_ERROR|{'|'.join(BEFORE_SENDING)}"
 )
 # Those of them that come only once a write has left.
-LEAVES_DOUBT = re.compile(r"(HTTP_)?[1235](\d\d|xx)|TIMEOUT|INVALID_REPLY|REPLY_TOO_LARGE")
+LEAVES_DOUBT = re.compile(r"(HTTP_)?[1235](\d\d|xx)|TIMEOUT|INVALID_REPLY|REPLY_TOO_LARGE|FILE_NOT_GIVEN")
 
 
 def judged(error: CallError, wire: Wire) -> Failed:

@@ -3,9 +3,9 @@
     with await wire.files.open(value) as content: ...
     return {"letter": wire.files.add("letter.pdf", pdf)}
 
-An attempt can open the files that are anywhere in its call's inputs, if the case holds them. A file that it
-adds is stored once the attempt has succeeded, if the result names it. The database is asked only before and
-after the attempt.
+An attempt can open the files that are anywhere in its call's inputs, if the case has them. A file that it
+adds is stored once the attempt has succeeded, if the result names it. The result may name no other file of
+the case. The database is asked only before and after the attempt.
 """
 
 import asyncio
@@ -20,9 +20,10 @@ from kirto.connectors.calls import Call, CallError
 from kirto.connectors.scrubbing import Scrubbers
 from kirto.engine.values import Value, dumps
 from kirto.engine.values.files import File, files_in
-from kirto.files.errors import FileError, NotHeld, StoreUnavailable
+from kirto.files.errors import FileError, NotAvailable, NotGiven, StoreUnavailable
 from kirto.files.incoming import MAX_NAME, Incoming
 from kirto.files.media_types import UNKNOWN
+from kirto.files.mentions import hashes_in
 
 # For the files of one message that is built in memory: a mail, or JSON with base64 in it.
 MAX_INLINE_BYTES = 20 * 2**20
@@ -40,7 +41,7 @@ class CallFiles:
         if file is None:
             raise CallError("INVALID_INPUT", f"Expected a file, but found {dumps(value).decode()[:80]}.")
         if file.sha256 not in self._readable:
-            raise as_call_error(NotHeld(file.name))
+            raise as_call_error(NotAvailable(file.name))
         try:
             return await asyncio.to_thread(self._call.files.open, file)
         except FileError as error:
@@ -79,6 +80,9 @@ class CallFiles:
     def after(self, result: Value, scrubber: Scrubbers) -> None:
         """`result` is scrubbed, so its files' names are too."""
         brought = {incoming.file.sha256: incoming for incoming in self._added}
+        if foreign := self._call.files.guarded(hashes_in(result) - self._readable - brought.keys()):
+            advice = "If it may, give the file to the step as an input. An agent takes it in 'files'."
+            raise NotGiven("The result", min(foreign), f"the step was not given. {advice}")
         kept = [file for file in files_in(result) if file.sha256 in brought] if brought else []
         for file in kept:
             if scrubber.is_in(brought[file.sha256].content()):

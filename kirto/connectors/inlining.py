@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from base64 import b64encode
 from collections.abc import Callable, Mapping
+from json import detect_encoding
 from typing import Any
 from urllib.parse import quote
 
@@ -93,9 +94,9 @@ async def inlined(value: Value, files: CallFiles) -> Value:
 def _written(file: File, content: bytes, encoding: str) -> Value:
     if encoding == "text":
         try:
-            return content.decode("utf-8-sig")
+            return content.decode(detect_encoding(content))
         except UnicodeDecodeError:
-            raise CallError("INVALID_INPUT", f"The file '{file.name}' is not UTF-8 text.") from None
+            raise CallError("INVALID_INPUT", f"The file '{file.name}' is not UTF-8 or UTF-16 text.") from None
     encoded, media_type = b64encode(content).decode(), media_type_of(file)
     if encoding == "resource":
         return {"uri": f"file:///{quote(file.name, safe='')}", "mimeType": media_type, "blob": encoded}

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator
-from email import message_from_binary_file, policy
+from email import message_from_bytes, policy
 from email.message import MIMEPart
 from io import BytesIO
 from typing import IO, Any
@@ -16,7 +17,7 @@ HEADERS = ("From", "To", "Cc", "Date", "Subject")
 
 
 def pages_of(content: IO[bytes]) -> Iterator[str]:
-    message = message_from_binary_file(content, policy=policy.default)
+    message = message_from_bytes(content.read().removeprefix(BOM_UTF8), policy=policy.default)
     headers = [f"{name}: {message[name]}" for name in HEADERS if message[name]]
     if not headers:
         raise ValueError("it has no headers of an email")

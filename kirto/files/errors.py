@@ -4,7 +4,7 @@ class FileError(Exception):
     code: str
 
 
-class NotHeld(FileError):
+class NotAvailable(FileError):
     code = "FILE_NOT_AVAILABLE"
 
     def __init__(self, name: str) -> None:
@@ -12,6 +12,13 @@ class NotHeld(FileError):
             f"The file '{name}' is not available here. Its value was not sent by whoever uploaded the file,"
             " or the upload had been removed by then."
         )
+
+
+class NotGiven(FileError):
+    code = "FILE_NOT_GIVEN"
+
+    def __init__(self, what: str, sha256: str, why: str) -> None:
+        super().__init__(f"{what} names this case's file {sha256[:12]}…, which {why}")
 
 
 class Damaged(FileError):

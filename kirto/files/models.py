@@ -5,22 +5,22 @@ from kirto.workspaces.rows import Scoped
 
 
 class Blob(models.Model):
-    """Bytes in the store, which workspaces share. Whoever adds a hold or deletes the bytes locks this row."""
+    """Bytes in the store, which workspaces share. Whoever takes custody or deletes them locks this row."""
 
     sha256 = models.CharField(max_length=64, primary_key=True)
     size = models.BigIntegerField()
-    # A hold on it has gone, and nobody has looked yet whether that was the last.
+    # A custody of it has gone, and nobody has looked yet whether that was the last.
     released = models.BooleanField(default=False)
 
     class Meta:
         indexes = [models.Index(fields=["sha256"], condition=models.Q(released=True), name="released_blobs")]
 
 
-class Hold(Scoped):
-    """Keeps bytes in the store, and lets its holder read them."""
+class Custody(Scoped):
+    """Keeps bytes in the store, and lets their keeper read them."""
 
     blob = models.ForeignKey(Blob, models.PROTECT, related_name="+")
-    # One of these three is the holder. `uploader` alone makes it an upload; beside another, it says whose
+    # One of these three is the keeper. `uploader` alone makes it an upload; beside another, it says whose
     # upload the file came from.
     case = models.UUIDField(null=True, db_index=True)
     # A message, or the outbox item that takes a signal to one case.

@@ -7,14 +7,14 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from kirto.engine.values.files import File
-from kirto.files.errors import NotHeld
+from kirto.files.errors import NotAvailable
 from kirto.files.incoming import DEFAULT_LIMIT, Incoming
 from kirto.files.names import name_on_disk
 from kirto.files.stores import Folder
 
 
 class FileSource:
-    """This one has no files and keeps none. `kirto.files.holds.HeldFiles` is that of a case or a person."""
+    """This one has no files and keeps none. `custody.StoredFiles` is that of a case or a person."""
 
     limit = DEFAULT_LIMIT
 
@@ -22,9 +22,13 @@ class FileSource:
         """The hashes of those that may be opened. It may ask the database."""
         return set()
 
+    def guarded(self, hashes: Collection[str]) -> set[str]:
+        """Those that a result may name only if its call was given them. It may ask the database."""
+        return set()
+
     def open(self, file: File) -> IO[bytes]:
         """Of a readable file. It does not ask the database."""
-        raise NotHeld(file.name)
+        raise NotAvailable(file.name)
 
     def keep(self, file: File, content: IO[bytes]) -> None:
         pass

@@ -17,19 +17,19 @@ from kirto.api import fields
 from kirto.api.problems import Problem
 from kirto.api.requests import TypedRequest, refuse_unknown
 from kirto.engine.values.files import File
-from kirto.files import holds
-from kirto.files.errors import Damaged, FileError, NotHeld, TooLarge
+from kirto.files import custody
+from kirto.files.errors import Damaged, FileError, NotAvailable, TooLarge
 from kirto.files.incoming import MAX_NAME, Incoming
-from kirto.files.models import Hold
+from kirto.files.models import Custody
 
 # One person's uploads that no case has taken may fill as much as this many of the largest files.
 UNTAKEN_FILES = 40
 # What browsers escape in a file's name: a quote and line breaks.
 _ESCAPED = re.compile("%22|%0D|%0A")
-_STATUS = {NotHeld: 404, Damaged: 409, TooLarge: 413}
+_STATUS = {NotAvailable: 404, Damaged: 409, TooLarge: 413}
 
 
-class Upload(TypedRequest):
+class FileUpload(TypedRequest):
     file: fields.File
 
 
@@ -94,7 +94,9 @@ def receive(request: Request, uploader: str) -> File:
         raise Problem(400, "The multipart field 'file' must hold a whole file, with its name.")
     if not incoming.size:
         raise Problem(400, f"'{incoming.name}' is empty. Save or download it again, and send that.")
-    waiting = Hold.objects.filter(holds.uploads_of(uploader)).aggregate(size=Sum("blob__size", default=0))
+    waiting = Custody.objects.filter(custody.uploads_of(uploader)).aggregate(
+        size=Sum("blob__size", default=0)
+    )
     if waiting["size"] > UNTAKEN_FILES * settings.KIRTO_MAX_FILE_BYTES:
         advice = "Use them in a case, or wait until they are removed after a day."
         raise Problem(
@@ -102,5 +104,5 @@ def receive(request: Request, uploader: str) -> File:
         )
     file = incoming.file
     with file_problems():
-        holds.keep(file, incoming.content(), uploader=uploader)
+        custody.keep(file, incoming.content(), uploader=uploader)
     return file

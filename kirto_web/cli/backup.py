@@ -63,16 +63,16 @@ def _store(folder: Path) -> Store:
     return store_at(os.environ.get("KIRTO_FILES_URL", ""), folder)
 
 
-def _held(database: Path) -> set[str]:
+def _in_custody(database: Path) -> set[str]:
     """A database that has not been migrated yet has its files inside."""
     with closing(sqlite3.connect(database, timeout=30)) as db:
-        known = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'files_hold'").fetchone()
-        return {hash for (hash,) in db.execute("SELECT blob_id FROM files_hold")} if known else set()
+        known = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'files_custody'").fetchone()
+        return {hash for (hash,) in db.execute("SELECT blob_id FROM files_custody")} if known else set()
 
 
 def _add_files(archive: tarfile.TarFile, copy: Path, folder: Path) -> None:
     damaged = {}
-    for hash in sorted(_held(copy)):
+    for hash in sorted(_in_custody(copy)):
         try:
             with _store(folder).open(hash) as content:
                 member = tarfile.TarInfo(f"{FILES}/{hash}")
@@ -81,7 +81,7 @@ def _add_files(archive: tarfile.TarFile, copy: Path, folder: Path) -> None:
         except Damaged as error:
             damaged[hash] = error
     # One that was erased meanwhile is not missed.
-    for hash in sorted(damaged.keys() & _held(folder / DATABASE)) if damaged else ():
+    for hash in sorted(damaged.keys() & _in_custody(folder / DATABASE)) if damaged else ():
         typer.echo(f"{damaged[hash]} It is not in the backup.", err=True)
 
 

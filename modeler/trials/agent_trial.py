@@ -22,7 +22,7 @@ from kirto.engine.agent import Agent
 from kirto.engine.entries import Entry, JobCreated, TaskOpened
 from kirto.engine.inputs import CompleteTask, Input, StartCase
 from kirto.engine.values import Value
-from kirto.files.holds import HeldFiles
+from kirto.files.custody import StoredFiles
 from kirto.files.sources import FileSource, ScratchFiles
 from modeler.trials import published
 
@@ -65,7 +65,7 @@ def try_agent(
     entries = case.take(
         StartCase(f"trial-{uuid4()}", root, library.pins(root), given, at=_now(), by=by.username)
     )
-    uploads = ScratchFiles(HeldFiles(Q(uploader=by.username)))
+    uploads = ScratchFiles(StoredFiles(Q(uploader=by.username)))
     while input := _next_input(case, by, uploads):
         entries += case.take(input)
     return case, entries

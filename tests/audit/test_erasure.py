@@ -75,7 +75,7 @@ NOTHING_OF_A_CASE = {
         "SignOffRule",
     },
     "auth": {"Permission", "Group"},
-    "calls": {"ConnectionTraffic", "StopSwitch"},
+    "calls": {"ConnectionTraffic", "EnvironmentVariable", "StopSwitch"},
     "cases": {"ChainCount", "KeyedVersion", "SentSignal", "Usage"},
     "contenttypes": {"ContentType"},
     "gate": {
@@ -91,7 +91,16 @@ NOTHING_OF_A_CASE = {
     "gate_rules": {"ProposalTrial"},
     "inbox": {"PeopleReview"},
     "ledger": {"Chain", "StoredLink", "Installation"},
-    "modeler": {"Offer", "Catalogue", "Draft", "SavedScenario", "Version", "Deployment", "StartSubscription"},
+    "modeler": {
+        "Offer",
+        "Catalogue",
+        "Draft",
+        "SavedScenario",
+        "Share",
+        "Version",
+        "Deployment",
+        "StartSubscription",
+    },
     "passkeys": {"Passkey", "Holder", "SpentChallenge"},
     # A proposal keeps counts and salted digests. What it has of a scenario goes with the scenario.
     "proposals": {"Proposal", "ProposedDraft", "Event", "ScenarioRun", "LostScenario"},

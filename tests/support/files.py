@@ -4,7 +4,7 @@ from hashlib import sha256
 
 from rest_framework.test import APIClient
 
-from kirto.files.holds import store
+from kirto.files.custody import store
 
 PDF = b"%PDF-1.7\n1 0 obj <<>> endobj\n% Invoice 1041 of Example Supplies\n%%EOF\n"
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(40)

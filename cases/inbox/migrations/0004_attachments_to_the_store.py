@@ -4,12 +4,12 @@ from typing import Any
 
 from django.db import migrations
 
-from kirto.files.holds import store
+from kirto.files.custody import store
 
 
 def move(apps: Any, schema_editor: Any) -> None:
     notes = apps.get_model("inbox", "Note")._base_manager.filter(content__isnull=False)
-    blobs, holds = (apps.get_model("files", name)._base_manager for name in ("Blob", "Hold"))
+    blobs, custodies = (apps.get_model("files", name)._base_manager for name in ("Blob", "Custody"))
     for id in list(notes.values_list("pk", flat=True)):
         note = notes.select_related("task").get(pk=id)
         content = bytes(note.content)
@@ -17,7 +17,7 @@ def move(apps: Any, schema_editor: Any) -> None:
         # A damaged copy is kept for whoever looks into it, but never in place of a sound one.
         if first or sha256(content).hexdigest() == note.sha256:
             store().put(note.sha256, BytesIO(content))
-        holds.create(
+        custodies.create(
             workspace=note.workspace,
             blob_id=note.sha256,
             case=note.task.case_id,

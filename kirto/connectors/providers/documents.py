@@ -18,7 +18,7 @@ from kirto.engine.agent.definitions import Agent
 from kirto.engine.agent.entries import Message
 from kirto.engine.agent.files import id_of
 from kirto.engine.values.files import File
-from kirto.files.errors import NotHeld, Unreadable
+from kirto.files.errors import NotAvailable, Unreadable
 
 if TYPE_CHECKING:
     from kirto.connectors.wire import Wire
@@ -37,7 +37,7 @@ async def with_documents(agent: Agent, turn: Turn, wire: Wire) -> Turn:
             try:
                 content = await _content(agent, file, room, wire)
             except (Unreadable, CallError) as error:
-                lasts = isinstance(error, Unreadable) or error.failure.code == NotHeld.code
+                lasts = isinstance(error, Unreadable) or error.failure.code == NotAvailable.code
                 if message.role == "user" or not lasts:
                     raise
                 content = [f"[Not shown: {_inert(str(error))}]"]

@@ -1,6 +1,7 @@
 """Which of a file's texts are numbers. XML and CSV do not say, so a field's name and spelling decide."""
 
 import re
+from json import detect_encoding
 
 from msgspec import Struct
 
@@ -24,6 +25,11 @@ class Options(Struct, frozen=True, rename="camel"):
     heading_row: int = 0
     decimal: str = ""
     encoding: str = "utf-8"
+
+    def text_of(self, content: bytes) -> str:
+        """A file that shows its encoding, as with a byte order mark, is believed. Raises UnicodeError."""
+        shown = detect_encoding(content)
+        return content.decode(self.encoding if shown == "utf-8" else shown)
 
     def keeps_text(self, name: str) -> bool:
         return name in self.as_text or (name not in self.as_number and _is_identifier(name))

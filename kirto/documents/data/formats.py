@@ -1,7 +1,7 @@
 """Tells a file's format and reads it. `value_of` runs in the child process."""
 
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from io import BytesIO
+from json import detect_encoding
 from typing import IO, Any
 
 import msgspec
@@ -36,18 +36,17 @@ def value_of(content: IO[bytes], media_type: str, given: dict[str, Any]) -> byte
 
 def _format(head: bytes, media_type: str) -> str:
     """The content decides where it can, since a download often has no name or a wrong one."""
-    is_wide = head.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
-    start = (head[2:].replace(b"\0", b"") if is_wide else head.removeprefix(BOM_UTF8)).lstrip()
+    start = head.decode(detect_encoding(head), "replace").lstrip()
     is_table = media_type in ("text/csv", "text/tab-separated-values")
-    if start.startswith(b"%PDF-"):
+    if start.startswith("%PDF-"):
         return "pdf"
-    if start.startswith(b"PK\3\4") and not any(
+    if start.startswith("PK\3\4") and not any(
         word in media_type for word in ("word", "presentation", "oasis")
     ):
         return "xlsx"
-    if start.startswith(b"<") or media_type.endswith(("/xml", "+xml")):
+    if start.startswith("<") or media_type.endswith(("/xml", "+xml")):
         return "xml"
-    if media_type.endswith("json") or (start.startswith((b"{", b"[")) and not is_table):
+    if media_type.endswith("json") or (start.startswith(("{", "[")) and not is_table):
         return "json"
     if is_table:
         return "csv"
@@ -60,7 +59,7 @@ def _format(head: bytes, media_type: str) -> str:
 
 def _read_json(content: IO[bytes], options: Options) -> dict[str, Value]:
     try:
-        return {"content": loads(content.read().decode(options.encoding).removeprefix("\ufeff"))}
+        return {"content": loads(options.text_of(content.read()))}
     except ValueError as error:
         raise Unreadable(f"cannot be read as JSON in {options.encoding}: {error}.") from None
 

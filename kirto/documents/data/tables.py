@@ -37,7 +37,7 @@ def delimited(text: str) -> tuple[str, str]:
 
 def read_csv(content: IO[bytes], options: Options) -> dict[str, Value]:
     try:
-        delimiter, text = delimited(content.read().decode(options.encoding).removeprefix("\ufeff"))
+        delimiter, text = delimited(options.text_of(content.read()))
     except UnicodeError:
         advice = "Save it as 'CSV UTF-8', or name its encoding in the input 'encoding', such as windows-1252."
         raise Unreadable(f"is not {options.encoding} text. {advice}") from None

@@ -3,7 +3,6 @@
 import json
 import os
 from datetime import UTC, datetime, time
-from importlib.resources import files
 from pathlib import Path
 from typing import IO
 
@@ -28,14 +27,16 @@ def pdf_of(request: IO[bytes], folder: str) -> bytes:
         pdf: bytes = typst.compile(  # type: ignore[call-overload]
             Path(__file__).with_name("page.typ").read_bytes(),
             root=folder,
-            font_paths=[str(files("noto_cjk_sans_jp_regular"))],
             sys_inputs={"document": json.dumps(document)},
             pdf_standards="a-2b",
             timestamp=datetime.combine(datetime.now(UTC), time(), UTC),
         )
     except typst.TypstError as error:
         if "font" in error.message:
-            advice = "Install a font that has it, such as one of Noto's, on the server and its workers."
+            advice = (
+                "Install a font that has it on the server and its workers,"
+                " such as Debian's fonts-noto-core or fonts-noto-cjk."
+            )
             raise Unreadable(f"cannot be printed: {error.message}. {advice}", "FONT_MISSING") from None
         raise Unreadable(f"cannot be laid out: {error.message}.", INVALID) from None
     return pdf

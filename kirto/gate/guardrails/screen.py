@@ -88,7 +88,8 @@ class Screen:
                 self.findings[Finding(spec.name, UNREADABLE, "block", direction, spec.controls)] = None
                 message = (
                     f"the {direction} holds {noun}, which the guardrail {spec.name} cannot read;"
-                    " send its text instead, or give the guardrail `unreadable_files: flag`"
+                    ' send its text instead, as a Kirto agent does with `"files": "text"`,'
+                    " or let such files pass unread with `unreadable_files: flag` on the guardrail"
                 )
                 raise Refusal(Reason.GUARDRAIL_BLOCKED, message, rule=spec.name, controls=spec.controls)
         for spec in specs:

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from audit.backtest.drafts import Draft
 from audit.backtest.exports import backtest
 from audit.evidence.bundle import read_evidence
-from kirto.files.holds import store
+from kirto.files.custody import store
 from kirto_web import replay_cli
 from kirto_web.cli import evidence as commands
 from tests.support.diagrams import feel_script, process, user_task

@@ -1,6 +1,7 @@
 """Whose files a case gets, and who may fetch them."""
 
 import json
+import re
 
 import pytest
 
@@ -22,7 +23,7 @@ from tests.support.diagrams import (
 from tests.support.diagrams import user_task as task
 from tests.support.far_ends import FarEnd, says
 from tests.support.files import PDF, PNG, fetch, is_stored, upload, value_of
-from tests.support.inbox import Person, form_file
+from tests.support.inbox import Person, form_file, incidents
 from tests.support.workspaces import Department
 
 ALL = extend(tag("kirto:ioMapping", allIn="true", allOut="true"))
@@ -197,6 +198,26 @@ def test_files_cross_to_an_offered_process_and_back_but_a_hash_does_not(runtime)
     assert not is_stored(advice) and not is_stored(value_of(PDF))
 
 
+def test_an_offered_process_cannot_name_a_file_that_its_caller_kept_to_itself(runtime):
+    for name in ("finance", "hr"):
+        workspaces.add(name, None)
+    finance, hr = Department(runtime, "finance"), Department(runtime, "hr")
+    finance.publish(process("payout", task("pay", assignee="ada")))
+    finance.post("offers", {"kind": "process", "key": "payout", "to": "hr"})
+    only_out = extend(tag("kirto:ioMapping", allIn="false", allOut="true"))
+    hr.publish(process("p", tag("callActivity", "call", only_out, calledElement="payout")))
+    payslip = upload(runtime.admin, headers={"Kirto-Workspace": "hr"})
+    case = hr.start(payslip=payslip)
+    runtime.work()
+    finance.post(
+        f"tasks/{finance.get('tasks')['results'][0]['id']}/complete", {"variables": {"found": payslip}}
+    )
+    runtime.wait(seconds=1)
+    assert "found" not in hr.get(f"cases/{case}")["variables"] and "FILE_NOT_GIVEN" in str(
+        hr.get("incidents")
+    )
+
+
 def test_an_answer_does_not_show_the_file_beside_the_field_that_it_filled(runtime):
     runtime.publish(
         only_tasks(task("a", assignee="bob", form="note")),
@@ -207,3 +228,80 @@ def test_an_answer_does_not_show_the_file_beside_the_field_that_it_filled(runtim
     bob.complete(done := bob.task(), claim={"note": "Seen"})
     assert bob.get(f"tasks/{done}")["answer"] == {"claim": {"note": "Seen"}}
     assert fetch(bob.user, case, payslip) == 404
+
+
+SHOWS = form_file("look", {"type": "documentPreview", "dataSource": "=[found]"})
+LOOK = task("look", assignee="bob", form="look")
+ASK = {"agentRef": "clerk", "prompt": "Go.", "outputs": {"found": "output"}}
+
+
+@pytest.mark.parametrize("way", ["agent", "agent with escapes", "reply", "reply as text", "upload"])
+def test_no_step_names_a_file_of_the_case_that_it_was_not_given(runtime, way):
+    payslip, bob = upload(runtime.admin), Person(runtime, "bob")
+    text = json.dumps(payslip)
+    escaped = re.sub(r'(?<=")\w', lambda letter: rf"\u{ord(letter[0]):04x}", text)
+    ask, get = service("get", "agent:run", **ASK), request("get", "GET", outputs={"found": "body"})
+    step, reply = {
+        "agent": (ask, says(text)),
+        "agent with escapes": (ask, says(escaped)),
+        "reply": (get, payslip),
+        "reply as text": (get, {"note": text}),
+        "upload": (service("get", "document:read", file="=note", outputs={"found": "content"}), {}),
+    }[way]
+    with FarEnd() as far_end:
+        far_end.will(reply)
+        clerk = agent("clerk", far_end.url, outputSchema={"type": "object"})
+        runtime.publish(connection("payments", far_end.url), clerk, SHOWS, only_tasks(step, LOOK))
+        case = runtime.start("p", payslip=payslip, note=upload(runtime.admin, text.encode(), "note.json"))
+        runtime.work()
+    assert incidents(runtime) == [("get", "FILE_NOT_GIVEN")] and fetch(bob.user, case, payslip) == 404
+
+
+def test_an_agent_may_name_a_file_that_it_was_given_under_a_new_name(runtime):
+    note, bob = upload(runtime.admin, b"Notes", "notes.txt"), Person(runtime, "bob")
+    rename = feel_script("rename", "renamed", 'context put(note, "name", "Claim.txt")')
+    with FarEnd() as far_end:
+        far_end.will(says(json.dumps(note | {"name": "Checked.txt"})))
+        steps = rename, service("ask", "agent:run", files="=renamed", **ASK), LOOK
+        runtime.publish(
+            agent("clerk", far_end.url, outputSchema={"type": "object"}), SHOWS, only_tasks(*steps)
+        )
+        case = runtime.start("p", note=note)
+        runtime.work()
+    assert fetch(bob.user, case, note) == b"Notes"
+
+
+@pytest.mark.parametrize("way", ["messages", "signals"])
+def test_an_event_that_names_a_file_of_the_case_without_having_it_waits_for_an_operator(runtime, way):
+    definition = message("told", "=1") if way == "messages" else signal("told")
+    runtime.publish(SHOWS, only_tasks(catch("in", definition), LOOK))
+    payslip, bob = upload(runtime.admin), Person(runtime, "bob")
+    case, key = runtime.start("p", payslip=payslip), {"key": "1"} if way == "messages" else {}
+    sender = Person(runtime, "portal", "integration").user
+    runtime.post(way, {"name": "told", "variables": {"found": payslip}, **key}, user=sender)
+    runtime.work()
+    assert [code for _, code in incidents(runtime)] == ["FILE_NOT_GIVEN"]
+    assert "found" not in runtime.case(case)["variables"] and fetch(bob.user, case, payslip) == 404
+    runtime.post(f"incidents/{runtime.get('incidents')['results'][0]['id']}/retry", {"why": "It is ours"})
+    assert fetch(bob.user, case, payslip) == PDF and runtime.replays(case)
+
+
+def test_an_answer_cannot_name_another_file_of_the_case_in_a_text(runtime):
+    steps = task("a", assignee="bob", form="note"), feel_script("parse", "found", "from json(note)"), LOOK
+    runtime.publish(SHOWS, form_file("note", {"type": "textarea", "key": "note"}), only_tasks(*steps))
+    payslip, bob = upload(runtime.admin), Person(runtime, "bob")
+    runtime.start("p", payslip=payslip)
+    bob.complete(bob.task(), 400, note=json.dumps(payslip))
+    bob.complete(bob.task(), note=json.dumps(value_of(PNG)))
+
+
+def test_a_value_that_was_typed_before_the_case_had_the_bytes_never_gets_them(runtime):
+    read = service("read", "document:read", file="=found")
+    runtime.publish(SHOWS, only_tasks(LOOK, read))
+    bob, table = Person(runtime, "bob"), upload(runtime.admin, b"pay\n9", "pay.csv")
+    case = Person(runtime, "portal", "integration").start(found=table | {"name": "guess.csv"})
+    runtime.post(f"cases/{case}/variables", {"variables": {"table": table}, "why": "It came"})
+    assert (fetch(runtime.admin, case, table), fetch(bob.user, case, table)) == (b"pay\n9", 404)
+    bob.complete(bob.task())
+    runtime.work()
+    assert incidents(runtime) == [("read", "FILE_NOT_AVAILABLE")]

@@ -6,7 +6,7 @@ from django.db.models import F
 from audit.erasure import erase_expired
 from cases.models import Case
 from kirto.files.errors import StoreUnavailable
-from kirto.files.models import Blob, Hold, TypedValue
+from kirto.files.models import Blob, Custody, TypedValue
 from kirto.files.stores import Folder
 from tests.support.diagrams import event, message, process
 from tests.support.files import PDF, PNG, fetch, is_stored, upload, value_of
@@ -27,7 +27,7 @@ def test_bytes_go_with_the_last_case_that_uses_them(runtime, file):
     erase(runtime, first)
     assert (fetch(runtime.admin, first, file), fetch(runtime.admin, second, file)) == (404, PDF)
     erase(runtime, second)
-    assert not is_stored(file) and not any(table.objects.exists() for table in (Blob, Hold, TypedValue))
+    assert not is_stored(file) and not any(table.objects.exists() for table in (Blob, Custody, TypedValue))
 
 
 def test_a_file_that_came_by_message_goes_with_its_case(runtime, file):

@@ -3,8 +3,8 @@ from urllib.parse import unquote
 import pytest
 from rest_framework.test import APIClient
 
-from kirto.files.holds import store
-from kirto.files.models import Blob, Hold
+from kirto.files.custody import store
+from kirto.files.models import Blob, Custody
 from tests.support.files import PDF, PNG, client_as, fetch, is_stored, multipart, upload, value_of
 from tests.support.inbox import Person, form_file, process_file, user_task
 
@@ -101,7 +101,7 @@ def test_an_upload_that_no_case_took_goes_after_a_day(runtime, ann):
     assert is_stored(left)
     runtime.wait(hours=2)
     assert not is_stored(left) and fetch(ann.user, case, taken) == PDF
-    assert (Blob.objects.count(), Hold.objects.count()) == (1, 1)
+    assert (Blob.objects.count(), Custody.objects.count()) == (1, 1)
 
 
 def test_forms_take_the_files_that_they_ask_for(runtime):

@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from rest_framework.test import APIClient
 
 from cases.inbox.models import Note
-from kirto.files.holds import store
+from kirto.files.custody import store
 from kirto.ledger.store import chains
 from tests.support.inbox import Person, process_file, user_task
 

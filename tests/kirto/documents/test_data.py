@@ -161,14 +161,24 @@ def test_json_keeps_its_digits_and_cannot_forge_a_date():
             ),
             {},
         ),
+        ("Payee\tInvoice No\tBin\tAmount\r\nZoë\t7\t00123\t1234,5\r\nAda\t8\t45".encode("utf-16"), {}),
+        (
+            "Payee;Invoice No;Bin;Amount\nZoë;7;00123;1234,5\nAda;8;45".encode("utf-8-sig"),
+            {"encoding": "cp1252"},
+        ),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_table_reads_alike_however_it_was_saved(content, options):
     assert read(content, **options)["content"] == [
         {"Payee": "Zoë", "Invoice No": "7", "Bin": "00123", "Amount": D("1234.5")},
         {"Payee": "Ada", "Invoice No": "8", "Bin": "45", "Amount": None},
     ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+def test_json_reads_alike_however_it_was_saved_and_whatever_its_name(encoding):
+    assert read('\r\n{"payee": "Zoë"}'.encode(encoding), "text/plain")["content"] == {"payee": "Zoë"}
 
 
 def test_the_task_has_the_last_word_on_a_column():

@@ -39,10 +39,10 @@ LOGO = bytes.fromhex(
 MARKUP = '| **a** #read("/x") {{ 7*7 }} <b> $x$'
 
 
-def test_a_letter_has_a_table_over_several_pages_and_any_script():
+def test_a_letter_has_a_table_over_several_pages_and_several_scripts():
     lines = [{"id": f"{n:05}", "note": "Paper", "amount": D("1000.005")} for n in range(60)]
     lines[0]["note"], lines[1]["note"] = MARKUP, "X" * 200
-    name = "Zoë Иванова Παπάς 山田太郎 김민준"
+    name = "Zoë Иванова Παπάς"
     inputs = {
         "template": ADVICE,
         "data": '={payee: payee, logo: logo, paid: date("2030-01-31")}',
@@ -64,7 +64,7 @@ def test_a_letter_has_a_table_over_several_pages_and_any_script():
 def test_a_character_that_no_font_has_is_an_error_and_not_a_box():
     case = OneTask("document:render", {"template": "A \U0003fff0"})
     failed = case.attempt()
-    assert (failed.code, failed.business) == ("FONT_MISSING", True)
+    assert (failed.code, failed.business) == ("FONT_MISSING", True) and "fonts-noto-cjk" in failed.message
 
 
 def test_a_value_makes_no_markup():

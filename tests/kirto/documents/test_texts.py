@@ -93,7 +93,7 @@ def test_an_email_is_read_with_its_attachments():
     for name, content in (("invoice.pdf", text_pdf("One", "Two")), ("locked.pdf", locked_pdf())):
         mail.add_attachment(content, "application", "octet-stream", filename=name)
     mail.add_attachment(forwarded)
-    assert read("a.eml", bytes(mail)) == [
+    assert read("A.EML", "\ufeff".encode() + bytes(mail)) == [
         "From: Zoë <zoe@example.com>\nSubject: Reçu\n\nPlease pay £5",
         "Attachment: invoice.pdf\nOne",
         "Two",

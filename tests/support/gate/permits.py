@@ -21,8 +21,8 @@ class Flow:
     def __init__(self, data_folder):
         self.keyring = Keyring(data_folder / "keys")
 
-    def headers(self, body, service="http/bank", path="/payments", key=None, **claims):
-        """Those of a write of these bytes."""
+    def headers(self, body, service="http/bank", path="/payments", key=None, digest=None, **claims):
+        """Those of a write of these bytes, or of those with this digest."""
         now, key = int(time.time()), key or uuid4().hex
         usual = {"iat": now, "exp": now + 60, "method": "POST", "query": "", "case": CASE}
         permit = Permit(
@@ -30,7 +30,7 @@ class Flow:
             jti=uuid4().hex,
             service=service,
             path=path,
-            body=sha256(body).hexdigest(),
+            body=digest or sha256(body).hexdigest(),
             idempotency_key=key,
             definition="refund",
             element="pay",
