@@ -7,15 +7,15 @@ from typing import IO
 
 from kirto.documents import failures
 from kirto.files.errors import Unreadable
+from kirto.files.media_types import OFFICE
 
 PDF = "application/pdf"
 MAX_CHARACTERS = 2_000_000
 
-_OFFICE = "application/vnd.openxmlformats-officedocument"
 _READERS = {
     PDF: "pdf:pages_of",
-    f"{_OFFICE}.wordprocessingml.document": "office:word_pages",
-    f"{_OFFICE}.spreadsheetml.sheet": "office:sheet_pages",
+    f"{OFFICE}.wordprocessingml.document": "office:word_pages",
+    f"{OFFICE}.spreadsheetml.sheet": "office:sheet_pages",
     "message/rfc822": "emails:pages_of",
 }
 

@@ -19,12 +19,12 @@ _BY_CONTENT = {
     "application/pdf",
     *(f"image/{kind}" for kind in ("png", "jpeg", "gif", "webp", "tiff", "heif")),
 }
-_OFFICE = "application/vnd.openxmlformats-officedocument"
+OFFICE = "application/vnd.openxmlformats-officedocument"
 # Python's own table, without the machine's, so that every server gives the same answer.
 _BY_EXTENSION = MimeTypes().types_map[True] | {
-    ".docx": f"{_OFFICE}.wordprocessingml.document",
-    ".xlsx": f"{_OFFICE}.spreadsheetml.sheet",
-    ".pptx": f"{_OFFICE}.presentationml.presentation",
+    ".docx": f"{OFFICE}.wordprocessingml.document",
+    ".xlsx": f"{OFFICE}.spreadsheetml.sheet",
+    ".pptx": f"{OFFICE}.presentationml.presentation",
     ".odt": "application/vnd.oasis.opendocument.text",
     ".ods": "application/vnd.oasis.opendocument.spreadsheet",
     ".msg": "application/vnd.ms-outlook",
