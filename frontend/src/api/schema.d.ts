@@ -3920,6 +3920,10 @@ export interface components {
             /** @description The file's text. */
             content: string;
         };
+        FileUploadRequest: {
+            /** Format: binary */
+            file: string;
+        };
         FileValue: {
             name: string;
             /** @description For a PDF or an image, it is read from the content. */
@@ -6031,8 +6035,7 @@ export interface components {
             reason: "erased" | "altered" | "later_release";
         };
         UploadRequest: {
-            /** Format: binary */
-            file: string;
+            files: string[];
         };
         User: {
             username: string;
@@ -7909,7 +7912,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "multipart/form-data": components["schemas"]["UploadRequest"];
+                "multipart/form-data": components["schemas"]["FileUploadRequest"];
             };
         };
         responses: {
@@ -10936,7 +10939,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "multipart/form-data": components["schemas"]["UploadRequest"];
+                "multipart/form-data": components["schemas"]["FileUploadRequest"];
             };
         };
         responses: {
