@@ -1,3 +1,4 @@
+export { CaseStatus, reference, stateInWords } from "./CaseStatus";
 export { confirm } from "./confirm";
 export { count, duration, exactly, humanize, money, plural } from "./format";
 export { DayInput, dayStart } from "./DayInput";

@@ -7,6 +7,7 @@ import { useGet, useList } from "../../api/queries";
 import { useUser } from "../../api/session";
 import type { Case } from "../../api/types";
 import {
+  CaseStatus,
   DayInput,
   dayStart,
   duration,
@@ -15,13 +16,13 @@ import {
   ListStates,
   ListTable,
   Page,
+  reference,
   SearchInput,
   Section,
   Time,
   useUrlState,
 } from "../../ui";
 import { isPlan } from "../plans";
-import { CaseStatus, reference } from "./CaseStatus";
 import { useElementNames } from "./useElementNames";
 
 const STATUSES = ["running", "incident", "suspended", "completed", "cancelled", "terminated", "failed", "rejected"];

@@ -1,2 +1,1 @@
-export { CaseStatus, reference, stateInWords } from "./CaseStatus";
 export { useElementNames, useElements } from "./useElementNames";

@@ -5,8 +5,7 @@ import { useState } from "react";
 import type { Page, Schemas } from "../../api/client";
 import { useGet, useList } from "../../api/queries";
 import type { Case } from "../../api/types";
-import { DayInput, SearchInput, useUrlState } from "../../ui";
-import { reference } from "../cases";
+import { DayInput, reference, SearchInput, useUrlState } from "../../ui";
 import { HOPS, isCaseId } from "./calls";
 
 const VERDICTS = [

@@ -5,6 +5,7 @@ import { Link } from "react-router";
 
 import { useGet } from "../../api/queries";
 import {
+  CaseStatus,
   count,
   dayStart,
   Empty,
@@ -14,12 +15,12 @@ import {
   Loading,
   Page,
   plural,
+  reference,
   Section,
   Stat,
   Time,
   useUrlState,
 } from "../../ui";
-import { CaseStatus, reference } from "../cases";
 import { DecisionView } from "../dmn";
 import { BulkActions } from "../operate";
 import { Question } from "./Question";

@@ -1,5 +1,6 @@
-import type { Case } from "../../api/types";
-import { humanize, StatusBadge } from "../../ui";
+import type { Case } from "../api/types";
+import { humanize } from "./format";
+import { StatusBadge } from "./StatusBadge";
 
 type Standing = { state: string; status: string };
 
