@@ -34,13 +34,18 @@ class FileQuery(TypedRequest):
     )
 
 
+class UploadQuery(TypedRequest):
+    accept: FreeText = field(default="", help_text="Refuses any other kind of file, as in `.pdf,image/*`.")
+
+
 class Uploads(APIView):
     abilities = {"POST": Ability.UPLOAD_FILES}
     parser_classes = [UploadParser]
 
-    @extend_schema(summary="Upload a file", request=FileUpload.serializer, responses={201: FileValue})
+    @extend_schema(summary="Upload a file", parameters=[UploadQuery.serializer], request=FileUpload.serializer, responses={201: FileValue})
     def post(self, request: Request) -> Response:
-        return Response(receive(request, caller(request).username).value, 201)
+        accept = queried(UploadQuery, request.query_params).accept
+        return Response(receive(request, caller(request).username, accept).value, 201)
 
 
 class CaseFile(APIView):

@@ -57,7 +57,17 @@ def is_binary(content: bytes) -> bool:
     return b"\0" in content or is_known_binary(content)
 
 
-def is_kind(file: File, kind: str) -> bool:
+def refusal(file: File, accept: str) -> str | None:
+    """Why a field with this `accept` attribute does not take the file, if it does not."""
+    kinds = accept.lower().replace(",", " ").split()
+    if not kinds or any(_is_kind(file, kind) for kind in kinds):
+        return None
+    misnamed = by_extension(file.name) not in (None, file.type)
+    found = "is not what its name says" if misnamed else f"is of type {file.type}"
+    return f"Expected {' or '.join(kinds)}, but '{file.name}' {found}."
+
+
+def _is_kind(file: File, kind: str) -> bool:
     """`kind` is an item of an `accept` attribute, such as `.pdf`, `image/*` or `text/csv`."""
     if not kind.startswith("."):
         return fnmatchcase(file.type, kind)

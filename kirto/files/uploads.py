@@ -17,7 +17,7 @@ from kirto.api import fields
 from kirto.api.problems import Problem
 from kirto.api.requests import TypedRequest, refuse_unknown
 from kirto.engine.values.files import File
-from kirto.files import custody
+from kirto.files import custody, media_types
 from kirto.files.errors import Damaged, FileError, NotAvailable, TooLarge
 from kirto.files.incoming import MAX_NAME, Incoming
 from kirto.files.models import Custody
@@ -86,7 +86,7 @@ class UploadParser(parsers.MultiPartParser):
             raise
 
 
-def receive(request: Request, uploader: str) -> File:
+def receive(request: Request, uploader: str, accept: str = "") -> File:
     """Store the request's field `file` as an upload."""
     refuse_unknown(request.data, ["file"])
     incoming: Any = request.FILES.get("file")
@@ -94,6 +94,8 @@ def receive(request: Request, uploader: str) -> File:
         raise Problem(400, "The multipart field 'file' must hold a whole file, with its name.")
     if not incoming.size:
         raise Problem(400, f"'{incoming.name}' is empty. Save or download it again, and send that.")
+    if why := media_types.refusal(incoming.file, accept):
+        raise Problem(400, why)
     waiting = Custody.objects.filter(custody.uploads_of(uploader)).aggregate(
         size=Sum("blob__size", default=0)
     )

@@ -175,14 +175,11 @@ def _files(field: Field, value: Value, rules: Field, settle: Settle) -> None:
     if several != isinstance(value, list):
         raise Invalid("Expected a list of files." if several else "Expected one file, and not a list.")
     accept = settle(field.get("accept"))
-    kinds = accept.lower().replace(",", " ").split() if isinstance(accept, str) else []
     for file in map(File.of, value if several else [value]):
         if file is None:
             raise Invalid("Expected a file, as its upload gave it.")
-        if kinds and not any(media_types.is_kind(file, kind) for kind in kinds):
-            misnamed = media_types.by_extension(file.name) not in (None, file.type)
-            found = "is not what its name says" if misnamed else f"is of type {file.type}"
-            raise Invalid(f"Expected {' or '.join(kinds)}, but '{file.name}' {found}.")
+        if isinstance(accept, str) and (why := media_types.refusal(file, accept)):
+            raise Invalid(why)
 
 
 CHECKS: dict[str, Callable[[Field, Value, Field, Settle], None]] = {

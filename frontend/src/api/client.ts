@@ -43,6 +43,12 @@ function csrfToken(): string {
   return /(?:^|; )\w*csrf\w*=([^;]+)/.exec(document.cookie)?.[1] ?? "";
 }
 
+export function commonHeaders(workspace = WORKSPACE): Record<string, string> {
+  return { "X-CSRFToken": csrfToken(), "Kirto-Workspace": workspace };
+}
+
+export const unreachable = () => new ApiError(0, "The server cannot be reached. Check your connection.");
+
 type Options = { query?: Query; headers?: Record<string, string>; signal?: AbortSignal };
 
 export async function send(method: string, path: string, body?: unknown, options: Options = {}): Promise<Response> {
@@ -50,8 +56,7 @@ export async function send(method: string, path: string, body?: unknown, options
   const url = apiUrl(path, { workspace: undefined, ...options.query });
   const content = json ? toJson(body) : (body as FormData | undefined);
   const headers: Record<string, string> = {
-    "X-CSRFToken": csrfToken(),
-    "Kirto-Workspace": String(options.query?.workspace ?? WORKSPACE),
+    ...commonHeaders(String(options.query?.workspace ?? WORKSPACE)),
     ...(json && { "Content-Type": "application/json" }),
     ...options.headers,
   };
@@ -66,8 +71,13 @@ export async function send(method: string, path: string, body?: unknown, options
   const unnamed = method === "GET" || options.signal || "Idempotency-Key" in headers;
   const reply = unnamed ? request() : once(`${method} ${url} ${headers["Kirto-Workspace"]}`, content, request);
   const response = await reply.catch((error: unknown) => {
-    throw options.signal?.aborted ? error : new ApiError(0, "The server cannot be reached. Check your connection.");
+    throw options.signal?.aborted ? error : unreachable();
   });
+  return accepted(response);
+}
+
+/** Throws a refusal as an ApiError. */
+export async function accepted(response: Response): Promise<Response> {
   if (response.ok) return response;
   if (response.status === 401) window.dispatchEvent(new Event("kirto:signed-out"));
   const problem = response.headers.get("Content-Type")?.includes("json") ? parseJson(await response.text()) : null;

@@ -1,7 +1,9 @@
 import { Anchor, Code, Text } from "@mantine/core";
 import { useState } from "react";
 
+import { type FileValue, isFile } from "../api/files";
 import { isObject, toJson } from "../api/json";
+import { FileCard } from "./files/FileCard";
 import { humanize } from "./format";
 import classes from "./Variables.module.css";
 
@@ -23,6 +25,17 @@ function spelledOut(text: string): string {
   return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)!.toString(16)}}`);
 }
 
+/** A file's value may have further entries, which must not go unseen. */
+function DescribedFile({ file, exact }: { file: FileValue; exact?: boolean }) {
+  const further = Object.entries(file).filter(([name]) => !["name", "type", "size", "sha256"].includes(name));
+  return (
+    <>
+      <FileCard file={file} exact={exact} />
+      {further.length > 0 && <Variables values={Object.fromEntries(further)} exact={exact} />}
+    </>
+  );
+}
+
 /** Any JSON value, laid out for reading. With `exact`, names keep their spelling and nothing is folded away. */
 export function Value({ value, exact }: { value: unknown; exact?: boolean }) {
   const [opened, setOpened] = useState(false);
@@ -34,6 +47,7 @@ export function Value({ value, exact }: { value: unknown; exact?: boolean }) {
   );
   if (value === null || value === undefined) return <Quiet>{exact ? "null" : "Not set"}</Quiet>;
   if (typeof value === "boolean") return <>{exact ? String(value) : value ? "Yes" : "No"}</>;
+  if (isFile(value)) return <DescribedFile file={value} exact={exact} />;
   if (isObject(value)) return <Variables values={value} exact={exact} empty="Empty" />;
   if (Array.isArray(value)) {
     if (value.length === 0) return <Quiet>Empty list</Quiet>;

@@ -12,7 +12,7 @@ const LOOK = [
 ];
 const MARGIN = 12;
 
-export function download(filename: string, content: string, type = "application/octet-stream"): void {
+export function download(filename: string, content: string | Blob, type = "application/octet-stream"): void {
   const href = URL.createObjectURL(new Blob([content], { type }));
   Object.assign(document.createElement("a"), { href, download: filename }).click();
   URL.revokeObjectURL(href);

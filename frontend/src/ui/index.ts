@@ -1,6 +1,6 @@
 export { CaseStatus, reference, stateInWords } from "./CaseStatus";
 export { confirm } from "./confirm";
-export { count, duration, exactly, humanize, money, plural } from "./format";
+export { count, duration, exactly, fileSize, humanize, money, plural } from "./format";
 export { DayInput, dayStart } from "./DayInput";
 export { ListTable } from "./ListTable";
 export { Mark, PersonAvatar } from "./marks";
@@ -21,3 +21,9 @@ export { diagramAsSvg, download } from "./download";
 export { Crashed, Forbidden, NotFound } from "./failures";
 export { page } from "./route";
 export { type Place, useGoTo, WorkspaceLink } from "./WorkspaceLink";
+export { CaseFiles, fileName, hasPreview } from "./files/access";
+export { FileCard } from "./files/FileCard";
+export { FilePicker, RowFiles } from "./files/FilePicker";
+export { Preview } from "./files/Preview";
+export { chosenFiles, FILE_TYPES, type FileType, fileTypeOf, isFileType } from "./files/rows";
+export { useIsUploading } from "./files/useUploads";

@@ -74,6 +74,7 @@ class SessionSerializer(serializers.Serializer[Any]):
     workspaces = serializers.ListField(child=serializers.CharField(), help_text="Those that they may enter.")
     abilities = serializers.ListField(child=serializers.ChoiceField([each.name for each in Ability]))
     sign_off = serializers.BooleanField(help_text="Whether publishing there makes a proposal.")
+    max_file_bytes = serializers.IntegerField(help_text="The size of the largest file that can be uploaded.")
     sso_label = serializers.CharField(allow_null=True)
     by_link = serializers.BooleanField(help_text="A new password may be set without the current one.")
     passkey_step = serializers.ChoiceField(
@@ -99,6 +100,7 @@ def session_response(request: Request, user: object) -> Response:
         "workspaces": [],
         "abilities": [],
         "sign_off": False,
+        "max_file_bytes": settings.KIRTO_MAX_FILE_BYTES,
         "sso_label": settings.KIRTO_OIDC_LABEL if settings.KIRTO_OIDC_ISSUER else None,
         "by_link": request.session.get("by_link", False),
         "passkey_step": signing_in.next_step(request),

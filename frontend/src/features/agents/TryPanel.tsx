@@ -1,4 +1,4 @@
-import { Alert, Button, Divider, FileInput, Group, Stack, Text, Textarea, TextInput, Title } from "@mantine/core";
+import { Alert, Button, Divider, Group, Input, Stack, Text, Textarea, TextInput, Title } from "@mantine/core";
 import { useSessionStorage } from "@mantine/hooks";
 import { IconPlayerPlay } from "@tabler/icons-react";
 import { useState } from "react";
@@ -8,6 +8,7 @@ import { readable } from "../../api/json";
 import { useAction } from "../../api/queries";
 import type { Entry } from "../../api/record";
 import { useUser } from "../../api/session";
+import { FilePicker, useIsUploading } from "../../ui";
 import { type Form, textOf } from "../connections";
 import Conversation from "./Conversation";
 
@@ -22,12 +23,6 @@ function variablesIn(instruction: string): string[] {
   return [...new Set(names)].filter((name) => !KEYWORDS.has(name));
 }
 
-function upload(file: File) {
-  const body = new FormData();
-  body.set("file", file);
-  return api.post<Schemas["FileValue"]>("/files", body);
-}
-
 export function TryPanel({ form, content }: { form: Form; content: string }) {
   const user = useUser();
   const [given, setGiven] = useSessionStorage({
@@ -35,10 +30,10 @@ export function TryPanel({ form, content }: { form: Form; content: string }) {
     defaultValue: { prompt: "", texts: {} as Record<string, string> },
   });
   const names = variablesIn(textOf(form.fields.instruction));
-  const [chosen, setChosen] = useState<File[]>([]);
+  const [files, setFiles] = useState<unknown>([]);
+  const uploading = useIsUploading();
   const trial = useAction(
     async () => {
-      const files = await Promise.all(chosen.map(upload));
       const variables = Object.fromEntries(names.map((name) => [name, readable(given.texts[name] ?? "")]));
       return api.post<Schemas["AgentTrial"]>("/agents/try", { content, prompt: given.prompt, variables, files });
     },
@@ -74,19 +69,13 @@ export function TryPanel({ form, content }: { form: Form; content: string }) {
         value={given.prompt}
         onChange={(event) => setGiven({ ...given, prompt: event.currentTarget.value })}
       />
-      <FileInput
-        label="Files"
-        placeholder="None"
-        multiple
-        clearable
-        clearButtonProps={{ "aria-label": "Remove the files" }}
-        value={chosen}
-        onChange={setChosen}
-      />
+      <Input.Wrapper label="Files" id="trial-files">
+        <FilePicker id="trial-files" multiple value={files} onChange={setFiles} />
+      </Input.Wrapper>
       <Group>
         <Button
           variant="default"
-          disabled={!user.can("modeler")}
+          disabled={!user.can("modeler") || uploading}
           loading={trial.isPending}
           leftSection={<IconPlayerPlay size={16} aria-hidden />}
           onClick={() => trial.mutate()}

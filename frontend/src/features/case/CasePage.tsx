@@ -7,7 +7,7 @@ import { useParams } from "react-router";
 import { api } from "../../api/client";
 import { type Pin, pinsOf } from "../../api/record";
 import type { Case } from "../../api/types";
-import { Empty, Loaded, Loading, useUrlState, Variables } from "../../ui";
+import { CaseFiles, Empty, Loaded, Loading, useUrlState, Variables } from "../../ui";
 import { DIAGRAMS } from "../diagrams";
 import type { Located } from "../operate";
 import { isPlan } from "../plans";
@@ -155,7 +155,9 @@ export function CaseStory({ id }: { id: string }) {
         of.status_only ? (
           <StatusOnly of={of} />
         ) : (
-          <Story key={`${of.id} ${of.erased_at}`} of={of} refetch={query.refetch} />
+          <CaseFiles value={{ id }}>
+            <Story key={`${of.id} ${of.erased_at}`} of={of} refetch={query.refetch} />
+          </CaseFiles>
         )
       }
     </Loaded>

@@ -2,6 +2,7 @@ import { ActionIcon, Button, Menu, Text } from "@mantine/core";
 import { IconDots, IconFile } from "@tabler/icons-react";
 import { useState } from "react";
 
+import { isFile } from "../../api/files";
 import { isObject, toJson } from "../../api/json";
 import { showError } from "../../api/queries";
 import { confirm, humanize, Value } from "../../ui";
@@ -11,13 +12,16 @@ import { ValueDialog } from "./ValueDialog";
 
 const VERBS = { create: "Add", update: "Edit", replace: "Replace" };
 
-/** An update merges fields: unchanged ones are left out, so that they keep their type, and removed ones become null. */
+/**
+ * An update merges fields: unchanged ones are left out, so that they keep their type, and removed ones become null.
+ * A file goes whole, since the case gets its bytes only by its whole value.
+ */
 function changesTo(before: unknown, after: unknown): unknown {
   if (!isObject(before) || !isObject(after)) return after;
   const names = Object.keys({ ...before, ...after });
   return Object.fromEntries(
     names
-      .filter((name) => toJson(before[name] ?? null) !== toJson(after[name] ?? null))
+      .filter((name) => isFile(after) || toJson(before[name] ?? null) !== toJson(after[name] ?? null))
       .map((name) => [name, after[name] ?? null]),
   );
 }

@@ -1,27 +1,15 @@
-import {
-  ActionIcon,
-  Alert,
-  Button,
-  Group,
-  Modal,
-  NativeSelect,
-  SegmentedControl,
-  Stack,
-  Text,
-  TextInput,
-} from "@mantine/core";
+import { ActionIcon, Alert, Button, Group, Modal, SegmentedControl, Stack, Text, TextInput } from "@mantine/core";
 import { IconPlus, IconTrash } from "@tabler/icons-react";
 import { type FormEvent, useState } from "react";
 
 import { isNumber, isObject, toJson } from "../../api/json";
-import { type Row, variablesOf } from "../forms";
-
-const TYPES: Row["type"][] = ["Text", "Number", "Yes or no", "JSON"];
+import { fileTypeOf, isFileType, useIsUploading } from "../../ui";
+import { type Row, TypedValue, variablesOf } from "../forms";
 
 function rowOf(name: string, value: unknown): Row {
   if (value === undefined || typeof value === "string") return { name, type: "Text", text: value ?? "" };
   if (typeof value === "boolean") return { name, type: "Yes or no", text: value ? "Yes" : "No" };
-  return { name, type: isNumber(value) ? "Number" : "JSON", text: toJson(value) };
+  return { name, type: isNumber(value) ? "Number" : (fileTypeOf(value) ?? "JSON"), text: toJson(value) };
 }
 
 type Props = {
@@ -37,7 +25,8 @@ type Props = {
 
 /** Asks for one value, or for named fields. A refusal is shown here, so nothing typed is lost. */
 export function ValueDialog({ title, note, action, initial, fieldsOnly, onSubmit, onClose }: Props) {
-  const structured = isObject(initial);
+  const structured = isObject(initial) && !fileTypeOf(initial);
+  const uploading = useIsUploading();
   const [named, setNamed] = useState(structured || !!fieldsOnly);
   const [fields, setFields] = useState(
     structured ? Object.entries(initial).map(([name, value]) => rowOf(name, value)) : [rowOf("", undefined)],
@@ -85,7 +74,7 @@ export function ValueDialog({ title, note, action, initial, fieldsOnly, onSubmit
           )}
           {named ? (
             fields.map((row, index) => (
-              <Group key={index} gap={6} wrap="nowrap">
+              <Group key={index} gap={6} wrap={isFileType(row.type) ? "wrap" : "nowrap"}>
                 <TextInput
                   aria-label="Name"
                   placeholder="Name"
@@ -105,7 +94,7 @@ export function ValueDialog({ title, note, action, initial, fieldsOnly, onSubmit
               </Group>
             ))
           ) : (
-            <Group gap={6} wrap="nowrap">
+            <Group gap={6} wrap={isFileType(single.type) ? "wrap" : "nowrap"}>
               <TypedValue row={single} onChange={setSingle} />
             </Group>
           )}
@@ -124,42 +113,12 @@ export function ValueDialog({ title, note, action, initial, fieldsOnly, onSubmit
             <Button variant="default" ml="auto" onClick={onClose}>
               Cancel
             </Button>
-            <Button type="submit" loading={busy}>
+            <Button type="submit" loading={busy} disabled={uploading}>
               {action}
             </Button>
           </Group>
         </Stack>
       </form>
     </Modal>
-  );
-}
-
-function TypedValue({ row, onChange }: { row: Row; onChange: (row: Row) => void }) {
-  return (
-    <>
-      <NativeSelect
-        aria-label="Type"
-        data={TYPES}
-        value={row.type}
-        onChange={(event) => onChange({ ...row, type: event.target.value as Row["type"] })}
-      />
-      {row.type === "Yes or no" ? (
-        <NativeSelect
-          aria-label="Value"
-          flex={1.4}
-          data={["Yes", "No"]}
-          value={row.text === "No" ? "No" : "Yes"}
-          onChange={(event) => onChange({ ...row, text: event.target.value })}
-        />
-      ) : (
-        <TextInput
-          aria-label="Value"
-          placeholder="Value"
-          flex={1.4}
-          value={row.text}
-          onChange={(event) => onChange({ ...row, text: event.target.value })}
-        />
-      )}
-    </>
   );
 }

@@ -1,11 +1,13 @@
-import { ActionIcon, Alert, Button, Group, NativeSelect, Stack, Text, TextInput } from "@mantine/core";
+import { ActionIcon, Alert, Button, Group, Stack, Text, TextInput } from "@mantine/core";
 import { IconPlus, IconTrash } from "@tabler/icons-react";
-import { lazy, type ReactNode, Suspense, useRef, useState } from "react";
+import { lazy, type ReactNode, Suspense, use, useRef, useState } from "react";
 
+import { filesIn } from "../../api/files";
 import type { Values } from "../../api/types";
-import { Loading, useKept } from "../../ui";
+import { CaseFiles, isFileType, Loading, useIsUploading, useKept } from "../../ui";
 import { overlay, pick, type Row, unrounded, variablesOf, withoutApprovalBox } from "./entered";
 import type { FormHandle } from "./FormView";
+import { TypedValue } from "./TypedValue";
 import { VerdictButtons } from "./VerdictButtons";
 
 const FormView = lazy(async () => ({ default: (await import("./FormView")).FormView }));
@@ -50,6 +52,8 @@ export function Entry({
   const [failure, setFailure] = useState<string>();
   const [busy, setBusy] = useState(false);
   const [ready, setReady] = useState(!form);
+  const uploading = useIsUploading();
+  const caseFiles = { ...use(CaseFiles), only: filesIn(values) };
   const handle = useRef<FormHandle>(null);
   // The form reports its defaults as a change, and those are no draft.
   const touched = useRef(false);
@@ -82,27 +86,29 @@ export function Entry({
   return (
     <Stack gap="sm">
       {children}
-      {form ? (
-        <div onFocusCapture={touch} onPointerDownCapture={touch} onInputCapture={touch}>
-          <Suspense fallback={<Loading rows={3} />}>
-            <FormView
-              ref={handle}
-              schema={verdicts.length ? withoutApprovalBox(form) : form}
-              data={initial}
-              readOnly={readOnly}
-              onReady={() => setReady(true)}
-              onChange={(data) => touched.current && keepDraft(pick(data, editable))}
-            />
-          </Suspense>
-        </div>
-      ) : (
-        <NewVariables explained={expected.length + verdicts.length > 0} rows={rows} onChange={keepRows} />
-      )}
+      <CaseFiles value={caseFiles}>
+        {form ? (
+          <div onFocusCapture={touch} onPointerDownCapture={touch} onInputCapture={touch} onDropCapture={touch}>
+            <Suspense fallback={<Loading rows={3} />}>
+              <FormView
+                ref={handle}
+                schema={verdicts.length ? withoutApprovalBox(form) : form}
+                data={initial}
+                readOnly={readOnly}
+                onReady={() => setReady(true)}
+                onChange={(data) => touched.current && keepDraft(pick(data, editable))}
+              />
+            </Suspense>
+          </div>
+        ) : (
+          <NewVariables explained={expected.length + verdicts.length > 0} rows={rows} onChange={keepRows} />
+        )}
+      </CaseFiles>
       {refusal}
       {failure && <Alert color="red">{failure}</Alert>}
       {!readOnly && verdicts.length > 0 && (
         <VerdictButtons
-          disabled={!ready}
+          disabled={!ready || uploading}
           mayApprove={verdicts.includes("approve")}
           mayReject={verdicts.includes("reject")}
           sending={busy ? sending : undefined}
@@ -110,7 +116,7 @@ export function Entry({
         />
       )}
       {!readOnly && !verdicts.length && (
-        <Button loading={busy} disabled={!ready} onClick={() => void submit()}>
+        <Button loading={busy} disabled={!ready || uploading} onClick={() => void submit()}>
           {action}
         </Button>
       )}
@@ -134,7 +140,7 @@ function NewVariables({
         There is no form here. Add any values that later steps need.
       </Text>
       {rows.map((row, index) => (
-        <Group key={index} gap={6} wrap="nowrap">
+        <Group key={index} gap={6} wrap={isFileType(row.type) ? "wrap" : "nowrap"}>
           <TextInput
             aria-label="Name"
             placeholder="Name"
@@ -143,29 +149,7 @@ function NewVariables({
             autoCapitalize="none"
             onChange={(event) => change(index, { name: event.target.value })}
           />
-          <NativeSelect
-            aria-label="Type"
-            data={["Text", "Number", "Yes or no", "JSON"]}
-            value={row.type}
-            onChange={(event) => change(index, { type: event.target.value as Row["type"] })}
-          />
-          {row.type === "Yes or no" ? (
-            <NativeSelect
-              aria-label="Value"
-              flex={1.2}
-              data={["Yes", "No"]}
-              value={row.text === "No" ? "No" : "Yes"}
-              onChange={(event) => change(index, { text: event.target.value })}
-            />
-          ) : (
-            <TextInput
-              aria-label="Value"
-              placeholder="Value"
-              flex={1.2}
-              value={row.text}
-              onChange={(event) => change(index, { text: event.target.value })}
-            />
-          )}
+          <TypedValue row={row} onChange={(changed) => change(index, changed)} />
           <ActionIcon
             variant="subtle"
             color="gray"

@@ -1,12 +1,15 @@
 import "@bpmn-io/form-js/dist/assets/form-js.css";
 import "./FormView.css";
 
-import { Form } from "@bpmn-io/form-js-viewer";
-import { type Ref, useEffect, useEffectEvent, useImperativeHandle, useRef, useState } from "react";
+import { Form, type FormFields } from "@bpmn-io/form-js-viewer";
+import { type Ref, use, useEffect, useEffectEvent, useImperativeHandle, useRef, useState } from "react";
+import { createPortal } from "react-dom";
 
 import { toJson } from "../../api/json";
 import type { Values } from "../../api/types";
-import { Failure } from "../../ui";
+import { Failure, FilePicker } from "../../ui";
+import { FieldNotes, type Path } from "./notes";
+import { addSlots, type Filling } from "./slots";
 import { submitted } from "./submitted";
 
 /** `given` joins the data first, so that fields which depend on it are shown and checked. */
@@ -33,6 +36,10 @@ export function FormView({ schema, data = {}, readOnly = false, onChange, onRead
     setFailure(undefined);
     onReady?.();
   });
+  const [slots, setSlots] = useState(new Map<HTMLElement, Filling>());
+  const notes = use(FieldNotes);
+  const hasNotes = useEffectEvent(() => !!notes);
+  const selected = useEffectEvent((path: Path, value: unknown) => notes?.onSelect(path, value));
   const held = useRef<Values>({});
   useImperativeHandle(
     ref,
@@ -49,6 +56,14 @@ export function FormView({ schema, data = {}, readOnly = false, onChange, onRead
     // Without the debounce, a submission right after a keystroke holds that keystroke.
     const created = new Form({ container: holder.current, debounce: false } as object);
     form.current = created;
+    const fill = (slot: HTMLElement, filling?: Filling) =>
+      setSlots((before) => {
+        const after = new Map(before);
+        if (filling) after.set(slot, filling);
+        else after.delete(slot);
+        return after;
+      });
+    addSlots(created.get("formFields") as FormFields, fill, hasNotes() ? (...field) => selected(...field) : undefined);
     created.on("changed", (state: { data: Values }) => changed((held.current = state.data)));
     created.importSchema(JSON.parse(written), initial()).then(() => ready(), setFailure);
     return () => created.destroy();
@@ -60,6 +75,13 @@ export function FormView({ schema, data = {}, readOnly = false, onChange, onRead
     <>
       {failure && <Failure error={failure} />}
       <div ref={holder} className="kirto-form" />
+      {[...slots].map(([slot, filling]) =>
+        createPortal(
+          "picker" in filling ? <FilePicker {...filling.picker} /> : notes?.noteOn(filling.path, filling.value),
+          slot,
+          slot.id,
+        ),
+      )}
     </>
   );
 }

@@ -1,8 +1,10 @@
 /** Turns what a person entered into the variables to send. */
+import { isFile } from "../../api/files";
 import { isNumber, isObject, parseJson } from "../../api/json";
 import type { Values } from "../../api/types";
+import { chosenFiles, type FileType, isFileType } from "../../ui";
 
-export type Row = { name: string; type: "Text" | "Number" | "Yes or no" | "JSON"; text: string };
+export type Row = { name: string; type: "Text" | "Number" | "Yes or no" | "JSON" | FileType; text: string };
 
 /** The part of a form's data that lies on the given paths. */
 export function pick(data: Values, paths: string[][]): Values {
@@ -20,7 +22,7 @@ export function pick(data: Values, paths: string[][]): Values {
 export function overlay(under: Values, over: Values): Values {
   const merged = Object.entries(over).map(([name, value]) => {
     const held = under[name];
-    return [name, isObject(value) && isObject(held) ? overlay(held, value) : value];
+    return [name, isObject(value) && isObject(held) && !isFile(value) ? overlay(held, value) : value];
   });
   return { ...under, ...Object.fromEntries(merged) };
 }
@@ -36,6 +38,11 @@ export function unrounded(sent: unknown, held: unknown): unknown {
 function valueOf({ name, type, text }: Row): unknown {
   if (type === "Text") return text;
   if (type === "Yes or no") return text !== "No";
+  if (isFileType(type)) {
+    const chosen = chosenFiles(type, text);
+    if (!chosen) throw new Error(`${name} needs a file.`);
+    return chosen;
+  }
   if (type === "Number") {
     const parts = /^\+?(-?)0*(\d*)(?:\.(\d*))?$/.exec(text.trim());
     if (!parts || !/\d/.test(text))

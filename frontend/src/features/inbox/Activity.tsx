@@ -6,7 +6,7 @@ import { api, apiUrl } from "../../api/client";
 import { isObject } from "../../api/json";
 import { useAction } from "../../api/queries";
 import type { TaskDetail } from "../../api/types";
-import { PersonAvatar, Section, Time, useKept, Value } from "../../ui";
+import { fileSize, PersonAvatar, Section, Time, useKept, Value } from "../../ui";
 import type { Note } from "./types";
 
 const FILE_BYTES = 10 * 1024 * 1024;
@@ -39,14 +39,6 @@ function deed({ id, kind, by, text }: Note, notes: Note[]): string {
   return kind === "released" ? "released this task" : kind === "file" ? "attached a file" : "commented";
 }
 
-function size(bytes: number): string {
-  return bytes < 1000
-    ? `${bytes} bytes`
-    : bytes < 1e6
-      ? `${Math.round(bytes / 1000)} kB`
-      : `${(bytes / 1e6).toFixed(1)} MB`;
-}
-
 function NoteLine({ note, task }: { note: Note; task: TaskDetail }) {
   return (
     <Group gap="xs" align="flex-start" wrap="nowrap">
@@ -71,7 +63,7 @@ function NoteLine({ note, task }: { note: Note; task: TaskDetail }) {
               {note.text}
             </Anchor>
             <Text size="xs" c="dimmed" title={`SHA-256 on the record: ${note.sha256}`}>
-              {size(note.size ?? 0)}
+              {fileSize(note.size ?? 0)}
             </Text>
           </Group>
         )}
@@ -98,7 +90,7 @@ function Composer({ task }: { task: TaskDetail }) {
   const attach = useAction(
     async (file: File) => {
       resetFile.current?.();
-      if (file.size > FILE_BYTES) throw new Error(`${file.name} is ${size(file.size)}; a file may be up to 10 MB.`);
+      if (file.size > FILE_BYTES) throw new Error(`${file.name} is ${fileSize(file.size)}; a file may be up to 10 MB.`);
       const body = new FormData();
       body.append("file", file);
       await api.post(`/tasks/${task.id}/files`, body);

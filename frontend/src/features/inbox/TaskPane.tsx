@@ -8,12 +8,14 @@ import { isObject, toJson } from "../../api/json";
 import { refresh, useGet } from "../../api/queries";
 import { useUser } from "../../api/session";
 import type { TaskDetail } from "../../api/types";
-import { Loaded, Section, Time, Variables, type Place } from "../../ui";
+import { CaseFiles, Loaded, type Place, Section, Time, Variables } from "../../ui";
 import { confirmsPlan, PlanReview } from "../plans";
 import { Activity } from "./Activity";
 import { Conclusions, Proposal, Question } from "./AgentWork";
 import { Assignment } from "./Assignment";
 import { Decision } from "./Decision";
+import { Documents } from "./Documents";
+import beside from "./Documents.module.css";
 import classes from "./Inbox.module.css";
 import { Outcome } from "./Outcome";
 import { TaskBadges } from "./TaskRow";
@@ -44,7 +46,11 @@ export function TaskPane({ id, next }: { id: string; next?: Place }) {
         </Group>
       </Anchor>
       <Loaded query={task} rows={6}>
-        {(loaded) => <Task task={loaded} next={next} />}
+        {(loaded) => (
+          <CaseFiles value={{ id: loaded.case }}>
+            <Task task={loaded} next={next} />
+          </CaseFiles>
+        )}
       </Loaded>
     </Stack>
   );
@@ -77,6 +83,20 @@ function Task({ task, next }: { task: TaskDetail; next?: Place }) {
   const [wasAble] = useState(task.can.includes("complete"));
   const outcome = task.status !== "open" && <Outcome task={task} wasAble={wasAble} next={next} />;
   const title = [task.case_name, task.business_key].filter(Boolean).join(" ");
+  const asked = (
+    <>
+      <Question task={task} />
+      <ToApprove task={task} seen={seen} onSeen={() => setSeen(task.approves?.values)} />
+    </>
+  );
+  const concluded = isOwn(task) ? <Conclusions task={task} /> : task.purpose !== "question" && <Proposal task={task} />;
+  // Where the form holds the agent's answer, the form comes first.
+  const repeatsForm = isOwn(task) && task.citations.length > 0;
+  const known = !isWithheld(task) && (task.case_is_readable || facts.length > 0) && (
+    <Section title="Facts" note={task.status === "open" ? undefined : "As the case stands now"}>
+      <Variables values={Object.fromEntries(facts)} empty="The case holds nothing else yet." />
+    </Section>
+  );
   return (
     <>
       <Group justify="space-between" align="flex-start" gap="sm">
@@ -115,22 +135,33 @@ function Task({ task, next }: { task: TaskDetail; next?: Place }) {
           <PlanReview task={task} outcome={outcome} aside={<Activity task={task} />} />
         </Suspense>
       ) : (
-        <div className={classes.columns}>
-          <Stack gap="md">
-            <Question task={task} />
-            <ToApprove task={task} seen={seen} onSeen={() => setSeen(task.approves?.values)} />
-            {isOwn(task) ? <Conclusions task={task} /> : task.purpose !== "question" && <Proposal task={task} />}
-            {!isWithheld(task) && (task.case_is_readable || facts.length > 0) && (
-              <Section title="Facts" note={task.status === "open" ? undefined : "As the case stands now"}>
-                <Variables values={Object.fromEntries(facts)} empty="The case holds nothing else yet." />
-              </Section>
-            )}
-          </Stack>
-          <Stack gap="md">
-            {outcome || <Decision key={toJson(seen ?? null)} task={task} seen={seen} />}
-            <Activity task={task} />
-          </Stack>
-        </div>
+        <Documents task={task}>
+          {({ viewer, sources }) => (
+            <div className={viewer ? beside.beside : classes.columns}>
+              {viewer || (
+                <Stack gap="md">
+                  {asked}
+                  {concluded}
+                  {sources}
+                  {known}
+                </Stack>
+              )}
+              <Stack gap="md">
+                {viewer && asked}
+                {viewer && !repeatsForm && concluded}
+                {outcome || <Decision key={toJson(seen ?? null)} task={task} seen={seen} />}
+                {viewer && (
+                  <>
+                    {sources}
+                    {repeatsForm && concluded}
+                    {known}
+                  </>
+                )}
+                <Activity task={task} />
+              </Stack>
+            </div>
+          )}
+        </Documents>
       )}
     </>
   );

@@ -1,6 +1,7 @@
 import { ActionIcon, Autocomplete, Button, Group, Input, NativeSelect, Stack, Textarea } from "@mantine/core";
 import { IconPlus, IconX } from "@tabler/icons-react";
 
+import { isFileType, RowFiles } from "../../ui";
 import { BLANK, type Entry, entryOf, KINDS, read } from "./entries";
 
 export function ValueFields({
@@ -22,7 +23,14 @@ export function ValueFields({
         value={entry.kind}
         onChange={(event) => onChange({ ...entry, kind: event.target.value as Entry["kind"] })}
       />
-      {entry.kind === "Yes or no" ? (
+      {isFileType(entry.kind) ? (
+        <RowFiles
+          label={value["aria-label"]}
+          type={entry.kind}
+          text={entry.text}
+          onChange={(text) => onChange({ ...entry, text })}
+        />
+      ) : entry.kind === "Yes or no" ? (
         <NativeSelect
           {...value}
           data={[
@@ -60,7 +68,7 @@ export function VariableRows({ label, entries, onChange, known = {} }: Props) {
     <Stack gap={6} role="group" aria-label={label}>
       {entries.length > 0 && <Input.Label labelElement="div">{label}</Input.Label>}
       {entries.map((entry, index) => (
-        <Group key={index} gap={6} align="flex-start" wrap="nowrap">
+        <Group key={index} gap={6} align="flex-start" wrap={isFileType(entry.kind) ? "wrap" : "nowrap"}>
           <Autocomplete
             w={170}
             aria-label={`Name of variable ${index + 1}`}

@@ -1,7 +1,8 @@
 /** Values as an operator types them, each with its kind, so that the text "5" is never taken for a number. */
 import { isNumber, isObject, parseJson, toJson } from "../../api/json";
+import { chosenFiles, FILE_TYPES, fileTypeOf, isFileType } from "../../ui";
 
-export const KINDS = ["Text", "Number", "Yes or no", "JSON"] as const;
+export const KINDS = ["Text", "Number", "Yes or no", "JSON", ...FILE_TYPES] as const;
 export type Entry = { name: string; kind: (typeof KINDS)[number]; text: string };
 
 export const BLANK: Entry = { name: "", kind: "Text", text: "" };
@@ -10,7 +11,7 @@ export function entryOf(name: string, value: unknown): Entry {
   if (typeof value === "string") return { name, kind: "Text", text: value };
   return {
     name,
-    kind: isNumber(value) ? "Number" : typeof value === "boolean" ? "Yes or no" : "JSON",
+    kind: isNumber(value) ? "Number" : typeof value === "boolean" ? "Yes or no" : (fileTypeOf(value) ?? "JSON"),
     text: toJson(value),
   };
 }
@@ -18,6 +19,10 @@ export function entryOf(name: string, value: unknown): Entry {
 export function read({ kind, text }: Entry): { value?: unknown; error?: string } {
   if (kind === "Text") return { value: text };
   if (kind === "Yes or no") return { value: text === "true" };
+  if (isFileType(kind)) {
+    const value = chosenFiles(kind, text);
+    return value ? { value } : { error: "Choose a file" };
+  }
   const error = kind === "Number" ? "Write a number such as 19.99" : 'Write JSON, such as {"id": 7}';
   try {
     const value = parseJson(text);

@@ -1,4 +1,5 @@
 /** The timeline's plain sentences. Every kind of entry has a wording here, or `null` if it has none. */
+import { isFile } from "../../api/files";
 import { isObject, readable } from "../../api/json";
 import { type Entry, type EntryKind, type EntryOf, type Input, untag } from "../../api/record";
 import { humanize, plural } from "../../ui/format";
@@ -26,6 +27,7 @@ const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle
 
 function brief(recorded: unknown): string {
   const value = untag(recorded);
+  if (isFile(value)) return brief(fileName(value));
   if (isObject(value))
     return Object.entries(value)
       .map(([name, inner]) => `${name} ${brief(inner)}`)

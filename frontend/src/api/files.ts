@@ -1,0 +1,57 @@
+/** File values, and the bytes that they describe. */
+import { accepted, apiUrl, commonHeaders, type Schemas, send, unreachable } from "./client";
+import { isObject, parseJson } from "./json";
+
+export type FileValue = Schemas["FileValue"];
+
+export function isFile(value: unknown): value is FileValue & Record<string, unknown> {
+  if (!isObject(value)) return false;
+  const { name, type, size, sha256 } = value;
+  const described = typeof name === "string" && typeof type === "string" && Number.isSafeInteger(size);
+  return described && typeof sha256 === "string" && /^[0-9a-f]{64}$/.test(sha256);
+}
+
+function walk(value: unknown): FileValue[] {
+  if (isFile(value)) return [value];
+  return (Array.isArray(value) ? value : isObject(value) ? Object.values(value) : []).flatMap(walk);
+}
+
+/** Every file in a value, once for each content. */
+export function filesIn(value: unknown): FileValue[] {
+  return [...new Map(walk(value).map((file) => [file.sha256, file])).values()];
+}
+
+/** By hash, what this page has uploaded. No case may hold it yet. */
+const uploaded = new Map<string, Blob>();
+
+export const wasUploadedHere = (file: FileValue) => uploaded.has(file.sha256);
+
+/** The bytes as the case holds them or, with no case, as this page uploaded them. */
+export async function contentOf(file: FileValue, caseId?: string, signal?: AbortSignal): Promise<Blob> {
+  if (!caseId) return uploaded.get(file.sha256)!;
+  return (await send("GET", `/cases/${caseId}/files/${file.sha256}`, undefined, { signal })).blob();
+}
+
+type Sending = { accept?: string; signal: AbortSignal; onProgress: (share: number) => void };
+
+/** It goes by XMLHttpRequest, since fetch does not tell how much has been sent. */
+export async function upload(file: File, { accept, signal, onProgress }: Sending): Promise<FileValue> {
+  const [request, body] = [new XMLHttpRequest(), new FormData()];
+  body.set("file", file);
+  request.open("POST", apiUrl("/files", { workspace: undefined, accept }));
+  for (const [name, value] of Object.entries(commonHeaders())) request.setRequestHeader(name, value);
+  request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+  signal.throwIfAborted();
+  signal.addEventListener("abort", () => request.abort());
+  await new Promise((resolve) => {
+    request.onloadend = resolve;
+    request.send(body);
+  });
+  if (!request.status) throw unreachable();
+  const { status, statusText, responseText } = request;
+  const headers = { "Content-Type": request.getResponseHeader("Content-Type") ?? "" };
+  await accepted(new Response(responseText, { status, statusText, headers }));
+  const value = parseJson<FileValue>(responseText);
+  uploaded.set(value.sha256, file);
+  return value;
+}
