@@ -19,6 +19,9 @@ export function plural(value: number, noun: string, many = `${noun}s`): string {
   return `${count(value)} ${value === 1 ? noun : many}`;
 }
 
+/** A character that reorders text could make "fdp.exe" read as "exe.pdf". */
+export const fileName = (file: { name: string }) => file.name.replace(/[\p{Cc}\p{Bidi_Control}]/gu, "\uFFFD");
+
 export function fileSize(bytes: number): string {
   if (bytes < 1000) return plural(bytes, "byte");
   return bytes < 999_500 ? `${Math.round(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;

@@ -1,7 +1,8 @@
 import { Badge, Group, Stack, Text } from "@mantine/core";
-import { IconPaperclip } from "@tabler/icons-react";
 
+import type { FileValue } from "../../api/files";
 import type { EntryOf } from "../../api/record";
+import { FileCard } from "../../ui";
 
 type Citation = EntryOf<"CitationsChecked">["citations"][number];
 
@@ -13,15 +14,8 @@ const VERDICTS: Record<Citation["verdict"], [label: string, color: string]> = {
 };
 
 /** The files that the model was shown with a prompt or a tool's result. */
-export function ShownFiles({ files = [] }: { files?: { name: string }[] }) {
-  return files.map(({ name }, at) => (
-    <Group key={at} gap={4} wrap="nowrap">
-      <IconPaperclip size={14} aria-label="File" role="img" style={{ flex: "none" }} />
-      <Text size="xs" style={{ overflowWrap: "anywhere" }}>
-        {name}
-      </Text>
-    </Group>
-  ));
+export function ShownFiles({ files = [] }: { files?: FileValue[] }) {
+  return files.map((file, at) => <FileCard key={at} file={file} />);
 }
 
 export function Citations({ citations }: { citations: Citation[] }) {

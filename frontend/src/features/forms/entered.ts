@@ -2,7 +2,7 @@
 import { isFile } from "../../api/files";
 import { isNumber, isObject, parseJson } from "../../api/json";
 import type { Values } from "../../api/types";
-import { chosenFiles, type FileType, isFileType } from "../../ui";
+import { chosenFiles, type FileType, isFileType } from "../../ui/files/rows";
 
 export type Row = { name: string; type: "Text" | "Number" | "Yes or no" | "JSON" | FileType; text: string };
 

@@ -3,6 +3,7 @@ import { modals } from "@mantine/modals";
 import { type ReactNode, useState } from "react";
 
 import { useAction } from "../../api/queries";
+import { useIsUploading } from "../../ui";
 
 export type Request = {
   title: string;
@@ -19,6 +20,7 @@ type Props = Omit<Request, "title"> & { ready?: boolean; children?: ReactNode };
 
 /** The form of an action that goes on the record with its reason. A refusal keeps all that was typed. */
 export function Reason({ consequence, action, color, done, send, then, ready = true, children }: Props) {
+  const uploading = useIsUploading();
   const [why, setWhy] = useState("");
   const submit = useAction(() => send(why), {
     refresh: ["cases", "incidents", "holds", "batches"],
@@ -53,7 +55,7 @@ export function Reason({ consequence, action, color, done, send, then, ready = t
           <Button variant="default" onClick={() => modals.closeAll()}>
             Leave as it is
           </Button>
-          <Button type="submit" color={color} disabled={!why.trim() || !ready} loading={submit.isPending}>
+          <Button type="submit" color={color} disabled={!why.trim() || !ready || uploading} loading={submit.isPending}>
             {action}
           </Button>
         </Group>

@@ -2,6 +2,7 @@ import { Button, Group, Input } from "@mantine/core";
 import { IconPlus } from "@tabler/icons-react";
 
 import type { Schemas } from "../../api/client";
+import { isFileType } from "../../ui";
 import { BLANK, type Part } from "./entries";
 import { ValueFields } from "./VariableRows";
 
@@ -44,7 +45,7 @@ export function ResultFields({ reads, parts, onChange }: Props) {
           : "What the step would have returned. Leave it empty to give none."
       }
     >
-      <Group gap={6} mt={4} align="flex-start" wrap="nowrap">
+      <Group gap={6} mt={4} align="flex-start" wrap={isFileType(part.kind) ? "wrap" : "nowrap"}>
         <ValueFields
           entry={part}
           label={part.path.join(".") || "the result"}

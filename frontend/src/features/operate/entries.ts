@@ -1,6 +1,6 @@
 /** Values as an operator types them, each with its kind, so that the text "5" is never taken for a number. */
 import { isNumber, isObject, parseJson, toJson } from "../../api/json";
-import { chosenFiles, FILE_TYPES, fileTypeOf, isFileType } from "../../ui";
+import { chosenFiles, FILE_TYPES, fileTypeOf, isFileType } from "../../ui/files/rows";
 
 export const KINDS = ["Text", "Number", "Yes or no", "JSON", ...FILE_TYPES] as const;
 export type Entry = { name: string; kind: (typeof KINDS)[number]; text: string };

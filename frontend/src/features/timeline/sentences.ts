@@ -2,7 +2,7 @@
 import { isFile } from "../../api/files";
 import { isObject, readable } from "../../api/json";
 import { type Entry, type EntryKind, type EntryOf, type Input, untag } from "../../api/record";
-import { humanize, plural } from "../../ui/format";
+import { fileName, humanize, plural } from "../../ui/format";
 import type { Element } from "./elements";
 import type { Moment } from "./history";
 

@@ -5,8 +5,8 @@ import { type ReactNode, useState } from "react";
 
 import type { FileValue } from "../../api/files";
 import { download } from "../download";
-import { fileSize } from "../format";
-import { hasPreview, isPdf, isPicture, fileName, useReader, whyUnread } from "./access";
+import { fileName, fileSize } from "../format";
+import { hasPreview, isPdf, isPicture, useReader, whyUnread } from "./access";
 import classes from "./files.module.css";
 import { Preview } from "./Preview";
 

@@ -1,11 +1,13 @@
 import { ActionIcon, Button, FileButton, Group, Progress, Stack, Text } from "@mantine/core";
 import { Dropzone } from "@mantine/dropzone";
+import { useMediaQuery } from "@mantine/hooks";
 import { IconCamera, IconUpload, IconX } from "@tabler/icons-react";
-import { useRef } from "react";
+import { use, useRef } from "react";
 
-import { type FileValue, isFile } from "../../api/files";
+import { type FileValue, isFile, wasUploadedHere } from "../../api/files";
 import { toJson } from "../../api/json";
-import { fileName } from "./access";
+import { fileName } from "../format";
+import { CaseFiles } from "./access";
 import { FileCard } from "./FileCard";
 import classes from "./files.module.css";
 import { chosenFiles, type FileType, fileTypeOf } from "./rows";
@@ -27,6 +29,8 @@ type Props = {
 /** Takes files that are chosen, dropped or photographed, and uploads them at once. */
 export function FilePicker({ value, onChange, multiple = false, accept, readOnly, id, label }: Props) {
   const files = [value].flat().filter(isFile);
+  const caseFiles = use(CaseFiles);
+  const handheld = useMediaQuery("(pointer: coarse)");
   const open = useRef<() => void>(null);
   const resetCamera = useRef<() => void>(null);
   const uploads = useUploads(accept, (file) => {
@@ -44,14 +48,16 @@ export function FilePicker({ value, onChange, multiple = false, accept, readOnly
   return (
     <Stack gap={6} className={classes.picker}>
       {files.map((file, index) => (
-        <FileCard key={`${index} ${file.sha256}`} file={file}>
-          {!readOnly && (
-            <Remove
-              label={`Remove ${fileName(file)}`}
-              onClick={() => onChange(multiple ? files.toSpliced(index, 1) : null)}
-            />
-          )}
-        </FileCard>
+        <CaseFiles key={`${index} ${file.sha256}`} value={wasUploadedHere(file) ? {} : caseFiles}>
+          <FileCard file={file}>
+            {!readOnly && (
+              <Remove
+                label={`Remove ${fileName(file)}`}
+                onClick={() => onChange(multiple ? files.toSpliced(index, 1) : null)}
+              />
+            )}
+          </FileCard>
+        </CaseFiles>
       ))}
       {uploads.sending.map((each) => (
         <div key={each.id} className={classes.card}>
@@ -88,7 +94,7 @@ export function FilePicker({ value, onChange, multiple = false, accept, readOnly
             >
               {multiple ? "Add files" : files.length ? "Replace the file" : "Choose a file"}
             </Button>
-            {(!accept || /image\/(\*|jpeg)|\.jpe?g/i.test(accept)) && (
+            {handheld && (!accept || /image\/(\*|jpeg)|\.jpe?g/i.test(accept)) && (
               <FileButton
                 resetRef={resetCamera}
                 accept="image/*"
@@ -100,7 +106,7 @@ export function FilePicker({ value, onChange, multiple = false, accept, readOnly
                     {...props}
                     variant="default"
                     size="xs"
-                    className={classes.camera}
+
                     leftSection={<IconCamera size={14} aria-hidden />}
                   >
                     Take a photo
@@ -108,7 +114,7 @@ export function FilePicker({ value, onChange, multiple = false, accept, readOnly
                 )}
               </FileButton>
             )}
-            <Text size="xs" c="dimmed" className={classes.hint}>
+            <Text size="xs" c="dimmed" hidden={handheld}>
               or drop {multiple ? "them" : "it"} here
             </Text>
           </Group>

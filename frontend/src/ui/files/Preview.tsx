@@ -5,8 +5,9 @@ import { useQuery } from "@tanstack/react-query";
 import { lazy, Suspense, use, useCallback, useState } from "react";
 
 import type { FileValue } from "../../api/files";
+import { fileName } from "../format";
 import { Empty, Loading } from "../states";
-import { CaseFiles, isPdf, fileName, useReader, whyUnread } from "./access";
+import { CaseFiles, isPdf, useReader, whyUnread } from "./access";
 import classes from "./files.module.css";
 import type { Passage } from "./passages";
 

@@ -23,6 +23,3 @@ export function whyUnread(error: Error): string {
 export const isPicture = (file: FileValue) => /^image\/(png|jpeg|gif|webp)$/.test(file.type);
 export const isPdf = (file: FileValue) => file.type === "application/pdf";
 export const hasPreview = (file: FileValue) => isPdf(file) || isPicture(file);
-
-/** A character that reorders text could make "fdp.exe" read as "exe.pdf". */
-export const fileName = (file: { name: string }) => file.name.replace(/[\p{Cc}\p{Bidi_Control}]/gu, "\uFFFD");

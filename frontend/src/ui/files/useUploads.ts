@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "react";
 
 import { type FileValue, upload } from "../../api/files";
 import { useSession } from "../../api/session";
-import { fileName } from "./access";
+import { fileName } from "../format";
 
 const UPLOAD = ["upload"];
 
