@@ -8,6 +8,7 @@ from tests.support.browser import (
     button,
     closed,
     dialog,
+    open_model,
     region,
     serious_findings,
     sign_in,
@@ -18,11 +19,6 @@ from tests.support.far_ends import FarEnd, Reply, calls, hosted, says
 from tests.support.inbox import agent_files, agent_task, process_file
 from tests.support.servers import until
 from tests.support.token_server import CLIENT_SECRET, TokenServer
-
-
-def open_model(page, server, filename):
-    models = server.api.get("/models", params={"limit": 200}).json()["results"]
-    page.goto(f"{server.url}/models/{next(one['id'] for one in models if one['filename'] == filename)}")
 
 
 def test_an_agent_is_tried_on_a_prompt_and_its_turns_are_read(page, server):

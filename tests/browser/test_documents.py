@@ -8,10 +8,19 @@ import httpx2
 from playwright.sync_api import expect
 from pytest import approx
 
-from tests.browser.test_agents import open_model
 from tests.support import case_models, diagrams
 from tests.support.bpmn import extend, tag
-from tests.support.browser import button, closed, dialog, new_page, region, serious_findings, sign_in, timeline
+from tests.support.browser import (
+    button,
+    closed,
+    dialog,
+    new_page,
+    open_model,
+    region,
+    serious_findings,
+    sign_in,
+    timeline,
+)
 from tests.support.documents import locked_pdf, picture, text_pdf
 from tests.support.far_ends import FarEnd, says
 from tests.support.files import value_of
@@ -19,7 +28,8 @@ from tests.support.inbox import form_file, process_file, user_task
 
 INVOICE = text_pdf(
     "Example Supplies Ltd\n12 Sample Street\n \nInvoice 1041\n \nTen ofﬁce chairs at 112.00 EUR",
-    "Net 1120.00 EUR\nFreight 120.00 EUR\n \nTotal due 1240.00 EUR\nwithin thirty days\n \nPay to DE89 3704 0044",
+    "Net 1120.00 EUR\nFreight 120.00 EUR\n \n"
+    "Total due 1240.00 EUR\nwithin thirty days\n \nPay to DE89 3704 0044",
 )
 NAME = 'Reçu "1041" ..\\请求/<b>.pdf'
 READ = {
@@ -62,8 +72,8 @@ def downloaded(page, control):
 
 
 def lit(page, marks):
-    expect(region(page, "Document").locator("mark").first).to_be_in_viewport()
     expect(region(page, "Document").locator("mark")).to_have_count(marks)
+    expect(region(page, "Document").locator("mark").first).to_be_in_viewport()
     return region(page, "Document").evaluate(LIT)
 
 
@@ -100,7 +110,6 @@ def publish_invoices(server, model):
 
 
 def test_an_invoice_is_uploaded_read_corrected_approved_and_verified_offline(page, browser, server, tmp_path):
-    page.set_default_timeout(15000); expect.set_options(timeout=15000) #SHOT
     asked = []
     page.context.on("request", lambda request: asked.append(request.url))
     with FarEnd() as model:
@@ -119,13 +128,11 @@ def test_an_invoice_is_uploaded_read_corrected_approved_and_verified_offline(pag
         ):
             page.locator("input[type=file]").set_input_files(file)
             expect(page.locator(".kirto-form").get_by_role("alert")).to_contain_text(answer)
-        page.screenshot(path="/tmp/wt/shots/pv-refused.png") #SHOT
         drop(page.get_by_text("or drop it here"), (NAME, INVOICE))
         expect(card(page, NAME)).to_be_visible()
         page.reload()
         expect(card(page, NAME)).to_be_visible()
         assert serious_findings(page) == []
-        page.screenshot(path="/tmp/wt/shots/pv-start.png") #SHOT
         button(page, "Start case").click()
         expect(timeline(page)).to_contain_text("Check the invoice")
     case = page.url
@@ -135,15 +142,11 @@ def test_an_invoice_is_uploaded_read_corrected_approved_and_verified_offline(pag
     sign_in(phone, server, "petra", ["participant"])
     phone.goto(f"{server.url}/inbox")
     region(phone, "Tasks").get_by_role("link", name="Check the invoice").click()
-    expect(region(phone, "Document")).to_contain_text("Invoice 1041") #SHOT
-    phone.screenshot(path="/tmp/wt/shots/pv-phone0.png") #SHOT
     phone.get_by_label("Total", exact=True).tap()
     assert lit(phone, 2) == ["Total due 1240.00 EUR", "within thirty days"]
-    phone.screenshot(path="/tmp/wt/shots/pv-phone1.png") #SHOT
     button(phone, "Approve").scroll_into_view_if_needed()
     expect(region(phone, "Document")).to_be_in_viewport(ratio=1)
     assert phone.evaluate("document.documentElement.scrollWidth") == 390 and phone.errors == []
-    phone.screenshot(path="/tmp/wt/shots/pv-phone2.png") #SHOT
     task = phone.url
     phone.context.close()
 
@@ -153,11 +156,9 @@ def test_an_invoice_is_uploaded_read_corrected_approved_and_verified_offline(pag
     expect(page.get_by_label("Total", exact=True)).to_have_value("1240")
     page.get_by_label("Supplier", exact=True).focus()
     assert lit(page, 1) == ["Example Supplies Ltd"]
-    page.screenshot(path="/tmp/wt/shots/pv-desk0.png") #SHOT
     page.keyboard.press("Tab")
     page.keyboard.press("Tab")
     assert lit(page, 2) == ["Total due 1240.00 EUR", "within thirty days"]
-    page.screenshot(path="/tmp/wt/shots/pv-desk1.png") #SHOT
     doubt = page.get_by_role("button", name="These words are not in the file: “Pay to DE02 1203 0000”")
     expect(doubt).to_have_attribute("data-doubt", "true")
     assert serious_findings(page) == []
@@ -167,13 +168,11 @@ def test_an_invoice_is_uploaded_read_corrected_approved_and_verified_offline(pag
     button(page, "Approve").click()
     expect(region(page, "Outcome")).to_contain_text("Approved by you")
     expect(region(page, "Outcome")).to_contain_text("DE89 3704 0044")
-    page.emulate_media(color_scheme="dark"); page.wait_for_timeout(300); page.screenshot(path="/tmp/wt/shots/pv-done.png"); page.emulate_media(color_scheme="light") #SHOT
 
     page.context.clear_cookies()
     sign_in(page, server)
     page.goto(case)
     assert downloaded(page, button(page, f"Download {NAME}").first) == INVOICE
-    page.screenshot(path="/tmp/wt/shots/pv-case.png") #SHOT
     button(page, "Export").click()
     evidence = downloaded(page, page.get_by_role("menuitem", name="Evidence, with Gate's calls"))
     assert all(url.startswith((server.url, "blob:", "data:")) for url in asked)
@@ -192,7 +191,6 @@ def test_an_invoice_is_uploaded_read_corrected_approved_and_verified_offline(pag
 
 
 def test_a_claims_files_are_shown_if_that_is_safe_and_say_why_not(page, server):
-    page.set_default_timeout(15000); expect.set_options(timeout=15000) #SHOT
     picker = {"type": "filepicker", "key": "proofs", "label": "Proofs", "multiple": True}
     server.deploy(
         form_file("proofs", picker),
@@ -212,14 +210,18 @@ def test_a_claims_files_are_shown_if_that_is_safe_and_say_why_not(page, server):
     expect(region(page, "Facts").get_by_role("alert")).to_contain_text("not one that you may open")
 
     drawing = b'<svg xmlns="http://www.w3.org/2000/svg"><script>console.error("ran")</script></svg>'
-    files = {"dent.png": picture(), "plan.svg": drawing, "locked.pdf": locked_pdf(), "scan.pdf": picture("PDF")}
+    files = {
+        "dent.png": picture(),
+        "plan.svg": drawing,
+        "locked.pdf": locked_pdf(),
+        "scan.pdf": picture("PDF"),
+    }
     held = []
     page.route("**/api/v1/files", lambda route: held.append(route), times=1)
     answer = region(page, "Your answer")
     drop(answer.get_by_text("or drop them here"), ("slow.txt", b"x"), ("empty.txt", b""), *files.items())
     expect(answer.get_by_role("progressbar")).to_have_count(6)
     expect(button(page, "Complete task")).to_be_disabled()
-    page.screenshot(path="/tmp/wt/shots/pv-progress.png") #SHOT
     button(page, "Stop uploading slow.txt").click()
     expect(answer.get_by_role("group")).to_have_text([re.compile(name) for name in files])
     expect(answer.get_by_role("alert")).to_contain_text("'empty.txt' is empty")
@@ -232,17 +234,14 @@ def test_a_claims_files_are_shown_if_that_is_safe_and_say_why_not(page, server):
     expect(shown.get_by_role("img", name="dent.png")).to_have_js_property("naturalWidth", 60)
     choice.select_option(value_of(files["locked.pdf"])["sha256"])
     expect(shown).to_contain_text("It is protected by a password.")
-    page.screenshot(path="/tmp/wt/shots/pv-many.png") #SHOT
     expect(button(page, "plan.svg")).to_have_count(0)
     assert downloaded(page, button(page, "Download plan.svg")) == drawing
     button(page, "scan.pdf").click()
     middle = "(c) => [...c.getContext('2d').getImageData(c.width / 2, c.height / 2, 1, 1).data]"
     assert dialog(page).locator("canvas").evaluate(middle) == approx([0, 128, 128, 255], abs=4)
-    page.screenshot(path="/tmp/wt/shots/pv-modal.png") #SHOT
 
 
 def test_a_file_is_given_without_a_form_in_a_case_file_by_an_operator_and_in_play(page, server):
-    page.set_default_timeout(15000); expect.set_options(timeout=15000) #SHOT
     work = case_models.plan_item("sign"), case_models.human_task("sign", assignee="root")
     server.deploy(case_models.case_file("deeds", *work, file="deed"))
     case = server.start_case("deeds")
@@ -254,10 +253,8 @@ def test_a_file_is_given_without_a_form_in_a_case_file_by_an_operator_and_in_pla
     for name, content in (("draft.pdf", text_pdf("Draft")), ("signed.pdf", text_pdf("Signed"))):
         dialog(page).locator("input[type=file]").set_input_files(given(name, content))
         expect(card(dialog(page), name)).to_be_visible()
-        page.screenshot(path="/tmp/wt/shots/pv-cmmn-dialog.png") #SHOT
         button(page, "Save").click()
         assert downloaded(page, button(item, f"Download {name}")) == content
-        page.screenshot(path="/tmp/wt/shots/pv-cmmn.png") #SHOT
         button(page, "Edit Deed").click()
     button(dialog(page), "Cancel").click()
     expect(timeline(page)).to_contain_text("draft.pdf")
@@ -270,7 +267,6 @@ def test_a_file_is_given_without_a_form_in_a_case_file_by_an_operator_and_in_pla
     page.get_by_label("Value of variable 1").set_input_files([given("a.txt", b"A"), given("b.txt", b"B")])
     dialog(page).locator("textarea").last.fill("They came by post.")
     expect(card(dialog(page), "b.txt")).to_be_visible()
-    page.screenshot(path="/tmp/wt/shots/pv-operator.png") #SHOT
     button(dialog(page), "Change variables").click()
     closed(page)
     assert downloaded(page, button(page, "Download a.txt").first) == b"A"
@@ -282,7 +278,6 @@ def test_a_file_is_given_without_a_form_in_a_case_file_by_an_operator_and_in_pla
     page.get_by_label("Type", exact=True).select_option("File")
     page.get_by_label("Value", exact=True).set_input_files(given("trial.pdf", text_pdf("On trial")))
     expect(card(page, "trial.pdf")).to_be_visible()
-    page.screenshot(path="/tmp/wt/shots/pv-play.png") #SHOT
     button(page, "Play").click()
     expect(button(page, "Complete")).to_be_visible()
     button(page, "trial.pdf").click()

@@ -92,6 +92,11 @@ def follow(page, url):
     page.evaluate(FOLLOW, url)
 
 
+def open_model(page, server, filename):
+    models = server.api.get("/models", params={"limit": 200}).json()["results"]
+    page.goto(f"{server.url}/models/{next(one['id'] for one in models if one['filename'] == filename)}")
+
+
 def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
 

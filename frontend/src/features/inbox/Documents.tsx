@@ -30,18 +30,30 @@ export function Documents({ task, children }: Props) {
     setSelected(citation && { ...citation });
     if (citation?.file) setChosen(citation.file.sha256);
   }
+  function note(path: Path, value: unknown) {
+    const citation = citationOf(citations, path, value);
+    if (!citation) return null;
+    const current = citation.field === selected?.field;
+    return (
+      <SourceNote
+        key={path.join(".")}
+        citation={citation}
+        value={value}
+        selected={current}
+        onSelect={() => select(citation)}
+      />
+    );
+  }
   const notes = {
     onSelect: (path: Path, value: unknown) => select(citationOf(citations, path, value)),
-    noteOn(path: Path, value: unknown) {
-      const citation = citationOf(citations, path, value);
-      if (!citation) return null;
-      const current = citation.field === selected?.field;
-      return <SourceNote citation={citation} value={value} selected={current} onSelect={() => select(citation)} />;
-    },
+    noteOn: (path: Path, value: unknown) =>
+      // A field with several choices has a citation for each.
+      Array.isArray(value) ? value.map((item, at) => note([...path, at], item)) : note(path, value),
   };
   const file = documents.find(({ sha256 }) => sha256 === chosen) ?? documents[0];
-  const inForm = task.status === "open" && task.form ? task.in_form : [];
-  const apart = citations.filter(({ path }) => !inForm.includes(String(path[0])));
+  // With a form, a task has the citations of its fields alone. Buttons may stand in for the field `approved`.
+  const showsForm = task.status === "open" && task.form;
+  const apart = citations.filter(({ field }) => !showsForm || (field === "approved" && task.verdicts.length > 0));
   return (
     <FieldNotes value={citations.length ? notes : undefined}>
       {children({
@@ -83,7 +95,8 @@ function Viewer({ file, documents, citation, onChoose }: ViewerProps) {
         {documents.length > 1 && (
           <NativeSelect
             size="xs"
-            w={104}
+            w={128}
+            styles={{ input: { textOverflow: "ellipsis" } }}
             aria-label="Document to show"
             data={documents.map((each, index) => ({
               value: each.sha256,

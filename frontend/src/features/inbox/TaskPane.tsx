@@ -91,7 +91,7 @@ function Task({ task, next }: { task: TaskDetail; next?: Place }) {
   );
   const concluded = isOwn(task) ? <Conclusions task={task} /> : task.purpose !== "question" && <Proposal task={task} />;
   // Where the form holds the agent's answer, the form comes first.
-  const repeatsForm = isOwn(task) && task.citations.length > 0;
+  const formFirst = isOwn(task) && task.citations.length > 0;
   const known = !isWithheld(task) && (task.case_is_readable || facts.length > 0) && (
     <Section title="Facts" note={task.status === "open" ? undefined : "As the case stands now"}>
       <Variables values={Object.fromEntries(facts)} empty="The case holds nothing else yet." />
@@ -148,12 +148,17 @@ function Task({ task, next }: { task: TaskDetail; next?: Place }) {
               )}
               <Stack gap="md">
                 {viewer && asked}
-                {viewer && !repeatsForm && concluded}
-                {outcome || <Decision key={toJson(seen ?? null)} task={task} seen={seen} />}
-                {viewer && (
+                {viewer && !formFirst && (
                   <>
-                    {sources}
-                    {repeatsForm && concluded}
+                    {concluded}
+                    {known}
+                  </>
+                )}
+                {outcome || <Decision key={toJson(seen ?? null)} task={task} seen={seen} />}
+                {viewer && sources}
+                {viewer && formFirst && (
+                  <>
+                    {concluded}
                     {known}
                   </>
                 )}

@@ -17,6 +17,7 @@ const SETTINGS = {
   // The content security policy allows no WebAssembly, so scans are decoded by the scripts in this folder.
   wasmUrl: `${DATA}wasm/`,
   useWasm: false,
+  useSystemFonts: false,
 };
 /** A file can claim any number of pages. */
 const PAGES_SHOWN = 2000;

@@ -41,7 +41,8 @@ export function Preview({ file, passage }: { file: FileValue; passage?: Passage 
     );
   return (
     <div className={classes.preview}>
-      <div ref={ref} className={classes.sheets} tabIndex={0} role="document" aria-label={fileName(file)}>
+      <div className={classes.sheets} tabIndex={0} role="document" aria-label={fileName(file)}>
+        <div ref={ref} />
         <Suspense fallback={<Loading />}>
           {!content.data || !room ? (
             <Loading />
