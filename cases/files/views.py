@@ -42,7 +42,12 @@ class Uploads(APIView):
     abilities = {"POST": Ability.UPLOAD_FILES}
     parser_classes = [UploadParser]
 
-    @extend_schema(summary="Upload a file", parameters=[UploadQuery.serializer], request=FileUpload.serializer, responses={201: FileValue})
+    @extend_schema(
+        summary="Upload a file",
+        parameters=[UploadQuery.serializer],
+        request=FileUpload.serializer,
+        responses={201: FileValue},
+    )
     def post(self, request: Request) -> Response:
         accept = queried(UploadQuery, request.query_params).accept
         return Response(receive(request, caller(request).username, accept).value, 201)

@@ -60,7 +60,7 @@ def test_an_agent_is_tried_on_a_pdf_and_a_field_whose_words_are_not_in_it_is_mar
         page.get_by_role("switch", name="Cite the page and words for each field").check()
         trial = page.get_by_role("complementary", name="Trial")
         trial.locator("input[type=file]").set_input_files(pdf)
-        expect(trial.get_by_role("group", name=pdf["name"])).to_be_visible()
+        expect(trial.get_by_role("group", name=pdf.name)).to_be_visible()
         trial.get_by_role("button", name="Run agent").click()
         expect(trial.get_by_role("list", name="Citations").get_by_role("listitem")).to_have_text(
             [
