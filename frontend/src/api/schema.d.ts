@@ -5658,6 +5658,8 @@ export interface components {
             abilities: ("SIGN_IN" | "MANAGE_OWN_ACCOUNT" | "NAME_DEPUTIES" | "READ_CASES" | "READ_ALL_CASES" | "START_CASES" | "START_WHATEVER_GROUP" | "BYPASS_START_FORMS" | "CHOOSE_START_EVENTS" | "START_OLDER_VERSIONS" | "START_PLANS" | "UPLOAD_FILES" | "EVALUATE_DECISIONS" | "READ_TASKS" | "READ_ALL_TASKS" | "WORK_ON_TASKS" | "MANAGE_ALL_TASKS" | "ANSWER_WITHOUT_APPROVERS" | "WORK_ON_PLAN_ITEMS" | "ACT_IN_ANY_CASE_ROLE" | "OVERWRITE_VARIABLES" | "OPERATE_CASES" | "READ_INCIDENTS" | "READ_BATCHES" | "READ_STOP_SWITCHES" | "SET_STOP_SWITCHES" | "READ_MESSAGES" | "READ_ALL_MESSAGES" | "SEND_MESSAGES" | "WORK_ON_JOBS" | "READ_INSIGHTS" | "READ_METRICS" | "READ_DEFINITIONS" | "READ_MODELS" | "CHECK_MODELS" | "EDIT_MODELS" | "TRY_MODELS" | "PUBLISH_MODELS" | "SIGN_OFF" | "COMMENT_ON_PROPOSALS" | "WITHDRAW_PROPOSALS" | "PUBLISH_IN_EMERGENCY" | "WITHDRAW_SHARES" | "READ_OFFERS" | "MAKE_OFFERS" | "SET_PLAN_BINDINGS" | "READ_BACKTESTS" | "RUN_BACKTESTS" | "ASK_WHAT_IF" | "TAKE_CHECKPOINTS" | "PLACE_LEGAL_HOLDS" | "LIFT_LEGAL_HOLDS" | "ERASE_CASES" | "READ_GATE" | "EXPORT_GATE_TRAIL" | "MANAGE_GATE_KEYS" | "READ_PEOPLE" | "MANAGE_PEOPLE" | "LIST_SECRETS" | "MANAGE_SECRETS" | "READ_ENVIRONMENT" | "SET_ENVIRONMENT" | "READ_ADMINISTRATION_RECORD" | "MANAGE_INSTALLATION")[];
             /** @description Whether publishing there makes a proposal. */
             sign_off: boolean;
+            /** @description The size of the largest file that can be uploaded. */
+            max_file_bytes: number;
             sso_label: string | null;
             /** @description A new password may be set without the current one. */
             by_link: boolean;
@@ -7905,7 +7907,10 @@ export interface operations {
     };
     files_create: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Refuses any other kind of file, as in `.pdf,image/*`. */
+                accept?: string;
+            };
             header?: never;
             path?: never;
             cookie?: never;
