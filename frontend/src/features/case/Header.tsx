@@ -4,9 +4,8 @@ import { Link } from "react-router";
 
 import { useUser } from "../../api/session";
 import type { Case } from "../../api/types";
-import { Time, useTitle } from "../../ui";
+import { CaseStatus, Time, useTitle } from "../../ui";
 import { TryMenu } from "../backtest";
-import { CaseStatus } from "../cases";
 import { CaseItems } from "../operate";
 import { isPlan, MplpItems, PlanLink } from "../plans";
 import classes from "./CasePage.module.css";

@@ -1,6 +1,5 @@
 import type { Case } from "../../api/types";
-import { Page, Section, Time } from "../../ui";
-import { CaseStatus } from "../cases";
+import { CaseStatus, Page, Section, Time } from "../../ui";
 
 function inWords(of: Case): string | null {
   if (of.status !== "running") return null;

@@ -4,7 +4,7 @@ import { Link } from "react-router";
 
 import { useUser } from "../../api/session";
 import type { Case } from "../../api/types";
-import { reference } from "../cases";
+import { reference } from "../../ui";
 import { isPlan } from "../plans";
 import { ActionItems, ActionMenu, Remedies } from "./ActionMenu";
 import type { Target } from "./actions";

@@ -3,9 +3,8 @@ import { Link } from "react-router";
 
 import { useList } from "../../api/queries";
 import type { Case } from "../../api/types";
-import { Empty, ListStates, useUrlState } from "../../ui";
+import { Empty, ListStates, stateInWords, useUrlState } from "../../ui";
 import { CaseStory } from "../case";
-import { stateInWords } from "../cases";
 import { keyOf, type Model } from "../editing";
 import classes from "./Play.module.css";
 
