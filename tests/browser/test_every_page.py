@@ -73,6 +73,7 @@ PAGES = [
     "/plans/roles",
     "/plans/{plan}",
     "/proposals",
+    "/proposals?view=closed",
     "/proposals/{proposal}",
     "/recall?kind=process&key={definition}",
     "/signin",

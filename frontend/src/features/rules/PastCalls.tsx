@@ -24,6 +24,7 @@ const OUTCOMES: [keyof Trial["counts"], string, string][] = [
 ];
 
 export function PastCalls({ modelId, content }: { modelId?: number; content: string }) {
+  const user = useUser();
   const [days, setDays] = useState("30");
   const trial = useAction(
     (asked: { content: string; days: number }) => api.post<Trial>(`/models/${modelId}/past-calls`, asked),
@@ -48,7 +49,7 @@ export function PastCalls({ modelId, content }: { modelId?: number; content: str
         />
         <Button
           variant="default"
-          disabled={!modelId || !useUser().may("RUN_BACKTESTS")}
+          disabled={!modelId || !user.may("RUN_BACKTESTS")}
           loading={trial.isPending}
           leftSection={<IconHistory size={16} aria-hidden />}
           onClick={() => trial.mutate({ content, days: Number(days) })}
