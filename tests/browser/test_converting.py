@@ -35,7 +35,8 @@ def test_an_upload_shows_its_report_and_is_converted_by_choice(page, server):
 
     upload()
     expect(dialog(page).get_by_role("list", name="When converted")).to_contain_text("is now http:request")
-    expect(dialog(page).get_by_role("list", name="Left to do")).to_contain_text("com.example.<b>Book</b>")
+    report = dialog(page).get_by_role("group", name="orders.bpmn")
+    expect(report.get_by_role("list", name="Left to do")).to_contain_text("com.example.<b>Book</b>")
     assert serious_findings(page) == []
     button(dialog(page), "Cancel").click()
     closed(page)

@@ -5,11 +5,10 @@ import { useRef, useState } from "react";
 import { api, apiUrl } from "../../api/client";
 import { isObject } from "../../api/json";
 import { useAction } from "../../api/queries";
+import { useSession } from "../../api/session";
 import type { TaskDetail } from "../../api/types";
 import { fileSize, PersonAvatar, Section, Time, useKept, Value } from "../../ui";
 import type { Note } from "./types";
-
-const FILE_BYTES = 10 * 1024 * 1024;
 
 export function Activity({ task }: { task: TaskDetail }) {
   const able = task.can.includes("comment");
@@ -82,6 +81,7 @@ function Composer({ task }: { task: TaskDetail }) {
   const [text, setText] = useKept<string>(`comment/${task.id}`);
   // Beside a form's own comment, a second open box would leave people guessing which one counts.
   const [writing, setWriting] = useState(!!text || !asksForComment(task.form));
+  const limit = useSession().data?.max_file_bytes ?? Infinity;
   const resetFile = useRef<() => void>(null);
   const comment = useAction(() => api.post(`/tasks/${task.id}/comments`, { text }), {
     refresh: ["tasks"],
@@ -90,7 +90,8 @@ function Composer({ task }: { task: TaskDetail }) {
   const attach = useAction(
     async (file: File) => {
       resetFile.current?.();
-      if (file.size > FILE_BYTES) throw new Error(`${file.name} is ${fileSize(file.size)}; a file may be up to 10 MB.`);
+      if (file.size > limit)
+        throw new Error(`${file.name} is ${fileSize(file.size)}; a file may be up to ${fileSize(limit)}.`);
       const body = new FormData();
       body.append("file", file);
       await api.post(`/tasks/${task.id}/files`, body);
