@@ -109,10 +109,16 @@ def held_by(state: State) -> str | None:
     )
 
 
+def _candidates(task: TaskOpened) -> str:
+    users, groups = " or ".join(task.candidate_users), " or ".join(task.candidate_groups)
+    if not groups:
+        return users or "Someone"
+    return f"{users} or someone in {groups}" if users else f"Someone in {groups}"
+
+
 def _describe(wait: Wait, row: Job | None) -> tuple[str, str, datetime | None]:
     if isinstance(wait, TaskOpened):
-        people = [wait.assignee] if wait.assignee else [*wait.candidate_users, *wait.candidate_groups]
-        return "task", f"{' or '.join(people) or 'Someone'} to do '{wait.name}'", wait.due
+        return "task", f"{wait.assignee or _candidates(wait)} to do '{wait.name}'", wait.due
     if isinstance(wait, TimerSet):
         return "timer", "A timer", wait.due
     if isinstance(wait, SubscriptionOpened):

@@ -1,7 +1,7 @@
 """Reading form-js forms. The engine only pins them; the inbox shows them and checks submissions."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -21,11 +21,16 @@ def read(content: bytes) -> Document:
     return Document((Definition(Reference("form", key), str(schema.get("name") or key), schema),))
 
 
+def components_of(parent: Mapping[str, object]) -> list[dict[str, Any]]:
+    """What lies directly in a form, a group or a list."""
+    components = parent.get("components")
+    return [each for each in components if isinstance(each, dict)] if isinstance(components, list) else []
+
+
 def always_takes(parent: dict[str, Any], variable: str) -> bool:
     """Whether a form or a group has a field for the variable that nothing can lock or hide."""
-    components = parent.get("components")
-    for field in components if isinstance(components, list) else ():
-        if not isinstance(field, dict) or field.get("disabled") or field.get("readonly"):
+    for field in components_of(parent):
+        if field.get("disabled") or field.get("readonly"):
             continue
         if isinstance(field.get("conditional"), dict) and field["conditional"].get("hide"):
             continue
@@ -38,9 +43,7 @@ def always_takes(parent: dict[str, Any], variable: str) -> bool:
 
 def field_paths(parent: dict[str, Any], prefix: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
     """Where the fields keep their values, without the rows of lists."""
-    components = parent.get("components")
-    for field in components if isinstance(components, list) else ():
-        if isinstance(field, dict):
-            name = field.get("path") or field.get("key")
-            path = (*prefix, *str(name).split(".")) if name else prefix
-            yield from [path] if field.get("key") else field_paths(field, path)
+    for field in components_of(parent):
+        name = field.get("path") or field.get("key")
+        path = (*prefix, *str(name).split(".")) if name else prefix
+        yield from [path] if field.get("key") else field_paths(field, path)

@@ -17,6 +17,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from kirto.engine import feel
+from kirto.engine.forms import components_of
 from kirto.engine.values import Value, normalize, plain
 from kirto.forms.fields import CHECKS, Field, as_loaded, is_empty
 
@@ -40,10 +41,7 @@ class Slot:
 def slots_of(
     parent: Field, prefix: Path = (), locks: tuple[object, ...] = (), hides: tuple[object, ...] = ()
 ) -> Iterator[Slot]:
-    components = parent.get("components")
-    for field in components if isinstance(components, list) else []:
-        if not isinstance(field, dict):
-            continue
+    for field in components_of(parent):
         kind, conditional = str(field.get("type")), field.get("conditional")
         name = field.get("path") if kind in ("group", "dynamiclist") else field.get("key")
         slot = Slot(

@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import takewhile
 
 from kirto.engine.expressions import ExpressionSyntaxError, value_expression
+from kirto.engine.forms import components_of
 from kirto.engine.guards.paths import Path, reads
 from kirto.engine.values import Value
 from kirto.forms.expressions import expressions_in
@@ -20,10 +21,7 @@ def seen_through(form: Field, variables: Mapping[str, Value]) -> dict[str, Value
 
 def _paths(parent: Field, prefix: Path, scopes: tuple[Path, ...]) -> Iterator[Path]:
     """`scopes` are the form and the lists around the fields: what `this` and `parent` name."""
-    components = parent.get("components")
-    for field in components if isinstance(components, list) else ():
-        if not isinstance(field, dict):
-            continue
+    for field in components_of(parent):
         if field.get("type") in ("group", "dynamiclist"):
             inner = prefix + _dotted(field.get("path"))
             yield from _paths(field, inner, (*scopes, inner) if field["type"] == "dynamiclist" else scopes)

@@ -14,6 +14,7 @@ from kirto.engine.approvals.copies import names_in, path_in
 from kirto.engine.approvals.paths import variable_of
 from kirto.engine.expressions import Expression
 from kirto.engine.feel import tree
+from kirto.engine.forms import components_of
 from kirto.engine.mappings import Mappings
 from kirto.engine.step import family
 from kirto.engine.verdicts import APPROVED, is_like_an_approval
@@ -221,9 +222,8 @@ def outputs_of(mappings: Mappings | None) -> Iterator[Sets]:
 
 def _fields(parent: Mapping[str, object]) -> Iterator[str]:
     """The variables that a form can set."""
-    components = parent.get("components")
-    for field in components if isinstance(components, list) else ():
-        if isinstance(field, dict) and not (field.get("readonly") is True or field.get("disabled") is True):
+    for field in components_of(parent):
+        if not (field.get("readonly") is True or field.get("disabled") is True):
             key = field.get("key") or field.get("path")
             yield from [variable_of(key)] if isinstance(key, str) else _fields(field)
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from kirto.engine.expressions import ExpressionSyntaxError, feel_expression
+from kirto.engine.forms import components_of
 from kirto.forms.expressions import expressions_in
 from modeler.checker.findings import Finding, Source, Word, slip_for
 from modeler.checker.forms import Field, variables_of
@@ -67,8 +68,6 @@ class _Form(Inference):
 
 
 def _every_field(parent: Field, depth: int = 0) -> Iterator[Field]:
-    components = parent.get("components")
-    for field in components if isinstance(components, list) and depth < 64 else ():
-        if isinstance(field, dict):
-            yield field
-            yield from _every_field(field, depth + 1)
+    for field in components_of(parent) if depth < 64 else ():
+        yield field
+        yield from _every_field(field, depth + 1)

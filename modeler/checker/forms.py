@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from kirto.engine.forms import components_of
 from modeler.checker.findings import Finding, Source
 from modeler.checker.shapes import (
     ANY,
@@ -52,9 +53,8 @@ def _fields(
     parent: Field, hideable: bool = True, prefix: str = "", depth: int = 0
 ) -> Iterator[tuple[str, Field]]:
     """Each field with its dotted key. Groups are opened, and a dynamic list counts as one field."""
-    components = parent.get("components")
-    for field in components if isinstance(components, list) and depth < 64 else ():
-        if not isinstance(field, dict) or field.get("type") == "button":
+    for field in components_of(parent) if depth < 64 else ():
+        if field.get("type") == "button":
             continue
         if not hideable and isinstance(field.get("conditional"), dict) and field["conditional"].get("hide"):
             continue

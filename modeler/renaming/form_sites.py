@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from kirto.engine.documents import Unreadable
+from kirto.engine.forms import components_of
 from modeler.renaming.sites import Element, File, Holds, Site
 
 _DECODER = msgspec.json.Decoder(dict[str, Any], float_hook=Decimal)
@@ -25,18 +26,13 @@ def _texts(holder: Any) -> Iterator[tuple[Any, Any]]:
             yield from _texts(holder[key])
 
 
-def _fields(parent: dict[str, Any]) -> list[dict[str, Any]]:
-    components = parent.get("components")
-    return [each for each in components if isinstance(each, dict)] if isinstance(components, list) else []
-
-
 def _write_part(field: dict[str, Any], key: str, prefix: str, path: str) -> None:
     field[key] = path.removeprefix(prefix)
 
 
 def _sites(parent: dict[str, Any], prefix: str | None, local: frozenset[str]) -> Iterator[Site]:
     """`prefix` is the path of the groups around, and None in a list, whose fields name no variable."""
-    for field in _fields(parent):
+    for field in components_of(parent):
         owner = str(field.get("id") or field.get("key") or "")
         label = str(field.get("label") or field.get("key") or field.get("type") or "")
         for holder, key in _texts(field):
@@ -51,7 +47,7 @@ def _sites(parent: dict[str, Any], prefix: str | None, local: frozenset[str]) ->
             yield from _sites(field, prefix, local)
             continue
         within = None if prefix is None or field.get("type") == "dynamiclist" else f"{prefix}{path}."
-        yield from _sites(field, within, local | {str(each.get("key")) for each in _fields(field)})
+        yield from _sites(field, within, local | {str(each.get("key")) for each in components_of(field)})
 
 
 def form_file(content: bytes) -> File:

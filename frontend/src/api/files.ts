@@ -55,3 +55,7 @@ export async function upload(file: File, { accept, signal, onProgress }: Sending
   uploaded.set(value.sha256, file);
   return value;
 }
+
+/** An answer's own fields. Its citations are shown apart, with Kirto's verdicts. */
+export const withoutCitations = (reply: unknown) =>
+  isObject(reply) ? Object.fromEntries(Object.entries(reply).filter(([name]) => name !== "_citations")) : reply;

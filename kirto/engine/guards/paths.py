@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from kirto.engine.expressions import Expression
 from kirto.engine.feel import tree
+from kirto.engine.forms import components_of
 from kirto.engine.mappings import Assignment, Mappings
 from kirto.engine.values import MAX_DEPTH, Value
 from kirto.engine.work import Output
@@ -91,9 +92,8 @@ def _feeding(source: Expression | Output, rest: Path) -> Iterator[Path]:
 
 def form_paths(parent: Mapping[str, Value], prefix: Path = ()) -> Iterator[Path]:
     """The fields of a form that are not always locked."""
-    components = parent.get("components")
-    for field in components if isinstance(components, list) else ():
-        if not isinstance(field, dict) or field.get("disabled") is True or field.get("readonly") is True:
+    for field in components_of(parent):
+        if field.get("disabled") is True or field.get("readonly") is True:
             continue
         nests = field.get("type") in ("group", "dynamiclist")
         name = field.get("path" if nests else "key")

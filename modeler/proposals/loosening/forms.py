@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
+from kirto.engine.forms import components_of
 from modeler.proposals.evidence import Loosening
 from modeler.proposals.extensions import Change
 from modeler.proposals.loosening.unjudged import changed, differing, other
@@ -28,14 +29,9 @@ def loosenings(change: Change) -> Iterator[Loosening]:
         yield other("The texts or the groups around its fields change.")
 
 
-def _components(parent: Field) -> list[Field]:
-    components = parent.get("components")
-    return [each for each in components if isinstance(each, dict)] if isinstance(components, list) else []
-
-
 def _around(parent: Field, keys: set[str], path: str = "") -> Iterator[object]:
     """What is no field, and which of these fields each group holds. A group can hide or lock them."""
-    for each in (each for each in _components(parent) if not each.get("key")):
+    for each in (each for each in components_of(parent) if not each.get("key")):
         yield {name: value for name, value in each.items() if name not in LOOKS}
         inner = f"{path}{each['path']}." if each.get("path") else path
         yield keys & dict(_fields(each, inner)).keys()
@@ -43,7 +39,7 @@ def _around(parent: Field, keys: set[str], path: str = "") -> Iterator[object]:
 
 
 def _fields(parent: Field, path: str = "") -> Iterator[tuple[str, Field]]:
-    for each in _components(parent):
+    for each in components_of(parent):
         if each.get("key"):
             yield f"{path}{each['key']}", each
         yield from _fields(each, f"{path}{each['path']}." if each.get("path") else path)

@@ -4,6 +4,7 @@ import { IconMessage, IconQuote, IconSparkles, IconTool } from "@tabler/icons-re
 import type { ReactNode } from "react";
 
 import type { Schemas } from "../../api/client";
+import { withoutCitations } from "../../api/files";
 import { isObject, readable } from "../../api/json";
 import type { Values } from "../../api/types";
 import { duration, humanize, plural, RecallLink, Value } from "../../ui";
@@ -17,7 +18,6 @@ import {
   STAND_IN,
   type ToolCall,
   type Turn,
-  withoutCitations,
 } from "./turns";
 
 /** Renders Gate's verdict on one call. */

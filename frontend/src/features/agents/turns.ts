@@ -1,5 +1,5 @@
 /** An agent's entries, as the record has them, arranged into turns. */
-import { isObject, readable } from "../../api/json";
+import { readable } from "../../api/json";
 import type { Entry, EntryKind, EntryOf } from "../../api/record";
 import type { Values } from "../../api/types";
 
@@ -86,7 +86,3 @@ export function runsOf(entries: NotedEntry[]): AgentRun[] {
   }
   return runs;
 }
-
-/** An answer's own fields. Its citations are shown apart, with Kirto's verdicts. */
-export const withoutCitations = (reply: unknown) =>
-  isObject(reply) ? Object.fromEntries(Object.entries(reply).filter(([name]) => name !== "_citations")) : reply;

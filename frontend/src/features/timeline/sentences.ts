@@ -1,5 +1,5 @@
 /** The timeline's plain sentences. Every kind of entry has a wording here, or `null` if it has none. */
-import { isFile } from "../../api/files";
+import { isFile, withoutCitations } from "../../api/files";
 import { isObject, readable } from "../../api/json";
 import { type Entry, type EntryKind, type EntryOf, type Input, untag } from "../../api/record";
 import { fileName, humanize, plural } from "../../ui/format";
@@ -70,7 +70,7 @@ function toolName({ name }: { name: string }): string {
 
 /** A typed answer is JSON, which reads better as its fields. */
 function said(text: string): string {
-  return brief(brief(readable(text)));
+  return brief(brief(withoutCitations(readable(text))));
 }
 
 /** A condition without the marker of its spelling. */
