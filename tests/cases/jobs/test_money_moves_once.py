@@ -223,8 +223,8 @@ def believing_refusals(failure, before, notes, original=outcomes._after_failure)
     return original(failure, outcomes.replace(before, in_doubt=False), notes)
 
 
-def remembering_for_ever(tx, job, row, kept, original=leases.obstacle):
-    return original(tx, job, row, timedelta.max)
+def remembering_for_ever(tx, job, row, kept, address="", original=leases.obstacle):
+    return original(tx, job, row, timedelta.max, address)
 
 
 # Each guard, what takes its place, and the seed from which to look for a sequence that then goes wrong.
@@ -232,7 +232,7 @@ GUARDS = {
     "an abandoned write is kept": (projections, "_abandonment", lambda rows, job: None, "http", 0),
     "a repeat waits or asks": (repeats, "instead_of_sending", lambda job, state: None, "http", 1),
     "a move or a new run is noticed": (CallHistory, "repeated_by", lambda *_: None, "agent", 6),
-    "another case's repeat waits": (leases, "_repeats_another_case", lambda tx, job: None, "http", 46),
+    "another case's repeat waits": (leases, "_repeats_another_case", lambda *_: None, "http", 46),
     "no refusal ends a doubt": (outcomes, "_after_failure", believing_refusals, "http", 17),
     "a key is not trusted for ever": (leases, "obstacle", remembering_for_ever, "http", 29),
 }
