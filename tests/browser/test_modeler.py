@@ -233,7 +233,7 @@ def test_a_spreadsheet_becomes_a_laid_out_process_and_a_form_is_edited(page, ser
     page.get_by_label("Files to import", exact=True).set_input_files(
         {"name": "Invoices.csv", "mimeType": "text/csv", "buffer": sheet}
     )
-    select_shape(page, "step_2a")
+    select_shape(page, "step_3a")
     expect(panel(page).get_by_role("textbox", name="Candidate groups")).to_have_text("finance")
     expect(button(page, "No problems")).to_be_visible()
 

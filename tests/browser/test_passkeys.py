@@ -16,7 +16,7 @@ def test_a_passkey_is_added_used_required_and_reset(page, server):
         page.wait_for_url(lambda url: "/signin" not in url)
 
     def follow_link(roles=()):
-        page.goto(server.sign_in_url("petra", roles).replace("127.0.0.1", "localhost"))
+        page.goto(server.sign_in_url("pernilla", roles).replace("127.0.0.1", "localhost"))
 
     follow_link(["participant"])
     arrives()
@@ -33,18 +33,18 @@ def test_a_passkey_is_added_used_required_and_reset(page, server):
     button(page, "Sign in with a passkey").click()
     expect(region(page, "Passkeys")).to_contain_text("Last used")
 
-    assert server.api.put("/users/petra/passkeys", json={"is_required": True}).is_success
+    assert server.api.put("/users/pernilla/passkeys", json={"is_required": True}).is_success
     page.goto("about:blank")
     follow_link()
     button(page, "Use your passkey").click()
     arrives()
 
-    assert "Removed 1 passkey " in server.run("kirto", "users", "reset-passkeys", "petra").stdout
-    page.goto(server.sign_in_url("petra"))
+    assert "Removed 1 passkey " in server.run("kirto", "users", "reset-passkeys", "pernilla").stdout
+    page.goto(server.sign_in_url("pernilla"))
     expect(page.get_by_role("alert")).to_contain_text("IP address")
     page.get_by_role("link", name="Open this page on localhost").click()
     page.get_by_label("Name of the passkey").fill("Phone")
     assert serious_findings(page) == []
     button(page, "Add a passkey").click()
     arrives()
-    assert server.api.get("/users/petra/passkeys").json()["count"] == 1
+    assert server.api.get("/users/pernilla/passkeys").json()["count"] == 1

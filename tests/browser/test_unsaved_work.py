@@ -25,7 +25,7 @@ def test_edits_outlast_an_outage_a_lost_reply_a_reload_and_play(page, server):
         flows("start > pack"),
     )
     sign_in(page, server, "olga", ["modeler"])
-    draft = Draft(page, server, "bpmn", definitions(process("parcel", *steps)))
+    draft = Draft(page, server, "bpmn", definitions(process("outlasting", *steps)))
     name, saves = panel(page).get_by_label("Name", exact=True), f"**/api/v1/models/{draft.id}"
     page.on("dialog", lambda question: question.accept())
 
@@ -47,7 +47,7 @@ def test_edits_outlast_an_outage_a_lost_reply_a_reload_and_play(page, server):
     page.unroute(saves)
     page.reload()
     draft.having("Pack the parcel")
-    assert [each["id"] for each in draft.library() if "parcel" in str(each["defines"])] == [draft.id]
+    assert [each["id"] for each in draft.library() if "outlasting" in str(each["defines"])] == [draft.id]
 
     draft.open()
     shape(page, "pack").dblclick()

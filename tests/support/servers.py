@@ -127,8 +127,7 @@ class Kirto(Process):
         if name in self._clients:
             return self._clients[name]
         if "root" in self._clients and self.popen and self._ready():
-            added = self.api.post("/users", json={"username": name, "roles": roles, "groups": groups})
-            assert added.status_code == 201, added.text
+            self._give(name, roles, groups)
             self.adopt(name, self.api.post("/tokens", json={"name": "test", "user": name}).json()["token"])
         else:
             flags = [f"--role={role}" for role in roles] + [f"--group={group}" for group in groups]
@@ -136,6 +135,14 @@ class Kirto(Process):
             assert added.returncode == 0, added.stderr
             self.adopt(name, added.stdout.splitlines()[-1])
         return self._clients[name]
+
+    def _give(self, name, roles, groups):
+        """Another test on this server may have used the name, with other roles."""
+        held = {"roles": list(roles), "groups": list(groups)}
+        reply = self.api.post("/users", json={"username": name, **held})
+        if not reply.is_success:
+            reply = self.api.patch(f"/users/{name}", json=held)
+        assert reply.is_success, reply.text
 
     def adopt(self, name, token):
         self._clients[name] = self.client(token)
@@ -156,7 +163,7 @@ class Kirto(Process):
     def sign_in_url(self, username="root", roles=(), groups=()):
         """A one-time link. With `roles`, the user is made first."""
         if roles:
-            self.api.post("/users", json={"username": username, "roles": list(roles), "groups": list(groups)})
+            self._give(username, roles, groups)
         reply = self.api.post(f"/users/{username}/sign-in-link")
         assert reply.is_success, reply.text
         return self.url + re.search(r"/signin#[\w-]+", reply.text)[0]
