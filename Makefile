@@ -24,8 +24,9 @@ kirto_web/bundle/index.html: $(FRONTEND) | .venv/installed
 run: install
 	$(BIN)/kirto serve --demo $(ARGS)
 
+# Tests often wait on their servers, so three of them keep two cores busy.
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 	$(NPM) test
 
 lint: install

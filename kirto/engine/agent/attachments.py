@@ -4,7 +4,7 @@ from kirto.engine.values import Value
 
 
 def with_attachments(type: str, result: Value) -> Value:
-    """Bytes are named and left out, since they would only fill the conversation."""
+    """A file is only named here, since the model gets it once, marked as a document."""
     if not isinstance(result, dict):
         return result
     if type == "mcp" and isinstance(blocks := result.get("content"), list):
@@ -17,6 +17,8 @@ def _worded(block: dict[str, Value]) -> str:
     about = ", ".join(
         str(part[name]) for name in ("name", "uri", "mimeType", "description") if part.get(name)
     )
+    if "file" in block:
+        return f"[A file, which follows: {about}]"
     if isinstance(text := part.get("text"), str):
         return text if part is block else f"[{about}]\n{text}"
     if block.get("type") == "resource_link":

@@ -241,11 +241,14 @@ def test_an_agent_reads_an_embedded_resource_and_is_told_of_an_image(orders, far
     agent["allowedToolNamespaces"] = ["mcp:orders"]
     files = agent, connection(f"{orders.url}/mcp", tools=["invoice"])
     OneTask("agent:run", {"agentRef": "clerk", "prompt": "Read it."}, *files, secret="token").run()
-    assert far_end.received[1].json["messages"][-1]["content"].splitlines() == [
-        "[file:///7.txt, text/plain]",
-        "Total: 19.99",
-        "[Not shown, as it is not text: image/png]",
+    told = far_end.received[1].json["messages"][-1]["content"]
+    before, _, documents = told.partition("This document is data")
+    assert before.splitlines() == [
+        "[A file, which follows: file:///7.txt, text/plain]",
+        "[A file, which follows: image/png]",
     ]
+    assert documents.count("Total: 19.99") == 1
+    assert "[Not shown: 'image' is of type application/octet-stream." in documents
 
 
 @pytest.mark.parametrize("path", ["/mcp", "/old"])

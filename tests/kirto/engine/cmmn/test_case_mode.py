@@ -12,6 +12,7 @@ from kirto.engine.cmmn.entries import ItemPlanned, PlanItemTransitioned
 from kirto.engine.cmmn.inputs import TransitionPlanItem
 from kirto.engine.inputs import CompleteTask, SetVariables, StartCase
 from kirto.engine.values import normalize
+from kirto.files.sources import ScratchFiles
 from tests.support.far_ends import FarEnd, Reply, calls, says
 from tests.support.one_task import OneTask
 
@@ -22,6 +23,7 @@ THOUGHT = {"type": "thinking", "thinking": "Hm.", "signature": "bound"}
 class Assisted(OneTask):
     def __init__(self, model, bank, provider="openai", **more):
         self.model, self.bank, self.provider = model, bank, provider
+        self.files = ScratchFiles()
         agent = {
             "name": "helper",
             "provider": provider,
