@@ -43,11 +43,12 @@ conformance: install
 	$(BIN)/python -m benchmarks.conformance
 
 chaos: install
+	$(BIN)/pytest --numprocesses 3 --dist loadfile -m long
 	$(BIN)/python -m tests.chaos $(ARGS)
 
 # Every page at every width in both themes, with axe on each and screenshots to look through.
 sweep: install
-	$(BIN)/pytest tests/browser/test_every_page.py --full-sweep=build/screenshots $(ARGS)
+	$(BIN)/pytest tests/browser/test_every_page.py -m long --full-sweep=build/screenshots $(ARGS)
 
 # Rewrite constraints.txt from what is installed.
 pins:

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import button, region, serious_findings
@@ -18,6 +19,7 @@ budgets:
 SCENARIO = "name: Waits\nstart: pay\nsteps:\n  - expect: {waiting: [send]}\n"
 
 
+@pytest.mark.long
 def test_files_go_from_a_folder_through_sign_off_to_a_share_and_back(page, start_server, postgres, tmp_path):
     server, folder = start_server(env={"DATABASE_URL": postgres.new_database()}), tmp_path / "models"
 

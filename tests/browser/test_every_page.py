@@ -129,6 +129,7 @@ def pages(browser, crowded):
 
 
 @pytest.mark.parametrize("entry", PAGES)
+@pytest.mark.long
 def test_a_page_can_be_read(entry, pages, crowded, pytestconfig):
     page, screenshots = pages[entry == "/signin"], pytestconfig.getoption("full_sweep")
     address, _, clicked = entry.format(**crowded.ids).partition(" > ")

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import button, closed, dialog, pick, region, serious_findings, sign_in, timeline
@@ -27,6 +28,7 @@ def agent(name, model, url, **more):
     return f"{name}.agent.json", json.dumps(file).encode()
 
 
+@pytest.mark.long
 def test_an_admin_follows_calls_budgets_secrets_and_money(page, start_server, tmp_path):
     with FarEnd(lambda request: says("Decline it")) as provider:
         config = tmp_path / "gate.yaml"

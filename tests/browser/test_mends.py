@@ -1,5 +1,6 @@
 """Each one-click fix is offered for the reader's real message, and removes the problem."""
 
+import pytest
 from playwright.sync_api import expect
 
 from kirto.engine import read_document
@@ -35,6 +36,7 @@ def mend(page, draft, label, filename):
     until(lambda: problems() < before, f"'{label}' to mend its problem")
 
 
+@pytest.mark.long
 def test_a_process_is_mended(page, server):
     sign_in(page, server, "mona", ["modeler"])
     content = definitions(process("mended", *IN_A_PROCESS.values(), flows("a > b > c > d > e > f > g > h")))
@@ -55,6 +57,7 @@ def test_a_process_is_mended(page, server):
     assert read_document("p.bpmn", draft.content().encode()).problems == ()
 
 
+@pytest.mark.long
 def test_a_case_shows_the_problems_of_what_is_not_drawn(page, server):
     sign_in(page, server, "mona", ["modeler"])
     call = tag("processTask", "calls", tag("processRefExpression", None, "=kind"), kirto_inputSchema="{")
@@ -80,6 +83,7 @@ def test_a_case_shows_the_problems_of_what_is_not_drawn(page, server):
     assert read_document("c.cmmn", draft.having("notBy", times=0).encode()).errors == []
 
 
+@pytest.mark.long
 def test_a_table_is_mended_and_completes_its_callers_variables(page, server):
     server.deploy(form_file("parcel", {"type": "number", "key": "parcel.weight"}))
     task = tag("businessRuleTask", "t", extend(tag("kirto:calledDecision", ref="postage")))

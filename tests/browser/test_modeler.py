@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from lxml import etree
 from playwright.sync_api import expect
 
@@ -50,6 +51,7 @@ def act_as(page, name):
         page.get_by_role("radiogroup", name="Act as").get_by_text(name).click()
 
 
+@pytest.mark.long
 def test_the_refund_is_changed_published_started_approved_and_replayed(page, start_server, tmp_path):
     server = start_server("--demo")
     page.goto(server.printed_link())
@@ -246,6 +248,7 @@ def test_a_spreadsheet_becomes_a_laid_out_process_and_a_form_is_edited(page, ser
     expect(page.locator(".kirto-form").get_by_label("Number")).to_be_visible()
 
 
+@pytest.mark.long
 def test_every_reference_model_of_the_interchange_suite_opens(page, server, corpora):
     sign_in(page, server)
     files = sorted((corpora / "miwg/Reference").glob("*.bpmn"))

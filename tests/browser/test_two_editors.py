@@ -1,5 +1,6 @@
 """One draft in two tabs, a draft that is deleted, and work that moves from one model to another."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import button, closed, dialog, follow, select_shape, shape, sign_in
@@ -18,6 +19,7 @@ def rename(page, name):
     panel(page).get_by_label("Name", exact=True).fill(name)
 
 
+@pytest.mark.long
 def test_neither_a_second_tab_nor_a_deletion_loses_an_edit(page, server):
     sign_in(page, server, "tabby", ["modeler"])
     draft = Draft(page, server, "bpmn", packing("tabs")[1])
@@ -42,6 +44,7 @@ def test_neither_a_second_tab_nor_a_deletion_loses_an_edit(page, server):
     expect(shape(page, PACK)).to_contain_text("Box it")
 
 
+@pytest.mark.long
 def test_a_task_is_cut_into_a_namesake_that_is_kept_beside_it_and_then_retired(page, server):
     server.deploy(packing("namesake"))
     sign_in(page, server, "tabby", ["modeler"])

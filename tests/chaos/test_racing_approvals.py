@@ -2,10 +2,13 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.diagrams import connection
 from tests.support.proposals import limited
 
 
+@pytest.mark.long
 def test_of_racing_approvals_exactly_one_publishes(start_server, production):
     server = start_server(env=production)
     server.deploy(limited(200))

@@ -3,10 +3,13 @@
 import threading
 import time
 
+import pytest
+
 from tests.support.diagrams import connection, process, request
 from tests.support.far_ends import FarEnd, Reply
 
 
+@pytest.mark.long
 def test_two_workers_keep_to_one_limit(start_server, production):
     places = threading.Semaphore(2)
 

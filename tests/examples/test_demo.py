@@ -28,6 +28,7 @@ def test_the_seeded_cases_really_ran_through_gate(server):
     assert "refunds-agent-reads-orders-only" in trail
 
 
+@pytest.mark.long
 def test_a_case_that_waits_across_a_restart_on_other_ports_is_paid_once(start_server):
     server = start_server("--demo", env={"KIRTO_DEMO_THINKING_SECONDS": "0"})
     data, token = server.folder / "data", server.api.headers["Authorization"].split()[1]

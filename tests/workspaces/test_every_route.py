@@ -43,6 +43,8 @@ from tests.test_roles import connects
 
 MARK = "tangerine"
 ROOT = Path(__file__).parents[2]
+# These reach the most routes.
+WIDEST = ("modeler", "operator", "manager")
 OUTSIDERS = [role for role in ROLES if role != "admin"]
 
 # The tables that no workspace owns, each with the reason that this is safe.
@@ -289,7 +291,10 @@ def has_no_owner(route):
 
 
 @pytest.mark.filterwarnings("ignore:StreamingHttpResponse must consume")
-@pytest.mark.parametrize("role", OUTSIDERS)
+@pytest.mark.parametrize(
+    "role",
+    [pytest.param(role, marks=() if role in WIDEST else pytest.mark.long) for role in OUTSIDERS],
+)
 def test_no_route_shows_or_changes_anything_of_another_workspace(things, hr, role):
     by_token = client_in(hr, role)
     by_session = by_token if role == "integration" else client_in(hr, role, session=True)

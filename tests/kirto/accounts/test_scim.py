@@ -358,6 +358,7 @@ def test_one_more_member_costs_the_same_in_a_large_group(root):
     assert more_steps < 2 * steps + 20
 
 
+@pytest.mark.long
 def test_a_server_on_postgresql_conforms_and_loses_no_simultaneous_change(start_server, production):
     server = start_server(env=production | {"KIRTO_SCIM_TOKEN": TOKEN})
     with httpx2.Client(base_url=f"{server.url}/scim/v2", headers=BEARER, trust_env=False, timeout=60) as http:

@@ -40,6 +40,7 @@ def race(processes, key, body, each_headers):
     return Counter(asyncio.run(all_of_them()))
 
 
+@pytest.mark.long
 def test_races_over_two_processes_on_postgresql(postgres, deployment, environment, upstream, tmp_path):
     production = Deployment(
         tmp_path, deployment.config.read_text(), **environment, DATABASE_URL=postgres.new_database()
