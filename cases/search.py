@@ -4,7 +4,8 @@ import re
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
 from cases.models import Case, Incident, Job, Subscription, Task, Timer
 from cases.states import STATES, in_state
@@ -75,8 +76,10 @@ def find_cases(cases: QuerySet[Case], where: CaseFilter) -> QuerySet[Case]:
         cases = cases.filter(_named_by(text))
     if element := where.waiting:
         here = Q(case=OuterRef("id"), element=element)
+        # For an EXISTS, PostgreSQL would first gather every open task.
+        task = Subquery(Task.objects.filter(here, status="open").values("id")[:1])
         cases = cases.filter(
-            Exists(Task.objects.filter(here, status="open"))
+            Q(IsNull(task, False))
             | Exists(Job.objects.filter(here, request=None))
             | Exists(Timer.objects.filter(here))
             | Exists(Subscription.objects.filter(here))

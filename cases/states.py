@@ -3,10 +3,12 @@
 Its `status` says only whether and how it has ended. An incident comes first, and can outlive its case.
 """
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from cases.models import Case
-from kirto.calls.models import StopSwitch
+from kirto import workspaces
+from kirto.database.sql import Session
+from kirto.database.text import unescape
 
 STATES = ("incident", "suspended", *Case.STATUSES)
 
@@ -23,8 +25,10 @@ def state_of_row(row: Case, definitions: set[str]) -> str:
     return state_of(row.status, row.open_incidents, row.suspended or row.definition in definitions)
 
 
-def suspended_definitions() -> QuerySet[StopSwitch, str]:
-    return StopSwitch.objects.filter(kind="definition").values_list("key", flat=True)
+def suspended_definitions() -> set[str]:
+    """Every list of cases asks, so it is spared the ORM."""
+    query = "SELECT key FROM cases_hold WHERE workspace = %s AND kind = 'definition'"
+    return {unescape(key) for (key,) in Session().query(query, workspaces.current())}
 
 
 def is_suspended() -> Q:

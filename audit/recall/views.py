@@ -179,7 +179,7 @@ class RecallView(APIView):
         search = Search(_subject(asked, versions), among, asked.since, asked.until, asked.sum, asked.currency)
         progress = _progress(asked)
         page = search.next_page(progress)
-        suspended = set(suspended_definitions())
+        suspended = suspended_definitions()
 
         def row(case: Case) -> dict[str, Any]:
             named = {name: getattr(case, name) for name in ("id", "business_key", "name", "status")}

@@ -145,7 +145,7 @@ def shown(row: Case, user: User) -> dict[str, Any]:
 
 
 def listed(rows: list[Case], user: User, *, brief: bool) -> list[dict[str, Any]]:
-    suspended = set(suspended_definitions())
+    suspended = suspended_definitions()
     return [
         _with_state(_fields(row, user, state=not brief, waits=False), row.definition in suspended)
         for row in rows
@@ -255,7 +255,7 @@ class CasesAsCsv(APIView):
         cases = find_cases(visible_cases(caller(request)), queried(CaseFilter, request.query_params))
         headers = {"Content-Disposition": 'attachment; filename="cases.csv"'}
         return StreamingHttpResponse(
-            _csv_pages(cases, set(suspended_definitions())),
+            _csv_pages(cases, suspended_definitions()),
             content_type="text/csv; charset=utf-8",
             headers=headers,
         )

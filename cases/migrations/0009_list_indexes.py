@@ -25,5 +25,11 @@ class Migration(migrations.Migration):
                 name="task_for_everyone",
             ),
         ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("open_incidents__gt", 0)), fields=["started_at"], name="case_ailing"
+            ),
+        ),
         migrations.RunPython(index_parts_of_keys),
     ]

@@ -56,6 +56,7 @@ class Case(Scoped):
             models.Index(fields=["definition", "started_at"]),
             models.Index(fields=["status", "started_at"]),
             models.Index(fields=["starter"]),
+            models.Index(fields=["started_at"], name="case_ailing", condition=models.Q(open_incidents__gt=0)),
             models.Index(
                 fields=["business_key"],
                 name="case_business_key",

@@ -43,6 +43,10 @@ NEEDS_NO_RECEIPT = re.compile(
 class Receipts(MiddlewareMixin):
     """A view whose reply has a secret that is shown once says `shows_secret = True`."""
 
+    def __call__(self, request: HttpRequest) -> Any:
+        # Under ASGI, `process_response` costs a hand-over to a thread and back.
+        return super().__call__(request) if HEADER in request.headers else self.get_response(request)
+
     def process_view(self, request: HttpRequest, view: Callable[..., Any], *_: object) -> HttpResponse | None:
         name = request.headers.get(HEADER)
         if not name or request.method in ("GET", "HEAD") or NEEDS_NO_RECEIPT.fullmatch(request.path):
