@@ -97,7 +97,7 @@ function Frame({ routes }: { routes: RouteObject[] }) {
         <Anchor href="#main" className={classes.skip}>
           Skip to the page
         </Anchor>
-        <Burger hiddenFrom="md" size="sm" mr={-12} opened={menuOpen} onClick={menu.toggle} aria-label="Menu" />
+        <Burger hiddenFrom="md" size="sm" mr={-4} opened={menuOpen} onClick={menu.toggle} aria-label="Menu" />
         <Link to="/" className={classes.brand}>
           <Mark size={26} />
           Kirto
