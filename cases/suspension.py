@@ -2,7 +2,6 @@
 
 from django.db.models import Exists, OuterRef, Q
 
-from cases.states import suspended_definitions
 from cases.sweeper import look_again
 from kirto.calls import stop_switches
 from kirto.calls.models import StopSwitch
@@ -11,7 +10,8 @@ from kirto.workspaces.rows import on_commit
 
 def not_suspended() -> Q:
     """Rows whose case is not suspended, by itself or with its definition."""
-    return Q(case__suspended=False) & ~Q(case__definition__in=suspended_definitions())
+    suspended = StopSwitch.objects.filter(kind="definition").values("key")
+    return Q(case__suspended=False) & ~Q(case__definition__in=suspended)
 
 
 def not_suspended_anywhere() -> Q:
