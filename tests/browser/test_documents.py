@@ -282,3 +282,26 @@ def test_a_file_is_given_without_a_form_in_a_case_file_by_an_operator_and_in_pla
     expect(button(page, "Complete")).to_be_visible()
     button(page, "trial.pdf").click()
     expect(dialog(page)).to_contain_text("On trial")
+
+
+def test_a_phone_offers_its_camera_and_the_photo_starts_a_case(browser, server):
+    picker = {"type": "filepicker", "key": "photo", "label": "Photo"}
+    look = user_task("look", "Look at the photo", assignee="root")
+    server.deploy(form_file("snap", picker), process_file("look", look, key="snaps", start_form="snap"))
+    phone = new_page(browser, viewport={"width": 390, "height": 844}, is_mobile=True, has_touch=True)
+    sign_in(phone, server)
+    phone.goto(f"{server.url}/start/snaps")
+    with phone.expect_file_chooser() as camera:
+        button(phone, "Take a photo").tap()
+    assert camera.value.element.get_attribute("capture") == "environment"
+    camera.value.set_files(given("dent.png", picture()))
+    expect(card(phone, "dent.png")).to_be_visible()
+    button(phone, "Start case").tap()
+    phone.wait_for_url("**/cases/*")
+    (case,) = server.api.get("/cases", params={"definition": "snaps"}).json()["results"]
+    assert (
+        server.api.get(f"/cases/{case['id']}/files/{case['variables']['photo']['sha256']}").content
+        == picture()
+    )
+    assert phone.errors == []
+    phone.context.close()
