@@ -1,30 +1,18 @@
-"""Mail about tasks, where SMTP is set: when one opens, when it is handed to someone, and when it is overdue.
+"""Notices of tasks: when one opens, when it is handed to someone, and when it is overdue."""
 
-A message is a row first, so a lost wake-up or a mail server that is down only delays it.
-"""
+from collections import defaultdict
 
-import logging
-from datetime import datetime, timedelta
-
-from django.conf import settings
-from django.core.mail import send_mail
 from django.db import transaction
 from django.db.models import QuerySet
 
 from cases import clock
-from cases.inbox.models import Mail, Reminded
+from cases.inbox.models import Reminded
 from cases.inbox.rights import Rights
 from cases.models import Task
+from cases.sweeper import PAGE
 from cases.wakeups import wakeup
-from kirto import workspaces
-from kirto.database.sql import give_back_connection
-from kirto.workspaces.rows import on_commit
-
-ATTEMPTS = 8
-FIRST_RETRY = timedelta(minutes=1)
-BATCH = 200
-
-log = logging.getLogger(__name__)
+from kirto.accounts.models import User
+from kirto.notices.notifying import anyone_reachable, notify, one_line
 
 
 @transaction.atomic
@@ -38,72 +26,50 @@ def deliver_task(id: str) -> None:
 
 
 def owe(task: Task, occasion: str) -> None:
-    if not settings.EMAIL_HOST:
+    """`occasion` is "opened", "overdue", or "assigned N" with the number of the note. Each is told once."""
+    if not anyone_reachable():
         return
-    now = clock.now()
-    owed = [
-        Mail(task=task, occasion=occasion, username=user.username, wake_at=now)
-        for user in Rights(task).people()
-        if user.email
-    ]
-    if owed:
-        Mail.objects.bulk_create(owed, ignore_conflicts=True)
-        on_commit(send_owed_mail.send)
+    rights = Rights(task)
+    alike: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for user in rights.people():
+        alike[_wording(rights, occasion, user)].append(user.username)
+    for (heading, lead), users in alike.items():
+        lines = [lead, f"Case: {one_line(task.case.name)}"]
+        if task.due:
+            lines.append(f"Due: {task.due:%Y-%m-%d %H:%M} UTC")
+        notify(
+            f"task.{occasion.split()[0]}",
+            f"{heading}: {task.name}",
+            f"/inbox/{task.id}",
+            users=users,
+            body="\n".join(lines),
+            case=task.case_id,
+            task=task.id,
+            once=f"{task.id} {occasion}",
+        )
 
 
-def anything_owed() -> bool:
-    """Whether a reminder or a retry is due."""
-    now = clock.now()
-    return bool(settings.EMAIL_HOST) and (
-        _overdue(now).exists() or Mail.objects.filter(wake_at__lte=now).exists()
-    )
+def _wording(rights: Rights, occasion: str, user: User) -> tuple[str, str]:
+    if occasion == "overdue":
+        return "Overdue", "A task of yours is overdue."
+    if not rights.names(user):
+        return "As a deputy", "A task is waiting for someone whom you stand in for."
+    if rights.task.assignee:
+        return "Assigned to you", "A task has been assigned to you."
+    return "New task", "A task is waiting for you or someone in your group."
 
 
-def _overdue(now: datetime) -> QuerySet[Task]:
-    return Task.objects.filter(status="open", due__lte=now, reminded=None)
+def any_overdue() -> bool:
+    return anyone_reachable() and _overdue().exists()
 
 
-# Among the outside calls, so that a mail server that hangs delays no timer.
-@wakeup("cases.inbox.tasks.send_owed_mail", queue="calls")
-def send_owed_mail() -> None:
-    for task in _overdue(clock.now())[:BATCH]:
+def _overdue() -> QuerySet[Task]:
+    return Task.objects.filter(status="open", due__lte=clock.now(), reminded=None)
+
+
+@wakeup("cases.inbox.tasks.send_owed_mail")
+def remind_of_overdue() -> None:
+    for task in _overdue()[:PAGE]:
         with transaction.atomic():
             if Reminded.objects.get_or_create(task=task)[1]:
                 owe(task, "overdue")
-    now = clock.now()
-    for mail in Mail.objects.filter(wake_at__lte=now).select_related("task__case").order_by("pk")[:BATCH]:
-        attempts = mail.attempts + 1
-        retry_at = now + FIRST_RETRY * 2**mail.attempts if attempts < ATTEMPTS else None
-        row = Mail.objects.filter(pk=mail.pk)
-        # Whichever worker counts the attempt makes it.
-        if not row.filter(attempts=mail.attempts).update(attempts=attempts, wake_at=retry_at):
-            continue
-        try:
-            _send(mail)
-        except (OSError, ValueError) as error:
-            log.warning("Mail to %s failed on attempt %s of %s: %s", mail.username, attempts, ATTEMPTS, error)
-            return
-        row.update(wake_at=None)
-
-
-def _send(mail: Mail) -> None:
-    """The message holds no variables, since mail leaves the reach of erasure."""
-    task, rights = mail.task, Rights(mail.task)
-    user = next((user for user in rights.people() if user.username == mail.username), None)
-    if task.status != "open" or user is None or not user.email:
-        return
-    name = " ".join(task.name.replace("\0", "").split())[:150]
-    if mail.occasion == "overdue":
-        subject, lead = f"Overdue: {name}", "A task of yours is overdue."
-    elif not rights.names(user):
-        subject, lead = f"As a deputy: {name}", "A task is waiting for someone whom you stand in for."
-    elif task.assignee:
-        subject, lead = f"Assigned to you: {name}", "A task has been assigned to you."
-    else:
-        subject, lead = f"New task: {name}", "A task is waiting for you or someone in your group."
-    lines = [lead, "", f"Task: {name}", f"Case: {task.case.name}"]
-    if task.due:
-        lines.append(f"Due: {task.due:%Y-%m-%d %H:%M} UTC")
-    lines += ["", f"{settings.KIRTO_PUBLIC_URL}{workspaces.page_path(f'/inbox/{task.id}')}"]
-    give_back_connection()
-    send_mail(subject, "\n".join(lines) + "\n", None, [user.email])

@@ -28,20 +28,6 @@ class Note(Scoped):
     sha256 = models.CharField(max_length=64, null=True)
 
 
-class Mail(Scoped):
-    """One message owed to one person. `wake_at` is when it is next tried, and None once it is settled."""
-
-    task = models.ForeignKey(Task, models.CASCADE, related_name="+", db_index=False)
-    # "opened", "overdue", or "assigned N" with the number of the note.
-    occasion = models.CharField(max_length=30)
-    username = models.CharField(max_length=150)
-    attempts = models.IntegerField(default=0)
-    wake_at = models.DateTimeField(null=True, db_index=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["task", "occasion", "username"], name="mail_once")]
-
-
 class Reminded(Scoped):
     """The task's people have been told that it is overdue."""
 

@@ -21,6 +21,6 @@ every(1)(eligibility.follow_people)
 
 
 @every(5)
-def _sweep_mail() -> None:
-    if delivery.anything_owed():
-        delivery.send_owed_mail.send()
+def _sweep_overdue() -> None:
+    if delivery.any_overdue():
+        delivery.remind_of_overdue.send()

@@ -101,6 +101,7 @@ NOTHING_OF_A_CASE = {
         "Deployment",
         "StartSubscription",
     },
+    "notices": {"Choice"},
     "passkeys": {"Passkey", "Holder", "SpentChallenge"},
     # A proposal keeps counts and salted digests. What it has of a scenario goes with the scenario.
     "proposals": {"Proposal", "ProposedDraft", "Event", "ScenarioRun", "LostScenario"},

@@ -1,38 +1,12 @@
-"""Mail goes through Celery's task functions to a real SMTP server."""
-
-from email import message_from_bytes, policy
+"""Mail goes through the sweeper and Celery's task functions to a real SMTP server."""
 
 import pytest
-from aiosmtpd.controller import Controller
 
-from cases.inbox.models import Mail
+from kirto.notices.models import Notice
+from tests.support import mailbox as smtp
 from tests.support.inbox import Person, process_file, user_task
-from tests.support.servers import free_port
 
-
-class Mailbox:
-    def __init__(self):
-        self.messages, self.refusing = [], False
-
-    async def handle_DATA(self, server, session, envelope):
-        if self.refusing:
-            return "451 Try later"
-        self.messages.append(message_from_bytes(envelope.content, policy=policy.default))
-        return "250 OK"
-
-    def take(self):
-        taken, self.messages = self.messages, []
-        return sorted((message["To"].partition("@")[0], message["Subject"]) for message in taken)
-
-
-@pytest.fixture
-def mailbox(settings, runtime):
-    controller = Controller(Mailbox(), hostname="127.0.0.1", port=free_port())
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", controller.port
-    controller.start()
-    yield controller.handler
-    controller.stop()
+mailbox = smtp.mailbox
 
 
 @pytest.fixture
@@ -49,13 +23,13 @@ def ann(runtime):
 
 
 def test_candidates_hear_of_a_task_once_and_an_assignee_when_it_is_handed_over(runtime, mailbox, ann):
-    runtime.work(times=2)
+    runtime.wait(times=2)
     body = mailbox.messages[0].get_content()
     assert f"/inbox/{ann.task()}" in body and "not for mail" not in body
     assert mailbox.take() == [(name, "New task: Prüfen Bcc: x") for name in ("ann", "bob")]
     ann.do(ann.task(), "claim")
     ann.do(ann.task(), "reassign", assignee="bob")
-    runtime.work(times=2)
+    runtime.wait(times=2)
     assert mailbox.take() == [("bob", "Assigned to you: Prüfen Bcc: x")]
 
 
@@ -70,7 +44,7 @@ def test_an_overdue_task_is_mailed_once(runtime, mailbox, ann):
 
 def test_mail_that_the_server_refuses_is_sent_later(runtime, mailbox, ann):
     mailbox.refusing = True
-    runtime.work()
+    runtime.wait()
     mailbox.refusing = False
     runtime.wait(minutes=2)
     assert [name for name, _ in mailbox.take()] == ["ann", "bob"]
@@ -78,4 +52,4 @@ def test_mail_that_the_server_refuses_is_sent_later(runtime, mailbox, ann):
 
 def test_without_smtp_nothing_is_owed(runtime, ann):
     runtime.wait(days=2)
-    assert ann.tasks() and not Mail.objects.exists()
+    assert ann.tasks() and not Notice.objects.exists()

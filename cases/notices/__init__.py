@@ -1,0 +1,1 @@
+"""Sending notices by mail, Slack and Teams, and each person's choice among them."""

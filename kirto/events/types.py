@@ -1,0 +1,14 @@
+"""The types of event, each with the sentence that describes it to an admin. See also docs/events.md."""
+
+TYPES = {
+    "case.started": "A case started.",
+    "case.ended": "A case completed, was terminated or was cancelled.",
+    "case.erased": "A case's data was erased.",
+    "task.opened": "A task opened.",
+    "task.assigned": "A task was claimed, handed over or released.",
+    "task.completed": "Someone completed a task.",
+    "task.withdrawn": "A task closed without being completed.",
+    "incident.raised": "A step of a case failed and needs an operator.",
+    "incident.resolved": "An incident was resolved.",
+    "checkpoint.made": "The daily checkpoint was signed.",
+}
