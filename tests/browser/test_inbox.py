@@ -78,7 +78,7 @@ def test_a_newcomer_is_led_from_home_through_the_inbox_to_a_finished_case(page, 
     expect(region(page, "Your answer").get_by_role("alert")).to_contain_text("Another step set this variable")
     page.get_by_label("Name", exact=True).fill("booked")
     button(page, "Complete task").click()
-    expect(region(page, "Outcome")).to_contain_text("12345678901234567890.01")
+    expect(region(page, "Outcome")).to_contain_text("12,345,678,901,234,567,890.01")
     assert (
         '{"amount":19.99,"note":"Receipt seen","booked":12345678901234567890.01}'
         in server.api.get(f"/cases/{case}").text

@@ -1,5 +1,7 @@
 import { createTheme, type CSSVariablesResolver, type MantineColorsTuple } from "@mantine/core";
 
+import { marksOf } from "../ui";
+
 // Shade 6 of every colour carries white text, and shade 8 reads on shade 0, at a contrast of 4.5 or more.
 const indigo: MantineColorsTuple = [
   "#eef2ff",
@@ -143,6 +145,7 @@ export const theme = createTheme({
       styles: { title: { fontWeight: 620 } },
     },
     Loader: { defaultProps: { size: "sm" } },
+    NumberInput: { defaultProps: { decimalSeparator: marksOf().decimal } },
     Modal: {
       defaultProps: { radius: "lg", closeButtonProps: { "aria-label": "Close" } },
       styles: { title: { fontWeight: 620 } },

@@ -1,4 +1,6 @@
-import { Text, TextInput } from "@mantine/core";
+import { Text } from "@mantine/core";
+
+import { DateInput } from "./LocalInputs";
 
 /** The moment at which a local day, given as YYYY-MM-DD, begins. */
 export function dayStart(day: string | undefined, later = 0): string | undefined {
@@ -20,15 +22,13 @@ export function DayInput({
 }) {
   const width = 20 + word.length * 8;
   return (
-    <TextInput
-      type="date"
+    <DateInput
       aria-label={label}
       w={130 + width}
-      max="9999-12-31"
       leftSection={<Text size="xs">{word}</Text>}
       leftSectionWidth={width}
       value={value ?? ""}
-      onChange={(event) => onChange(event.target.value)}
+      onChange={onChange}
     />
   );
 }

@@ -1,12 +1,14 @@
 import { useSyncExternalStore } from "react";
 
+import { LOCALE } from "./locale";
+
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
-const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "full", timeStyle: "long" });
+const exact = new Intl.DateTimeFormat(LOCALE, { dateStyle: "full", timeStyle: "long" });
 const formats = {
-  date: new Intl.DateTimeFormat(undefined, { dateStyle: "medium" }),
-  day: new Intl.DateTimeFormat(undefined, { dateStyle: "full" }),
-  time: new Intl.DateTimeFormat(undefined, { timeStyle: "medium" }),
-  full: new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" }),
+  date: new Intl.DateTimeFormat(LOCALE, { dateStyle: "medium" }),
+  day: new Intl.DateTimeFormat(LOCALE, { dateStyle: "full" }),
+  time: new Intl.DateTimeFormat(LOCALE, { timeStyle: "medium" }),
+  full: new Intl.DateTimeFormat(LOCALE, { dateStyle: "medium", timeStyle: "short" }),
 };
 
 const TICK_MS = 30_000;

@@ -2,15 +2,19 @@ import { Anchor, Code, Text } from "@mantine/core";
 import { useState } from "react";
 
 import { type FileValue, isFile } from "../api/files";
-import { isObject, toJson } from "../api/json";
+import { isNumber, isObject, toJson } from "../api/json";
+import { dayInWords, isDay } from "./days";
 import { FileCard } from "./files/FileCard";
 import { humanize } from "./format";
+import { anyNumber } from "./numbers";
+import { Time } from "./Time";
 import classes from "./Variables.module.css";
 
 const ITEMS_SHOWN = 20;
 const LETTERS_SHOWN = 1200;
 /** A paragraph, or a key or an address that may break anywhere. */
 const LONG = /.{60}|\S{24}/s;
+const MOMENT = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/;
 
 function Quiet({ children }: { children: string }) {
   return (
@@ -62,7 +66,9 @@ export function Value({ value, exact }: { value: unknown; exact?: boolean }) {
       </ul>
     );
   }
-  const text = exact ? spelledOut(String(value)) : String(value);
+  const text = isNumber(value) ? anyNumber(value) : exact ? spelledOut(String(value)) : String(value);
+  if (!exact && isDay(text)) return <time title={text}>{dayInWords(text)}</time>;
+  if (!exact && MOMENT.test(text) && isDay(text.slice(0, 10))) return <Time value={text} format="full" />;
   if (text === "") return <Quiet>Empty text</Quiet>;
   const cut = !whole && text.length > LETTERS_SHOWN;
   return (

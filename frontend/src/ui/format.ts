@@ -1,3 +1,5 @@
+import { decimal, rounded } from "./numbers";
+
 /** "orderId", "order_id" and "order-id" all read "Order id". */
 export function humanize(name: string): string {
   const words = name
@@ -12,7 +14,7 @@ export function humanize(name: string): string {
 }
 
 export function count(value: number): string {
-  return value.toLocaleString("en", value >= 100_000 ? { notation: "compact", maximumFractionDigits: 1 } : undefined);
+  return rounded(value, value >= 100_000 ? { notation: "compact", maximumFractionDigits: 1 } : undefined);
 }
 
 export function plural(value: number, noun: string, many = `${noun}s`): string {
@@ -24,13 +26,13 @@ export const fileName = (file: { name: string }) => file.name.replace(/[\p{Cc}\p
 
 export function fileSize(bytes: number): string {
   if (bytes < 1000) return plural(bytes, "byte");
-  return bytes < 999_500 ? `${Math.round(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+  return bytes < 999_500 ? `${Math.round(bytes / 1000)} kB` : `${decimal((bytes / 1e6).toFixed(1))} MB`;
 }
 
 /** A span of seconds in its two largest units: "340 ms", "2.5 s", "3 h 20 min". */
 export function duration(seconds: number): string {
   if (seconds < 0.9995) return `${Math.round(seconds * 1000)} ms`;
-  if (seconds < 59.5) return `${Number(seconds.toFixed(seconds < 10 ? 1 : 0))} s`;
+  if (seconds < 59.5) return `${rounded(seconds, { maximumFractionDigits: seconds < 10 ? 1 : 0 })} s`;
   const [unit, per, large, small] =
     seconds < 3599.5 ? [1, 60, "min", "s"] : seconds < 86_370 ? [60, 60, "h", "min"] : [3600, 24, "d", "h"];
   const whole = Math.round(seconds / unit);
@@ -41,12 +43,10 @@ export function duration(seconds: number): string {
 export function money(exact: unknown, currency = ""): string {
   const value = Number(String(exact));
   const maximumFractionDigits = value < 0.001 ? 6 : value < 1 ? 4 : 2;
-  return `${value.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits })} ${currency}`.trim();
+  return `${rounded(exact, { minimumFractionDigits: 2, maximumFractionDigits })} ${currency}`.trim();
 }
 
-/** Every digit, in groups of three. */
+/** An amount with every digit. It has at least two decimals, unless it is whole. */
 export function exactly(amount: unknown, currency?: string | null): string {
-  const [whole = "", fraction] = String(amount).split(".");
-  const grouped = whole.replace(/\B(?=(\d{3})+$)/g, ",");
-  return `${grouped}${fraction ? `.${fraction.padEnd(2, "0")}` : ""} ${currency ?? ""}`.trim();
+  return `${decimal(amount, { decimals: String(amount).includes(".") ? 2 : 0 })} ${currency ?? ""}`.trim();
 }

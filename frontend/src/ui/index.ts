@@ -27,3 +27,7 @@ export { FilePicker, RowFiles } from "./files/FilePicker";
 export { Preview } from "./files/Preview";
 export { FILE_TYPES, fileTypeOf, isFileType } from "./files/rows";
 export { useIsUploading } from "./files/useUploads";
+export { dayInWords, isDay, readDay, typedDay } from "./days";
+export { chooseLocale, CHOSEN_LOCALE, LOCALE } from "./locale";
+export { DateInput, DecimalInput } from "./LocalInputs";
+export { anyNumber, decimal, marksOf, readNumber, rounded, typedNumber } from "./numbers";

@@ -1,9 +1,9 @@
-import { Alert, Button, Group, NativeSelect, SimpleGrid, Stack, Text, TextInput } from "@mantine/core";
+import { Alert, Button, Group, NativeSelect, SimpleGrid, Stack, Text } from "@mantine/core";
 import { useForm } from "@mantine/form";
 
 import { api, type Schemas } from "../../api/client";
 import { useAction, useGet } from "../../api/queries";
-import { Loaded } from "../../ui";
+import { DateInput, Loaded, LOCALE } from "../../ui";
 import { SavingForm } from "./parts";
 
 type Standing = Schemas["AbsenceStanding"];
@@ -11,7 +11,7 @@ type Standing = Schemas["AbsenceStanding"];
 /** A date field's text for the local day of a moment. */
 const dayOf = (moment: Date) =>
   new Date(moment.getTime() - moment.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
-const inWords = (moment: Date) => moment.toLocaleDateString(undefined, { dateStyle: "long" });
+const inWords = (moment: Date) => moment.toLocaleDateString(LOCALE, { dateStyle: "long" });
 
 function midnight(day: string, daysLater = 0): string {
   const moment = new Date(`${day}T00:00`);
@@ -68,8 +68,8 @@ function NewAbsence({ path, colleagues }: { path: string; colleagues: Standing["
           data={[{ value: "", label: "" }, ...people]}
           {...form.getInputProps("deputy")}
         />
-        <TextInput label="First day" type="date" required {...form.getInputProps("first")} />
-        <TextInput label="Last day" type="date" required min={first} {...form.getInputProps("last")} />
+        <DateInput label="First day" required {...form.getInputProps("first")} />
+        <DateInput label="Last day" required min={first} {...form.getInputProps("last")} />
       </SimpleGrid>
     </SavingForm>
   );

@@ -6,6 +6,7 @@ import { useAction } from "../../api/queries";
 import { useSession, useUser } from "../../api/session";
 import { Page, Section, Variables } from "../../ui";
 import { Absence } from "./Absence";
+import { Formats } from "./Formats";
 import { OwnPasskeys } from "../passkeys";
 import { faults, SavingForm } from "./parts";
 import { Tokens } from "./Tokens";
@@ -27,6 +28,7 @@ export default function Account() {
       <Section>
         <Variables values={facts} />
       </Section>
+      <Formats />
       {!user.sso && <Password />}
       <OwnPasskeys />
       {user.may("WORK_ON_TASKS") && (

@@ -4,7 +4,7 @@ import { Link } from "react-router";
 
 import { api } from "../../api/client";
 import { useAction, useGet } from "../../api/queries";
-import { count, Failure, plural } from "../../ui";
+import { count, Failure, marksOf, plural } from "../../ui";
 import { Progress } from "./Progress";
 import { type Backtest, type Outcome, OUTCOMES } from "./types";
 
@@ -114,7 +114,7 @@ export function BacktestOffer({ model, ready, along = [] }: Props) {
               w={150}
               aria-label="Token cap"
               suffix=" tokens"
-              thousandSeparator
+              thousandSeparator={marksOf().group}
               min={1}
               max={1e9}
               allowDecimal={false}

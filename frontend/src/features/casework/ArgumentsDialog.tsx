@@ -2,7 +2,7 @@ import { Alert, Button, Group, Modal, NativeSelect, Stack, Text, Textarea, TextI
 import { type FormEvent, useState } from "react";
 
 import { isObject, toJson } from "../../api/json";
-import { humanize } from "../../ui";
+import { humanize, typedNumber } from "../../ui";
 import { type Row, variablesOf } from "../forms";
 
 type Field = {
@@ -42,7 +42,7 @@ export function fieldsOf(schema: unknown): Field[] {
       type,
       whole: kind === "integer",
       choices,
-      initial: preset === undefined ? "" : type === "Text" ? shown(preset) : toJson(preset),
+      initial: preset === undefined ? "" : (type === "Text" ? shown : type === "Number" ? typedNumber : toJson)(preset),
     };
   });
 }
@@ -66,7 +66,7 @@ export function ArgumentsDialog({ title, fields, onSubmit, onClose }: Props) {
     try {
       const filled = fields.map((field, index) => ({ ...field, text: texts[index] })).filter((row) => row.text);
       const values = variablesOf(filled);
-      const broken = filled.find((row) => row.whole && /\.\d*[1-9]/.test(row.text));
+      const broken = filled.find((row) => row.whole && /\.\d*[1-9]/.test(String(values[row.name])));
       if (broken) throw new Error(`${broken.name} must be a whole number.`);
       await onSubmit(values);
       onClose();

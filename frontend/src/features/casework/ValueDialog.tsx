@@ -3,13 +3,14 @@ import { IconPlus, IconTrash } from "@tabler/icons-react";
 import { type FormEvent, useState } from "react";
 
 import { isNumber, isObject, toJson } from "../../api/json";
-import { fileTypeOf, isFileType, useIsUploading } from "../../ui";
+import { fileTypeOf, isFileType, typedNumber, useIsUploading } from "../../ui";
 import { type Row, TypedValue, variablesOf } from "../forms";
 
 function rowOf(name: string, value: unknown): Row {
   if (value === undefined || typeof value === "string") return { name, type: "Text", text: value ?? "" };
   if (typeof value === "boolean") return { name, type: "Yes or no", text: value ? "Yes" : "No" };
-  return { name, type: isNumber(value) ? "Number" : (fileTypeOf(value) ?? "JSON"), text: toJson(value) };
+  if (isNumber(value)) return { name, type: "Number", text: typedNumber(value) };
+  return { name, type: fileTypeOf(value) ?? "JSON", text: toJson(value) };
 }
 
 type Props = {

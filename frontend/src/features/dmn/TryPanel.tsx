@@ -2,14 +2,13 @@ import { Alert, Group, NativeSelect, Stack, Text, TextInput, Title, UnstyledButt
 import { IconAlertCircle, IconAlertTriangle, IconCircleCheck } from "@tabler/icons-react";
 
 import { toJson } from "../../api/json";
-import { Value } from "../../ui";
+import { DateInput, Value } from "../../ui";
 import classes from "./Editor.module.css";
 import { type Finding, keyOfNeed, type Need, type Tried, type Typed, valueOf } from "./trial";
 
 const FIELDS: Record<string, { type?: string; placeholder?: string; inputMode?: "decimal" }> = {
   number: { inputMode: "decimal", placeholder: "A number" },
   string: { placeholder: "Text, without quotes" },
-  date: { type: "date" },
   time: { type: "time" },
   "date and time": { placeholder: "2030-01-31T09:00:00Z" },
   "days and time duration": { placeholder: "P2DT4H" },
@@ -27,6 +26,7 @@ function Field({ need, text, onChange }: { need: Need; text: string; onChange: (
     ];
     return <NativeSelect {...shared} data={data} onChange={(event) => onChange(event.target.value)} />;
   }
+  if (need.type === "date") return <DateInput {...shared} onChange={onChange} />;
   let error: string | undefined;
   try {
     valueOf(need, text);

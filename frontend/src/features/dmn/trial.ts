@@ -5,6 +5,7 @@ import { useMemo } from "react";
 
 import { api, type Schemas } from "../../api/client";
 import { isObject, parseJson, toJson } from "../../api/json";
+import { readNumber } from "../../ui";
 
 export type Need = Schemas["DecisionNeed"];
 export type Finding = Schemas["TableFinding"];
@@ -20,13 +21,9 @@ export function valueOf(need: Need, text: string): unknown {
   if (text === "") return null;
   if (need.choices.length > 0 || need.type === "boolean") return parseJson(text);
   if (need.type === "number") {
-    if (!/^-?\d*\.?\d+$/.test(text.trim().replace(/\.$/, ""))) throw new Error("Write a number such as 19.99");
-    return parseJson(
-      text
-        .trim()
-        .replace(/\.$/, "")
-        .replace(/^(-?)0*(?=\d)|^(-?)(?=\.)/, (_, a, b) => a ?? `${b}0`),
-    );
+    const { value, error } = readNumber(text);
+    if (error) throw new Error(error);
+    return parseJson(value || "null");
   }
   if (need.type !== "Any" && !isJson(need)) return text;
   try {

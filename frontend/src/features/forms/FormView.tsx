@@ -8,9 +8,12 @@ import { createPortal } from "react-dom";
 import { toJson } from "../../api/json";
 import type { Values } from "../../api/types";
 import { Failure, FilePicker } from "../../ui";
+import { unrounded } from "./entered";
+import { LocalInput } from "./LocalFields";
+import { restoreLongNumbers } from "./longNumbers";
 import { FieldNotes, type Path } from "./notes";
 import { addSlots, type Filling } from "./slots";
-import { submitted } from "./submitted";
+import { at, submitted } from "./submitted";
 
 /** `given` joins the data first, so that fields which depend on it are shown and checked. */
 export type FormHandle = { submit: (given?: Values) => Promise<{ data: Values; errors: Values } | undefined> };
@@ -45,8 +48,13 @@ export function FormView({ schema, data = {}, readOnly = false, onChange, onRead
     ref,
     () => ({
       async submit(given) {
+        const unreadable = [...holder.current!.querySelectorAll("input")].find((box) => box.validity.customError);
+        if (unreadable) return { data: {}, errors: { [unreadable.id]: unreadable.validationMessage } };
         if (given) await form.current?.importSchema(JSON.parse(written), { ...held.current, ...given });
-        return form.current ? submitted(form.current) : undefined;
+        if (!form.current) return undefined;
+        const result = submitted(form.current);
+        restoreLongNumbers(form.current, result.data);
+        return result;
       },
     }),
     [written],
@@ -71,17 +79,17 @@ export function FormView({ schema, data = {}, readOnly = false, onChange, onRead
 
   useEffect(() => form.current?.setProperty("readOnly", readOnly), [readOnly, written]);
 
+  function contentOf(filling: Filling) {
+    if ("picker" in filling) return <FilePicker {...filling.picker} />;
+    if (!("local" in filling)) return notes?.noteOn(filling.path, filling.value);
+    return <LocalInput {...filling.local} value={unrounded(filling.local.value, at(data, filling.path))} />;
+  }
+
   return (
     <>
       {failure && <Failure error={failure} />}
       <div ref={holder} className="kirto-form" />
-      {[...slots].map(([slot, filling]) =>
-        createPortal(
-          "picker" in filling ? <FilePicker {...filling.picker} /> : notes?.noteOn(filling.path, filling.value),
-          slot,
-          slot.id,
-        ),
-      )}
+      {[...slots].map(([slot, filling]) => createPortal(contentOf(filling), slot, slot.id))}
     </>
   );
 }

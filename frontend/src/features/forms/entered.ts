@@ -3,6 +3,7 @@ import { isFile } from "../../api/files";
 import { isNumber, isObject, parseJson } from "../../api/json";
 import type { Values } from "../../api/types";
 import { chosenFiles, type FileType, isFileType } from "../../ui/files/rows";
+import { readNumber } from "../../ui/numbers";
 
 export type Row = { name: string; type: "Text" | "Number" | "Yes or no" | "JSON" | FileType; text: string };
 
@@ -44,10 +45,9 @@ function valueOf({ name, type, text }: Row): unknown {
     return chosen;
   }
   if (type === "Number") {
-    const parts = /^\+?(-?)0*(\d*)(?:\.(\d*))?$/.exec(text.trim());
-    if (!parts || !/\d/.test(text))
-      throw new Error(`${name} must be a number such as 1234.56, with a point and no separators.`);
-    return parseJson(`${parts[1]}${parts[2] || "0"}${parts[3] ? `.${parts[3]}` : ""}`);
+    const { value, error } = readNumber(text);
+    if (!value) throw new Error(`${name} must be a number. ${error ?? ""}`.trim());
+    return parseJson(value);
   }
   try {
     return parseJson(text);

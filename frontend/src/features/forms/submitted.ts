@@ -4,15 +4,23 @@ import type { Values } from "../../api/types";
 
 type Path = (string | number)[];
 type Instance = { id: string; valuePath: Path };
-type Field = { type: string; key?: string; disabled?: boolean };
+type Field = { type: string; key?: string; disabled?: boolean; serializeToString?: boolean };
 
-const at = (data: unknown, path: Path) => path.reduce((part, name) => (part as Values | undefined)?.[name], data);
+export const at = (data: unknown, path: Path) =>
+  path.reduce((part, name) => (part as Values | undefined)?.[name], data);
 
-function put(data: Values, path: Path, value: unknown) {
+export function put(data: Values, path: Path, value: unknown) {
   const holder = path
     .slice(0, -1)
     .reduce((part, name, index) => (part[name] ??= typeof path[index + 1] === "number" ? [] : {}) as Values, data);
   holder[path.at(-1)!] = value;
+}
+
+/** Each field that the form shows, with the path of its value. */
+export function fieldsIn(form: Form): [Field | undefined, Path][] {
+  const fields = form.get("formFieldRegistry") as { get(id: string): Field | undefined };
+  const instances = form.get("formFieldInstanceRegistry") as { getAll(): Instance[] };
+  return instances.getAll().map(({ id, valuePath }) => [fields.get(id), valuePath]);
 }
 
 /**
@@ -22,9 +30,7 @@ function put(data: Values, path: Path, value: unknown) {
 export function submitted(form: Form): { data: Values; errors: Values } {
   const { data, errors } = form.submit();
   const held: unknown = form._getState().data;
-  const fields = form.get("formFieldRegistry") as { get(id: string): Field | undefined };
-  for (const { id, valuePath } of (form.get("formFieldInstanceRegistry") as { getAll(): Instance[] }).getAll()) {
-    const field = fields.get(id);
+  for (const [field, valuePath] of fieldsIn(form)) {
     if (field?.type === "dynamiclist" && !field.disabled) {
       const [rows, sent] = [at(held, valuePath), at(data, valuePath) as unknown[] | undefined];
       if (!Array.isArray(rows)) continue;

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Link } from "react-router";
 
 import { useGet } from "../../api/queries";
-import { duration, Loaded, RecallLink, Time, Variables } from "../../ui";
+import { decimal, duration, Loaded, RecallLink, Time, Variables } from "../../ui";
 import { Controls, StateBadge } from "./badges";
 import {
   type Call,
@@ -111,7 +111,7 @@ function Permit({ call: { decided, approvals } }: { call: Call }) {
 }
 
 function exact(tokens: number): string {
-  return tokens.toLocaleString("en");
+  return decimal(tokens);
 }
 
 function Spend({ call: { decided, settled } }: { call: Call }) {

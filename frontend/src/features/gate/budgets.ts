@@ -1,6 +1,6 @@
 /** How a budget is put into words. */
 import type { Schemas } from "../../api/client";
-import { money } from "../../ui";
+import { decimal, money } from "../../ui";
 
 export type Budget = Schemas["GateBudget"];
 type Terms = Pick<Budget, "limit" | "unit" | "of" | "per" | "profile" | "scope" | "by" | "file">;
@@ -11,7 +11,7 @@ const SCOPES: Record<string, string> = { key: "each key", user: "each person", p
 export const plain = (exact: number): number => Number(String(exact));
 
 export function amount(exact: number, unit: string): string {
-  return unit === "calls" || unit === "tokens" ? plain(exact).toLocaleString("en") : money(exact);
+  return unit === "calls" || unit === "tokens" ? decimal(exact) : money(exact);
 }
 
 export function limitOf({ limit, unit, of, per }: Terms): string {

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { api } from "../../api/client";
+import { decimal, LOCALE } from "../../ui";
 
 export type Scope = { definition: string; days: number; version?: number };
 
@@ -25,12 +26,12 @@ export function stepLabel(at: string, unit: string): string {
       : unit === "hour"
         ? ({ weekday: "short", ...clock } as const)
         : ({ month: "short", day: "numeric" } as const);
-  return new Date(at).toLocaleString(undefined, format);
+  return new Date(at).toLocaleString(LOCALE, format);
 }
 
 export function percent(part: number, whole: number): string {
   const share = (100 * part) / whole;
-  return `${share > 0 && share < 1 ? share.toFixed(1) : Math.round(share)}%`;
+  return `${share > 0 && share < 1 ? decimal(share.toFixed(1)) : Math.round(share)}%`;
 }
 
 export function casesLink({ definition, version }: Scope, more: Record<string, string> = {}): string {

@@ -10,7 +10,7 @@ test("a variable that is opened and left alone keeps its type and its digits", (
 });
 
 test("an unfinished row holds the form back", () => {
-  expect(variablesOf([{ name: "a", kind: "Number", text: "1,5" }])).toBeNull();
+  expect(variablesOf([{ name: "a", kind: "Number", text: "1,500" }])).toBeNull();
   expect(variablesOf([{ ...BLANK, text: "no name" }])).toBeNull();
   expect(variablesOf([entryOf("a", 1), entryOf("a", 2)])).toBeNull();
 });

@@ -1,6 +1,7 @@
 /** Values as an operator types them, each with its kind, so that the text "5" is never taken for a number. */
 import { isNumber, isObject, parseJson, toJson } from "../../api/json";
 import { chosenFiles, FILE_TYPES, fileTypeOf, isFileType } from "../../ui/files/rows";
+import { readNumber, typedNumber } from "../../ui/numbers";
 
 export const KINDS = ["Text", "Number", "Yes or no", "JSON", ...FILE_TYPES] as const;
 export type Entry = { name: string; kind: (typeof KINDS)[number]; text: string };
@@ -9,9 +10,10 @@ export const BLANK: Entry = { name: "", kind: "Text", text: "" };
 
 export function entryOf(name: string, value: unknown): Entry {
   if (typeof value === "string") return { name, kind: "Text", text: value };
+  if (isNumber(value)) return { name, kind: "Number", text: typedNumber(value) };
   return {
     name,
-    kind: isNumber(value) ? "Number" : typeof value === "boolean" ? "Yes or no" : (fileTypeOf(value) ?? "JSON"),
+    kind: typeof value === "boolean" ? "Yes or no" : (fileTypeOf(value) ?? "JSON"),
     text: toJson(value),
   };
 }
@@ -23,12 +25,14 @@ export function read({ kind, text }: Entry): { value?: unknown; error?: string }
     const value = chosenFiles(kind, text);
     return value ? { value } : { error: "Choose a file" };
   }
-  const error = kind === "Number" ? "Write a number such as 19.99" : 'Write JSON, such as {"id": 7}';
+  if (kind === "Number") {
+    const { value, error = "Write a number" } = readNumber(text);
+    return value ? { value: parseJson(value) } : { error };
+  }
   try {
-    const value = parseJson(text);
-    return kind === "Number" && !isNumber(value) ? { error } : { value };
+    return { value: parseJson(text) };
   } catch {
-    return { error };
+    return { error: 'Write JSON, such as {"id": 7}' };
   }
 }
 

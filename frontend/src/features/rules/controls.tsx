@@ -1,6 +1,7 @@
 /** The fields of one rule, one budget and one guardrail. */
 import { MultiSelect, NativeSelect, SimpleGrid, Switch, TagsInput, Textarea, TextInput } from "@mantine/core";
 
+import { DecimalInput } from "../../ui";
 import { CODE, UNDER } from "../connections";
 import { HOPS, kindName, sentence } from "../gate";
 import type { Part } from "./file";
@@ -75,15 +76,15 @@ export function BudgetFields({ part }: { part: Part }) {
     <>
       {ofValue ? (
         <SimpleGrid cols={THREE}>
-          <TextInput label="Amount" {...part.number("amount", true)} />
+          <DecimalInput label="Amount" {...part.number("amount", true)} />
           <TextInput {...CODE} label="Summed over" {...part.text("of", REQUIRED)} />
           <TextInput {...CODE} label="Kept apart by" placeholder="Such as body.payee" {...part.text("by")} />
         </SimpleGrid>
       ) : (
         <SimpleGrid cols={THREE}>
-          <TextInput label="Calls" {...part.number("calls")} />
-          <TextInput label="Tokens" {...part.number("tokens")} />
-          <TextInput label="Money" {...part.number("money")} />
+          <DecimalInput label="Calls" {...part.number("calls")} />
+          <DecimalInput label="Tokens" {...part.number("tokens")} />
+          <DecimalInput label="Money" {...part.number("money")} />
         </SimpleGrid>
       )}
       <SimpleGrid cols={THREE}>

@@ -88,7 +88,8 @@ export class Part {
   }
 
   number(name: string, required = false) {
-    return { ...this.text(name, { required, isText: false }), inputMode: "decimal" as const };
+    const onChange = (value: string) => this.set(name, value || (required ? "" : undefined), !value);
+    return { ...this.marked(name), value: this.get(name), onChange };
   }
 
   flag(name: string) {

@@ -1,8 +1,10 @@
 /** The timeline's plain sentences. Every kind of entry has a wording here, or `null` if it has none. */
 import { isFile, withoutCitations } from "../../api/files";
-import { isObject, readable } from "../../api/json";
+import { isNumber, isObject, readable } from "../../api/json";
 import { type Entry, type EntryKind, type EntryOf, type Input, untag } from "../../api/record";
 import { fileName, humanize, plural } from "../../ui/format";
+import { LOCALE } from "../../ui/locale";
+import { anyNumber } from "../../ui/numbers";
 import type { Element } from "./elements";
 import type { Moment } from "./history";
 
@@ -23,7 +25,7 @@ export type Lookup = (model: string, id: string) => Element | undefined;
 type Context = Moment & { name: string; type: string; by: string; nameOf: (id: string) => string; lookup: Lookup };
 type Wording<Kind extends EntryKind> = (entry: EntryOf<Kind>, context: Context) => Sentence | false;
 
-const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const when = new Intl.DateTimeFormat(LOCALE, { dateStyle: "medium", timeStyle: "short" });
 
 function brief(recorded: unknown): string {
   const value = untag(recorded);
@@ -33,7 +35,7 @@ function brief(recorded: unknown): string {
       .map(([name, inner]) => `${name} ${brief(inner)}`)
       .join(", ");
   if (Array.isArray(value)) return plural(value.length, "item");
-  const text = String(value ?? "nothing");
+  const text = isNumber(value) ? anyNumber(value) : String(value ?? "nothing");
   return text.length > 80 ? `${text.slice(0, 80)}…` : text;
 }
 
