@@ -187,6 +187,8 @@ class HumanWork(Work, frozen=True):
     approves: tuple[str, ...] = ()
     signed: bool = False
     self_approval: bool = False
+    # It cannot be completed together with others. Only the inbox reads this.
+    one_by_one: bool = False
 
     def start(self, step: Step, node: Node) -> None:
         task = TaskOpened(step.next_id(), node.id, node.element, "work.done", "", self.name)

@@ -40,7 +40,6 @@ def test_figures_are_typed_and_shown_in_the_browsers_locale_or_a_chosen_one(brow
     expect(page.get_by_text("Write a day of the calendar, such as 31.12.2030.")).to_be_visible()
     expect(page.get_by_text("Some fields need your attention.")).to_be_visible()
     assert serious_findings(page) == []
-    page.screenshot(path="/tmp/wt/shots/queue-locale1.png")  # SHOT
 
     amount.clear()
     amount.press_sequentially("1.234,50")
@@ -50,7 +49,6 @@ def test_figures_are_typed_and_shown_in_the_browsers_locale_or_a_chosen_one(brow
     page.get_by_label("Time", exact=True).fill("09:30")
     button(page, "Approve").click()
     expect(region(page, "Approved values")).to_contain_text("1.234,5")
-    page.screenshot(path="/tmp/wt/shots/queue-locale2.png")  # SHOT
     stored = server.api.get(f"/cases/{case['id']}").text
     for value in ('"amount":1234.5', '"rate":0.12345678901234567890123', "2030-04-03", "T09:30"):
         assert value in stored
@@ -60,7 +58,6 @@ def test_figures_are_typed_and_shown_in_the_browsers_locale_or_a_chosen_one(brow
     with page.expect_navigation():
         page.get_by_label("Format").select_option("en-US")
     expect(page.get_by_label("First day")).to_have_attribute("placeholder", "mm/dd/yyyy")
-    page.screenshot(path="/tmp/wt/shots/queue-locale3.png", full_page=True)  # SHOT
     page.goto(task_page)
     expect(region(page, "Approved values")).to_contain_text("1,234.5")
     page.context.close()

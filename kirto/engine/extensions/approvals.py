@@ -23,6 +23,7 @@ def approving(work: HumanWork, settings: Element | None, findings: Findings) -> 
         return work
     paths = tuple(dict.fromkeys(names_in(attribute(settings, "approves"))))
     signed, self_approval = (_flag(settings, name, findings) for name in ("signed", "selfApproval"))
+    work = replace(work, one_by_one=_flag(settings, "oneByOne", findings))
     if not paths:
         if signed:
             findings.error(settings, "a signed task must list the variables that it approves")

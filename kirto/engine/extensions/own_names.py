@@ -22,7 +22,7 @@ ELEMENTS = {
     "ioMapping": "allIn allOut",
     "ioMapping/input": "name value source target sourceExpression",
     "ioMapping/output": "name value source target sourceExpression",
-    "userTask": f"{_ASSIGNMENT} approves signed selfApproval {_ALIASES}",
+    "userTask": f"{_ASSIGNMENT} approves signed selfApproval oneByOne {_ALIASES}",
     "calledDecision": "ref resultVariable decisionId",
     "caseSettings": "key unique startableBy participants inputs",
     # What Kirto writes into the models of a plan.

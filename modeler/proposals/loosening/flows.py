@@ -79,6 +79,8 @@ def _people(old: Part, new: Part) -> Iterator[Loosening]:
         yield found(f"is skipped when {new.skip.text}")
     if now.overrules and not was.overrules:
         yield found("may now overrule an earlier no")
+    if was.one_by_one and not now.one_by_one:
+        yield found("can now be completed together with others")
     if was.form and was.form != now.form:
         yield found(f"no longer uses the form {was.form}", certain=False)
 

@@ -32,7 +32,7 @@ export const kirto = {
     element(
       "UserTask",
       attributes(
-        "assignee candidateUsers candidateGroups form dueIn notBy priority overrules approves signed selfApproval",
+        "assignee candidateUsers candidateGroups form dueIn notBy priority overrules approves signed selfApproval oneByOne",
       ),
     ),
     element("CaseSettings", attributes("key unique startableBy participants inputs")),

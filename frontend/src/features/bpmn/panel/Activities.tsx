@@ -33,6 +33,11 @@ export function People({ edit }: Props) {
           checked={field("overrules").value === "true"}
           onChange={(on) => field("overrules").onChange(on ? "true" : "")}
         />
+        <Flag
+          label="Must be completed one by one"
+          checked={field("oneByOne").value.trim().toLowerCase() === "true"}
+          onChange={(on) => field("oneByOne").onChange(on ? "true" : "")}
+        />
       </Fields>
       <Approves edit={edit} />
       <Fields title="Not by">
