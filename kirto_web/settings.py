@@ -94,6 +94,7 @@ INSTALLED_APPS = [
     "cases",
     "cases.inbox",
     "cases.plans",
+    "cases.events",
     "audit",
     "audit.backtest",
     "audit.gate_rules",

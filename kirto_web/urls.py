@@ -21,6 +21,7 @@ API = [
     "cases",
     "cases.inbox",
     "cases.files",
+    "cases.events",
     "cases.casework",
     "cases.plans",
     "audit",

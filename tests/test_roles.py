@@ -46,10 +46,12 @@ AUDITOR_MAY_ALSO = {
 }
 # The people to whom the caller may hand a task are no reading, and other workspaces are not the auditor's.
 AUDITOR_MAY_NOT = {"GET tasks/<uuid:id>/reassign", "GET workspaces"}
+# A subscriber's address may hold a token. The administration record has its origin.
+AUDITOR_MAY_NOT |= {f"GET subscriptions{part}" for part in ("", "/<uuid:id>", "/<uuid:id>/deliveries")}
 # The parts of the API that are closed to a participant altogether.
 NOT_FOR_PARTICIPANTS = re.compile(
     r"users(?!.*/absence)|workspaces|offers|groups|secrets|env|shares|administration|deployments|proposals|models|connect|agents|incidents|batches|holds|jobs"
-    r"|messages|signals|migrations|checkpoint|recall|backtests|gate/(?!.*/verdict)|insights(?!.*/elements)"
+    r"|subscriptions|messages|signals|migrations|checkpoint|recall|backtests|gate/(?!.*/verdict)|insights(?!.*/elements)"
 )
 
 
@@ -124,7 +126,8 @@ def test_an_integration_starts_cases_sends_messages_leases_jobs_and_reads_cases_
     }
     reads = {each.split()[1] for each in where("integration") - changes}
     assert all(
-        re.match(r"cases|messages/|plans/<|insights/.*/elements|gate/.*/verdict", each) for each in reads
+        re.match(r"cases|events|messages/|plans/<|insights/.*/elements|gate/.*/verdict", each)
+        for each in reads
     )
 
 

@@ -54,6 +54,21 @@ def _label(name: str) -> bytes:
     return "\0".join([*workspaces.qualifier(), name]).encode()
 
 
+def seal(name: str, value: str) -> bytes:
+    """Its name and workspace are authenticated too, so it cannot be moved to a row with other pairings."""
+    nonce = os.urandom(NONCE_BYTES)
+    return nonce + _cipher().encrypt(nonce, value.encode(), _label(name))
+
+
+def unseal(name: str, sealed: bytes) -> str:
+    try:
+        return _cipher().decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], _label(name)).decode()
+    except InvalidTag:
+        raise SecretError(
+            f"The secret {name!r} was stored under another encryption key. Store it again."
+        ) from None
+
+
 def may_manage(user: User) -> bool:
     shared = workspaces.current() == workspaces.DEFAULT
     return may(user, Ability.MANAGE_INSTALLATION if shared else Ability.MANAGE_SECRETS)
@@ -68,11 +83,8 @@ def may_pair(name: str, by: User | None) -> bool:
 
 @transaction.atomic
 def store(name: str, value: str, by: User | None = None) -> None:
-    nonce = os.urandom(NONCE_BYTES)
-    # Its name and workspace are authenticated too, so it cannot be moved to a row with other pairings.
-    sealed = nonce + _cipher().encrypt(nonce, value.encode(), _label(name))
     Secret.objects.update_or_create(
-        name=name, defaults={"sealed": sealed, "updated_by": administration.name_of(by)}
+        name=name, defaults={"sealed": seal(name, value), "updated_by": administration.name_of(by)}
     )
     administration.record("secret.stored", by, name=name)
 
@@ -89,13 +101,7 @@ def lookup(name: str) -> str:
     """The value, whatever it is paired with: for configuration that only an admin can write."""
     stored = Secret.objects.filter(name=name).values_list("sealed", flat=True).first()
     if stored is not None:
-        sealed = bytes(stored)
-        try:
-            return _cipher().decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], _label(name)).decode()
-        except InvalidTag:
-            raise SecretError(
-                f"The secret {name!r} was stored under another encryption key. Store it again."
-            ) from None
+        return unseal(name, bytes(stored))
     if value := os.environ.get(variable_of(name), "").strip():
         return value
     raise SecretMissing(

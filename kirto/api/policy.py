@@ -102,6 +102,7 @@ class Ability(Enum):
     MANAGE_SECRETS = _MANAGER
     READ_ENVIRONMENT = _MODELER, _OPERATOR, _AUDITOR, _MANAGER
     SET_ENVIRONMENT = _ADMIN
+    MANAGE_SUBSCRIPTIONS = _ADMIN
     READ_ADMINISTRATION_RECORD = _AUDITOR, _MANAGER
     # What spans workspaces: their list, admins, shared accounts and the secrets of the environment.
     MANAGE_INSTALLATION = _ADMIN

@@ -10,5 +10,6 @@ TYPES = {
     "task.withdrawn": "A task closed without being completed.",
     "incident.raised": "A step of a case failed and needs an operator.",
     "incident.resolved": "An incident was resolved.",
+    "subscription.tested": "An admin sent a test event to one subscription.",
     "checkpoint.made": "The daily checkpoint was signed.",
 }

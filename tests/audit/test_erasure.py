@@ -109,6 +109,7 @@ NOTHING_OF_A_CASE = {
     # The identity provider's people and groups.
     "scim": {"Person", "DirectoryGroup", "Member"},
     "sessions": {"Session"},
+    "subscriptions": {"Feed", "Subscription"},
 }
 
 

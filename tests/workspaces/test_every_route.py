@@ -173,6 +173,7 @@ def things(runtime, finance, hr):
             "messages id": finance.post("messages", {"name": MARK})["id"],
             "offers id": finance.post("offers", {"kind": "process", "key": MARK, "to": "default"})["id"],
             "plans id": finance.post("plans", plan)["id"],
+            "subscriptions id": finance.post("subscriptions", {"url": f"http://127.0.0.1:9/{MARK}"})["id"],
             "tokens id": ApiToken.objects.get().id,
             "models id": version.draft_id,
             "cases id": case,
