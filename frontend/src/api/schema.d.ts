@@ -1030,6 +1030,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the feed of events, oldest first */
+        get: operations["events_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/events/types": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the types of event */
+        get: operations["events_types_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/expressions/check": {
         parameters: {
             query?: never;
@@ -2789,6 +2823,111 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/subscriptions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List subscriptions */
+        get: operations["subscriptions_list"];
+        put?: never;
+        /** Have events posted to an address */
+        post: operations["subscriptions_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/subscriptions/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a subscription */
+        get: operations["subscriptions_retrieve"];
+        put?: never;
+        post?: never;
+        /** Remove a subscription and its deliveries */
+        delete: operations["subscriptions_destroy"];
+        options?: never;
+        head?: never;
+        /** Change, pause or resume a subscription */
+        patch: operations["subscriptions_partial_update"];
+        trace?: never;
+    };
+    "/api/v1/subscriptions/{id}/deliveries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a subscription's deliveries, newest first */
+        get: operations["subscriptions_deliveries_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/subscriptions/{id}/resend": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send deliveries again, now */
+        post: operations["subscriptions_resend_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/subscriptions/{id}/rotate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give a subscription a new secret */
+        post: operations["subscriptions_rotate_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/subscriptions/{id}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Post a test event to a subscription */
+        post: operations["subscriptions_test_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/tasks": {
         parameters: {
             query?: never;
@@ -3890,6 +4029,34 @@ export interface components {
         ErasureRequest: {
             why: string;
         };
+        EventAttempt: {
+            at: string;
+            status: number | null;
+            error: string;
+            milliseconds: number;
+        };
+        EventDelivery: {
+            id: number;
+            readonly event: components["schemas"]["FeedEvent"];
+            /**
+             * @description * `waiting` - waiting
+             *     * `delivered` - delivered
+             *     * `failed` - failed
+             * @enum {string}
+             */
+            status: "waiting" | "delivered" | "failed";
+            /** Format: date-time */
+            next_attempt: string | null;
+            attempts: components["schemas"]["EventAttempt"][];
+        };
+        EventType: {
+            type: string;
+            description: string;
+        };
+        EventTypeListing: {
+            results: components["schemas"]["EventType"][];
+            next: string | null;
+        };
         ExpressionCheck: {
             /** @description Null when the text parses. */
             message: string | null;
@@ -3907,6 +4074,29 @@ export interface components {
              * @enum {string}
              */
             mode?: "value" | "condition" | "feel" | "tests";
+        };
+        FeedEvent: {
+            /** Format: uuid */
+            id: string;
+            type: string;
+            /** Format: uuid */
+            case: string | null;
+            /** Format: date-time */
+            time: string;
+            workspace: string;
+            data: {
+                [key: string]: unknown;
+            };
+            fields: {
+                [key: string]: unknown;
+            };
+        };
+        FeedPage: {
+            results: components["schemas"]["FeedEvent"][];
+            /** @description The cursor to ask `after` next time, also when nothing is new. */
+            next: string;
+            /** @description Whether further events are ready now. */
+            more: boolean;
         };
         FeelFunction: {
             name: string;
@@ -4839,6 +5029,13 @@ export interface components {
             /** @description A scenario file, in place of a run. */
             text?: string;
         };
+        NewSubscriptionRequest: {
+            url: string;
+            /** @description Types of event, or patterns such as `task.*` and `*`. */
+            events?: string[];
+            /** @default  */
+            description?: string;
+        };
         NewTokenRequest: {
             name: string;
             /** @description A manager may name someone else. */
@@ -5025,6 +5222,11 @@ export interface components {
             /** Format: uri */
             next: string | null;
         };
+        PaginatedEventDeliveryList: {
+            results: components["schemas"]["EventDelivery"][];
+            /** Format: uri */
+            next: string | null;
+        };
         PaginatedGateCallList: {
             results: components["schemas"]["GateCall"][];
             /** Format: uri */
@@ -5149,6 +5351,13 @@ export interface components {
             content?: string;
             /** @default 30 */
             days?: number;
+        };
+        PatchedSubscriptionChangeRequest: {
+            url?: string;
+            /** @description Types of event, or patterns such as `task.*` and `*`. */
+            events?: string[];
+            description?: string;
+            paused?: boolean;
         };
         PatchedUserChangeRequest: {
             name?: string;
@@ -5581,6 +5790,16 @@ export interface components {
             name: string;
             labels: string[];
         };
+        ResendingRequest: {
+            /**
+             * Format: int64
+             * @description Without it, all that were not delivered.
+             */
+            delivery?: number;
+        };
+        Resent: {
+            resent: number;
+        };
         ResultField: {
             variable: string;
             /** @description Where in the result it is read from. */
@@ -5641,6 +5860,13 @@ export interface components {
             results: components["schemas"]["Secret"][];
             next: string | null;
         };
+        SecretRotationRequest: {
+            /**
+             * @description For how long the former secret signs as well.
+             * @default 24
+             */
+            overlap_hours?: number;
+        };
         SecretSender: {
             /** @description Gate or Sign-in */
             by: string;
@@ -5655,7 +5881,7 @@ export interface components {
             workspace: string | null;
             /** @description Those that they may enter. */
             workspaces: string[];
-            abilities: ("SIGN_IN" | "MANAGE_OWN_ACCOUNT" | "NAME_DEPUTIES" | "READ_CASES" | "READ_ALL_CASES" | "START_CASES" | "START_WHATEVER_GROUP" | "BYPASS_START_FORMS" | "CHOOSE_START_EVENTS" | "START_OLDER_VERSIONS" | "START_PLANS" | "UPLOAD_FILES" | "EVALUATE_DECISIONS" | "READ_TASKS" | "READ_ALL_TASKS" | "WORK_ON_TASKS" | "MANAGE_ALL_TASKS" | "ANSWER_WITHOUT_APPROVERS" | "WORK_ON_PLAN_ITEMS" | "ACT_IN_ANY_CASE_ROLE" | "OVERWRITE_VARIABLES" | "OPERATE_CASES" | "READ_INCIDENTS" | "READ_BATCHES" | "READ_STOP_SWITCHES" | "SET_STOP_SWITCHES" | "READ_MESSAGES" | "READ_ALL_MESSAGES" | "SEND_MESSAGES" | "WORK_ON_JOBS" | "READ_INSIGHTS" | "READ_METRICS" | "READ_DEFINITIONS" | "READ_MODELS" | "CHECK_MODELS" | "EDIT_MODELS" | "TRY_MODELS" | "PUBLISH_MODELS" | "SIGN_OFF" | "COMMENT_ON_PROPOSALS" | "WITHDRAW_PROPOSALS" | "PUBLISH_IN_EMERGENCY" | "WITHDRAW_SHARES" | "READ_OFFERS" | "MAKE_OFFERS" | "SET_PLAN_BINDINGS" | "READ_BACKTESTS" | "RUN_BACKTESTS" | "ASK_WHAT_IF" | "TAKE_CHECKPOINTS" | "PLACE_LEGAL_HOLDS" | "LIFT_LEGAL_HOLDS" | "ERASE_CASES" | "READ_GATE" | "EXPORT_GATE_TRAIL" | "MANAGE_GATE_KEYS" | "READ_PEOPLE" | "MANAGE_PEOPLE" | "LIST_SECRETS" | "MANAGE_SECRETS" | "READ_ENVIRONMENT" | "SET_ENVIRONMENT" | "READ_ADMINISTRATION_RECORD" | "MANAGE_INSTALLATION")[];
+            abilities: ("SIGN_IN" | "MANAGE_OWN_ACCOUNT" | "NAME_DEPUTIES" | "READ_CASES" | "READ_ALL_CASES" | "START_CASES" | "START_WHATEVER_GROUP" | "BYPASS_START_FORMS" | "CHOOSE_START_EVENTS" | "START_OLDER_VERSIONS" | "START_PLANS" | "UPLOAD_FILES" | "EVALUATE_DECISIONS" | "READ_TASKS" | "READ_ALL_TASKS" | "WORK_ON_TASKS" | "MANAGE_ALL_TASKS" | "ANSWER_WITHOUT_APPROVERS" | "WORK_ON_PLAN_ITEMS" | "ACT_IN_ANY_CASE_ROLE" | "OVERWRITE_VARIABLES" | "OPERATE_CASES" | "READ_INCIDENTS" | "READ_BATCHES" | "READ_STOP_SWITCHES" | "SET_STOP_SWITCHES" | "READ_MESSAGES" | "READ_ALL_MESSAGES" | "SEND_MESSAGES" | "WORK_ON_JOBS" | "READ_INSIGHTS" | "READ_METRICS" | "READ_DEFINITIONS" | "READ_MODELS" | "CHECK_MODELS" | "EDIT_MODELS" | "TRY_MODELS" | "PUBLISH_MODELS" | "SIGN_OFF" | "COMMENT_ON_PROPOSALS" | "WITHDRAW_PROPOSALS" | "PUBLISH_IN_EMERGENCY" | "WITHDRAW_SHARES" | "READ_OFFERS" | "MAKE_OFFERS" | "SET_PLAN_BINDINGS" | "READ_BACKTESTS" | "RUN_BACKTESTS" | "ASK_WHAT_IF" | "TAKE_CHECKPOINTS" | "PLACE_LEGAL_HOLDS" | "LIFT_LEGAL_HOLDS" | "ERASE_CASES" | "READ_GATE" | "EXPORT_GATE_TRAIL" | "MANAGE_GATE_KEYS" | "READ_PEOPLE" | "MANAGE_PEOPLE" | "LIST_SECRETS" | "MANAGE_SECRETS" | "READ_ENVIRONMENT" | "SET_ENVIRONMENT" | "MANAGE_SUBSCRIPTIONS" | "READ_ADMINISTRATION_RECORD" | "MANAGE_INSTALLATION")[];
             /** @description Whether publishing there makes a proposal. */
             sign_off: boolean;
             /** @description The size of the largest file that can be uploaded. */
@@ -5806,6 +6032,42 @@ export interface components {
             /** @description What `latest` would bring. */
             newer: components["schemas"]["NewerModel"][];
             reads: components["schemas"]["ResultField"][];
+        };
+        Subscription: {
+            /** Format: uuid */
+            id: string;
+            url: string;
+            events: string[];
+            description: string;
+            paused: boolean;
+            /** Format: date-time */
+            former_secret_until: string | null;
+            /** Format: date-time */
+            created: string;
+            created_by: string;
+            readonly waiting: number;
+            readonly failed: number;
+        };
+        SubscriptionListing: {
+            results: components["schemas"]["Subscription"][];
+            next: string | null;
+        };
+        SubscriptionWithSecret: {
+            /** Format: uuid */
+            id: string;
+            url: string;
+            events: string[];
+            description: string;
+            paused: boolean;
+            /** Format: date-time */
+            former_secret_until: string | null;
+            /** Format: date-time */
+            created: string;
+            created_by: string;
+            readonly waiting: number;
+            readonly failed: number;
+            /** @description It is shown only this once. */
+            readonly secret: string;
         };
         Suggestion: {
             path: string;
@@ -7860,6 +8122,51 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+        };
+    };
+    events_retrieve: {
+        parameters: {
+            query?: {
+                /** @description The `next` of the last page, or `now` to skip what came before. */
+                after?: string;
+                case?: string;
+                limit?: number;
+                /** @description Types or patterns, with commas between. */
+                type?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FeedPage"];
+                };
+            };
+        };
+    };
+    events_types_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EventTypeListing"];
+                };
             };
         };
     };
@@ -10758,6 +11065,216 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["StartForm"];
                 };
+            };
+        };
+    };
+    subscriptions_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SubscriptionListing"];
+                };
+            };
+        };
+    };
+    subscriptions_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewSubscriptionRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SubscriptionWithSecret"];
+                };
+            };
+        };
+    };
+    subscriptions_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Subscription"];
+                };
+            };
+        };
+    };
+    subscriptions_destroy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    subscriptions_partial_update: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PatchedSubscriptionChangeRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Subscription"];
+                };
+            };
+        };
+    };
+    subscriptions_deliveries_list: {
+        parameters: {
+            query?: {
+                /** @description The pagination cursor value. */
+                cursor?: string;
+                /** @description Number of results to return per page. */
+                limit?: number;
+                /**
+                 * @description * `waiting` - waiting
+                 *     * `delivered` - delivered
+                 *     * `failed` - failed
+                 */
+                status?: "waiting" | "delivered" | "failed";
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PaginatedEventDeliveryList"];
+                };
+            };
+        };
+    };
+    subscriptions_resend_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ResendingRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Resent"];
+                };
+            };
+        };
+    };
+    subscriptions_rotate_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SecretRotationRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SubscriptionWithSecret"];
+                };
+            };
+        };
+    };
+    subscriptions_test_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
         };
     };
