@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -18,6 +19,15 @@ ROOT = Path(__file__).parents[1]
 def pytest_addoption(parser):
     help = "run axe on every page at every width in both themes, and save screenshots in FOLDER"
     parser.addoption("--full-sweep", type=Path, metavar="FOLDER", help=help)
+
+
+def pytest_sessionstart():
+    gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    """What is loaded by now stays. Walking it at each collection of garbage took a tenth of the run."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -20,4 +20,4 @@ DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}  # noqa: F405
 DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"  # noqa: F405
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # Otherwise each in-process client lists the whole bundle before its first request.
-SERVESTATIC_AUTOREFRESH = True
+SERVESTATIC_USE_FINDERS = SERVESTATIC_USE_STATIC_ROOT = False
