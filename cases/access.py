@@ -131,9 +131,13 @@ def sees_inside(user: User, case: Case) -> bool:
     return not case.tasks_only or may(user, Ability.READ_ALL_CASES)
 
 
+def whose_inside_is_seen(user: User, path: str = "") -> Q:
+    """As `sees_inside`, for a query. `path` leads to the cases from another model."""
+    return Q() if may(user, Ability.READ_ALL_CASES) else Q(**{f"{path}tasks_only": False})
+
+
 def readable_cases(user: User) -> QuerySet[Case]:
-    cases = visible_cases(user)
-    return cases if may(user, Ability.READ_ALL_CASES) else cases.filter(tasks_only=False)
+    return visible_cases(user).filter(whose_inside_is_seen(user))
 
 
 def visible_case(user: User, id: UUID, inside: bool = True) -> Case:

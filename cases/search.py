@@ -4,14 +4,20 @@ import re
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import IsNull
 
+from cases.access import visible_cases, whose_inside_is_seen
+from cases.fields import filters
+from cases.fields.declared import declared
 from cases.models import Case, Incident, Job, Subscription, Task, Timer
 from cases.states import STATES, in_state
+from kirto.accounts.models import User
 from kirto.api.fields import ExactText, Version
+from kirto.api.paging import Part
 from kirto.api.requests import TypedRequest, field
 
+MAX_WORDS = 6
 ID_START = re.compile(r"[0-9a-f]{6}[0-9a-f-]*", re.IGNORECASE)
 
 
@@ -25,12 +31,16 @@ class CaseFilter(TypedRequest):
         help_text="Unlike `status`, `running` leaves out incidents and suspensions.",
     )
     business_key: ExactText | None = None
-    search: ExactText | None = field(default=None, help_text="Part of a business key, or the start of an id.")
+    search: ExactText | None = field(
+        default=None, help_text="Words of a business key or of fields, or the start of an id."
+    )
     starter: ExactText | None = None
     parent: UUID | None = None
     waiting: ExactText | None = field(default=None, help_text="The id of an element at which the case waits.")
     started_after: datetime | None = None
     started_before: datetime | None = None
+    # It comes last, because its name hides the function.
+    field: filters.Conditions | None = field(default=None, help_text=filters.HELP)
 
 
 class IncidentFilter(TypedRequest):
@@ -44,19 +54,53 @@ def _given(**lookups: object) -> Q:
     return Q(**{lookup: value for lookup, value in lookups.items() if value is not None})
 
 
-def _named_by(text: str) -> Q:
+def _with_id(text: str) -> Q | None:
     """The start of an id is a range of the primary key. Only a text that begins some id is searched so."""
-    in_key, digits = Q(business_key__icontains=text), text.replace("-", "")
+    digits = text.replace("-", "")
     if not ID_START.fullmatch(text) or len(digits) > 32:
-        return in_key
+        return None
     in_id = Q(id__range=(UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))))
-    if not Case.objects.filter(in_id).exists():
-        return in_key
+    return in_id if Case.objects.filter(in_id).exists() else None
+
+
+def _found_by(text: str, definition: str | None, inside: Q) -> Q:
+    in_id = _with_id(text)
     # With as many digits as the screens show, the match is no accident, and the keys need no scan.
-    return in_id | (Q(business_key=text) if len(digits) >= 8 else in_key)
+    if in_id and len(text.replace("-", "")) >= 8:
+        return in_id | Q(business_key=text)
+    if not (fields := declared(definition)):
+        return Q(business_key__icontains=text) | (in_id or Q())
+    found = Q()
+    for word in text.split(maxsplit=MAX_WORDS - 1):
+        in_key = Q(business_key__icontains=word) | (in_id or Q())
+        in_fields = (values.values("case") for values in filters.holding(word, fields))
+        # With an OR in the place of this union, no index would serve.
+        anywhere = Case.objects.filter(in_key).values("id").union(*in_fields, all=True)
+        found &= Q(id__in=anywhere) & (inside | in_key if inside else Q())
+    return found
 
 
-def find_cases(cases: QuerySet[Case], where: CaseFilter) -> QuerySet[Case]:
+def cases_for(user: User, where: CaseFilter) -> QuerySet[Case]:
+    """Those that the user may see. No filter tells them of a field that they may not."""
+    return find_cases(visible_cases(user), where, whose_inside_is_seen(user))
+
+
+def in_order(cases: QuerySet[Case], where: CaseFilter, sort: str, inside: Q) -> list[Part]:
+    """What `find_cases` gave, for paging. Sorted by a field, the cases that lack it come last."""
+    if sort not in ("newest", "oldest"):
+        cases, ordering, has_it = filters.sorted_by(cases, sort, declared(where.definition))
+        return [(cases.filter(has_it, inside), ordering), (cases.exclude(has_it & inside), "-started_at")]
+    sign = "-" * (sort == "newest")
+    if name := filters.leading(where.field or {}):
+        cases, prefix = filters.joined(cases, name)
+        return [(cases.annotate(sort_time=F(f"{prefix}started_at")), f"{sign}sort_time")]
+    return [(cases, f"{sign}started_at")]
+
+
+def find_cases(cases: QuerySet[Case], where: CaseFilter, inside: Q | None = None) -> QuerySet[Case]:
+    """`inside` says whose fields count, if not everyone's."""
+    if where.field:
+        cases = filters.matching(cases.filter(inside or Q()), where.field, declared(where.definition))
     cases = cases.filter(
         _given(
             definition=where.definition,
@@ -73,7 +117,7 @@ def find_cases(cases: QuerySet[Case], where: CaseFilter) -> QuerySet[Case]:
     if where.state:
         cases = cases.filter(in_state(where.state))
     if text := (where.search or "").strip():
-        cases = cases.filter(_named_by(text))
+        cases = cases.filter(_found_by(text, where.definition, inside or Q()))
     if element := where.waiting:
         here = Q(case=OuterRef("id"), element=element)
         # For an EXISTS, PostgreSQL would first gather every open task.

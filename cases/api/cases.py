@@ -17,13 +17,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from cases.access import sees_inside, visible_case, visible_cases
+from cases.access import sees_inside, visible_case, visible_cases, whose_inside_is_seen
 from cases.api import descriptions
 from cases.errors import Duplicate, Erased
+from cases.fields.filters import sort_pattern
+from cases.fields.reading import as_json, fields_of
 from cases.inbox import start_forms
 from cases.models import Case
 from cases.refusals import refusals, sentence, unreadable
-from cases.search import CaseFilter, find_cases
+from cases.search import CaseFilter, cases_for, in_order
 from cases.states import STATES, state_of, state_of_row, suspended_definitions
 from cases.stepping.new_case import start_case
 from cases.stepping.transaction import open_incidents, reading
@@ -84,6 +86,11 @@ DUPLICATE = {(409, "application/problem+json"): StartConflict}
 
 class CaseQuery(CaseFilter):
     brief: bool = field(default=False, help_text="Leave out what is not in a case's row.")
+    sort: str = field(
+        default="newest",
+        validators=sort_pattern("newest", "oldest"),
+        help_text="`newest`, `oldest`, `field.NAME`, or `-field.NAME` for the highest first.",
+    )
     cursor: str | None = None
     limit: int | None = field(default=None, min_value=1)
 
@@ -114,6 +121,10 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
         STATES, help_text="The status, unless it has an incident or is suspended."
     )
     variables = VariablesField()
+    fields = VariablesField(help_text="The values of the fields that its model declares.")  # type: ignore[assignment]
+    currencies = serializers.DictField(
+        child=serializers.CharField(), help_text="Of the fields that are money."
+    )
     waiting = serializers.ListField(child=serializers.CharField())
     incidents = CaseIncident(many=True)
     waits = CaseWait(many=True, required=False, help_text="Not in lists.")
@@ -127,6 +138,8 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
             *COLUMNS,
             "state",
             "variables",
+            "fields",
+            "currencies",
             "waiting",
             "incidents",
             "waits",
@@ -139,15 +152,17 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
 
 def shown(row: Case, user: User) -> dict[str, Any]:
     fields = _fields(row, user, state=True, waits=True)
+    fields |= as_json(fields_of([] if fields["status_only"] else [row.id])[row.id])
     if "held_by" in fields:
         return _with_state(fields, fields["held_by"] is not None)
     return _with_state(fields, row.definition in suspended_definitions())
 
 
 def listed(rows: list[Case], user: User, *, brief: bool) -> list[dict[str, Any]]:
-    suspended = suspended_definitions()
+    suspended, values = suspended_definitions(), fields_of(row.id for row in rows if sees_inside(user, row))
     return [
         _with_state(_fields(row, user, state=not brief, waits=False), row.definition in suspended)
+        | as_json(values[row.id])
         for row in rows
     ]
 
@@ -200,7 +215,6 @@ def _naming_the_first(user: User) -> Iterator[None]:
 
 class Cases(APIView):
     abilities = {"GET": Ability.READ_CASES, "POST": Ability.START_CASES}
-    ordering = "-started_at"
 
     @extend_schema(
         operation_id="cases_list",
@@ -210,9 +224,11 @@ class Cases(APIView):
         ),
     )
     def get(self, request: Request) -> Response:
-        query, page = queried(CaseQuery, request.query_params), CursorPage()
-        rows = page.paginate_queryset(find_cases(visible_cases(caller(request)), query), request, self)
-        return page.get_paginated_response(listed(rows, caller(request), brief=query.brief))
+        query, page, user = queried(CaseQuery, request.query_params), CursorPage(), caller(request)
+        parts = in_order(cases_for(user, query), query, query.sort, whose_inside_is_seen(user))
+        return page.get_paginated_response(
+            listed(page.paginate_parts(parts, request), user, brief=query.brief)
+        )
 
     @extend_schema(
         request=CaseStart.serializer,
@@ -252,7 +268,7 @@ class CasesAsCsv(APIView):
         operation_id="cases_csv", parameters=[CaseFilter.serializer], responses={(200, "text/csv"): str}
     )
     def get(self, request: Request) -> StreamingHttpResponse:
-        cases = find_cases(visible_cases(caller(request)), queried(CaseFilter, request.query_params))
+        cases = cases_for(caller(request), queried(CaseFilter, request.query_params))
         headers = {"Content-Disposition": 'attachment; filename="cases.csv"'}
         return StreamingHttpResponse(
             _csv_pages(cases, suspended_definitions()),

@@ -8,7 +8,8 @@ from cases import access, clock
 from cases.inbox import approving, citations, history
 from cases.inbox.models import Note
 from cases.inbox.rights import Rights
-from cases.inbox.serializers import NoteSerializer, TaskSerializer
+from cases.inbox.serializers import NoteSerializer
+from cases.inbox.summaries import shown
 from cases.models import Task
 from cases.refusals import refusals
 from cases.states import suspended_definitions
@@ -77,7 +78,7 @@ def describe(task: Task, user: User) -> dict[str, Any]:
         opened, answer = history.opening_and_answer(task)
     rights = Rights(task)
     summary = {
-        **TaskSerializer(task).data,
+        **shown([task], user)[0],
         "case_is_readable": access.readable_cases(user).filter(id=task.case_id).exists(),
         **_abilities(rights, user, suspended, bool(offered or question)),
     }

@@ -41,6 +41,12 @@ class TaskSerializer(serializers.Serializer[Any]):
         help_text="No approvers are named, so operators answer."
     )
     unread = serializers.BooleanField(default=False)
+    fields = VariablesField(  # type: ignore[assignment]
+        default=dict, help_text="Its case's, if you may see inside the case."
+    )
+    currencies = serializers.DictField(
+        default=dict, child=serializers.CharField(), help_text="Of the fields that are money."
+    )
 
     def get_for_operators(self, task: Task) -> bool:
         return any(row.kind == "role" for row in task.candidates.all())

@@ -2,24 +2,29 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Literal
 from uuid import UUID
 
-from django.db.models import Count, Exists, ExpressionWrapper, OuterRef, Q, QuerySet, Value, fields
+from django.db.models import Count, Exists, ExpressionWrapper, OuterRef, Q, Value, fields
 from django.db.models.functions import Coalesce
 
-from cases import clock
+from cases import access, clock
+from cases.fields import filters as by_fields
+from cases.fields.declared import declared
 from cases.inbox import rights
 from cases.inbox.models import Seen
 from cases.models import Task
 from kirto import workspaces
 from kirto.accounts.models import User
 from kirto.api.fields import FreeText
+from kirto.api.paging import Part
 from kirto.api.requests import TypedRequest, field
 
 URGENT = 70
 DUE_SOON = timedelta(days=1)
 NEVER = datetime(9999, 1, 1, tzinfo=UTC)
+SEARCHED = ("name", "case__name", "case__business_key", "case__starter")
 
 ORDERINGS = {
     "oldest": ("created_at", "wait"),
@@ -40,8 +45,14 @@ class TaskFilter(TypedRequest):
     element: FreeText | None = None
     search: FreeText | None = field(default=None, max_length=200)
     only: Literal["unread", "overdue", "due_soon", "urgent", "agent"] | None = None
-    sort: Literal["oldest", "newest", "due", "priority"] = "oldest"
+    sort: str = field(
+        default="oldest",
+        validators=by_fields.sort_pattern(*ORDERINGS),
+        help_text="`oldest`, `newest`, `due`, `priority`, `field.NAME`, or `-field.NAME` for descending.",
+    )
     everywhere: bool = field(default=False, help_text="Your own tasks in all of your workspaces.")
+    # It comes last, because its name hides the function.
+    field: by_fields.Conditions | None = field(default=None, help_text=by_fields.HELP)
 
 
 class Reach(TypedRequest):
@@ -61,10 +72,27 @@ def _unread(user: User) -> Q:
     return rights.up_to(user) & ~Q(Exists(Seen.objects.filter(task=OuterRef("pk"), username=user.username)))
 
 
-def find(user: User, filters: TaskFilter, inboxes: list[str]) -> tuple[QuerySet[Task], tuple[str, ...]]:
-    """The tasks that pass the filters, and their order."""
+def _fields_are_seen(user: User) -> Q:
+    return Q(access.whose_inside_is_seen(user, "case__"), workspace=workspaces.current())
+
+
+def _in_a_field(word: str, user: User) -> Q:
+    found = (values.filter(case=OuterRef("case")) for values in by_fields.holding(word, declared()))
+    return _fields_are_seen(user) & Q(*map(Exists, found), _connector=Q.OR)
+
+
+def _declared(filters: TaskFilter, inboxes: list[str]) -> by_fields.Declared:
+    found = []
+    for name in inboxes:
+        with workspaces.within(name):
+            found += declared(filters.definition)
+    return found
+
+
+def find(user: User, filters: TaskFilter, inboxes: list[str]) -> list[Part]:
+    """The tasks that pass the filters, in order. Sorted by a field, those that lack it come last."""
     view, now = filters.view, clock.now()
-    ordering: tuple[str, ...] = ORDERINGS[filters.sort]
+    ordering: tuple[str, ...] = ORDERINGS.get(filters.sort, ORDERINGS["oldest"])
     is_unread = _in_any(inboxes, _unread, user) if view != "done" or filters.only == "unread" else Q()
     if view == "done":
         tasks = Task.everywhere.filter(workspace__in=inboxes, completed_by=user.username)
@@ -79,8 +107,11 @@ def find(user: User, filters: TaskFilter, inboxes: list[str]) -> tuple[QuerySet[
     lookups = {"case": filters.case, "case__definition": filters.definition, "element": filters.element}
     tasks = tasks.filter(**{lookup: value for lookup, value in lookups.items() if value is not None})
     for word in (filters.search or "").split():
-        searched = ("name", "case__name", "case__business_key", "case__starter")
-        tasks = tasks.filter(Q.create([(f"{column}__icontains", word) for column in searched], Q.OR))
+        in_columns = Q.create([(f"{column}__icontains", word) for column in SEARCHED], Q.OR)
+        tasks = tasks.filter(in_columns | _in_any(inboxes, partial(_in_a_field, word), user))
+    if filters.field:
+        tasks = tasks.filter(_in_any(inboxes, _fields_are_seen, user))
+        tasks = by_fields.matching(tasks, filters.field, _declared(filters, inboxes), "case__")
     only = {
         "unread": is_unread,
         "overdue": Q(due__lte=now),
@@ -90,7 +121,12 @@ def find(user: User, filters: TaskFilter, inboxes: list[str]) -> tuple[QuerySet[
     }
     tasks = tasks.filter(only[filters.only] if filters.only else Q())
     tasks = tasks.annotate(due_or_never=Coalesce("due", Value(NEVER)))
-    return tasks.select_related("case").prefetch_related("candidates"), ordering
+    tasks = tasks.select_related("case").prefetch_related("candidates")
+    if filters.sort in ORDERINGS:
+        return [(tasks, ordering)]
+    tasks, by_value, has_it = by_fields.sorted_by(tasks, filters.sort, _declared(filters, inboxes), "case__")
+    has_it &= _in_any(inboxes, _fields_are_seen, user)
+    return [(tasks.filter(has_it), by_value), (tasks.exclude(has_it), ordering)]
 
 
 def counts(user: User, inboxes: list[str]) -> dict[str, int]:

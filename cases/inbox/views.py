@@ -10,6 +10,7 @@ from cases.inbox import serializers as shapes
 from cases.inbox.detail import describe
 from cases.inbox.models import Seen
 from cases.inbox.rights import BARRED, Rights, oversees
+from cases.inbox.summaries import shown
 from cases.models import Task
 from kirto import workspaces
 from kirto.accounts import entering
@@ -49,10 +50,9 @@ class TasksView(APIView):
     )
     def get(self, request: Request) -> Response:
         filters = queried(task_lists.TaskFilter, request.query_params)
-        tasks, self.ordering = task_lists.find(caller(request), filters, _inboxes(request))
-        page = CursorPage()
-        rows = page.paginate_queryset(tasks, request, self)
-        return page.get_paginated_response(shapes.TaskSerializer(rows, many=True).data)
+        page, user = CursorPage(), caller(request)
+        rows = page.paginate_parts(task_lists.find(user, filters, _inboxes(request)), request)
+        return page.get_paginated_response(shown(rows, user))
 
 
 class CountsView(APIView):
@@ -90,7 +90,7 @@ class CompleteView(ActionView):
     def post(self, request: Request, id: UUID) -> Response:
         task = visible_task(request, id)
         actions.complete(task, caller(request), validated(shapes.Completion, request.data), request)
-        return Response(shapes.TaskSerializer(task).data)
+        return Response(shown([task], caller(request))[0])
 
 
 class ChallengeView(ActionView):
@@ -110,7 +110,7 @@ class ClaimView(ActionView):
     def post(self, request: Request, id: UUID) -> Response:
         task = visible_task(request, id)
         actions.claim(task, caller(request))
-        return Response(shapes.TaskSerializer(task).data)
+        return Response(shown([task], caller(request))[0])
 
 
 class ReleaseView(ActionView):
@@ -120,7 +120,7 @@ class ReleaseView(ActionView):
     def post(self, request: Request, id: UUID) -> Response:
         task = visible_task(request, id)
         actions.release(task, caller(request))
-        return Response(shapes.TaskSerializer(task).data)
+        return Response(shown([task], caller(request))[0])
 
 
 class ReassignView(APIView):
@@ -139,7 +139,7 @@ class ReassignView(APIView):
     def post(self, request: Request, id: UUID) -> Response:
         task = visible_task(request, id)
         actions.reassign(task, caller(request), validated(shapes.Assignee, request.data).assignee)
-        return Response(shapes.TaskSerializer(task).data)
+        return Response(shown([task], caller(request))[0])
 
 
 class SeenView(ActionView):

@@ -65,6 +65,10 @@ class CaseTransaction:
     def state(self) -> State:
         return self.case.state
 
+    @property
+    def seq(self) -> int:
+        return self._cached.tip.seq
+
     def stop_reason(self, *also: Target, node: Node | None = None) -> str | None:
         """Why nothing may happen to this case now, if that is so. `also` are further switches to look at."""
         if self.state.case_suspended:

@@ -15,6 +15,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
+BAD_CURSOR = "The cursor is not one that this list gave out."
+
+# Rows, and their ordering.
+Part = tuple[QuerySet[Any], str | Sequence[str]]
+
 
 class CursorPage(pagination.CursorPagination):
     """`{"results", "next"}` in the view's `ordering`, whose fields are never null; else newest first."""
@@ -26,26 +31,28 @@ class CursorPage(pagination.CursorPagination):
     _next: str | None = None
 
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
-        fields = _unique_ordering(queryset, getattr(view, "ordering", "-pk"))
-        size = self.get_page_size(request) or 1
-        queryset = queryset.order_by(*fields)
-        if cursor := request.query_params.get("cursor"):
-            try:
-                last = msgspec.json.decode(urlsafe_b64decode(cursor), type=list[str | int])
-                rows = list(queryset.filter(_after(fields, last))[: size + 1])
-            except (DataError, ValidationError, ValueError, TypeError, OverflowError):
-                raise exceptions.ParseError("The cursor is not one that this list gave out.") from None
-        else:
-            rows = list(queryset[: size + 1])
-        if len(rows) > size:
-            row, names = rows[size - 1], [field.lstrip("-") for field in fields]
-            place = msgspec.json.encode(
-                [row[name] if isinstance(row, dict) else getattr(row, name) for name in names]
-            )
-            self._next = replace_query_param(
-                request.build_absolute_uri(), "cursor", urlsafe_b64encode(place).decode()
-            )
-        return rows[:size]
+        return self.paginate_parts([(queryset, getattr(view, "ordering", "-pk"))], request)
+
+    def paginate_parts(self, parts: Sequence[Part], request: Request) -> list[Any]:
+        """One list made of several, one after the other. A cursor starts with a dot for each that is done."""
+        size, cursor = self.get_page_size(request) or 1, request.query_params.get("cursor", "")
+        place = cursor.lstrip(".")
+        first = len(cursor) - len(place)
+        if first >= len(parts):
+            raise exceptions.ParseError(BAD_CURSOR)
+        found: list[tuple[int, list[str], Any]] = []
+        for number, (queryset, ordering) in enumerate(parts[first:], first):
+            if wanted := size + 1 - len(found):
+                fields = _unique_ordering(queryset, ordering)
+                rows = _rows(queryset.order_by(*fields), fields, place if number == first else "", wanted)
+                found += [(number, fields, row) for row in rows]
+        if len(found) > size:
+            number, fields, row = found[size - 1]
+            names = [field.lstrip("-") for field in fields]
+            last = [row[name] if isinstance(row, dict) else getattr(row, name) for name in names]
+            cursor = "." * number + urlsafe_b64encode(msgspec.json.encode(last)).decode()
+            self._next = replace_query_param(request.build_absolute_uri(), "cursor", cursor)
+        return [row for *_, row in found[:size]]
 
     def get_next_link(self) -> str | None:
         return self._next
@@ -59,6 +66,16 @@ class CursorPage(pagination.CursorPagination):
             "required": ["results", "next"],
             "properties": {"results": schema, "next": {"type": "string", "format": "uri", "nullable": True}},
         }
+
+
+def _rows(queryset: QuerySet[Any], fields: list[str], place: str, count: int) -> list[Any]:
+    if not place:
+        return list(queryset[:count])
+    try:
+        last = msgspec.json.decode(urlsafe_b64decode(place), type=list[str | int])
+        return list(queryset.filter(_after(fields, last))[:count])
+    except (DataError, ValidationError, ValueError, TypeError, OverflowError):
+        raise exceptions.ParseError(BAD_CURSOR) from None
 
 
 def _unique_ordering(queryset: QuerySet[Any], ordering: str | Sequence[str]) -> list[str]:

@@ -33,6 +33,7 @@ from typing import (
 )
 from uuid import UUID
 
+from django.http import QueryDict
 from rest_framework import serializers
 
 from kirto.api.fields import Shape
@@ -90,6 +91,17 @@ def refuse_unknown(sent: Iterable[str], known: list[str]) -> None:
 
     if unknown := [name for name in sent if name not in known][:20]:
         raise serializers.ValidationError({name: [message(name)] for name in unknown})
+
+
+class DottedField(serializers.Field[Any, Any, Any, Any]):
+    """An object in a body. A query string has `NAME.KEY=VALUE` for each of its keys, which gives a list."""
+
+    def get_value(self, dictionary: Any) -> Any:
+        if not isinstance(dictionary, QueryDict) or self.field_name in dictionary:
+            return super().get_value(dictionary)
+        prefix = f"{self.field_name}."
+        found = {name[len(prefix) :]: each for name, each in dictionary.lists() if name.startswith(prefix)}
+        return found or serializers.empty
 
 
 class _Reader(Shape):

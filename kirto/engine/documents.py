@@ -70,6 +70,20 @@ class Start(Struct, frozen=True):
     form: str | None = None
 
 
+FieldType = Literal["text", "number", "money", "date", "dateTime", "boolean"]
+
+
+class Field(Struct, frozen=True):
+    """A value that lists show of a case. `value` and `currency` are expressions, as they were written."""
+
+    name: str
+    label: str
+    value: str
+    # With none, each value has the type that it comes with.
+    type: FieldType | None = None
+    currency: str | None = None
+
+
 class CaseSettings(Struct, frozen=True):
     # The groups whose participants may start it. With none, any may.
     startable_by: tuple[str, ...] = ()
@@ -83,6 +97,7 @@ class CaseSettings(Struct, frozen=True):
     start_messages_wait: bool = False
     # The variables that come from outside, as FEEL writes parameters. Only the checker reads them.
     inputs: str = ""
+    fields: tuple[Field, ...] = ()
 
 
 class Definition(Struct, frozen=True):

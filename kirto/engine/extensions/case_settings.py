@@ -5,6 +5,7 @@ from typing import Literal
 from kirto.engine.documents import CaseSettings, Start
 from kirto.engine.expressions import Expression, ExpressionSyntaxError
 from kirto.engine.expressions.juel import OPENING
+from kirto.engine.extensions.fields import read_fields
 from kirto.engine.extensions.findings import Findings
 from kirto.engine.extensions.lookup import attribute, extension
 from kirto.engine.feel.parser import BUILT_IN_NAMES, parse_type
@@ -42,7 +43,12 @@ def case_settings(element: Element, findings: Findings, starts: tuple[Start, ...
         )
         inputs = ""
     return CaseSettings(
-        names_in(groups), participants != "case", key.text if key else None, unique, inputs=inputs
+        names_in(groups),
+        participants != "case",
+        key.text if key else None,
+        unique,
+        inputs=inputs,
+        fields=read_fields(written, findings),
     )
 
 

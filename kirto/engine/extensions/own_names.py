@@ -25,6 +25,7 @@ ELEMENTS = {
     "userTask": f"{_ASSIGNMENT} approves signed selfApproval oneByOne {_ALIASES}",
     "calledDecision": "ref resultVariable decisionId",
     "caseSettings": "key unique startableBy participants inputs",
+    "caseSettings/field": "name label value type currency",
     # What Kirto writes into the models of a plan.
     "plan": "case",
     "planSetup": "",
