@@ -78,15 +78,23 @@ def remaining(progress: Backfill) -> QuerySet[Case]:
 
 @wakeup("cases.indexing.backfill")
 def backfill(version: int = 0) -> None:
-    """One page for each definition. It never ends for good, since an older version can still be started.
+    """Takes up each definition where it was left. It never ends for good, since an older version can still be started.
 
     `version` only sets the wake-up for a new one apart from the regular ones.
     """
     known = {(row.kind, row.definition): row for row in Backfill.objects.all()}
-    progress = [(pin, _progress(pin, known.get((pin.kind, pin.key)))) for pin in own_pins()]
-    more = [_next_page(pin, row) for pin, row in progress if row.basis]
-    if any(more):
-        backfill.send()
+    for pin in own_pins():
+        if (row := _progress(pin, known.get((pin.kind, pin.key)))).basis:
+            _take_page(pin, row)
+
+
+@wakeup("cases.indexing.go_on")
+def go_on(id: int, last_case: str) -> None:
+    """It does nothing if another worker has got further, so there is one run of pages at a time."""
+    row = Backfill.objects.filter(id=id, last_case=last_case).first()
+    for pin in own_pins():
+        if row and (pin.kind, pin.key, pin.version) == (row.kind, row.definition, row.version):
+            _take_page(pin, row)
 
 
 def _progress(pin: Pin, row: Backfill | None) -> Backfill:
@@ -103,8 +111,7 @@ def _progress(pin: Pin, row: Backfill | None) -> Backfill:
     return Backfill.objects.update_or_create(kind=pin.kind, definition=pin.key, defaults=changes)[0]
 
 
-def _next_page(pin: Pin, row: Backfill) -> bool:
-    """Whether to go on. Of two workers with the same page, only the first does."""
+def _take_page(pin: Pin, row: Backfill) -> None:
     settled = now() - IN_FLIGHT
     page = list(remaining(row).order_by("started_at", "id").values_list("started_at", "id")[:PAGE])
     for _, id in page:
@@ -116,4 +123,5 @@ def _next_page(pin: Pin, row: Backfill) -> bool:
     unmoved = Backfill.objects.filter(
         id=row.id, basis=row.basis, last_start=row.last_start, last_case=row.last_case
     )
-    return bool(unmoved.update(last_start=start, last_case=case, finished=row.finished or not more)) and more
+    if unmoved.update(last_start=start, last_case=case, finished=row.finished or not more) and more:
+        go_on.send(row.id, str(case))
