@@ -120,6 +120,7 @@ KIRTO_FEATURES = [
     "audit.backtest",
     "audit.gate_rules",
     "audit.proposals",
+    "audit.daily_checkpoints",
     "kirto_web.receipts",
 ]
 MIDDLEWARE = [
@@ -280,5 +281,9 @@ LOGGING = {
         "stderr": {"class": "logging.StreamHandler", "formatter": "plain" if KIRTO_EMBEDDED else "json"}
     },
     "root": {"handlers": ["stderr"], "level": env("KIRTO_LOG_LEVEL", "WARNING").upper()},
-    "loggers": {"django.request": {"level": "ERROR"}},
+    "loggers": {
+        "django.request": {"level": "ERROR"},
+        # Below this level they log the address of a chat's webhook, which is a secret.
+        **{name: {"level": "WARNING"} for name in ("apprise", "urllib3")},
+    },
 }

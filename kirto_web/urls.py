@@ -22,6 +22,7 @@ API = [
     "cases.inbox",
     "cases.files",
     "cases.events",
+    "cases.notices",
     "cases.casework",
     "cases.plans",
     "audit",
@@ -29,6 +30,7 @@ API = [
     "audit.evidence",
     "audit.backtest",
     "audit.proposals",
+    "audit.daily_checkpoints",
 ]
 
 urlpatterns = [

@@ -42,6 +42,7 @@ OWN_PASSKEYS = {
 AUDITOR_MAY_ALSO = {
     *("PUT session/password", "POST tokens", "DELETE tokens/<int:id>"),
     *("POST cases/<uuid:id>/replay", "POST gate/try", "POST connections/openapi"),
+    *("PATCH notices/settings", "POST notices/test"),
     *OWN_PASSKEYS,
 }
 # The people to whom the caller may hand a task are no reading, and other workspaces are not the auditor's.

@@ -41,13 +41,15 @@ def wake_for_due() -> None:
     due = Delivery.objects.filter(subscription=OuterRef("pk"), wake_at__lte=now)
     idle = Subscription.objects.filter(paused=False, busy_until__lte=now)
     for id in list(idle.filter(Exists(due)).values_list("id", flat=True)):
-        if idle.filter(id=id).update(busy_until=now + LEASE):
-            deliver.send(str(id), (now + LEASE).isoformat())
+        if idle.filter(id=id).update(woken=True, busy_until=now + LEASE):
+            deliver.send(str(id))
 
 
 @wakeup("cases.events.deliver", queue="calls")
-def deliver(id: str, leased_until: str) -> None:
-    lease, row, rest = datetime.fromisoformat(leased_until), Subscription.objects.filter(id=id), timedelta()
+def deliver(id: str) -> None:
+    lease, row, rest = clock.now() + LEASE, Subscription.objects.filter(id=id), timedelta()
+    if not row.filter(woken=True).update(woken=False, busy_until=lease):
+        return
     for _ in range(ROUNDS):
         renewed = clock.now() + LEASE
         if not row.filter(busy_until=lease).update(busy_until=renewed):
@@ -126,7 +128,7 @@ def _tell_admins(subscription: Subscription, text: str, now: datetime) -> None:
     notify(
         "subscription.failing",
         text,
-        f"/admin/subscriptions/{subscription.id}",
+        f"/admin/subscriptions?id={subscription.id}",
         who_may=Ability.MANAGE_SUBSCRIPTIONS,
         once=f"{subscription.id} {now:%F} {text}",
     )

@@ -27,6 +27,8 @@ class Subscription(Scoped):
     former_secret_until = models.DateTimeField(null=True)
     # Until then one worker has it, or it rests after a failure.
     busy_until = models.DateTimeField()
+    # A wake-up has been sent for it, and no worker has taken it yet.
+    woken = models.BooleanField(default=False)
     created = models.DateTimeField()
     created_by = models.CharField(max_length=150)
 

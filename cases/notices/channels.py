@@ -2,20 +2,32 @@
 
 from django.core.mail import send_mail
 
+from cases.notices import chats
+from cases.notices.choices import address_of
 from cases.notices.messages import Message
 from kirto.accounts.models import User
+from kirto.accounts.secrets import SecretError
 from kirto.database.sql import give_back_connection
 from kirto.notices.models import Choice
 
 
 class NotSent(Exception):
-    pass
+    """Its text is shown to the person. Its cause, if it has one, is for the log."""
 
 
 def send(message: Message, user: User, choice: Choice) -> None:
     give_back_connection()
-    text = "\n\n".join(f"{item.text}\n{item.url}".strip() for item in message.items)
+    if choice.channel == "mail":
+        try:
+            send_mail(message.subject, message.as_text() + "\n", None, [user.email])
+        except (OSError, ValueError) as error:
+            raise NotSent("The mail server did not take the message.") from error
+        return
     try:
-        send_mail(message.subject, text.replace("\0", "") + "\n", None, [user.email])
-    except (OSError, ValueError) as error:
-        raise NotSent(f"The mail server did not take the message: {error}") from None
+        address = address_of(choice, user)
+    except SecretError:
+        raise NotSent("The address was stored under another encryption key. Enter it again.") from None
+    if not chats.post(choice.channel, address, message):
+        raise NotSent(
+            f"{chats.NAMES[choice.channel]} did not take the message. Check that the webhook still exists."
+        )

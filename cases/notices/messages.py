@@ -23,6 +23,9 @@ class Message:
     subject: str
     items: list[Item]
 
+    def as_text(self) -> str:
+        return "\n\n".join(f"{item.text}\n{item.url}".strip() for item in self.items).replace("\0", "")
+
 
 def url_of(path: str) -> str:
     return f"{settings.KIRTO_PUBLIC_URL}{workspaces.page_path(path)}"

@@ -36,19 +36,19 @@ log = logging.getLogger(__name__)
 def wake_for_due() -> None:
     """A copy is put off before its wake-up is sent, so that it is sent again only if that was lost."""
     now = clock.now()
-    due, until = Copy.objects.filter(wake_at__lte=now), now + PATIENCE
+    due = Copy.objects.filter(wake_at__lte=now)
     for username in list(due.values_list("username", flat=True).distinct()[:PAGE]):
-        if due.filter(username=username).update(wake_at=until):
-            send_copies.send(username, until.isoformat())
+        if due.filter(username=username).update(woken=True, wake_at=now + PATIENCE):
+            send_copies.send(username)
 
 
 # Among the outside calls, so that a mail server that hangs delays no timer.
 @wakeup("cases.notices.send_copies", queue="calls")
-def send_copies(username: str, until: str) -> None:
-    woken = Copy.objects.filter(username=username, wake_at=datetime.fromisoformat(until)).order_by("id")
+def send_copies(username: str) -> None:
+    woken = Copy.objects.filter(username=username, woken=True, wake_at__isnull=False).order_by("id")
     user = members().filter(username=username, is_active=True).first()
     if user is None or not reaches(choice := choice_of(user), user):
-        woken.update(wake_at=None)
+        woken.update(woken=False, wake_at=None)
         return
     _send_together(woken.filter(gathered=True), MAX_GATHERED, user, choice)
     singly = woken.filter(gathered=False)
@@ -61,7 +61,11 @@ def _send_next(woken: QuerySet[Copy], user: User, choice: Choice) -> bool:
     if Copy.objects.filter(username=user.username, sent_at__gt=now - FLOOD_PERIOD).count() < FLOOD:
         return _send_together(woken, 1, user, choice)
     period = FLOOD_PERIOD.total_seconds()
-    woken.update(gathered=True, wake_at=datetime.fromtimestamp((now.timestamp() // period + 1) * period, UTC))
+    woken.update(
+        gathered=True,
+        woken=False,
+        wake_at=datetime.fromtimestamp((now.timestamp() // period + 1) * period, UTC),
+    )
     return False
 
 
@@ -74,13 +78,19 @@ def _send_together(woken: QuerySet[Copy], most: int, user: User, choice: Choice)
             return False
         rows, made = Copy.objects.filter(id__in=[copy.id for copy in copies]), copies[-1].attempts
         retry_at = clock.now() + FIRST_RETRY * 2**made if made + 1 < ATTEMPTS else None
-        rows.update(attempts=F("attempts") + 1, wake_at=retry_at)
+        rows.update(woken=False, attempts=F("attempts") + 1, wake_at=retry_at)
     notices = [copy.notice for copy in copies if _still_holds(copy.notice, user, choice)]
     try:
         if notices:
             channels.send(message_of(notices), user, choice)
     except channels.NotSent as error:
-        log.warning("A notice to %s failed on attempt %s of %s: %s", user.username, made + 1, ATTEMPTS, error)
+        log.warning(
+            "A notice to %s failed on attempt %s of %s: %s",
+            user.username,
+            made + 1,
+            ATTEMPTS,
+            error.__cause__ or error,
+        )
         Choice.objects.filter(user=user).update(failure=str(error)[:300])
         return False
     rows.update(wake_at=None, sent_at=clock.now() if notices else None)

@@ -36,6 +36,8 @@ class Copy(Scoped):
     once = models.CharField(max_length=64, null=True)
     # It goes in one message with the person's other gathered copies.
     gathered = models.BooleanField(default=False)
+    # A wake-up has been sent for it, and no worker has begun the attempt yet.
+    woken = models.BooleanField(default=False)
     attempts = models.IntegerField(default=0)
     wake_at = models.DateTimeField(null=True, db_index=True)
     sent_at = models.DateTimeField(null=True)
@@ -60,7 +62,7 @@ class Choice(Scoped):
     paces = models.JSONField(default=dict)
     digest_hour = models.IntegerField(default=8)
     time_zone = models.CharField(max_length=64, default="UTC")
-    # Why the last message to the chat failed, if it did.
+    # Why the last message failed, if it did.
     failure = models.CharField(max_length=300, default="")
 
     class Meta:

@@ -29,6 +29,7 @@ PAGES = [
     "/admin/tokens",
     "/admin/secrets",
     "/admin/environment",
+    "/admin/subscriptions",
     "/admin/offers",
     "/admin/workspaces",
     "/admin/record",

@@ -64,6 +64,7 @@ SHARED = {
 # The modules that may look past the current workspace.
 SPANNING = {
     "audit/checkpoints.py": "verifies the whole database",
+    "audit/daily_checkpoints/making.py": "one checkpoint for the whole database",
     "audit/evidence/stored.py": "a call through an offered connection",
     "cases/api/external_workers.py": "tells another workspace's job from a settled one",
     "cases/inbox/task_lists.py": "one inbox for all of a person's workspaces",
@@ -183,6 +184,7 @@ def things(runtime, finance, hr):
             "sha256": file.json()["sha256"],
             "scenario": scenario.id,
             "node": 1,
+            "checkpoints name": "latest",
             "cases name": "trace.json",
             **dict.fromkeys(("key", "username", "groups name", "secrets name", "env name"), MARK),
         }
@@ -325,7 +327,7 @@ def test_no_route_shows_or_changes_anything_of_another_workspace(things, hr, rol
 def test_the_same_ids_are_real_for_finance(things, finance):
     admin, lists = client_in(finance, "admin"), 0
     # The case is no plan, and its back-test has nothing to show.
-    absent = re.compile(r"cases/\{id\}/mplp|session/oidc|backtests/\{id\}/cases/")
+    absent = re.compile(r"checkpoints/|cases/\{id\}/mplp|session/oidc|backtests/\{id\}/cases/")
     for method, route in routes():
         status, content, _ = ask(admin, method, route, things)
         assert status != 404 or absent.match(route) or route == "demo/people", (method, route, content)

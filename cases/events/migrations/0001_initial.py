@@ -27,6 +27,7 @@ class Migration(migrations.Migration):
                 ("former_secret_until", models.DateTimeField(null=True)),
                 ("busy_until", models.DateTimeField()),
                 ("created", models.DateTimeField()),
+                ("woken", models.BooleanField(default=False)),
                 ("created_by", models.CharField(max_length=150)),
             ],
             options={

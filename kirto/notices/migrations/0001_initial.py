@@ -96,6 +96,7 @@ class Migration(migrations.Migration):
                 ("username", models.CharField(max_length=150)),
                 ("once", models.CharField(max_length=64, null=True)),
                 ("gathered", models.BooleanField(default=False)),
+                ("woken", models.BooleanField(default=False)),
                 ("attempts", models.IntegerField(default=0)),
                 ("wake_at", models.DateTimeField(db_index=True, null=True)),
                 ("sent_at", models.DateTimeField(null=True)),

@@ -7,6 +7,7 @@ import { useSession, useUser } from "../../api/session";
 import { Page, Section, Variables } from "../../ui";
 import { Absence } from "./Absence";
 import { Formats } from "./Formats";
+import { Notices } from "./Notices";
 import { OwnPasskeys } from "../passkeys";
 import { faults, SavingForm } from "./parts";
 import { Tokens } from "./Tokens";
@@ -28,6 +29,7 @@ export default function Account() {
       <Section>
         <Variables values={facts} />
       </Section>
+      <Notices />
       <Formats />
       {!user.sso && <Password />}
       <OwnPasskeys />

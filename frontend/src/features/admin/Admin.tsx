@@ -7,6 +7,7 @@ import { Environment } from "./Environment";
 import { Groups } from "./Groups";
 import { Offers } from "./Offers";
 import { Secrets } from "./Secrets";
+import { Subscriptions } from "./Subscriptions";
 import { Tokens } from "./Tokens";
 import { Users } from "./Users";
 import { Workspaces } from "./Workspaces";
@@ -17,6 +18,7 @@ const SECTIONS = [
   { name: "tokens", label: "API tokens", content: <Tokens everyones /> },
   { name: "secrets", label: "Secrets", content: <Secrets /> },
   { name: "environment", label: "Environment", content: <Environment /> },
+  { name: "subscriptions", label: "Subscriptions", content: <Subscriptions /> },
   { name: "offers", label: "Offers", content: <Offers /> },
   { name: "workspaces", label: "Workspaces", content: <Workspaces /> },
   { name: "record", label: "Record", content: <Changes /> },
@@ -28,6 +30,7 @@ export default function Admin() {
   const admin = user.may("MANAGE_PEOPLE");
   const hidden = {
     offers: user.workspaces.length < 2 && user.may("MANAGE_INSTALLATION"),
+    subscriptions: !user.may("MANAGE_SUBSCRIPTIONS"),
     workspaces: !user.may("MANAGE_INSTALLATION"),
   } as Record<string, boolean>;
   const sections = SECTIONS.filter(({ name }) => !hidden[name]);
