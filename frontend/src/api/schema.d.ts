@@ -752,6 +752,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/checkpoints/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download a daily checkpoint
+         * @description The name is in its event, or is `latest`. Where there are several workspaces, it takes an admin.
+         */
+        get: operations["checkpoints_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/connections": {
         parameters: {
             query?: never;
@@ -2111,6 +2131,41 @@ export interface paths {
         get: operations["models_steps_template_retrieve"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/notices/settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read where and when you get notices */
+        get: operations["notices_settings_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Choose where and when you get notices */
+        patch: operations["notices_settings_partial_update"];
+        trace?: never;
+    };
+    "/api/v1/notices/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send yourself a test notice, now */
+        post: operations["notices_test_create"];
         delete?: never;
         options?: never;
         head?: never;
@@ -3525,6 +3580,14 @@ export interface components {
             variables: {
                 [key: string]: unknown;
             };
+            /** @description The values of the fields that its model declares. */
+            fields: {
+                [key: string]: unknown;
+            };
+            /** @description Of the fields that are money. */
+            currencies: {
+                [key: string]: string;
+            };
             waiting: string[];
             incidents: components["schemas"]["CaseIncident"][];
             /** @description Not in lists. */
@@ -3587,7 +3650,7 @@ export interface components {
              */
             state?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
             business_key?: string;
-            /** @description Part of a business key, or the start of an id. */
+            /** @description Words of a business key or of fields, or the start of an id. */
             search?: string;
             starter?: string;
             /** Format: uuid */
@@ -3598,6 +3661,10 @@ export interface components {
             started_after?: string;
             /** Format: date-time */
             started_before?: string;
+            /** @description `field.NAME=VALUE`, which may be repeated to give a choice, or `field.NAME.OPERATOR=VALUE` with one of gte, gt, lte, lt, contains, currency, set. */
+            field?: {
+                [key: string]: string[];
+            };
         };
         CaseIncident: {
             /** Format: uuid */
@@ -5089,6 +5156,49 @@ export interface components {
             size: number | null;
             sha256: string | null;
         };
+        NoticeSettings: {
+            /**
+             * @description * `mail` - mail
+             *     * `slack` - slack
+             *     * `teams` - teams
+             * @enum {string}
+             */
+            channel: "mail" | "slack" | "teams";
+            /**
+             * @description * `singly` - singly
+             *     * `digest` - digest
+             *     * `never` - never
+             * @enum {string}
+             */
+            tasks: "singly" | "digest" | "never";
+            /**
+             * @description * `singly` - singly
+             *     * `digest` - digest
+             *     * `never` - never
+             * @enum {string}
+             */
+            overdue: "singly" | "digest" | "never";
+            /**
+             * @description * `singly` - singly
+             *     * `digest` - digest
+             *     * `never` - never
+             * @enum {string}
+             */
+            incidents: "singly" | "digest" | "never";
+            /**
+             * @description * `singly` - singly
+             *     * `digest` - digest
+             *     * `never` - never
+             * @enum {string}
+             */
+            other: "singly" | "digest" | "never";
+            digest_hour: number;
+            time_zone: string;
+            /** @description Why mail cannot reach this person, or empty. */
+            mail_obstacle: string;
+            /** @description Why the last message was not sent, or empty. */
+            failure: string;
+        };
         Offer: {
             readonly id: number;
             readonly workspace: string;
@@ -5351,6 +5461,47 @@ export interface components {
             content?: string;
             /** @default 30 */
             days?: number;
+        };
+        PatchedNoticeSettingsChangeRequest: {
+            /**
+             * @description * `mail` - mail
+             *     * `slack` - slack
+             *     * `teams` - teams
+             * @enum {string}
+             */
+            channel?: "mail" | "slack" | "teams";
+            /** @description The chat's webhook. It is never shown. */
+            address?: string;
+            /**
+             * @description * `singly` - singly
+             *     * `digest` - digest
+             *     * `never` - never
+             * @enum {string}
+             */
+            tasks?: "singly" | "digest" | "never";
+            /**
+             * @description * `singly` - singly
+             *     * `digest` - digest
+             *     * `never` - never
+             * @enum {string}
+             */
+            overdue?: "singly" | "digest" | "never";
+            /**
+             * @description * `singly` - singly
+             *     * `digest` - digest
+             *     * `never` - never
+             * @enum {string}
+             */
+            incidents?: "singly" | "digest" | "never";
+            /**
+             * @description * `singly` - singly
+             *     * `digest` - digest
+             *     * `never` - never
+             * @enum {string}
+             */
+            other?: "singly" | "digest" | "never";
+            digest_hour?: number;
+            time_zone?: string;
         };
         PatchedSubscriptionChangeRequest: {
             url?: string;
@@ -6165,6 +6316,14 @@ export interface components {
             readonly for_operators: boolean;
             /** @default false */
             unread?: boolean;
+            /** @description Its case's, if you may see inside the case. */
+            fields?: {
+                [key: string]: unknown;
+            };
+            /** @description Of the fields that are money. */
+            currencies?: {
+                [key: string]: string;
+            };
         };
         TaskCounts: {
             open: number;
@@ -6209,6 +6368,14 @@ export interface components {
             readonly for_operators: boolean;
             /** @default false */
             unread?: boolean;
+            /** @description Its case's, if you may see inside the case. */
+            fields?: {
+                [key: string]: unknown;
+            };
+            /** @description Of the fields that are money. */
+            currencies?: {
+                [key: string]: string;
+            };
             /** @description What a yes to an open task approves. */
             approves: components["schemas"]["ValuesToApprove"] | null;
             /** @description What a completed task has approved. */
@@ -6809,10 +6976,16 @@ export interface operations {
                 business_key?: string;
                 cursor?: string;
                 definition?: string;
+                /** @description `field.NAME=VALUE`, which may be repeated to give a choice, or `field.NAME.OPERATOR=VALUE` with one of gte, gt, lte, lt, contains, currency, set. */
+                field?: {
+                    [key: string]: string[];
+                };
                 limit?: number;
                 parent?: string;
-                /** @description Part of a business key, or the start of an id. */
+                /** @description Words of a business key or of fields, or the start of an id. */
                 search?: string;
+                /** @description `newest`, `oldest`, `field.NAME`, or `-field.NAME` for the highest first. */
+                sort?: string;
                 started_after?: string;
                 started_before?: string;
                 starter?: string;
@@ -6899,8 +7072,12 @@ export interface operations {
             query?: {
                 business_key?: string;
                 definition?: string;
+                /** @description `field.NAME=VALUE`, which may be repeated to give a choice, or `field.NAME.OPERATOR=VALUE` with one of gte, gt, lte, lt, contains, currency, set. */
+                field?: {
+                    [key: string]: string[];
+                };
                 parent?: string;
-                /** @description Part of a business key, or the start of an id. */
+                /** @description Words of a business key or of fields, or the start of an id. */
                 search?: string;
                 started_after?: string;
                 started_before?: string;
@@ -7695,6 +7872,27 @@ export interface operations {
             query?: never;
             header?: never;
             path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/jsonl": string;
+                };
+            };
+        };
+    };
+    checkpoints_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
             cookie?: never;
         };
         requestBody?: never;
@@ -9928,6 +10126,66 @@ export interface operations {
             };
         };
     };
+    notices_settings_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NoticeSettings"];
+                };
+            };
+        };
+    };
+    notices_settings_partial_update: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PatchedNoticeSettingsChangeRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NoticeSettings"];
+                };
+            };
+        };
+    };
+    notices_test_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
     offers_list: {
         parameters: {
             query?: never;
@@ -11288,6 +11546,10 @@ export interface operations {
                 element?: string;
                 /** @description Your own tasks in all of your workspaces. */
                 everywhere?: boolean;
+                /** @description `field.NAME=VALUE`, which may be repeated to give a choice, or `field.NAME.OPERATOR=VALUE` with one of gte, gt, lte, lt, contains, currency, set. */
+                field?: {
+                    [key: string]: string[];
+                };
                 /** @description Number of results to return per page. */
                 limit?: number;
                 /**
@@ -11299,13 +11561,8 @@ export interface operations {
                  */
                 only?: "unread" | "overdue" | "due_soon" | "urgent" | "agent";
                 search?: string;
-                /**
-                 * @description * `oldest` - oldest
-                 *     * `newest` - newest
-                 *     * `due` - due
-                 *     * `priority` - priority
-                 */
-                sort?: "oldest" | "newest" | "due" | "priority";
+                /** @description `oldest`, `newest`, `due`, `priority`, `field.NAME`, or `-field.NAME` for descending. */
+                sort?: string;
                 /**
                  * @description open: yours to do. mine: assigned to you. groups: the rest. done: completed by you. all: every open task that you may see.
                  *
