@@ -16,7 +16,7 @@ from asgiref.testing import ApplicationCommunicator
 from channels.routing import URLRouter
 from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import transaction
+from django.db import connections, transaction
 from drf_spectacular.generators import SchemaGenerator
 from rest_framework.test import APIClient
 
@@ -271,12 +271,18 @@ def ask(client, method, route, things, **headers):
     return reply.status_code, content, after
 
 
-def rows_of_finance():
+@cache
+def queries_of_finance():
+    """They run after every request, and building them takes longer than running them."""
     tables = (model for model in apps.get_models() if issubclass(model, Scoped))
-    rows = {
-        table: list(table.everywhere.filter(workspace="finance").order_by("pk").values()) for table in tables
-    }
-    return rows, list(apps.get_model("ledger.Chain").objects.exclude(id="administration.hr").values())
+    rows = [table.everywhere.filter(workspace="finance") for table in tables]
+    rows.append(apps.get_model("ledger.Chain").objects.exclude(id="administration.hr"))
+    return [each.order_by("pk").values().query.sql_with_params() for each in rows]
+
+
+def rows_of_finance():
+    with connections["default"].cursor() as cursor:
+        return [cursor.execute(*query).fetchall() for query in queries_of_finance()]
 
 
 def client_in(department, role, session=False):

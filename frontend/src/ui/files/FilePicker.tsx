@@ -2,7 +2,7 @@ import { ActionIcon, Button, FileButton, Group, Progress, Stack, Text } from "@m
 import { Dropzone } from "@mantine/dropzone";
 import { useMediaQuery } from "@mantine/hooks";
 import { IconCamera, IconUpload, IconX } from "@tabler/icons-react";
-import { use, useRef } from "react";
+import { use, useEffect, useRef } from "react";
 
 import { type FileValue, isFile, wasUploadedHere } from "../../api/files";
 import { toJson } from "../../api/json";
@@ -26,6 +26,9 @@ type Props = {
   label?: string;
 };
 
+const without = (files: FileValue[], others: FileValue[]) =>
+  files.filter((file) => !others.some(({ name, sha256 }) => name === file.name && sha256 === file.sha256));
+
 /** Takes files that are chosen, dropped or photographed, and uploads them at once. */
 export function FilePicker({ value, onChange, multiple = false, accept, readOnly, id, label }: Props) {
   const files = [value].flat().filter(isFile);
@@ -33,9 +36,13 @@ export function FilePicker({ value, onChange, multiple = false, accept, readOnly
   const handheld = useMediaQuery("(pointer: coarse)");
   const open = useRef<() => void>(null);
   const resetCamera = useRef<() => void>(null);
+  // The next upload can end before a form has given the last one back as `value`.
+  const unseen = useRef<FileValue[]>([]);
+  useEffect(() => void (unseen.current = without(unseen.current, files)));
   const uploads = useUploads(accept, (file) => {
-    const others = files.filter(({ name, sha256 }) => name !== file.name || sha256 !== file.sha256);
-    onChange(multiple ? [...others, file] : file);
+    if (!multiple) return onChange(file);
+    unseen.current = [...without(unseen.current, [file]), file];
+    onChange([...without(files, unseen.current), ...unseen.current]);
   });
 
   function take(chosen: File[]) {
@@ -102,13 +109,7 @@ export function FilePicker({ value, onChange, multiple = false, accept, readOnly
                 onChange={(photo) => photo && take([photo])}
               >
                 {(props) => (
-                  <Button
-                    {...props}
-                    variant="default"
-                    size="xs"
-
-                    leftSection={<IconCamera size={14} aria-hidden />}
-                  >
+                  <Button {...props} variant="default" size="xs" leftSection={<IconCamera size={14} aria-hidden />}>
                     Take a photo
                   </Button>
                 )}

@@ -1,5 +1,6 @@
 import { useIsMutating, useMutation } from "@tanstack/react-query";
-import { useEffect, useRef, useState } from "react";
+import { useEffect, useLayoutEffect, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 
 import { type FileValue, upload } from "../../api/files";
 import { useSession } from "../../api/session";
@@ -18,7 +19,7 @@ export function useUploads(accept: string | undefined, onUploaded: (file: FileVa
   const [sending, setSending] = useState<Sending[]>([]);
   const [refusals, setRefusals] = useState<string[]>([]);
   const latest = useRef({ onUploaded, sending });
-  useEffect(() => void (latest.current = { onUploaded, sending }));
+  useLayoutEffect(() => void (latest.current = { onUploaded, sending }));
   useEffect(() => () => latest.current.sending.forEach(({ stop }) => stop.abort()), []);
 
   async function send({ id, file, stop: { signal } }: Sending) {
@@ -29,7 +30,8 @@ export function useUploads(accept: string | undefined, onUploaded: (file: FileVa
       if (file.size > limit)
         throw new Error(`'${fileName(file)}' is too large. A file may have up to ${limit / 2 ** 20} MB.`);
       const value = await upload(file, { accept, signal, onProgress });
-      latest.current.onUploaded(value);
+      // Drawn at once, so that a file for another row is added to the rows as they now are.
+      flushSync(() => latest.current.onUploaded(value));
     } catch (error) {
       const { message } = error as Error;
       const named = message.includes(fileName(file)) ? message : `'${fileName(file)}' was not uploaded. ${message}`;
