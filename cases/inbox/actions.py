@@ -10,8 +10,10 @@ from rest_framework.exceptions import ValidationError
 
 from cases import clock
 from cases.inbox import approving, eligibility, history
+from cases.inbox.attention import mentions
 from cases.inbox.handover import assign
 from cases.inbox.models import Note
+from cases.inbox.one_by_one import why_alone
 from cases.inbox.rights import Rights
 from cases.inbox.serializers import Completion
 from cases.inbox.uploads import refuse_others_files
@@ -56,10 +58,12 @@ def _open(task: Task) -> Iterator[tuple[CaseTransaction, Rights]]:
         yield tx, Rights(task)
 
 
-def complete(task: Task, user: User, asked: Completion, request: HttpRequest) -> None:
+def complete(task: Task, user: User, asked: Completion, request: HttpRequest, together: bool = False) -> None:
     with _open(task) as (tx, rights):
         step = Step(tx.state, tx.case.models, clock.now())
         opened, sent = _answer(tx, step, rights, user, asked)
+        if together and (why := why_alone(step, opened)):
+            raise Problem(403, why)
         absent = person.username if (person := rights.acts_as(user)) and person != user else ""
         signature = None
         if opened.approves and opened.approves.signed and sent.get(APPROVED) is True:
@@ -218,6 +222,7 @@ def comment(task: Task, user: User, text: str) -> Note:
 
 def _add_comment(tx: CaseTransaction, task: Task, user: User, text: str, now: datetime) -> Note:
     tx.take(CommentOnTask(task.wait, text, at=now, by=user.username))
+    mentions.tell(task, user, text)
     announce("tasks")
     return Note.objects.create(task=task, kind="comment", by=user.username, at=now, text=text)
 

@@ -7,6 +7,7 @@ from django.db.models import Q
 from cases import access, clock
 from cases.inbox import approving, citations, history
 from cases.inbox.models import Note
+from cases.inbox.one_by_one import why_alone
 from cases.inbox.rights import Rights
 from cases.inbox.serializers import NoteSerializer
 from cases.inbox.summaries import shown
@@ -61,6 +62,7 @@ def describe(task: Task, user: User) -> dict[str, Any]:
         question = questions.question_of(case, opened, form, clock.now()) if opened and own else None
         rejection = history.standing_rejection(task.case_id, case, opened) if opened and question else None
         cited = bool(state.nodes[0].read(Cited).answers)
+        alone = why_alone(Step(state, case.models, clock.now()), opened) if opened else None
         approves = None
         if opened and opened.approves:
             editable = submissions.editable_paths(form, variables, clock.now()) if form else []
@@ -79,6 +81,8 @@ def describe(task: Task, user: User) -> dict[str, Any]:
     rights = Rights(task)
     summary = {
         **shown([task], user)[0],
+        "alone": alone,
+        "reason_variable": questions.reason_variable(question, variables) if question else None,
         "case_is_readable": access.readable_cases(user).filter(id=task.case_id).exists(),
         **_abilities(rights, user, suspended, bool(offered or question)),
     }

@@ -2,6 +2,7 @@
 
 from cases import clock
 from cases.inbox import delivery
+from cases.inbox.attention import snoozes
 from cases.inbox.models import Note, Seen
 from cases.inbox.rights import Rights
 from cases.models import Task
@@ -23,6 +24,7 @@ def assign(tx: CaseTransaction, task: Task, by: str, receiver: User | None) -> N
     note = Note.objects.create(task=task, kind=kind, by=by, at=now, text=assignee or "")
     if assignee != by:
         Seen.objects.filter(task=task).exclude(username=by).delete()
-    if assignee not in (None, by):
+    if assignee and assignee != by:
+        snoozes.wake(task, [assignee])
         delivery.owe(task, f"assigned {note.pk}")
     announce("tasks")

@@ -36,6 +36,8 @@ class TaskSerializer(serializers.Serializer[Any]):
     completed_by = serializers.CharField(allow_null=True)
     completed_for = serializers.CharField(allow_null=True, help_text="Whom they stood in for.")
     approved = serializers.BooleanField(allow_null=True)
+    snoozed_until = serializers.DateTimeField(default=None, allow_null=True, help_text="Your own snooze.")
+    mentioned = serializers.BooleanField(default=False, help_text="A comment on it mentions you.")
     has_incident = serializers.BooleanField(help_text="Nobody can do it: see NO_ELIGIBLE_PERSON.")
     for_operators = serializers.SerializerMethodField(
         help_text="No approvers are named, so operators answer."
@@ -109,6 +111,8 @@ class TaskDetailSerializer(TaskSerializer):
     in_form = names(help_text="The variables that the form shows.")
     verdicts = names(help_text="Of approve and reject: the answers to `approved` that an open task takes.")
     rejection = serializers.CharField(allow_null=True, help_text="Why it can now only be rejected.")
+    reason_variable = serializers.CharField(allow_null=True, help_text="It takes the reason for a verdict.")
+    alone = serializers.CharField(allow_null=True, help_text="Why it cannot be completed with others.")
     details = ValueField(allow_null=True, help_text="What an approval is about.")
     answer = VariablesField(help_text="The variables that the task was completed with.")
     conclusions = ConclusionSerializer(many=True)
@@ -126,6 +130,7 @@ class TaskCountsSerializer(serializers.Serializer[Any]):
     groups = serializers.IntegerField()
     unread = serializers.IntegerField()
     overdue = serializers.IntegerField()
+    snoozed = serializers.IntegerField(help_text="The other counts leave these out.")
 
 
 class Completion(TypedRequest):

@@ -13,6 +13,8 @@ from cases import access, clock
 from cases.fields import filters as by_fields
 from cases.fields.declared import declared
 from cases.inbox import rights
+from cases.inbox.attention.mentions import mentioning
+from cases.inbox.attention.snoozes import snoozed_by
 from cases.inbox.models import Seen
 from cases.models import Task
 from kirto import workspaces
@@ -35,16 +37,17 @@ ORDERINGS = {
 
 
 class TaskFilter(TypedRequest):
-    view: Literal["all", "open", "mine", "groups", "done"] = field(
+    view: Literal["all", "open", "mine", "groups", "snoozed", "done"] = field(
         default="all",
         help_text="open: yours to do. mine: assigned to you. groups: the rest. done: completed by you."
-        " all: every open task that you may see.",
+        " all: every open task that you may see. snoozed: those that you have put off, which open, mine and"
+        " groups give only with `search` or `case`.",
     )
     case: UUID | None = None
     definition: FreeText | None = None
     element: FreeText | None = None
     search: FreeText | None = field(default=None, max_length=200)
-    only: Literal["unread", "overdue", "due_soon", "urgent", "agent"] | None = None
+    only: Literal["unread", "overdue", "due_soon", "urgent", "mentioned", "agent"] | None = None
     sort: str = field(
         default="oldest",
         validators=by_fields.sort_pattern(*ORDERINGS),
@@ -104,6 +107,10 @@ def find(user: User, filters: TaskFilter, inboxes: list[str]) -> list[Part]:
         tasks = Task.everywhere.filter(_in_any(inboxes, rights.open_to, user)).annotate(unread=unread)
     mine = Q(assignee=user.username)
     tasks = tasks.filter({"mine": mine, "groups": ~mine}.get(view, Q()))
+    if view == "snoozed":
+        tasks = tasks.filter(_in_any(inboxes, snoozed_by, user))
+    elif view in ("open", "mine", "groups") and not (filters.search or filters.case):
+        tasks = tasks.exclude(_in_any(inboxes, snoozed_by, user))
     lookups = {"case": filters.case, "case__definition": filters.definition, "element": filters.element}
     tasks = tasks.filter(**{lookup: value for lookup, value in lookups.items() if value is not None})
     for word in (filters.search or "").split():
@@ -117,6 +124,7 @@ def find(user: User, filters: TaskFilter, inboxes: list[str]) -> list[Part]:
         "overdue": Q(due__lte=now),
         "due_soon": Q(due__lte=now + DUE_SOON),
         "urgent": Q(priority__gte=URGENT),
+        "mentioned": _in_any(inboxes, mentioning, user),
         "agent": Q(purpose__in=["approval", "confirmation", "activation", "question"]),
     }
     tasks = tasks.filter(only[filters.only] if filters.only else Q())
@@ -130,10 +138,12 @@ def find(user: User, filters: TaskFilter, inboxes: list[str]) -> list[Part]:
 
 
 def counts(user: User, inboxes: list[str]) -> dict[str, int]:
+    snoozed = _in_any(inboxes, snoozed_by, user)
     counted = Task.everywhere.filter(_in_any(inboxes, rights.open_to, user)).aggregate(
-        open=Count("pk"),
-        mine=Count("pk", filter=Q(assignee=user.username)),
-        unread=Count("pk", filter=_in_any(inboxes, _unread, user)),
-        overdue=Count("pk", filter=Q(due__lte=clock.now())),
+        open=Count("pk", filter=~snoozed),
+        mine=Count("pk", filter=~snoozed & Q(assignee=user.username)),
+        unread=Count("pk", filter=~snoozed & _in_any(inboxes, _unread, user)),
+        overdue=Count("pk", filter=~snoozed & Q(due__lte=clock.now())),
+        snoozed=Count("pk", filter=snoozed),
     )
     return counted | {"groups": counted["open"] - counted["mine"]}

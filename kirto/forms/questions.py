@@ -69,3 +69,8 @@ def earlier_answer(past: Past, question: Question, variables: dict[str, Value]) 
         if changes and (changes[0] if question.reasons[name] else all(changes))
     }
     return {name for name in blank if question.reasons[name]} | reasons | (variables.keys() & {APPROVED})
+
+
+def reason_variable(question: Question, variables: dict[str, Value]) -> str | None:
+    """Where a reason can go without overwriting anything, given the variables that the task starts with."""
+    return next((name for name, named in question.reasons.items() if named and name not in variables), None)

@@ -55,9 +55,23 @@ def test_tasks_are_searched_and_filtered(ann):
 def test_a_task_is_unread_until_opened_and_again_when_handed_over(runtime, ann):
     bob, task = Person(runtime, "bob", groups=["finance"]), ann.tasks()[0]["id"]
     ann.do(task, "seen", 204), ann.do(task, "seen", 204)
-    assert ann.get("tasks/counts") == {"open": 4, "mine": 0, "groups": 4, "unread": 3, "overdue": 1}
+    assert ann.get("tasks/counts") == {
+        "open": 4,
+        "mine": 0,
+        "groups": 4,
+        "unread": 3,
+        "overdue": 1,
+        "snoozed": 0,
+    }
     assert [each["unread"] for each in ann.tasks()] == [False, True, True, True]
     bob.do(task, "claim")
     assert keys(ann, "only=unread") == "undated late Soon"
     bob.do(task, "reassign", assignee="ann")
-    assert ann.get("tasks/counts") == {"open": 4, "mine": 1, "groups": 3, "unread": 4, "overdue": 1}
+    assert ann.get("tasks/counts") == {
+        "open": 4,
+        "mine": 1,
+        "groups": 3,
+        "unread": 4,
+        "overdue": 1,
+        "snoozed": 0,
+    }

@@ -61,6 +61,13 @@ CHANGES = [
     ),
     (paying(approves="amount"), paying(notBy="starter"), ["'ok' no longer approves amount."]),
     (paying("pay"), paying(), []),
+    (paying(oneByOne="true"), paying(), ["'ok' can now be completed together with others."]),
+    (paying(), paying(oneByOne="true"), []),
+    (
+        case_file(human_task("ok", oneByOne="true")),
+        case_file(human_task("ok", oneByOne="false")),
+        ["'ok' can now be completed together with others."],
+    ),
     (
         limited(200),
         limited(900),

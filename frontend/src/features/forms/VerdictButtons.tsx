@@ -3,6 +3,7 @@ import { IconCheck, IconX } from "@tabler/icons-react";
 
 type Props = {
   yes?: string;
+  no?: string;
   mayApprove?: boolean;
   mayReject?: boolean;
   disabled?: boolean;
@@ -13,6 +14,7 @@ type Props = {
 
 export function VerdictButtons({
   yes = "Approve",
+  no = "Reject",
   mayApprove = true,
   mayReject = true,
   disabled,
@@ -39,7 +41,7 @@ export function VerdictButtons({
           disabled={disabled || sending === true}
           onClick={() => onAnswer(false)}
         >
-          Reject
+          {no}
         </Button>
       )}
     </Group>

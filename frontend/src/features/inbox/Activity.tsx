@@ -1,4 +1,4 @@
-import { Anchor, Box, Button, FileButton, Group, Stack, Text, Textarea } from "@mantine/core";
+import { Anchor, Box, Button, FileButton, Group, Stack, Text } from "@mantine/core";
 import { IconPaperclip } from "@tabler/icons-react";
 import { useRef, useState } from "react";
 
@@ -8,6 +8,7 @@ import { useAction } from "../../api/queries";
 import { useSession } from "../../api/session";
 import type { TaskDetail } from "../../api/types";
 import { fileSize, PersonAvatar, Section, Time, useKept, Value } from "../../ui";
+import { CommentBox } from "./queue/CommentBox";
 import type { Note } from "./types";
 
 export function Activity({ task }: { task: TaskDetail }) {
@@ -101,14 +102,15 @@ function Composer({ task }: { task: TaskDetail }) {
   return (
     <Stack gap="xs">
       {writing && (
-        <Textarea
+        <CommentBox
+          task={task.id}
           aria-label="Write a comment"
-          placeholder="Write to your colleagues. It goes on the case's record."
+          placeholder="Write to your colleagues, and tell one with @. It goes on the case's record."
           description={text?.trim() && task.can.includes("complete") && "Completing the task adds this comment too."}
           inputWrapperOrder={["input", "description"]}
           rows={2}
           value={text ?? ""}
-          onChange={(event) => setText(event.target.value || undefined)}
+          onChange={(typed) => setText(typed || undefined)}
         />
       )}
       <Group justify="space-between">

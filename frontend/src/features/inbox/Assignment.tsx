@@ -9,6 +9,7 @@ import { useAction, useGet } from "../../api/queries";
 import { useUser } from "../../api/session";
 import type { TaskDetail } from "../../api/types";
 import { Loaded, PersonAvatar } from "../../ui";
+import { Snooze } from "./queue/Snooze";
 import { whose } from "./TaskRow";
 
 export function Assignment({ task }: { task: TaskDetail }) {
@@ -44,6 +45,7 @@ export function Assignment({ task }: { task: TaskDetail }) {
           Reassign
         </Button>
       )}
+      <Snooze task={task} />
       <Modal opened={choosing} onClose={choice.close} title="Reassign this task">
         <Reassign task={task} />
       </Modal>

@@ -5,17 +5,20 @@ import type { TaskDetail, Values } from "../../api/types";
 import { Section, useKept } from "../../ui";
 import { Entry, useTaskDraft, VerdictButtons } from "../forms";
 import { assertionFor } from "../passkeys";
+import { CompleteAndNext, useGoOn } from "./queue/next";
 
 /** `seen` holds the values to approve as the person has read them. */
 type Props = { task: TaskDetail; seen?: Values };
 
 function useCompletion({ task, seen }: Props) {
   const draft = useTaskDraft(task.id);
+  const goOn = useGoOn(task);
   async function complete(variables: Values) {
     const answer = { variables, seen: task.approves ? (seen ?? {}) : undefined };
     const signs = task.approves?.signed && variables.approved === true;
     const assertion = signs ? await assertionFor(`/tasks/${task.id}/challenge`, answer) : undefined;
-    return draft.complete({ ...answer, assertion });
+    await draft.complete({ ...answer, assertion });
+    goOn(variables.approved);
   }
   return useAction(complete, { refresh: ["tasks", "cases"], quiet: true });
 }
@@ -56,6 +59,7 @@ export function Decision({ task, seen }: Props) {
         )}
         {reasonName && <Reason value={reason} onChange={setReason} />}
       </Entry>
+      {able && <CompleteAndNext mt="sm" />}
     </Section>
   );
 }
@@ -97,6 +101,7 @@ function Answer({ task }: Props) {
             Send answer
           </Button>
         </Group>
+        <CompleteAndNext />
       </Stack>
     </Section>
   );
@@ -140,6 +145,7 @@ function Verdict({ task, seen }: Props) {
           sending={completion.isPending ? completion.variables.approved === true : undefined}
           onAnswer={(approved) => void answer(approved)}
         />
+        <CompleteAndNext />
       </Stack>
     </Section>
   );

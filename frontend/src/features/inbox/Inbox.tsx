@@ -9,6 +9,8 @@ import { useUser } from "../../api/session";
 import type { Task } from "../../api/types";
 import { Empty, ListStates, SearchInput, TabLinks, useGoTo, useTitle, useUrlState } from "../../ui";
 import classes from "./Inbox.module.css";
+import { following } from "./queue/next";
+import { Selectable, SelectButton, SelectionBar, useSelection } from "./queue/Selection";
 import { TaskPane } from "./TaskPane";
 import { TaskRow } from "./TaskRow";
 import type { Startable } from "./types";
@@ -20,6 +22,7 @@ const ONLY = [
   { value: "overdue", label: "Overdue" },
   { value: "due_soon", label: "Due within a day" },
   { value: "urgent", label: "High priority" },
+  { value: "mentioned", label: "Mentioning me" },
   { value: "agent", label: "Approvals and proposals" },
 ];
 const SORTS = [
@@ -62,7 +65,8 @@ export default function Inbox() {
     ["j", () => open(tasks.rows[place + 1])],
     ["k", () => open(tasks.rows[place - 1])],
   ]);
-  const next = tasks.rows.find((task) => task.id !== taskId && task.status === "open");
+  const next = following(tasks.rows, taskId, user.username);
+  const selection = useSelection(tasks);
 
   const tab = (name: string, label: string, count?: number) => ({
     label,
@@ -76,6 +80,7 @@ export default function Inbox() {
           tab("open", "To do", counts?.open),
           tab("mine", "Mine", counts?.mine),
           tab("groups", "My groups", counts?.groups),
+          ...(counts?.snoozed || view === "snoozed" ? [tab("snoozed", "Snoozed", counts?.snoozed)] : []),
           tab("done", "Done"),
         ]
       : []),
@@ -110,11 +115,15 @@ export default function Inbox() {
         <Group gap="xs" px="md" py="xs" wrap="nowrap">
           <SearchInput label="Search tasks" value={url.search} onSearch={(text) => setUrl({ search: text })} flex={1} />
           <Filters clear={filtered && clear} />
+          {works && <SelectButton selection={selection} />}
         </Group>
+        <SelectionBar selection={selection} />
         <div className={classes.rows}>
           <ListStates list={tasks} empty={empty}>
             {tasks.rows.map((task) => (
-              <TaskRow key={task.id} task={task} search={search} current={task.id === taskId} />
+              <Selectable key={task.id} selection={selection} task={task}>
+                <TaskRow task={task} search={search} current={task.id === taskId} />
+              </Selectable>
             ))}
           </ListStates>
         </div>

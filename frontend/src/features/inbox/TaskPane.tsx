@@ -18,6 +18,7 @@ import { Documents } from "./Documents";
 import beside from "./Documents.module.css";
 import classes from "./Inbox.module.css";
 import { Outcome } from "./Outcome";
+import { NextTask } from "./queue/next";
 import { TaskBadges } from "./TaskRow";
 import { ToApprove } from "./ToApprove";
 
@@ -48,7 +49,9 @@ export function TaskPane({ id, next }: { id: string; next?: Place }) {
       <Loaded query={task} rows={6}>
         {(loaded) => (
           <CaseFiles value={{ id: loaded.case }}>
-            <Task task={loaded} next={next} />
+            <NextTask value={next}>
+              <Task task={loaded} next={next} />
+            </NextTask>
           </CaseFiles>
         )}
       </Loaded>

@@ -27,6 +27,12 @@ export function TaskBadges({ task }: { task: Task }) {
           {PURPOSES[task.purpose]}
         </Badge>
       )}
+      {task.mentioned && <Badge>Mentions you</Badge>}
+      {task.snoozed_until && (
+        <Badge color="gray">
+          Snoozed until <Time value={task.snoozed_until} format="full" />
+        </Badge>
+      )}
       {task.purpose === "reapproval" && <Badge color="yellow">Asked again</Badge>}
       {task.purpose === "activation" && <Badge color="violet">Ready to start</Badge>}
       {task.priority >= URGENT && (
@@ -77,6 +83,8 @@ export function TaskRow({ task, search = "", current }: { task: Task; search?: s
           .join(" · ")}
       </Text>
       {(task.has_incident ||
+        task.mentioned ||
+        task.snoozed_until ||
         task.due ||
         task.priority >= URGENT ||
         task.purpose !== "task" ||

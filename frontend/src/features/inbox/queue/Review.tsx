@@ -1,0 +1,170 @@
+/** The selected tasks as they stood when they were read, the answer for all of them, and what came of it. */
+import { Alert, Anchor, Button, Group, Stack, Table, Text, Textarea } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link, useLocation } from "react-router";
+
+import { isNumber } from "../../../api/json";
+import { useAction } from "../../../api/queries";
+import type { Task } from "../../../api/types";
+import { CaseFiles, exactly, humanize, ListTable, Loaded, plural, Stat, Value } from "../../../ui";
+import { VerdictButtons } from "../../forms";
+import { complete, figuresOf, type Item, read } from "./together";
+import { totalsOf } from "./totals";
+
+type Props = { tasks: Task[]; onClose: () => void; onAnswered: () => void };
+
+export function Review({ tasks, ...props }: Props) {
+  // No live topic, so that nothing changes under the person's eyes.
+  const items = useQuery({
+    queryKey: ["review", tasks.map(({ id }) => id)],
+    queryFn: () => Promise.all(tasks.map(read)),
+    staleTime: "static",
+    gcTime: 0,
+  });
+  return <Loaded query={items}>{(loaded) => <Answering items={loaded} {...props} />}</Loaded>;
+}
+
+function Answering({ items, onClose, onAnswered }: Omit<Props, "tasks"> & { items: Item[] }) {
+  const [reason, setReason] = useState("");
+  const answer = useAction((approved: boolean | undefined) => complete(items, approved, reason.trim()), {
+    refresh: ["tasks", "cases"],
+    quiet: true,
+    onSuccess: onAnswered,
+  });
+  const now = answer.data ?? items;
+  const [taken, refused] = [now.filter(({ refusal }) => !refusal), now.filter(({ refusal }) => refusal)];
+  const tasks = taken.map(({ detail }) => detail!);
+  const offers = (verdict: string) => tasks.some((task) => task.verdicts.includes(verdict));
+  const decides = offers("approve") || offers("reject");
+  const signed = tasks.filter((task) => task.approves?.signed).length;
+  const verb = answer.variables === undefined ? "Completed" : answer.variables ? "Approved" : "Rejected";
+  return (
+    <Stack>
+      <Group gap="sm" role="status" align="stretch">
+        <Stat label={answer.data ? verb : "To answer"} value={plural(tasks.length, "task")} />
+        {totalsOf(tasks.map(figuresOf)).map(({ name, currency, beside, sum, count }) => (
+          <Stat
+            key={`${name} ${currency} ${beside}`}
+            label={`${humanize(name)}, ${plural(count, "task")}${beside && ` in ${beside}`}`}
+            value={exactly(sum, currency)}
+          />
+        ))}
+      </Group>
+      {refused.length > 0 && <Refused items={refused} answered={!!answer.data} onLeave={onClose} />}
+      {taken.length > 0 && <Rows items={taken} onLeave={onClose} />}
+      {answer.data || tasks.length === 0 ? (
+        <Button ml="auto" variant="default" onClick={onClose}>
+          Back to the inbox
+        </Button>
+      ) : (
+        <>
+          <Textarea
+            label={decides ? "Reason" : "Comment"}
+            placeholder="Optional. It goes on the record of each case."
+            rows={2}
+            value={reason}
+            onChange={(event) => setReason(event.target.value)}
+          />
+          {signed > 0 && (
+            <Text size="sm">To approve, you confirm {plural(signed, "task")} with your passkey, one at a time.</Text>
+          )}
+          {answer.error && <Alert color="red">{answer.error.message}</Alert>}
+          {decides ? (
+            <VerdictButtons
+              yes={`Approve ${plural(tasks.length, "task")}`}
+              no={`Reject ${plural(tasks.length, "task")}`}
+              mayApprove={offers("approve")}
+              mayReject={offers("reject")}
+              sending={answer.isPending ? answer.variables : undefined}
+              onAnswer={answer.mutate}
+            />
+          ) : (
+            <Button loading={answer.isPending} onClick={() => answer.mutate(undefined)}>
+              Complete {plural(tasks.length, "task")}
+            </Button>
+          )}
+        </>
+      )}
+    </Stack>
+  );
+}
+
+type ListProps = { items: Item[]; onLeave: () => void };
+
+function TaskLink({ task, onLeave }: { task: Task; onLeave: () => void }) {
+  return (
+    <Anchor
+      component={Link}
+      to={`/inbox/${task.id}${useLocation().search}`}
+      size="sm"
+      underline="always"
+      onClick={onLeave}
+    >
+      {task.business_key || task.name}
+    </Anchor>
+  );
+}
+
+function Refused({ items, answered, onLeave }: ListProps & { answered: boolean }) {
+  return (
+    <Alert color="yellow" title={`${answered ? "Refused" : "Left out"}: ${plural(items.length, "task")}`}>
+      <Stack gap={4}>
+        {items.map(({ task, refusal }) => (
+          <Text key={task.id} size="sm">
+            <TaskLink task={task} onLeave={onLeave} />: {refusal}
+          </Text>
+        ))}
+      </Stack>
+    </Alert>
+  );
+}
+
+function Rows({ items, onLeave }: ListProps) {
+  const rows = items.map(({ detail }) => ({ task: detail!, ...figuresOf(detail!) }));
+  const names = [...new Set(rows.flatMap(({ values }) => Object.keys(values)))];
+  const approved = (name: string) => rows.some(({ task }) => name in (task.approves?.values ?? {}));
+  const side = (name: string) => (rows.some(({ values }) => isNumber(values[name])) ? "right" : undefined);
+  return (
+    <>
+      <ListTable aria-label="Selected tasks">
+        <Table.Thead>
+          <Table.Tr>
+            <Table.Th>Task</Table.Th>
+            {names.map((name) => (
+              <Table.Th key={name} ta={side(name)}>
+                {humanize(name)}
+              </Table.Th>
+            ))}
+          </Table.Tr>
+        </Table.Thead>
+        <Table.Tbody>
+          {rows.map(({ task, values, currencies }) => (
+            <CaseFiles key={task.id} value={{ id: task.case }}>
+              <Table.Tr>
+                <Table.Td>
+                  <TaskLink task={task} onLeave={onLeave} />
+                  {task.on_behalf_of && ` for ${task.on_behalf_of}`}
+                </Table.Td>
+                {names.map((name) => (
+                  <Table.Td key={name} ta={side(name)} fw={approved(name) ? 600 : undefined}>
+                    {isNumber(values[name]) && currencies[name] ? (
+                      exactly(values[name], currencies[name])
+                    ) : (
+                      <Value value={values[name]} exact={approved(name)} />
+                    )}
+                  </Table.Td>
+                ))}
+              </Table.Tr>
+            </CaseFiles>
+          ))}
+        </Table.Tbody>
+      </ListTable>
+      {names.some(approved) && (
+        <Text size="xs" c="dimmed">
+          A yes approves the values in bold. If one of them changes later, that approval lapses.
+        </Text>
+      )}
+    </>
+  );
+}
