@@ -26,6 +26,7 @@ from kirto.engine.entries import (
     Wait,
 )
 from kirto.engine.models import Models
+from kirto.engine.reviews.entries import TrackRecordAsked
 from kirto.engine.state import Node, State, Variables
 from kirto.engine.step import Step
 from kirto.engine.values import Value
@@ -122,6 +123,8 @@ def _ask(
         seen = given if entry.type.startswith("worker:") else None
     elif isinstance(entry, SubscriptionOpened):
         subject.question = (entry.event, entry.name, entry.key)
+    elif isinstance(entry, TrackRecordAsked):
+        subject.question = (entry.reviews, entry.version, entry.model, entry.tools, entry.segment)
     elif isinstance(entry, IncidentRaised):
         subject.question = entry.code
     if seen is not None:

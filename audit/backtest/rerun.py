@@ -7,6 +7,7 @@ Invariants
 - A case that the draft changes runs on the latest semantics, as it would once the draft is published. One
   that it leaves alone runs on the record's.
 - Nobody is asked for a passkey: an approval in the record counts as signed wherever the draft wants that.
+- An agent version or a segment whose track record the case did not read has none, so a person is asked.
 - The run stops at the first question that nobody answered: its answer could have come at any time.
 """
 
@@ -25,6 +26,8 @@ from kirto.engine.approvals.entries import ApprovalGiven, Signature
 from kirto.engine.entries import Entry, JobCreated, SubscriptionOpened, TaskOpened, TimerSet, Wait
 from kirto.engine.inputs import CompleteTask, DeliverMessage, FireTimer, Input, StartCase
 from kirto.engine.operations import MigrateCase
+from kirto.engine.reviews.entries import TrackRecordAsked
+from kirto.engine.reviews.inputs import track_record
 from kirto.record import RecordedStep, Steps
 from kirto.record.reading import target_field
 
@@ -179,6 +182,8 @@ class Rerun:
             self._expect(subject.id, asked, shift)
             if asked.span.closed and isinstance(entry, TaskOpened | JobCreated):
                 self._push(_just_after(asked.span.closed, shift), subject.id)
+        elif isinstance(entry, TrackRecordAsked):
+            self._push(Moment(self._now, -1), track_record(entry.id, now))
         elif isinstance(entry, TaskOpened | JobCreated):
             answer = None
             if self.oracle and isinstance(entry, JobCreated) and entry.type in ("agent:turn", "agent:cite"):

@@ -19,6 +19,7 @@ from kirto.engine.cmmn.inputs import ChangeCaseFile, PlanItem, TransitionPlanIte
 from kirto.engine.cmmn.scenario_steps import TRANSITIONS
 from kirto.engine.models import Sources
 from kirto.engine.operations import MoveToken, SkipWork
+from kirto.engine.reviews.entries import AutonomyDecided, TrackRecordAsked
 from kirto.engine.scenarios import Play, StepFailed
 from kirto.engine.values import plain
 from kirto.record import Record, Steps
@@ -74,6 +75,8 @@ def scenario_of(name: str, steps: Steps, sources: Sources) -> str:
             # Setting nothing holds the job back, if it was a task that changed the value.
             element = state.waits[target_id(input)].element
             told = [{"set": {}}] if any(wait.element == element for wait in play.waiting()) else []
+        for step in _track_records(record, entries):
+            do(step)
         if told or isinstance(input, i.FireTimer):
             if seconds := _seconds_to(play, input, state):
                 do({"advance": _duration(seconds)})
@@ -101,6 +104,15 @@ def scenario_of(name: str, steps: Steps, sources: Sources) -> str:
         "steps": written,
     }
     return yaml.write({key: value for key, value in scenario.items() if value})
+
+
+def _track_records(record: Record, entries: list[e.Entry]) -> Iterator[Written]:
+    """A scenario says what the record is before the step that asks for it."""
+    asked = (record.span(each.id).closed for each in entries if isinstance(each, TrackRecordAsked))
+    for entry in (entry for read in asked if read for entry in read.entries):
+        if isinstance(entry, AutonomyDecided) and entry.low is not None:
+            flags = {entry.reason: True} if entry.reason in ("sampled", "stopped") else {}
+            yield {"track_record": entry.element, "agreed": entry.agreed, "reviewed": entry.reviewed, **flags}
 
 
 def _is_held_back(input: i.Input) -> bool:

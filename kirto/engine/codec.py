@@ -32,6 +32,7 @@ VOCABULARY = (
     "kirto.engine.dmn.entries",
     "kirto.engine.agent.entries",
     "kirto.engine.citations",
+    "kirto.engine.reviews.inputs",
 )
 
 T = TypeVar("T")

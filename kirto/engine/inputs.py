@@ -35,7 +35,7 @@ from kirto.engine.entries import (
 from kirto.engine.errors import Refused
 from kirto.engine.models import Pin
 from kirto.engine.semantics import Change
-from kirto.engine.step import Step
+from kirto.engine.step import Step, reviews
 from kirto.engine.values import Value
 from kirto.engine.work import barred
 
@@ -149,6 +149,8 @@ class CompleteTask(Input, frozen=True):
             overwritten = {name: value for name, value in self.variables.items() if name in known}
             overwritten.pop(verdicts.APPROVED, None)
             note_setter(step, step.state.nodes[task.node], self.by, overwritten)
+        if task.purpose == "task" and step.state.nodes[task.node].facets:
+            reviews("tasks").record_review(step, task, self.variables, self.by)
         assignment.resolve_incident(step, task)
         step.emit(completed)
         step.answer(task, variables=self.variables, by=self.by)

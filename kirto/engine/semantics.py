@@ -82,6 +82,7 @@ class Change(Enum):
     MIGRATED_TASKS = 2, "A migrated task takes its new name, and the people of a task that it is merged into."
     NULLS_FROM_ERRORS = 2, "A null that came from an error in an expression or a decision is an incident."
     AGENT_FILES = 2, "An agent reads its task's `files` and its tools' files, hands them on and cites them."
+    REVIEWS = 2, "A task's `reviews` and `kirto:autonomy` are read."
 
     def __init__(self, since: int, summary: str) -> None:
         self.since, self.summary = since, summary

@@ -77,6 +77,7 @@ FAMILIES = {
     "agent": "kirto.engine.agent.loop",
     "work": "kirto.engine.work",
     "approvals": "kirto.engine.approvals.asking_again",
+    "reviews": "kirto.engine.reviews.tasks",
 }
 
 
@@ -102,6 +103,12 @@ def family(name: str) -> Any:
 def approvals(module: str) -> Any:
     """A module of `kirto.engine.approvals`, which builds on this one."""
     return resolve_name(f"kirto.engine.approvals.{module}")
+
+
+@cache
+def reviews(module: str) -> Any:
+    """The same for `kirto.engine.reviews`."""
+    return resolve_name(f"kirto.engine.reviews.{module}")
 
 
 class Language(Protocol):

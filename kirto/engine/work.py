@@ -20,9 +20,10 @@ from kirto.engine.expressions import Expression
 from kirto.engine.expressions.escaping import ADDRESSES
 from kirto.engine.expressions.templates import escaped
 from kirto.engine.feel.tree import Template
+from kirto.engine.reviews.rule import Autonomy
 from kirto.engine.semantics import Change
 from kirto.engine.state import Node, State
-from kirto.engine.step import Step, action, approvals, receiver
+from kirto.engine.step import Step, action, approvals, receiver, reviews
 from kirto.engine.timers import moment
 from kirto.engine.values import Value, dumps, number_text
 
@@ -111,6 +112,8 @@ class JobWork(Work, frozen=True):
         return escaped(expression, _media_type(step, inputs) if is_body else "")
 
     def start(self, step: Step, node: Node) -> None:
+        if self.type == "agent:run":
+            reviews("answers").expect(step, node)
         if self.type == "agent:run" and not step.state.simulated:
             step.schedule("agent.start", node)
             return
@@ -189,8 +192,15 @@ class HumanWork(Work, frozen=True):
     self_approval: bool = False
     # It cannot be completed together with others. Only the inbox reads this.
     one_by_one: bool = False
+    # The agent step whose answer it checks, and when it may be passed without a person.
+    reviews: str = ""
+    autonomy: Autonomy | None = None
 
     def start(self, step: Step, node: Node) -> None:
+        if not (self.reviews and reviews("tasks").begin(step, node, self)):
+            self.open(step, node)
+
+    def open(self, step: Step, node: Node) -> None:
         task = TaskOpened(step.next_id(), node.id, node.element, "work.done", "", self.name)
         task = self.addressed(step, node, task)
         assignment.open_task(step, task)
@@ -379,6 +389,8 @@ def _start(step: Step, node: Node) -> None:
 
 @receiver("work.done")
 def settle_work(step: Step, node: Node, answer: Answer) -> None:
+    if step.state.simulated and answer.wait and not answer.fault:
+        reviews("answers").propose(step, node, answer.result, answer.variables)
     if answer.variables:
         contained = not answer.fault and step.language(node).work_of(step, node).contained
         (step.declare if contained else step.assign)(node, answer.variables)

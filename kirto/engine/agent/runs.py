@@ -11,7 +11,7 @@ from kirto.engine.agent.entries import AgentEnded, AgentStarted, Run, Tool
 from kirto.engine.agent.tools import connection_tools, with_ask_person
 from kirto.engine.entries import Answer, Fault, IncidentResolved, JobCreated, TaskOpened, WaitWithdrawn
 from kirto.engine.state import Node
-from kirto.engine.step import Step, action, receiver
+from kirto.engine.step import Step, action, receiver, reviews
 from kirto.engine.values import Value
 
 Purpose = Literal["approval", "confirmation", "question"]
@@ -96,8 +96,10 @@ class Running:
             "total_tokens": Decimal(run.tokens),
             "turns": Decimal(run.turn),
         }
+        result = {**answer, "usage": usage}
+        reviews("answers").propose(self.step, self.node, result, {})
         self._end()
-        self._hand_over(result={**answer, "usage": usage})
+        self._hand_over(result=result)
 
     def _hand_over(self, result: Value = None, fault: Fault | None = None) -> None:
         """An action of its own, so that if the task's outputs fail, a retry does not return to the loop."""

@@ -9,6 +9,7 @@ from kirto.engine.extensions.decisions import decision_work, field
 from kirto.engine.extensions.findings import Findings
 from kirto.engine.extensions.lookup import attribute, extension, extensions, is_in, is_true, setting, text_of
 from kirto.engine.extensions.mappings import path_of
+from kirto.engine.extensions.reviews import reviewing
 from kirto.engine.feel import tree
 from kirto.engine.semantics import Change
 from kirto.engine.work import (
@@ -227,6 +228,7 @@ def human_work(element: Element, findings: Findings, name: str) -> HumanWork:
         value("priority"),
         is_true(text("overrules")),
     )
+    work = reviewing(work, extension(element, "userTask"), findings)
     return approving(work, extension(element, "userTask"), findings)
 
 

@@ -1,6 +1,7 @@
 """The steps of a scenario. One that cannot be taken raises the engine's `Refused`."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 from kirto.engine import rejections
@@ -18,10 +19,11 @@ from kirto.engine.inputs import (
     ThrowError,
 )
 from kirto.engine.operations import MoveToken, SkipWork
+from kirto.engine.reviews.rule import PLACES, WINDOW
 from kirto.engine.scenarios.errors import StepFailed
-from kirto.engine.scenarios.names import best_named
-from kirto.engine.scenarios.world import Run, World
-from kirto.engine.step import Step
+from kirto.engine.scenarios.names import best_named, names_of
+from kirto.engine.scenarios.world import Run, TrackRecord, World
+from kirto.engine.step import Step, family
 from kirto.engine.timers import TimerError, moment
 from kirto.engine.values import Value
 from kirto.engine.verdicts import APPROVED
@@ -184,6 +186,28 @@ def _move(world: World, name: str, step: Written) -> None:
     world.take(run, MoveToken(node, _required(step, "to"), at=world.now))
 
 
+def _track_record(world: World, name: str, step: Written) -> None:
+    """It holds for each later time that the task comes up."""
+    models = world.runs[0].case.models
+    tasks = [
+        (pin.kind, pin.key, id)
+        for pin in models.pins
+        if pin.kind in ("process", "case")
+        for id, work in family(pin.kind).works(models.model(pin.kind, pin.key)).items()
+        if getattr(work, "autonomy", None)
+    ]
+    if not (named := best_named(name, tasks, lambda place: names_of(models, place))):
+        raise StepFailed(f"'{world.label(name)}' is not a task with autonomy")
+    agreed = step.get("agreed", Decimal(0))
+    reviewed = step.get("reviewed", agreed)
+    whole = all(isinstance(each, Decimal) and each in range(WINDOW + 1) for each in (agreed, reviewed))
+    if not whole or agreed > reviewed:
+        raise StepFailed(f"expected whole numbers up to {WINDOW}, with 'agreed' no more than 'reviewed'")
+    draw = Decimal(0) if step.get("sampled") is True else 1 - PLACES
+    said = TrackRecord(int(agreed), int(reviewed), draw, step.get("stopped") is True)
+    world.track_records |= dict.fromkeys(named, said)
+
+
 def _plan_item(world: World, verb: str, name: str, step: Written) -> bool:
     if not world.runs[0].case.models.keys("case"):
         return False
@@ -239,6 +263,7 @@ STEPS: dict[str, tuple[Callable[[World, str, Written], None], tuple[str, ...]]] 
     "retry": (_retry, ()),
     "ask_again": (_ask_again, ()),
     "skip": (_skip, ("variables", "result")),
+    "track_record": (_track_record, ("agreed", "reviewed", "sampled", "stopped")),
     "move": (_move, ("to",)),
     **{verb: (_on_plan_item(verb), ("variables",)) for verb in _PLAN_ITEM_VERBS},
 }

@@ -4,7 +4,9 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
+from decimal import Decimal
 from hashlib import sha256
+from typing import NamedTuple
 from uuid import UUID
 
 from kirto.engine.bpmn.entries import FlowTaken
@@ -29,6 +31,8 @@ from kirto.engine.inputs import CompleteTask, DeliverMessage, DeliverSignal, Fir
 from kirto.engine.models import Library, definition_of
 from kirto.engine.operations import CaseMigrated
 from kirto.engine.rejections import Rejection, settings_in
+from kirto.engine.reviews.entries import TrackRecordAsked
+from kirto.engine.reviews.inputs import track_record
 from kirto.engine.scenarios.errors import StepFailed
 from kirto.engine.scenarios.names import Place, best_named, label_of, names_of, places
 from kirto.engine.state import State
@@ -38,6 +42,15 @@ from kirto.engine.verdicts import APPROVED
 # No user can have this name, so no `by` of a step is taken for the starter by chance.
 ANY_STARTER = "(starter)"
 MAX_INPUTS_PER_STEP = 10_000
+
+
+class TrackRecord(NamedTuple):
+    """What a scenario says of an agent's past, in place of a scorecard."""
+
+    agreed: int = 0
+    reviewed: int = 0
+    draw: Decimal = Decimal(0)
+    stopped: bool = False
 
 
 class Run:
@@ -118,6 +131,8 @@ class World:
         self.runs: list[Run] = []
         # What elements were called when the scenario was written, by id.
         self.former_names: dict[str, str] = {}
+        # By the task that reviews the agent.
+        self.track_records: dict[Place, TrackRecord] = {}
         self._commands: deque[tuple[Run, Entry]] = deque()
 
     def start(
@@ -139,7 +154,7 @@ class World:
 
     def take(self, run: Run, input: Input) -> None:
         for entry in run.take(input):
-            if isinstance(entry, CaseRequested | MessageThrown | SignalThrown):
+            if isinstance(entry, CaseRequested | MessageThrown | SignalThrown | TrackRecordAsked):
                 self._commands.append((run, entry))
 
     def label(self, written: str) -> str:
@@ -221,6 +236,9 @@ class World:
             self.send(command.name, command.key, command.variables)
         elif isinstance(command, SignalThrown):
             self.broadcast(command.name, command.variables, run)
+        elif isinstance(command, TrackRecordAsked) and command.id in run.case.state.waits:
+            said = self.track_records.get(run.places[command.node], TrackRecord())
+            self.take(run, track_record(command.id, self.now, *said))
 
 
 def _is_task(run: Run, wait: Wait) -> bool:

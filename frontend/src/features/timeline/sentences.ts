@@ -7,6 +7,7 @@ import { LOCALE } from "../../ui/locale";
 import { anyNumber } from "../../ui/numbers";
 import type { Element } from "./elements";
 import type { Moment } from "./history";
+import { whyAsked, whyPassed } from "./reviews";
 
 export type Tone = "case" | "person" | "agent" | "tool" | "decision" | "path" | "time" | "data" | "trouble";
 type Sentence = [Tone, string];
@@ -310,6 +311,24 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
       ? ["trouble", `${c.name}: Kirto could not find the agent's source for ${brief(marked.join(", "))}`]
       : ["agent", `${c.name}: Kirto found the cited words of ${plural(e.citations.length, "field")}`];
   },
+  AutonomyDecided: (e, c) => [
+    "decision",
+    e.reason === "earned"
+      ? `Nobody was asked to do ${c.name}, because ${whyPassed(e)}`
+      : `${c.name} needs a person, because ${whyAsked(e)}`,
+  ],
+  AnswerReviewed: (e) => {
+    const changes = e.fields
+      .filter(({ agreed }) => !agreed)
+      .map(({ name, proposed, left }) => `${name} from ${brief(proposed)} to ${brief(left)}`);
+    if (changes.length) return ["agent", `The review changed the agent's ${changes.join("; ")}`];
+    return ["agent", `The review ${e.rejected ? "rejected" : "agreed with"} the agent's answer`];
+  },
+  MistakeReported: (e, c) => [
+    "trouble",
+    `${e.by} reported a mistake in the answer of ${c.name}` +
+      (Object.keys(e.corrections ?? {}).length ? `, which should have been ${brief(e.corrections)}` : ""),
+  ],
   ReplyRefused: (e) => ["trouble", `The agent's reply was not accepted: ${brief(e.reason)}`],
   AgentEnded: (e, c) =>
     e.code
@@ -338,6 +357,11 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
   // Another entry of the same step says what these mean.
   VariablesSet: null,
   CitationsCarried: null,
+  AnswerAwaited: null,
+  AnswerProposed: null,
+  ReviewBegan: null,
+  TrackRecordAsked: null,
+  TrackRecordRead: null,
   NoEntries: null,
   ApprovalGiven: null,
   SetByHand: null,

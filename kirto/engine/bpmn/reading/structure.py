@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from kirto.engine import not_by
 from kirto.engine.bpmn.human_tasks import tasks_named
-from kirto.engine.bpmn.model import ACTIVITIES, EVENTS, Element, Process
+from kirto.engine.bpmn.model import ACTIVITIES, EVENTS, Element, MultiInstance, Process
 from kirto.engine.bpmn.reading.context import Reading
 from kirto.engine.documents import Start
-from kirto.engine.extensions import extension, setting
+from kirto.engine.extensions import extension, reviews, setting
 from kirto.engine.extensions.lookup import attribute
 from kirto.engine.work import HumanWork
 
@@ -109,6 +109,16 @@ def _errors(process: Process, element: Element) -> Iterator[str]:
         yield "an event sub-process starts by its event, and has no sequence flows to or from it"
     if isinstance(element.work, HumanWork):
         yield from not_by.faults(element.work.not_by, lambda name: tasks_named(process, name))
+        if element.work.reviews:
+            yield from _review_errors(process, element, element.work)
+
+
+def _review_errors(process: Process, element: Element, work: HumanWork) -> Iterator[str]:
+    yield from reviews.faults(work, {id: (each.work, each.mappings) for id, each in process.elements.items()})
+    if element.ad_hoc:
+        yield "only a user task can review an agent step"
+    if (step := process.elements.get(work.reviews)) and isinstance(step.loop, MultiInstance):
+        yield f"{step.label} gives several answers; put it and its review in one multi-instance sub-process"
 
 
 def _doubts(element: Element) -> Iterator[str]:

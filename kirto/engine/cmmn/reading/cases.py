@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from kirto.engine import not_by
 from kirto.engine.cmmn.human_tasks import tasks_named
 from kirto.engine.cmmn.lifecycle import transitions_of
@@ -12,7 +14,7 @@ from kirto.engine.cmmn.reading.items import KINDS, read_item, refuse_listeners
 from kirto.engine.cmmn.reading.tasks import case_parameters
 from kirto.engine.documents import Unreadable
 from kirto.engine.expressions import Expression
-from kirto.engine.extensions import setting
+from kirto.engine.extensions import reviews, setting
 from kirto.engine.extensions.lookup import is_true
 from kirto.engine.work import HumanWork
 from kirto.engine.xml import Element, local_name
@@ -60,6 +62,7 @@ class _Reader:
             self.tables[owner_id] = tuple(self._choices(table, (), ()))
         self._check_on_parts(root)
         self._check_reachable()
+        self._resolve_reviews()
 
         exits = [criterion for item in (root, *self.items.values()) for criterion in item.exit]
         entries = [criterion for item in self.items.values() for criterion in item.entry]
@@ -85,6 +88,19 @@ class _Reader:
         for id, item in self.items.items():
             if isinstance(item.work, HumanWork):
                 for message in not_by.faults(item.work.not_by, lambda name: tasks_named(model, name)):
+                    self.findings.error(self.index.elements[id], message)
+
+    def _resolve_reviews(self) -> None:
+        """`reviews` names a plan item, or a definition that only one item has."""
+        for id, item in self.items.items():
+            if isinstance(item.work, HumanWork) and item.work.reviews and item.work.reviews not in self.items:
+                named = [each.id for each in self.items.values() if each.definition == item.work.reviews]
+                if len(named) == 1:
+                    self.items[id] = replace(item, work=replace(item.work, reviews=named[0]))
+        steps = {id: (item.work, item.mappings) for id, item in self.items.items()}
+        for id, item in self.items.items():
+            if isinstance(item.work, HumanWork) and item.work.reviews:
+                for message in reviews.faults(item.work, steps):
                     self.findings.error(self.index.elements[id], message)
 
     def _enter(self, definition: Element, id: str, stage: bool) -> None:
