@@ -101,6 +101,7 @@ INSTALLED_APPS = [
     "audit.backtest",
     "audit.gate_rules",
     "audit.insights",
+    "audit.scorecards",
     "kirto_web.receipts",
 ]
 # Each of these may have the modules that `HOOKS` in cases/apps.py names.
@@ -123,6 +124,7 @@ KIRTO_FEATURES = [
     "audit.gate_rules",
     "audit.proposals",
     "audit.daily_checkpoints",
+    "audit.scorecards",
     "kirto_web.receipts",
 ]
 MIDDLEWARE = [

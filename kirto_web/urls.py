@@ -27,6 +27,7 @@ API = [
     "cases.plans",
     "audit",
     "audit.insights",
+    "audit.scorecards",
     "audit.evidence",
     "audit.backtest",
     "audit.proposals",

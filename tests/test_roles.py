@@ -52,7 +52,7 @@ AUDITOR_MAY_NOT |= {f"GET subscriptions{part}" for part in ("", "/<uuid:id>", "/
 # The parts of the API that are closed to a participant altogether.
 NOT_FOR_PARTICIPANTS = re.compile(
     r"users(?!.*/absence)|workspaces|offers|groups|secrets|env|shares|administration|deployments|proposals|models|connect|agents|incidents|batches|holds|jobs"
-    r"|subscriptions|messages|signals|migrations|checkpoint|recall|backtests|gate/(?!.*/verdict)|insights(?!.*/elements)"
+    r"|subscriptions|messages|signals|migrations|checkpoint|scorecards|recall|backtests|gate/(?!.*/verdict)|insights(?!.*/elements)"
 )
 
 

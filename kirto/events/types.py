@@ -11,5 +11,9 @@ TYPES = {
     "incident.raised": "A step of a case failed and needs an operator.",
     "incident.resolved": "An incident was resolved.",
     "subscription.tested": "An admin sent a test event to one subscription.",
+    "autonomy.earned": "An agent's record now lets it act alone at a step, in a segment.",
+    "autonomy.lost": "It no longer does, after a disagreement or a change to the agent.",
+    "autonomy.stopped": "Someone returned an agent, a step or a segment to full review.",
+    "autonomy.resumed": "Someone ended such a full review.",
     "checkpoint.made": "The daily checkpoint was signed.",
 }

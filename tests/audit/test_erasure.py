@@ -109,6 +109,8 @@ NOTHING_OF_A_CASE = {
     "plans": {"StoredBindings"},
     # The identity provider's people and groups.
     "scim": {"Person", "DirectoryGroup", "Member"},
+    # They name a segment only by a keyed digest.
+    "scorecards": {"Standing", "Stop"},
     "sessions": {"Session"},
     "subscriptions": {"Feed", "Subscription"},
 }

@@ -11,13 +11,12 @@ from kirto.engine.expressions import Expression
 from kirto.engine.extensions.findings import Findings
 from kirto.engine.extensions.lookup import attribute
 from kirto.engine.mappings import Mappings
-from kirto.engine.reviews.rule import DEFAULT_SAMPLE, WINDOW, Autonomy, wilson
+from kirto.engine.reviews.rule import DEFAULT_AGREEMENT, DEFAULT_SAMPLE, WINDOW, Autonomy, wilson
 from kirto.engine.semantics import Change
 from kirto.engine.unknown_names import advice
 from kirto.engine.work import HumanWork, JobWork, UnrunnableWork, Work
 from kirto.engine.xml import KIRTO, Element
 
-DEFAULT_AGREEMENT = Decimal("0.9")
 _SHARE = re.compile(r"[01]|[01]?\.[0-9]{1,6}")
 
 
@@ -51,7 +50,9 @@ def _autonomy(xml: Element, findings: Findings) -> Autonomy:
 def _share(xml: Element, name: str, default: Decimal, findings: Findings) -> Decimal:
     text = attribute(xml, name)
     if text is not None and not (_SHARE.fullmatch(text) and Decimal(text) <= 1):
-        findings.error(xml, f"expected {name} to be a number from 0 to 1, such as {default}; found '{text[:80]}'")
+        findings.error(
+            xml, f"expected {name} to be a number from 0 to 1, such as {default}; found '{text[:80]}'"
+        )
         return default
     return default if text is None else Decimal(text)
 
@@ -75,7 +76,9 @@ def faults(task: HumanWork, steps: Mapping[str, tuple[Work, Mappings | None]]) -
             f"'{task.reviews}' takes no variable from the agent's typed output, so there is nothing to review;"
             " give it an output with a source such as output.amount"
         )
-    others = (work for work, _ in steps.values() if isinstance(work, HumanWork) and work.reviews == task.reviews)
+    others = (
+        work for work, _ in steps.values() if isinstance(work, HumanWork) and work.reviews == task.reviews
+    )
     if task.autonomy and len({_segment_of(work.autonomy) for work in others if work.autonomy}) > 1:
         yield f"the tasks that review '{task.reviews}' share one scorecard, so they need the same segment"
 

@@ -23,7 +23,9 @@ def fields_of(work: Work, mappings: Mappings | None) -> list[str]:
     outputs = work.outputs if isinstance(work, JobWork) else ()
     own = [o.name if o.path else f"{o.name}.output" for o in outputs if o.path[:1] in ((), ("output",))]
     names = set(map(variable_of, own))
-    mapped = [each.target for each in mappings.outputs if names & set(names_in(each.source))] if mappings else []
+    mapped = (
+        [each.target for each in mappings.outputs if names & set(names_in(each.source))] if mappings else []
+    )
     return list(dict.fromkeys([*(() if work.contained else own), *mapped]))
 
 
@@ -50,7 +52,7 @@ def propose(step: Step, node: Node, result: Value, given: Mapping[str, Value]) -
     work = language.work_of(step, node)
     variables = as_left(step, node, {**given, **({} if result is None else work.outputs_of(result))})
     fields = fields_of(work, language.mappings_of(step, node))
-    models = sorted({each.model for each in run.conversation if isinstance(each, TurnCompleted)})
+    turns = [each for each in run.conversation if isinstance(each, TurnCompleted)]
     served = [(t.address, t.description, t.schema) for found in run.discovered.values() for t in found.tools]
     step.emit(
         AnswerProposed(
@@ -60,9 +62,10 @@ def propose(step: Step, node: Node, result: Value, given: Mapping[str, Value]) -
             agent_of(work),
             agent_version(step.models, Reference(node.language, node.model), node.element),
             {name: value_at(variables, name) for name in fields},
-            " + ".join(models),
+            " + ".join(sorted({turn.model for turn in turns})),
             digest_of(sorted(served, key=lambda tool: tool[0])) if run.discovered else "",
             run.tokens,
             max((step.now - since) // timedelta(milliseconds=1), 0),
+            tuple(str(turn.notes["trail"]) for turn in turns if turn.notes.get("trail")),
         )
     )

@@ -58,6 +58,8 @@ class AnswerProposed(Entry, frozen=True):
     tools: str = ""
     tokens: int = 0
     milliseconds: int = 0
+    # The ids of its model calls on Gate's trail.
+    calls: tuple[str, ...] = ()
 
     def apply(self, state: State) -> None:
         scopes = list(scopes_around(state, state.nodes[self.node]))

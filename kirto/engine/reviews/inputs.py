@@ -45,7 +45,12 @@ class GiveTrackRecord(Input, frozen=True):
 
 
 def track_record(
-    wait: int, at: datetime, agreed: int = 0, reviewed: int = 0, draw: Decimal = Decimal(0), stopped: bool = False
+    wait: int,
+    at: datetime,
+    agreed: int = 0,
+    reviewed: int = 0,
+    draw: Decimal = Decimal(0),
+    stopped: bool = False,
 ) -> GiveTrackRecord:
     """By default, that of an agent whom nobody has reviewed."""
     return GiveTrackRecord(wait, reviewed, agreed, *wilson(agreed, reviewed), draw, stopped, at=at)

@@ -1,5 +1,6 @@
 """The rule by which a task is passed without a person. Servers, scenarios and the simulation share it."""
 
+from collections import deque
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal, localcontext
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -10,6 +11,7 @@ from kirto.engine.expressions import Expression
 
 # How many of the latest reviews count.
 WINDOW = 200
+DEFAULT_AGREEMENT = Decimal("0.9")
 DEFAULT_SAMPLE = Decimal("0.1")
 # The normal distribution's quantile for a two-sided interval of 95%.
 Z = Decimal("1.959963984540054")
@@ -63,3 +65,17 @@ def still_needed(newest_first: list[bool], agreement: Decimal) -> int | None:
         if wilson(sum(kept) + more, len(kept) + more).low >= agreement:
             return more
     return None
+
+
+class Tally:
+    """A track record in memory, for working out what the rule would do."""
+
+    def __init__(self) -> None:
+        self._latest: deque[bool] = deque(maxlen=WINDOW)
+
+    def add(self, agreed: bool) -> None:
+        self._latest.append(agreed)
+
+    @property
+    def low(self) -> Decimal:
+        return wilson(self._latest.count(True), len(self._latest)).low

@@ -94,4 +94,6 @@ def record_review(step: Step, task: TaskOpened, given: Mapping[str, Value], by: 
     node = step.state.nodes[task.node]
     if answer := node.read(Reviewing).answer:
         fields = compared(answer.values, as_left(step, node, given))
-        step.emit(AnswerReviewed(task.id, task.element, answer.node, by, fields, rejects(answer.values, given)))
+        step.emit(
+            AnswerReviewed(task.id, task.element, answer.node, by, fields, rejects(answer.values, given))
+        )

@@ -63,6 +63,8 @@ const SENTENCES: Record<string, string> = {
   "definition.retired": "Retired the {definition}",
   "definition.replaced": "Replaced {definition} of {replaced} with that of {file}",
   "start.refused": "A {trigger} started no case of the {definition}",
+  "autonomy.stopped": "Returned an agent to full review",
+  "autonomy.resumed": "Ended an agent's full review",
   "hold.placed": "Set a stop switch",
   "hold.released": "Released a stop switch",
   "case.held": "Placed a legal hold on the case {case}",

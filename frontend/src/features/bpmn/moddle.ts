@@ -29,12 +29,13 @@ export const kirto = {
     element("Input", [...attributes("name value source"), { name: "text", type: "String", isBody: true }]),
     element("Output", attributes("name value source")),
     element("CalledDecision", attributes("ref resultVariable")),
-    element(
-      "UserTask",
-      attributes(
-        "assignee candidateUsers candidateGroups form dueIn notBy priority overrules approves signed selfApproval oneByOne",
+    element("UserTask", [
+      ...attributes(
+        "assignee candidateUsers candidateGroups form dueIn notBy priority overrules approves signed selfApproval oneByOne reviews",
       ),
-    ),
+      { name: "autonomy", type: "Autonomy" },
+    ]),
+    element("Autonomy", attributes("segment when agreement sample")),
     element("CaseSettings", attributes("key unique startableBy participants inputs")),
     {
       name: "Settings",

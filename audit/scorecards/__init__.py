@@ -1,0 +1,1 @@
+"""How often people agree with each agent step, and the track records that its autonomy rests on."""
