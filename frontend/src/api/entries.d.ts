@@ -7,8 +7,8 @@ export type paths = Record<string, never>;
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
-        Entry: components["schemas"]["ActionHeld"] | components["schemas"]["AgentEnded"] | components["schemas"]["AgentStarted"] | components["schemas"]["ApprovalGiven"] | components["schemas"]["ApprovalLapsed"] | components["schemas"]["ApprovalMoved"] | components["schemas"]["CaseEnded"] | components["schemas"]["CaseFileItemTransitioned"] | components["schemas"]["CaseMigrated"] | components["schemas"]["CaseRequested"] | components["schemas"]["CaseStarted"] | components["schemas"]["CitationsCarried"] | components["schemas"]["CitationsChecked"] | components["schemas"]["CompensationAssigned"] | components["schemas"]["CompensationFinished"] | components["schemas"]["CompensationRecorded"] | components["schemas"]["CompensationStarted"] | components["schemas"]["ConditionAwaited"] | components["schemas"]["ConditionEvaluated"] | components["schemas"]["CriterionSatisfied"] | components["schemas"]["DecisionEvaluated"] | components["schemas"]["DetachedWorkEnded"] | components["schemas"]["DoubtRaised"] | components["schemas"]["ElementActivated"] | components["schemas"]["ElementCompleted"] | components["schemas"]["ElementTerminated"] | components["schemas"]["ErrorThrown"] | components["schemas"]["EscalationThrown"] | components["schemas"]["EventReceived"] | components["schemas"]["FileAttached"] | components["schemas"]["FlowTaken"] | components["schemas"]["IncidentRaised"] | components["schemas"]["IncidentResolved"] | components["schemas"]["InstanceFinished"] | components["schemas"]["InstanceStarted"] | components["schemas"]["ItemPlanned"] | components["schemas"]["ItemTaken"] | components["schemas"]["JobCompleted"] | components["schemas"]["JobCreated"] | components["schemas"]["JobRetried"] | components["schemas"]["LoopStarted"] | components["schemas"]["MessageThrown"] | components["schemas"]["ModelSwitched"] | components["schemas"]["NodeRemoved"] | components["schemas"]["OfferSpent"] | components["schemas"]["OffersClosed"] | components["schemas"]["OffersOpened"] | components["schemas"]["OnPartOccurred"] | components["schemas"]["PlanItemRequired"] | components["schemas"]["PlanItemTransitioned"] | components["schemas"]["PlannerReleased"] | components["schemas"]["ReplyRefused"] | components["schemas"]["ResultsShortened"] | components["schemas"]["ScopeInterrupted"] | components["schemas"]["ScopeResumed"] | components["schemas"]["ScopeSuspended"] | components["schemas"]["SemanticsAdopted"] | components["schemas"]["SetByHand"] | components["schemas"]["SignalThrown"] | components["schemas"]["SubscriptionOpened"] | components["schemas"]["TaskAssigned"] | components["schemas"]["TaskCommented"] | components["schemas"]["TaskCompleted"] | components["schemas"]["TaskFormChanged"] | components["schemas"]["TaskOpened"] | components["schemas"]["TaskPassed"] | components["schemas"]["TaskReaddressed"] | components["schemas"]["TaskRenamed"] | components["schemas"]["TaskSkipped"] | components["schemas"]["TimerCycleSet"] | components["schemas"]["TimerFired"] | components["schemas"]["TimerSet"] | components["schemas"]["TokenArrived"] | components["schemas"]["TokenMoved"] | components["schemas"]["TokensJoined"] | components["schemas"]["ToolAnswered"] | components["schemas"]["ToolRequested"] | components["schemas"]["ToolReviewed"] | components["schemas"]["ToolsDiscovered"] | components["schemas"]["TurnCompleted"] | components["schemas"]["TurnRequested"] | components["schemas"]["TurnReviewed"] | components["schemas"]["VariablesSet"] | components["schemas"]["Wait"] | components["schemas"]["WaitClosed"] | components["schemas"]["WaitWithdrawn"] | components["schemas"]["WorkFailed"] | components["schemas"]["WorkSkipped"] | components["schemas"]["WriteAbandoned"] | components["schemas"]["WriteSettled"];
-        Input: components["schemas"]["AbandonWrite"] | components["schemas"]["AskAgain"] | components["schemas"]["AssignTask"] | components["schemas"]["AttachFile"] | components["schemas"]["CancelCase"] | components["schemas"]["ChangeCaseFile"] | components["schemas"]["CommentOnTask"] | components["schemas"]["CompleteJob"] | components["schemas"]["CompleteTask"] | components["schemas"]["DeliverMessage"] | components["schemas"]["DeliverSignal"] | components["schemas"]["DoubtWrite"] | components["schemas"]["FailJob"] | components["schemas"]["FireTimer"] | components["schemas"]["MigrateCase"] | components["schemas"]["MoveToken"] | components["schemas"]["NarrowTask"] | components["schemas"]["PassTasks"] | components["schemas"]["PlanItem"] | components["schemas"]["ReportEligibility"] | components["schemas"]["ReportLateResult"] | components["schemas"]["ResumeCase"] | components["schemas"]["RetryIncident"] | components["schemas"]["SetVariables"] | components["schemas"]["SettleWrite"] | components["schemas"]["SkipWork"] | components["schemas"]["StartCase"] | components["schemas"]["SuspendCase"] | components["schemas"]["TakeLatest"] | components["schemas"]["ThrowError"] | components["schemas"]["TransitionPlanItem"];
+        Entry: components["schemas"]["ActionHeld"] | components["schemas"]["AgentEnded"] | components["schemas"]["AgentStarted"] | components["schemas"]["AnswerAwaited"] | components["schemas"]["AnswerProposed"] | components["schemas"]["AnswerReviewed"] | components["schemas"]["ApprovalGiven"] | components["schemas"]["ApprovalLapsed"] | components["schemas"]["ApprovalMoved"] | components["schemas"]["AutonomyDecided"] | components["schemas"]["CaseEnded"] | components["schemas"]["CaseFileItemTransitioned"] | components["schemas"]["CaseMigrated"] | components["schemas"]["CaseRequested"] | components["schemas"]["CaseStarted"] | components["schemas"]["CitationsCarried"] | components["schemas"]["CitationsChecked"] | components["schemas"]["CompensationAssigned"] | components["schemas"]["CompensationFinished"] | components["schemas"]["CompensationRecorded"] | components["schemas"]["CompensationStarted"] | components["schemas"]["ConditionAwaited"] | components["schemas"]["ConditionEvaluated"] | components["schemas"]["CriterionSatisfied"] | components["schemas"]["DecisionEvaluated"] | components["schemas"]["DetachedWorkEnded"] | components["schemas"]["DoubtRaised"] | components["schemas"]["ElementActivated"] | components["schemas"]["ElementCompleted"] | components["schemas"]["ElementTerminated"] | components["schemas"]["ErrorThrown"] | components["schemas"]["EscalationThrown"] | components["schemas"]["EventReceived"] | components["schemas"]["FileAttached"] | components["schemas"]["FlowTaken"] | components["schemas"]["IncidentRaised"] | components["schemas"]["IncidentResolved"] | components["schemas"]["InstanceFinished"] | components["schemas"]["InstanceStarted"] | components["schemas"]["ItemPlanned"] | components["schemas"]["ItemTaken"] | components["schemas"]["JobCompleted"] | components["schemas"]["JobCreated"] | components["schemas"]["JobRetried"] | components["schemas"]["LoopStarted"] | components["schemas"]["MessageThrown"] | components["schemas"]["MistakeReported"] | components["schemas"]["ModelSwitched"] | components["schemas"]["NodeRemoved"] | components["schemas"]["OfferSpent"] | components["schemas"]["OffersClosed"] | components["schemas"]["OffersOpened"] | components["schemas"]["OnPartOccurred"] | components["schemas"]["PlanItemRequired"] | components["schemas"]["PlanItemTransitioned"] | components["schemas"]["PlannerReleased"] | components["schemas"]["ReplyRefused"] | components["schemas"]["ResultsShortened"] | components["schemas"]["ReviewBegan"] | components["schemas"]["ScopeInterrupted"] | components["schemas"]["ScopeResumed"] | components["schemas"]["ScopeSuspended"] | components["schemas"]["SemanticsAdopted"] | components["schemas"]["SetByHand"] | components["schemas"]["SignalThrown"] | components["schemas"]["SubscriptionOpened"] | components["schemas"]["TaskAssigned"] | components["schemas"]["TaskCommented"] | components["schemas"]["TaskCompleted"] | components["schemas"]["TaskFormChanged"] | components["schemas"]["TaskOpened"] | components["schemas"]["TaskPassed"] | components["schemas"]["TaskReaddressed"] | components["schemas"]["TaskRenamed"] | components["schemas"]["TaskSkipped"] | components["schemas"]["TimerCycleSet"] | components["schemas"]["TimerFired"] | components["schemas"]["TimerSet"] | components["schemas"]["TokenArrived"] | components["schemas"]["TokenMoved"] | components["schemas"]["TokensJoined"] | components["schemas"]["ToolAnswered"] | components["schemas"]["ToolRequested"] | components["schemas"]["ToolReviewed"] | components["schemas"]["ToolsDiscovered"] | components["schemas"]["TrackRecordAsked"] | components["schemas"]["TrackRecordRead"] | components["schemas"]["TurnCompleted"] | components["schemas"]["TurnRequested"] | components["schemas"]["TurnReviewed"] | components["schemas"]["VariablesSet"] | components["schemas"]["Wait"] | components["schemas"]["WaitClosed"] | components["schemas"]["WaitWithdrawn"] | components["schemas"]["WorkFailed"] | components["schemas"]["WorkSkipped"] | components["schemas"]["WriteAbandoned"] | components["schemas"]["WriteSettled"];
+        Input: components["schemas"]["AbandonWrite"] | components["schemas"]["AskAgain"] | components["schemas"]["AssignTask"] | components["schemas"]["AttachFile"] | components["schemas"]["CancelCase"] | components["schemas"]["ChangeCaseFile"] | components["schemas"]["CommentOnTask"] | components["schemas"]["CompleteJob"] | components["schemas"]["CompleteTask"] | components["schemas"]["DeliverMessage"] | components["schemas"]["DeliverSignal"] | components["schemas"]["DoubtWrite"] | components["schemas"]["FailJob"] | components["schemas"]["FireTimer"] | components["schemas"]["GiveTrackRecord"] | components["schemas"]["MigrateCase"] | components["schemas"]["MoveToken"] | components["schemas"]["NarrowTask"] | components["schemas"]["PassTasks"] | components["schemas"]["PlanItem"] | components["schemas"]["ReportEligibility"] | components["schemas"]["ReportLateResult"] | components["schemas"]["ReportMistake"] | components["schemas"]["ResumeCase"] | components["schemas"]["RetryIncident"] | components["schemas"]["SetVariables"] | components["schemas"]["SettleWrite"] | components["schemas"]["SkipWork"] | components["schemas"]["StartCase"] | components["schemas"]["SuspendCase"] | components["schemas"]["TakeLatest"] | components["schemas"]["ThrowError"] | components["schemas"]["TransitionPlanItem"];
         /** @description With a `doubt`, the write is in doubt already. Without one it is under way. */
         AbandonWrite: {
             /** @enum {unknown} */
@@ -84,6 +84,52 @@ export interface components {
             notes?: Record<string, unknown>;
             /** @default  */
             by?: string;
+        };
+        /** @description An agent step that a task reviews has begun. Its answer of an earlier round no longer stands. */
+        AnswerAwaited: {
+            /** @enum {unknown} */
+            kind: "AnswerAwaited";
+            node: number;
+            element: string;
+            since: string;
+        };
+        /**
+         * @description `values` are the variables that the step takes from the agent's typed output.
+         *
+         *     `version` is of the pinned files (versions.py). `model` really answered, and `tools` is a digest of the
+         *     tools that were defined only by their servers.
+         */
+        AnswerProposed: {
+            /** @enum {unknown} */
+            kind: "AnswerProposed";
+            node: number;
+            element: string;
+            definition: string;
+            agent: string;
+            version: string;
+            values: Record<string, unknown>;
+            /** @default  */
+            model?: string;
+            /** @default  */
+            tools?: string;
+            /** @default 0 */
+            tokens?: number;
+            /** @default 0 */
+            milliseconds?: number;
+            /** @default [] */
+            calls?: string[];
+        };
+        /** @description It comes just before the task's completion. */
+        AnswerReviewed: {
+            /** @enum {unknown} */
+            kind: "AnswerReviewed";
+            id: number;
+            element: string;
+            answer: number;
+            by: string;
+            fields: components["schemas"]["Field"][];
+            /** @default false */
+            rejected?: boolean;
         };
         /** @description It comes just before the task's completion. One that has a `call` is of that tool call alone. */
         ApprovalGiven: {
@@ -170,6 +216,27 @@ export interface components {
             by?: string;
             /** @default  */
             why?: string;
+        };
+        /** @description Why a task with autonomy was passed, or asks a person. The figures are those that decided it. */
+        AutonomyDecided: {
+            /** @enum {unknown} */
+            kind: "AutonomyDecided";
+            node: number;
+            element: string;
+            /** @enum {unknown} */
+            reason: "changed" | "earned" | "no_answer" | "rejected" | "sampled" | "segment" | "stopped" | "unproven" | "when";
+            /** Format: decimal */
+            agreement: string;
+            /** @default 0 */
+            answer?: number;
+            /** @default  */
+            segment?: string;
+            /** @default 0 */
+            reviewed?: number;
+            /** @default 0 */
+            agreed?: number;
+            /** @default null */
+            low?: string | null;
         };
         CancelCase: {
             /** @enum {unknown} */
@@ -550,6 +617,13 @@ export interface components {
             /** @default false */
             business?: boolean;
         };
+        /** @description `name` is a variable, or a part of one such as `invoice.total`. */
+        Field: {
+            name: string;
+            proposed: unknown;
+            left: unknown;
+            agreed: boolean;
+        };
         File: {
             name: string;
             type: string;
@@ -584,6 +658,32 @@ export interface components {
             kind: "FlowTaken";
             node: number;
             element: string;
+        };
+        /**
+         * @description The latest reviews, the interval of their agreement, a random draw, and whether a stop switch is on.
+         *
+         *     One step may ask for several, and the first to pass may end the others' tasks or the case. So this is
+         *     never refused.
+         */
+        GiveTrackRecord: {
+            /** @enum {unknown} */
+            kind: "GiveTrackRecord";
+            wait: number;
+            reviewed: number;
+            agreed: number;
+            /** Format: decimal */
+            low: string;
+            /** Format: decimal */
+            high: string;
+            /** Format: decimal */
+            draw: string;
+            /** @default false */
+            stopped?: boolean;
+            at: string;
+            /** @default  */
+            by?: string;
+            /** @default  */
+            why?: string;
         };
         /** @description A retry runs `action` again, with `answer` if it had one, or else sends the held `job` again. */
         IncidentRaised: {
@@ -737,6 +837,17 @@ export interface components {
             by?: string;
             /** @default  */
             why?: string;
+        };
+        /** @description Someone has found an answer wrong after its task. `corrections` are the right values, if they know. */
+        MistakeReported: {
+            /** @enum {unknown} */
+            kind: "MistakeReported";
+            answer: number;
+            element: string;
+            by: string;
+            why: string;
+            /** @default {} */
+            corrections?: Record<string, unknown>;
         };
         /** @description From this turn on, `model` is asked: the agent's own if `fallback` is 0. `code` is the failure. */
         ModelSwitched: {
@@ -956,6 +1067,20 @@ export interface components {
             /** @default  */
             why?: string;
         };
+        /** @description Whoever sends it has checked that the case has this answer. It changes none of the case's variables. */
+        ReportMistake: {
+            /** @enum {unknown} */
+            kind: "ReportMistake";
+            answer: number;
+            element: string;
+            /** @default {} */
+            corrections?: Record<string, unknown>;
+            at: string;
+            /** @default  */
+            by?: string;
+            /** @default  */
+            why?: string;
+        };
         /**
          * @description From this turn on, the model sees only the first `keep` characters of these results, and then `note`.
          *
@@ -990,6 +1115,26 @@ export interface components {
             by?: string;
             /** @default  */
             why?: string;
+        };
+        /**
+         * @description A task has come to the answer of the step `reviews`.
+         *
+         *     `agreement` is the threshold of its autonomy, if it has any, and `covered` says that `when` holds.
+         *     `segment` is empty where the model names none.
+         */
+        ReviewBegan: {
+            /** @enum {unknown} */
+            kind: "ReviewBegan";
+            node: number;
+            element: string;
+            reviews: string;
+            answer: number;
+            /** @default  */
+            segment?: string | null;
+            /** @default null */
+            agreement?: string | null;
+            /** @default true */
+            covered?: boolean;
         };
         /** @description From now on, no event sub-process of this scope starts. */
         ScopeInterrupted: {
@@ -1429,6 +1574,32 @@ export interface components {
             tools?: components["schemas"]["Tool"][];
             /** @default null */
             error?: string | null;
+        };
+        /** @description The command to read how people have judged this agent version, at the step `reviews`, in a segment. */
+        TrackRecordAsked: {
+            /** @enum {unknown} */
+            kind: "TrackRecordAsked";
+            id: number;
+            node: number;
+            element: string;
+            then: string;
+            ref: string;
+            answer: number;
+            definition: string;
+            reviews: string;
+            agent: string;
+            version: string;
+            model: string;
+            tools: string;
+            segment: string;
+            /** Format: decimal */
+            agreement: string;
+        };
+        TrackRecordRead: {
+            /** @enum {unknown} */
+            kind: "TrackRecordRead";
+            id: number;
+            element: string;
         };
         /** @description `transition` is one of `casework.BY_HAND`. `variables` are set just before it. */
         TransitionPlanItem: {

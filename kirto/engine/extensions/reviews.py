@@ -73,7 +73,7 @@ def faults(task: HumanWork, steps: Mapping[str, tuple[Work, Mappings | None]]) -
             yield f"reviews names '{task.reviews}', which is not the id of an agent step; {hint}"
     elif not fields_of(*steps[task.reviews]):
         yield (
-            f"'{task.reviews}' takes no variable from the agent's typed output, so there is nothing to review;"
+            f"'{task.reviews}' takes no variable from the agent's typed output, so nothing can be reviewed;"
             " give it an output with a source such as output.amount"
         )
     others = (

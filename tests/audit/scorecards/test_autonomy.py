@@ -8,8 +8,17 @@ from kirto.accounts import workspaces
 from kirto.events.models import Event
 from kirto.notices.models import Notice
 from tests.audit.test_erasure import tables_holding
-from tests.support.inbox import Person
-from tests.support.reviews import FORM, LOW, invoice_case, invoice_process, reader, reply
+from tests.support.inbox import Person, process_file
+from tests.support.reviews import (
+    FORM,
+    LOW,
+    agent_step,
+    invoice_case,
+    invoice_process,
+    reader,
+    reply,
+    review_task,
+)
 from tests.support.workspaces import Department
 
 both = pytest.mark.parametrize("model", [invoice_process, invoice_case])
@@ -87,8 +96,10 @@ def test_a_change_to_the_agent_its_inputs_or_the_model_that_answered_starts_from
 
 
 def test_a_program_or_an_operator_who_skips_gives_no_review(desk, runtime):
-    desk.publish(invoice_process(LOW))
-    desk.review(by=Person(runtime, "robot", service=True))
+    desk.publish(process_file("assess > check", agent_step(), review_task(LOW, form="")))
+    robot, case = Person(runtime, "robot", service=True), desk.start()
+    robot.complete(robot.tasks()[0]["id"], amount=250)
+    assert runtime.case(case)["status"] == "completed"
     case = desk.start()
     node = desk.entries(case, "TaskOpened")[0]["node"]
     runtime.post(f"cases/{case}/skip", {"node": node, "variables": {"approved": True}, "why": "Late"})
