@@ -97,6 +97,7 @@ INSTALLED_APPS = [
     "cases.inbox.attention",
     "cases.plans",
     "cases.events",
+    "cases.inbound",
     "audit",
     "audit.backtest",
     "audit.gate_rules",
@@ -116,6 +117,7 @@ KIRTO_FEATURES = [
     "cases.inbox.attention",
     "cases.plans",
     "cases.offers",
+    "cases.inbound",
     "cases.files",
     "cases.events",
     "cases.notices",
@@ -208,6 +210,7 @@ KIRTO_LEASE_SECONDS = float(env("KIRTO_LEASE_SECONDS", "30"))
 KIRTO_RETRY_SECONDS = float(env("KIRTO_RETRY_SECONDS", "1"))
 KIRTO_CALL_THREADS = int(env("KIRTO_CALL_THREADS", "256"))
 KIRTO_RETENTION_DAYS = int(env("KIRTO_RETENTION_DAYS") or 0)
+KIRTO_DELIVERY_DAYS = int(env("KIRTO_DELIVERY_DAYS") or 30)
 
 # People
 

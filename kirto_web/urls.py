@@ -2,6 +2,7 @@ from django.urls import include, path, re_path
 from drf_spectacular.renderers import OpenApiJsonRenderer2
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
+from cases.inbound.hooks import hook
 from kirto.accounts.scim.views import scim
 from kirto_web import pages
 from kirto_web.demo_people import DemoPeopleView
@@ -23,6 +24,7 @@ API = [
     "cases.files",
     "cases.events",
     "cases.notices",
+    "cases.inbound",
     "cases.casework",
     "cases.plans",
     "audit",
@@ -42,6 +44,7 @@ urlpatterns = [
     path("healthz", pages.health),
     path("readyz", pages.readiness),
     path("metrics", metrics),
+    re_path(r"^(?:w/(?P<workspace>[^/]+)/)?hooks/(?P<name>[^/]+)/?$", hook),
     path("scim/v2/<path:path>", scim),
     path(".well-known/jwks.json", pages.public_keys),
     re_path(r"^(?!api/|scim/|static/|ws/|\.well-known/)", pages.index),

@@ -6,12 +6,14 @@ from typing import Any
 from msgspec import Struct
 
 from kirto.engine import Definition, Problem, Reference
+from kirto.engine.agent.inbound import Inbound
 from kirto.engine.models import definition_of
 from modeler import approvers, guards, ownership, retiring, unique_calls
 from modeler.approvals.removals import removals
 from modeler.approvals.shortfalls import unapproved_paths
 from modeler.checker import Checker, Finding, Mark
 from modeler.checker.connectors import idle_namespaces
+from modeler.checker.inbound import unheard
 from modeler.directory import WorkspaceDirectory
 from modeler.files import ModelFile
 from modeler.models import Version
@@ -128,6 +130,9 @@ def approval_warnings(files: Sequence[ModelFile]) -> Iterator[FileProblem]:
         kind, pin = definition.reference.kind, pins.get(definition.reference)
         if pin and not pin.workspace and kind in (*STARTABLE, "connection"):
             yield from (_in(file, problem) for problem in removals(definition_of(pin, source), definition))
+        if isinstance(definition.model, Inbound):
+            processes = latest_definitions("process") | incoming
+            yield from (_in(file, each) for each in unheard(definition.model, processes.values()))
         if kind in STARTABLE:
             for each in unapproved_paths(definition, find, called):
                 yield FileProblem(file.name, "warning", each.element, None, each.message, path=each.path)

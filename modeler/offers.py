@@ -10,9 +10,10 @@ from kirto.accounts.models import User
 from kirto.accounts.workspaces import exists
 from kirto.api.problems import Problem
 from kirto.engine import Reference
-from kirto.engine.models import content_hash
+from kirto.engine.agent.inbound import Inbound
+from kirto.engine.models import content_hash, definition_of
 from modeler.models import Offer, Source, Version
-from modeler.pinning import received, restamp
+from modeler.pinning import received, restamp, source
 
 # The type of the one job in a process's stand-in.
 CALL = "offer:call"
@@ -31,6 +32,8 @@ def checked(kind: str, key: str, to: str) -> tuple[Version, str]:
     version = Version.objects.filter(kind=kind, key=key, latest=True).first()
     if version is None:
         raise Problem(404, f"No {kind} '{key}' is published in this workspace.")
+    if kind == "connection" and isinstance(definition_of(version.pin, source).model, Inbound):
+        raise Problem(400, f"'{key}' only brings messages in, so no other workspace can call it.")
     # A workspace's name has only small letters.
     to = to.strip().lower()
     if to == workspaces.current() or not exists(to):

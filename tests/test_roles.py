@@ -28,6 +28,8 @@ METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 PAGES = {"api/schema", "api/docs", "healthz", "readyz", "metrics", ".well-known/jwks.json"}
 # SCIM has a token of its own too, and no role opens it.
 PAGES |= {"scim/v2/<path:path>"}
+# A webhook takes only what is signed with its secret.
+PAGES |= {r"^(?:w/(?P<workspace>[^/]+)/)?hooks/(?P<name>[^/]+)/?$"}
 SIGN_IN = {"GET session", "POST session", "DELETE session", "GET session/oidc", "GET session/oidc/callback"}
 # Signing in with a passkey, and enrolling the first one while a sign-in waits for it.
 SIGN_IN |= {
@@ -52,7 +54,7 @@ AUDITOR_MAY_NOT |= {f"GET subscriptions{part}" for part in ("", "/<uuid:id>", "/
 # The parts of the API that are closed to a participant altogether.
 NOT_FOR_PARTICIPANTS = re.compile(
     r"users(?!.*/absence)|workspaces|offers|groups|secrets|env|shares|administration|deployments|proposals|models|connect|agents|incidents|batches|holds|jobs"
-    r"|subscriptions|messages|signals|migrations|checkpoint|scorecards|recall|backtests|gate/(?!.*/verdict)|insights(?!.*/elements)"
+    r"|inbound|subscriptions|messages|signals|migrations|checkpoint|scorecards|recall|backtests|gate/(?!.*/verdict)|insights(?!.*/elements)"
 )
 
 

@@ -39,6 +39,14 @@ class Act(NamedTuple):
     facts: dict[str, Value]
 
 
+def who(by: str) -> str:
+    """As a sentence begins with it."""
+    for sign, words in (("(webhook ", "A request to the webhook"), ("(mailbox ", "A mail to the mailbox")):
+        if by.startswith(sign):
+            return f"{words} {by.removeprefix(sign).removesuffix(')')}"
+    return by
+
+
 def is_person(by: str) -> bool:
     """Kirto's own parts sign in brackets, as in "(lookup)"."""
     return bool(by) and not by.startswith("(")
@@ -49,7 +57,7 @@ def act_of(record: Record, step: RecordedStep, holder: str | None) -> Act:
     input = step.input
     did, facts = _words(record, step, holder) or _by_name(input)
     decides = bool(input.why) or (is_person(input.by) and not isinstance(input, NO_DECISIONS))
-    return Act(f"{input.by or 'Kirto'} {did}", decides, facts)
+    return Act(f"{who(input.by) or 'Kirto'} {did}", decides, facts)
 
 
 def _by_name(input: inputs.Input) -> tuple[str, dict[str, Value]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from audit.evidence import citations, writes
-from audit.evidence.acts import act_of, is_person
+from audit.evidence.acts import act_of, is_person, who
 from audit.evidence.rule_sentences import rules_of
 from cases.plans.endings import status_of
 from kirto.engine import abandoned_writes as late
@@ -82,7 +82,7 @@ class Timeline:
         task = self._tasks.get(target_id(input))
         if isinstance(input, inputs.StartCase):
             yield Event(
-                input.at, f"{input.by or 'A timer or message'} started the case", facts=input.variables
+                input.at, f"{who(input.by) or 'A timer or message'} started the case", facts=input.variables
             )
         elif task and isinstance(input, task_actions.ReportEligibility) and input.problem is None:
             yield Event(input.at, f"“{task.opening.name}” has someone who can do it now")

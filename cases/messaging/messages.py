@@ -9,8 +9,10 @@ Invariants
 - A message whose taker is suspended does not expire.
 """
 
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import partial
+from typing import NamedTuple
 from uuid import UUID, uuid4
 
 from django.db import transaction
@@ -28,6 +30,7 @@ from cases.suspension import not_suspended
 from cases.wakeups import RECHECK, wakeup
 from kirto import workspaces
 from kirto.calls.stop_switches import stop_reason
+from kirto.engine import Refused
 from kirto.engine.guards.answers import without_verdicts
 from kirto.engine.inputs import DeliverMessage
 from kirto.engine.values import Value
@@ -42,6 +45,23 @@ GRACE = timedelta(seconds=2)
 
 _SETTLED = {"key": None, "variables": b"", "cause": None}
 _IDS = UUID("0b5f0d0e-6f0c-4c53-9a57-6b6972746f31")
+
+
+class Outcome(NamedTuple):
+    """With neither `cases` nor a `refusal`, the message has expired. The `holder` has its business key."""
+
+    cases: Sequence[UUID] = ()
+    refusal: str = ""
+    holder: UUID | None = None
+
+
+# Each is called in the transaction that settles a message.
+FOLLOWERS: list[Callable[[Message, Outcome], None]] = []
+
+
+def _settled(message: Message, outcome: Outcome) -> None:
+    for follow in FOLLOWERS:
+        follow(message, outcome)
 
 
 @transaction.atomic
@@ -94,10 +114,15 @@ def publish(
 ) -> Message:
     message, new = store(name, key, variables, by, ttl, id)
     if new:
-        serve_messages.run(message.address)
-        _correlate(message.id, fresh=True)
+        offer(message)
         message.refresh_from_db()
     return message
+
+
+def offer(message: Message) -> None:
+    """Correlate a message that was just stored."""
+    serve_messages.run(message.address)
+    _correlate(message.id, fresh=True)
 
 
 def _subscribers(address: str) -> QuerySet[Subscription]:
@@ -145,13 +170,25 @@ def _correlate(id: UUID, fresh: bool = False) -> None:
             expires_at = now() + (message.expires_at - message.published_at)
             waiting.update(held=False, expires_at=expires_at, wake_at=expires_at)
         elif message.expires_at <= now():
-            waiting.update(status="expired", **_SETTLED, wake_at=now() + REMEMBERED)
+            _end(message, "expired")
         elif beginnings:
             # The end of the case that has its key wakes it. This is in case that wake-up is lost.
             waiting.update(wake_at=min(message.expires_at, now() + RECHECK))
         else:
             waiting.update(wake_at=message.expires_at)
         return
+
+
+@transaction.atomic
+def _end(message: Message, status: str, refusal: str | None = None) -> None:
+    waiting = Message.objects.filter(id=message.id, status="waiting")
+    if waiting.update(status=status, refusal=refusal, **_SETTLED, wake_at=now() + REMEMBERED):
+        _settled(message, Outcome(refusal=refusal or ""))
+
+
+def refuse(message: Message, error: Refused) -> None:
+    """For one that no case can take, such as one that is too large."""
+    _end(message, "refused", sentence(error))
 
 
 def _cause_of(message: Message) -> causes.Cause:
@@ -172,6 +209,7 @@ def _deliver(message: Message, subscription: Subscription) -> bool:
         if subscription.wait not in tx.state.waits:
             Subscription.objects.filter(id=subscription.id).delete()
         elif _take(message, tx.id):
+            _settled(message, Outcome([tx.id]))
             cause, variables = _cause_of(message), unpack(message.variables)
             nodes = [tx.state.waits[subscription.wait].node]
             case_causes.heard(tx.id, tx.state, nodes, cause)
@@ -213,6 +251,8 @@ def _start(message: Message, beginnings: list[starts.Beginning], sender_waits: b
             except (Duplicate, UnusableKey) as refusal:
                 refusals.append((refusal, beginning))
                 start_keys.release(id)
+    if started:
+        _settled(message, Outcome(started))
     if not refusals:
         return True
     row, first = Message.objects.filter(id=message.id), refusals[0][0]
@@ -222,6 +262,7 @@ def _start(message: Message, beginnings: list[starts.Beginning], sender_waits: b
         # The address is a plain digest of the key, and the key may be that of an erased case.
         holder = first.case if isinstance(first, Duplicate) else None
         row.update(status="refused", refusal=sentence(first), case=holder, address="")
+        _settled(message, Outcome((), sentence(first), holder))
     for reason, beginning in refusals if started or not sender_waits else ():
         starts.record_refusal(reason, beginning.definition, "message", message.sender)
     return True

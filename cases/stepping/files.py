@@ -135,7 +135,7 @@ def keep_for(messages: list[UUID], by: str, variables: Value) -> None:
     custody.lock(file.sha256 for file in files)
     Custody.objects.bulk_create(
         Custody(blob_id=file.sha256, name=file.name, message=message, uploader=uploader)
-        for file, uploader in in_hand(by, files).items()
+        for file, uploader in _brought(by, files).items()
         for message in messages
     )
 

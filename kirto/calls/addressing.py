@@ -7,7 +7,7 @@ from typing import TypeVar
 from msgspec import structs
 
 from kirto.connectors.calls import Call, CallError
-from kirto.engine.agent.addresses import MAIL, WEB, fault_of, filled_in
+from kirto.engine.agent.addresses import WEB, fault_of, filled_in, schemes_of
 from kirto.engine.agent.definitions import Agent, Connection
 
 NOT_SET, INVALID = "ADDRESS_NOT_SET", "ADDRESS_INVALID"
@@ -33,14 +33,12 @@ def with_values(target: Target, values: Mapping[str, str]) -> Target:
 
     if isinstance(target, Agent):
         return structs.replace(target, base_url=address("baseURL", target.url))
-    endpoint = target.endpoint and address(
-        "endpoint", target.endpoint, MAIL if target.type == "email" else WEB
-    )
+    endpoint = target.endpoint and address("endpoint", target.endpoint, schemes_of(target.type))
     oauth2 = target.oauth2 and structs.replace(
         target.oauth2, token_url=address("oauth2.tokenUrl", target.oauth2.token_url)
     )
     found = structs.replace(target, endpoint=endpoint, oauth2=oauth2)
-    if found.tls_refs and not any(origin.startswith("https://") for origin in found.origins):
+    if found.tls_refs and not any(origin.startswith(("https://", "imap")) for origin in found.origins):
         raise CallError(INVALID, f"'{target.name}' has tls, but its address {endpoint} is not https://.")
     return found
 

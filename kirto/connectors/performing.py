@@ -43,7 +43,7 @@ def perform(call: Call, secret: str | None, pems: Mapping[str, str] | None = Non
     """The last stage of `kirto.calls.send`. Never raises; nothing returned contains the secret or a token."""
     if call.refusal:
         return call.refusal
-    connector = registry.find(call.type)
+    connector = registry.for_call(call.type)
     assert connector is not None, "prepare refuses unknown task types"
     if call.probing and connector.probe is None:
         return Succeeded({"summary": "This type of connection has no server to test."})
@@ -57,7 +57,7 @@ def perform(call: Call, secret: str | None, pems: Mapping[str, str] | None = Non
 
 def longest(call: Call) -> float:
     """The seconds after which `perform` has surely returned. A token has a time limit of its own."""
-    connector = registry.find(call.type)
+    connector = registry.for_call(call.type)
     assert connector is not None, "prepare refuses unknown task types"
     return _timeout(call, connector) * (2 if call.connection and call.connection.oauth2 else 1) + OVERHEAD
 

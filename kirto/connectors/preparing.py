@@ -63,7 +63,7 @@ def owner_of(connection: Connection, models: Models) -> str | None:
 
 def probe_of(connection: Connection, seconds: float) -> Call:
     """A call that reaches a connection's server and changes nothing there. Its result has a `summary`."""
-    connector = registry.connectors().get(connection.type)
+    connector = registry.connectors().get(connection.type) or registry.for_call(f"{connection.type}:read")
     if connector is None:
         missing = Failed("UNKNOWN_TASK_TYPE", f"No connector of type '{connection.type}' is installed.")
         return Call(connection.task_type, {}, refusal=missing)

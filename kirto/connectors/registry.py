@@ -77,6 +77,15 @@ def find(task_type: str) -> Connector | None:
     return connector if connector and (connector.task_type == task_type or verb == "call") else None
 
 
+def for_call(type: str) -> Connector | None:
+    """As `find`, and also the reader of mailboxes, which only the server itself calls."""
+    if type == "mailbox:read":
+        from kirto.connectors.mailbox import CONNECTOR
+
+        return CONNECTOR
+    return find(type)
+
+
 def catalogue() -> list[dict[str, Any]]:
     """Every task type, with a JSON Schema of its inputs and the fields of its result."""
     return [_AGENT, *map(_entry, [*connectors().values(), *_document_tasks().values()]), _WORKER]

@@ -24,7 +24,7 @@ def pages_of(content: IO[bytes]) -> Iterator[str]:
     # Many senders' plain part says only that the message is best seen as HTML.
     body = message.get_body(("html", "plain"))
     yield "\n".join([*headers, "", _text(body) if body else ""])
-    for part in _attachments(message):
+    for part in parts_of(message):
         if part is not body:
             yield from _attached(part)
 
@@ -33,22 +33,22 @@ def _text(part: MIMEPart[Any, Any]) -> str:
     if part.get_content_charset():
         text: str = part.get_content()
     else:
-        text = texts.decoded(_bytes(part))
+        text = texts.decoded(bytes_of(part))
     return texts.without_markup(text) if part.get_content_subtype() == "html" else text
 
 
-def _attachments(part: MIMEPart[Any, Any]) -> Iterator[MIMEPart[Any, Any]]:
+def parts_of(part: MIMEPart[Any, Any]) -> Iterator[MIMEPart[Any, Any]]:
     """Apple Mail puts them among the alternatives, and between the pieces of the body."""
     if part.get_content_maintype() != "multipart":
         yield part
         return
     for inner in part.iter_parts():
         if part.get_content_subtype() != "alternative" or inner.get_content_maintype() != "text":
-            yield from _attachments(inner)
+            yield from parts_of(inner)
 
 
 def _attached(part: MIMEPart[Any, Any]) -> list[str]:
-    name, data = part.get_filename() or "", _bytes(part)
+    name, data = part.get_filename() or "", bytes_of(part)
     title = f"Attachment: {name or part.get_content_type()}"
     try:
         if part.get_content_maintype() == "text" and not name:
@@ -62,5 +62,5 @@ def _attached(part: MIMEPart[Any, Any]) -> list[str]:
     return [f"{title}\n{first}", *rest]
 
 
-def _bytes(part: Any) -> bytes:
+def bytes_of(part: Any) -> bytes:
     return bytes(part.get_payload(0) if part.is_multipart() else part.get_payload(decode=True))

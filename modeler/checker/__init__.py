@@ -11,11 +11,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kirto.engine import Definition, Document, Problem, Reference
+from kirto.engine.agent.inbound import Inbound
 from kirto.engine.dmn.files import File
 from kirto.engine.feel.errors import EvaluationError
 from kirto.engine.work import DecisionWork
 from kirto.engine.xml import parse
-from modeler.checker import forms, routes
+from modeler.checker import forms, inbound, routes
 from modeler.checker.connectors import unread_inputs
 from modeler.checker.decisions import Decisions
 from modeler.checker.directory import Directory, strangers
@@ -81,6 +82,8 @@ class Checker:
                 unchecked += steps.unchecked()
             if kind == "form":
                 findings += (*forms.repeated_keys(definition.model), *mistakes_in(definition.model))
+            if isinstance(definition.model, Inbound):
+                findings += inbound.mistakes_in(definition.model)
             if self.directory:
                 findings += strangers(
                     definition, variables.parts.values() if variables else (), self.directory
@@ -127,7 +130,9 @@ class Checker:
 
     def _left_out(self, definition: Definition) -> Iterator[str]:
         kind = definition.reference.kind
-        if kind in _NEVER_CHECKED:
+        if isinstance(definition.model, Inbound):
+            yield "What senders really send, and whether a case has the variables that it needs from it."
+        elif kind in _NEVER_CHECKED:
             yield _NEVER_CHECKED[kind]
         for use in definition.uses:
             if not use.optional and self.find(use.target) is None:

@@ -31,6 +31,8 @@ class Finding(NamedTuple):
 
 def test(connection: Connection, authority: ServerAuthority, path: str) -> Finding:
     """`path` is one to read, for an API whose endpoint itself says little."""
+    if connection.type == "webhook":
+        return Finding(False, "A webhook calls no server. Publish it, and send it a signed request.")
     takes_path = connection.type in ("http", "openapi")
     outcome = reach(connection, authority)
     if path and takes_path and (not isinstance(outcome, Failed) or outcome.code.startswith("HTTP_")):
@@ -53,7 +55,9 @@ def test(connection: Connection, authority: ServerAuthority, path: str) -> Findi
 
 def _sends_secret(connection: Connection) -> bool:
     """A token server and a mail server say by themselves whether they took it."""
-    return bool(connection.secret_ref) and not connection.oauth2 and connection.type != "email"
+    return (
+        bool(connection.secret_ref) and not connection.oauth2 and connection.type not in ("email", "mailbox")
+    )
 
 
 def _is_open_to_all(connection: Connection, authority: ServerAuthority, path: str) -> bool:

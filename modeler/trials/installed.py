@@ -2,6 +2,7 @@
 
 from kirto.connectors.registry import connectors, find
 from kirto.engine import Document, Problem
+from kirto.engine.agent.inbound import Inbound
 from kirto.engine.xml import KIRTO, parse
 
 
@@ -10,6 +11,8 @@ def missing_connectors(content: bytes, document: Document) -> list[Problem]:
         return []
     installed = f"the installed ones are {', '.join(connectors())}"
     first = document.definitions[0]
+    if isinstance(first.model, Inbound):
+        return []
     if first.reference.kind == "connection" and first.model.type not in connectors():
         return [
             Problem("error", "type", None, f"no connector serves the type '{first.model.type}'; {installed}")

@@ -79,6 +79,7 @@ NOTHING_OF_A_CASE = {
     "cases": {"ChainCount", "KeyedVersion", "SentSignal", "Usage"},
     "contenttypes": {"ContentType"},
     "fields": {"Backfill"},
+    "inbound": {"Fingerprint", "Folder"},
     "gate": {
         "VirtualKey",
         "Spending",

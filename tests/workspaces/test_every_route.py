@@ -21,10 +21,12 @@ from drf_spectacular.generators import SchemaGenerator
 from rest_framework.test import APIClient
 
 from audit.routing import websockets
+from cases.inbound import deliveries
 from cases.models import Job
 from kirto.accounts import notices, sign_off, tokens
 from kirto.accounts.models import ApiToken
 from kirto.api.policy import ROLES
+from kirto.engine.agent.inbound import Inbound
 from kirto.gate.models import VirtualKey
 from kirto.workspaces import NoWorkspace, within
 from kirto.workspaces.rows import Scoped
@@ -163,6 +165,7 @@ def things(runtime, finance, hr):
     with within("finance"):
         tokens.issue(owner.user, MARK)
         version = Version.objects.get(kind="process")
+        hook = Inbound(name=MARK, type="webhook", message=MARK)
         scenario = SavedScenario.objects.create(draft=version.draft, name=MARK, text=f"start: {MARK}")
         ids = {
             "backtests id": finance.post(f"models/{version.draft_id}/backtests")["id"],
@@ -170,6 +173,7 @@ def things(runtime, finance, hr):
             "gate/keys id": VirtualKey.objects.get().id,
             "gate/trail id": put_on_trail(key=MARK, workspace="finance"),
             "incidents id": finance.get("incidents")["results"][0]["id"],
+            "inbound/deliveries id": deliveries.keep(hook, uuid4(), body=MARK.encode(), summary=MARK)[0],
             "jobs id": Job.objects.get().id,
             "messages id": finance.post("messages", {"name": MARK})["id"],
             "offers id": finance.post("offers", {"kind": "process", "key": MARK, "to": "default"})["id"],

@@ -9,8 +9,13 @@ from urllib.parse import urlsplit
 
 NAME = r"[A-Za-z_][A-Za-z0-9_-]{0,99}"
 VARIABLE = re.compile(rf"\$\{{ *env\.({NAME}) *\}}")
-WEB, MAIL = ("https", "http"), ("smtp", "smtps")
+WEB = ("https", "http")
+_SCHEMES = {"email": ("smtp", "smtps"), "mailbox": ("imaps", "imap")}
 _PARTS = re.compile(r"((?:[^/?]*://)?[^/?]*)([^?]*)")
+
+
+def schemes_of(connection_type: str) -> tuple[str, ...]:
+    return _SCHEMES.get(connection_type, WEB)
 
 
 def variables_in(*addresses: str | None) -> list[str]:

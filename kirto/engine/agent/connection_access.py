@@ -19,13 +19,13 @@ def faults(connection: Connection) -> Iterator[tuple[str, str]]:
     if oauth2:
         if not (connection.secret_ref or (tls and tls.certificate_ref)):
             yield "oauth2", "oauth2 needs the client's secret in secretRef, or a client certificate"
-        if connection.username or connection.auth_header:
+        if (connection.username and connection.type != "mailbox") or connection.auth_header:
             yield "oauth2", "oauth2 sends a bearer token, so it cannot go with username or authHeader"
         for name in OWN_PARAMETERS:
             if name in oauth2.parameters:
                 yield "oauth2", f"oauth2.parameters cannot hold '{name}', which Kirto sets"
     urls = (connection.endpoint or "", oauth2.token_url if oauth2 else "")
-    if connection.tls_refs and not any(url.lower().startswith(("https://", "${")) for url in urls):
+    if connection.tls_refs and not any(url.lower().startswith(("https://", "imap", "${")) for url in urls):
         yield "tls", "tls needs an endpoint that starts with https://"
     if limit and not (limit.per_second or limit.concurrent):
         yield "rateLimit", "rateLimit needs perSecond, concurrent or both"

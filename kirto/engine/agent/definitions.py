@@ -28,7 +28,7 @@ PROVIDER_URLS = {
 }
 # What the providers call the bound on a reply's length.
 OUTPUT_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
-DEFAULT_PORTS = {"http": 80, "https": 443, "smtp": 25, "smtps": 465}
+DEFAULT_PORTS = {"http": 80, "https": 443, "smtp": 25, "smtps": 465, "imap": 143, "imaps": 993}
 
 # The task type that serves each type of connection. An installed connector's is `TYPE:call`.
 TASK_TYPES = {

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from kirto.engine import not_by, semantics
-from kirto.engine.agent import addresses, connection_access, model_settings, namespaces
+from kirto.engine.agent import addresses, connection_access, inbound, model_settings, namespaces
 from kirto.engine.agent.definitions import (
     PROVIDER_URLS,
     TASK_TYPES,
@@ -28,7 +28,7 @@ from kirto.engine.semantics import Change
 from kirto.engine.unknown_names import advice, unknown_fields
 from kirto.engine.values import normalize
 
-T = TypeVar("T", Agent, Connection)
+T = TypeVar("T", bound=Agent | Connection)
 # The field that a finding is about, and the finding.
 Findings = Iterator[tuple[str, str]]
 
@@ -110,6 +110,8 @@ def _reword(message: str) -> tuple[str | None, str]:
     if path == "provider":
         found = message.removeprefix("Invalid enum value ")
         message = f"expected one of {', '.join(PROVIDER_URLS)}; found {found}"
+    if path == "verify.scheme":
+        message = "expected hmac-sha256, standard-webhooks or stripe"
     if path == "files":
         message = "expected native or text"
     if path == "reasoningEffort":
@@ -203,6 +205,9 @@ def _schema_faults(field: str, what: str, schema: Schema | None) -> Findings:
 
 
 def read_connection(content: bytes) -> Document:
+    type = _File(content).data.get("type")
+    if isinstance(type, str) and type in inbound.TYPES:
+        return _read_inbound(content, inbound.TYPES[type])
     document = _read_connection(content)
     if document.errors and semantics.has(Change.CONNECTION_ACCESS):
         # It cannot be published now. A version that was, when these fields were ignored, still runs that way.
@@ -210,6 +215,21 @@ def read_connection(content: bytes) -> Document:
         if not earlier.errors:
             document = Document(earlier.definitions, document.problems)
     return _with(document, _unknown_fields(content, Connection))
+
+
+def _read_inbound(content: bytes, kind: type[inbound.Inbound]) -> Document:
+    file = _File(content)
+    if (connection := file.convert(kind)) is None:
+        # A version that was published for an installed connector of this name still runs.
+        definitions = _read_connection(content, ignoring_access=True).definitions
+    else:
+        definitions = (Definition(Reference("connection", connection.name), connection.name, connection),)
+        for field, message in inbound.faults(connection):
+            file.report(field, message)
+    if isinstance(connection, inbound.Mailbox) and connection.endpoint:
+        for field, message in (*_connection_faults(connection), *connection_access.faults(connection)):
+            file.report(field, message)
+    return _with(Document(definitions, tuple(file.problems)), _unknown_fields(content, kind))
 
 
 def _read_connection(content: bytes, ignoring_access: bool = False) -> Document:
@@ -240,8 +260,7 @@ def _read_connection(content: bytes, ignoring_access: bool = False) -> Document:
 
 def _connection_faults(connection: Connection) -> Findings:
     if connection.endpoint is not None:
-        schemes = addresses.MAIL if connection.type == "email" else addresses.WEB
-        yield from _url_faults("endpoint", connection.endpoint, schemes)
+        yield from _url_faults("endpoint", connection.endpoint, addresses.schemes_of(connection.type))
     elif connection.type in TASK_TYPES and connection.type not in ("script", "jq"):
         yield "endpoint", f"'endpoint' is required in a connection of type {connection.type}"
     elif connection.secret_ref:

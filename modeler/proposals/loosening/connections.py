@@ -2,8 +2,10 @@ from collections.abc import Iterator
 
 from kirto.engine.agent import Connection
 from kirto.engine.agent.definitions import RateLimit, length_of
+from kirto.engine.agent.inbound import Inbound
 from modeler.proposals.evidence import Loosening
 from modeler.proposals.extensions import Change
+from modeler.proposals.loosening import inbound
 from modeler.proposals.loosening.settings import added, raised
 from modeler.proposals.loosening.unjudged import changed, differing
 
@@ -24,6 +26,9 @@ def loosenings(change: Change) -> Iterator[Loosening]:
     if change.after is None:
         return
     new: Connection = change.after.model
+    if isinstance(new, Inbound):
+        yield from inbound.loosenings(change.before.model if change.before else None, new)
+        return
     old: Connection = change.before.model if change.before else Connection(name=new.name, type=new.type)
     if new.endpoint and new.endpoint != old.endpoint:
         was = f" instead of {old.endpoint}" if old.endpoint else ", a new address"

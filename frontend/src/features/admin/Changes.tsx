@@ -65,6 +65,7 @@ const SENTENCES: Record<string, string> = {
   "start.refused": "A {trigger} started no case of the {definition}",
   "autonomy.stopped": "Returned an agent to full review",
   "autonomy.resumed": "Ended an agent's full review",
+  "delivery.repeated": "Had a delivery of {connection} delivered again",
   "hold.placed": "Set a stop switch",
   "hold.released": "Released a stop switch",
   "case.held": "Placed a legal hold on the case {case}",

@@ -1,0 +1,3 @@
+import { page } from "../../ui";
+
+export const routes = [page("/incidents/deliveries", () => import("./Deliveries"), ["operator", "auditor", "modeler"])];
