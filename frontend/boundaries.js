@@ -13,7 +13,7 @@ const LAYERS = [
   ["models", "insights", "recall", "admin", "signin"],
   ["play"],
   ["case"],
-  ["backtest", "casework"],
+  ["backtest", "casework", "inbound"],
   ["operate"],
   ["cases", "inbox", "diagrams"],
   ["plans", "cmmn"],

@@ -16,6 +16,16 @@ from kirto.documents.emails import bytes_of, parts_of
 MAX_FILES = 100
 MAX_CHARACTERS = 1_000_000
 METHODS = ("spf", "dkim", "dmarc")
+# What mail programs mean by these labels, where Python knows another encoding by them, or none.
+_MEANT = {
+    "us-ascii": "utf-8",
+    "unknown-8bit": "utf-8",
+    "iso-8859-1": "cp1252",
+    "iso-8859-8-i": "iso-8859-8",
+    "gb2312": "gb18030",
+    "ks_c_5601-1987": "cp949",
+    "windows-874": "cp874",
+}
 
 
 def read(content: IO[bytes], authserv_id: str | None) -> dict[str, Any]:
@@ -62,6 +72,11 @@ def _ids(message: EmailMessage, name: str) -> list[str]:
     return re.findall(r"<[^<>\s]{1,250}>", " ".join(_raw(message, name)))
 
 
+def _decoded(part: MIMEPart[Any, Any]) -> str:
+    label = part.get_content_charset() or "utf-8"
+    return bytes_of(part).decode(_MEANT.get(label, label), "replace")
+
+
 def _content(message: EmailMessage) -> tuple[str, list[dict[str, str]], list[dict[str, str]]]:
     # Many senders' plain part says only that the message is best seen as HTML.
     body = message.get_body(("html", "plain"))
@@ -71,7 +86,7 @@ def _content(message: EmailMessage) -> tuple[str, list[dict[str, str]], list[dic
         is_text = part.get_content_type() in ("text/plain", "text/html")
         if part is not body:
             (pieces if is_text and not (part.get_filename() or part.is_attachment()) else files).append(part)
-    written = [bytes_of(part).decode(part.get_content_charset() or "utf-8", "replace") for part in pieces]
+    written = [_decoded(part) for part in pieces]
     if len(files) > MAX_FILES:
         raise failures.too_large(f"A mail may have up to {MAX_FILES} attachments.")
     text = "\n\n".join(

@@ -55,7 +55,20 @@ def mistakes_in(connection: Inbound) -> Iterator[Finding]:
             scope.say("error", "a mail has no verdicts until authservId names the receiving server")
         if isinstance(connection, Webhook) and place in ("id", "key") and "headers" in expression.names:
             scope.say("warning", "headers are not signed, so whoever has seen a request could change this")
+        for name in _misspelt_headers(expression.tree) if isinstance(connection, Webhook) else ():
+            scope.say("error", f"write the header as headers.`{name}`")
     yield from scope.findings
+
+
+def _misspelt_headers(root: tree.Node) -> Iterator[str]:
+    """Their right names. Any other spelling would be null for every request."""
+    for node, _ in tree.walk(root):
+        match node:
+            case tree.Path(target=tree.Name(name="headers"), name=name):
+                if name != (right := name.lower().replace("_", "-")):
+                    yield right
+            case tree.Filter(target=tree.Name(name="headers"), condition=tree.Literal(value=str(name))):
+                yield name.lower().replace("_", "-")
 
 
 def unheard(connection: Inbound, definitions: Iterable[Definition]) -> Iterator[Finding]:

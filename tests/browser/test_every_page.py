@@ -55,6 +55,7 @@ PAGES = [
     "/incidents/holds",
     "/incidents/migration?definition={definition}",
     "/incidents/bulk",
+    "/incidents/deliveries",
     "/insights?definition=refund",
     "/insights?definition={definition}",
     "/models",

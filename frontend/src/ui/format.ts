@@ -50,3 +50,8 @@ export function money(exact: unknown, currency = ""): string {
 export function exactly(amount: unknown, currency?: string | null): string {
   return `${decimal(amount, { decimals: String(amount).includes(".") ? 2 : 0 })} ${currency ?? ""}`.trim();
 }
+
+/** A webhook or a mailbox signs as "(webhook bank)". This gives "the webhook bank", and null for anyone else. */
+export function inboundSender(by: string): string | null {
+  return /^\((webhook|mailbox) /.test(by) ? `the ${by.slice(1, -1)}` : null;
+}

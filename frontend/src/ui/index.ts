@@ -1,6 +1,6 @@
 export { CaseStatus, reference, stateInWords } from "./CaseStatus";
 export { confirm } from "./confirm";
-export { count, duration, exactly, fileName, fileSize, humanize, money, plural } from "./format";
+export { count, duration, exactly, fileName, fileSize, humanize, inboundSender, money, plural } from "./format";
 export { DayInput, dayStart } from "./DayInput";
 export { ListTable } from "./ListTable";
 export { Mark, PersonAvatar } from "./marks";

@@ -39,7 +39,10 @@ def problems(file):
         (webhook(key="body.reference"), "error: key would be the very text"),
         (webhook(key="=bdoy.reference"), "error: key: there is no 'bdoy'; did you mean 'body'?"),
         (webhook(variables="=[body]"), "error: variables: it must give a context"),
-        (webhook(id='=headers["x-id"]'), "warning: id: headers are not signed"),
+        (webhook(id="=headers.`x-id`"), "warning: id: headers are not signed"),
+        (webhook(when="=headers.`X-Kind` = 1"), "error: when: write the header as headers.`x-kind`"),
+        (webhook(when="=headers.x_kind = 1"), "error: when: write the header as headers.`x-kind`"),
+        (webhook(when='=headers["x-kind"] = 1'), "error: when: write the header as headers.`x-kind`"),
         (webhook(message="payd"), "warning: message: no process starts with or waits for the message 'payd'"),
         (webhook(ttl="P400D"), "error: ttl must be between"),
         (

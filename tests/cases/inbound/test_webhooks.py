@@ -120,7 +120,7 @@ def test_what_cannot_be_taken_gets_its_own_status(runtime, deliveries):
 
 def test_an_event_that_is_filtered_out_does_not_use_up_its_id(runtime, deliveries):
     runtime.publish(
-        STARTED, webhook(when='=body.state = "paid" and headers["x-kind"] = "live"', id="=body.id")
+        STARTED, webhook(when='=body.state = "paid" and headers.`x-kind` = "live"', id="=body.id")
     )
     for body in (b'{"id": 1, "state": "pending"}', b'{"id": 1}', b'{"id": 1, "state": "paid"}'):
         post(body, signed(body) | {"X-Kind": "live"})

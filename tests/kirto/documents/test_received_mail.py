@@ -79,3 +79,12 @@ def test_a_logo_in_the_text_is_no_attachment():
 def test_raw_utf8_and_a_missing_sender_are_read():
     found = read(BytesIO("Subject: Größe\r\nDate: soon\r\n\r\nGrüße\0".encode()), None)
     assert (found["subject"], found["text"], found["from"], found["date"]) == ("Größe", "Grüße", None, None)
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding", "text"),
+    [("ISO-8859-1", "cp1252", "120 €"), ("us-ascii", "utf-8", "Grüße"), ("gb2312", "gbk", "朱镕基")],
+)
+def test_a_charset_is_read_as_mail_programs_mean_it(label, encoding, text):
+    raw = f"Content-Type: text/plain; charset={label}\r\n\r\n{text}".encode(encoding)
+    assert read(BytesIO(raw), None)["text"] == text

@@ -4,13 +4,26 @@ import { Link } from "react-router";
 
 import { useUser } from "../../api/session";
 import type { Case } from "../../api/types";
-import { CaseStatus, Time, useTitle } from "../../ui";
+import { CaseStatus, inboundSender, Time, useTitle } from "../../ui";
 import { TryMenu } from "../backtest";
 import { CaseItems } from "../operate";
 import { isPlan, MplpItems, PlanLink } from "../plans";
 import classes from "./CasePage.module.css";
 import { Proof } from "./Proof";
 import { RetentionItems } from "./Retention";
+
+function Starter({ of }: { of: Case }) {
+  const sender = inboundSender(of.starter ?? "");
+  if (!useUser().may("READ_DELIVERIES") || !sender) return of.starter && `by ${sender ?? of.starter} `;
+  return (
+    <>
+      by{" "}
+      <Anchor component={Link} to={`/incidents/deliveries?case=${of.id}`} inherit underline="always">
+        {sender}
+      </Anchor>{" "}
+    </>
+  );
+}
 
 export function Header({ of, links }: { of: Case; links: number }) {
   const user = useUser();
@@ -35,7 +48,7 @@ export function Header({ of, links }: { of: Case; links: number }) {
           >
             {of.definition}
           </Anchor>{" "}
-          version {of.version} · started {of.starter && `by ${of.starter} `}
+          version {of.version} · started <Starter of={of} />
           <Time value={of.started_at} />
         </Text>
       </Box>

@@ -7,14 +7,15 @@ import { Pairs } from "./Pairs";
 import { SecretField } from "./Suggesting";
 
 /** The form of an object inside the file, which goes when its last field does. */
-function inner(form: Form, name: string, kept: object = {}) {
+export function inner(form: Form, name: string, kept: object = {}) {
   const fields = fieldsOf(form.fields[name]);
   return formOf(fields, (changes) => form.change({ [name]: { ...kept, ...merged(fields, changes) } }));
 }
 
 const NO_GRANT = { tokenUrl: "", clientId: "" };
 
-export function OAuth({ form }: { form: Form }) {
+/** A mail server takes a token together with the user's name. */
+export function OAuth({ form, keepsUser }: { form: Form; keepsUser?: boolean }) {
   const grant = inner(form, "oauth2", NO_GRANT);
   const on = form.fields.oauth2 !== undefined;
   return (
@@ -22,7 +23,7 @@ export function OAuth({ form }: { form: Form }) {
       <Switch
         checked={on}
         onChange={() =>
-          form.change(on ? { oauth2: undefined } : { oauth2: NO_GRANT, username: undefined, authHeader: undefined })
+          form.change(on ? { oauth2: undefined } : { oauth2: NO_GRANT, ...(!keepsUser && { username: undefined, authHeader: undefined }) })
         }
         label="Sign in with OAuth 2.0 client credentials"
         description="The secret buys a token, which is renewed as needed and never recorded."

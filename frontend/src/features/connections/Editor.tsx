@@ -8,6 +8,7 @@ import { Certificates, OAuth, RateLimit } from "./Access";
 import { type Fields, textOf } from "./file";
 import { FileEditor } from "./FileEditor";
 import { type Form, UNDER } from "./form";
+import { InboundPanel, InboundSettings, isInbound, switchedTo } from "./Inbound";
 import { Lookup } from "./Lookup";
 import { McpTools } from "./McpTools";
 import { NamedTools } from "./NamedTools";
@@ -27,6 +28,8 @@ const TYPES: Record<string, { label: string; endpoint?: string }> = {
   email: { label: "Email (SMTP)", endpoint: "smtps://mail.example.com" },
   script: { label: "Python scripts" },
   jq: { label: "jq programs" },
+  webhook: { label: "Incoming webhook" },
+  mailbox: { label: "Incoming mail (IMAP)" },
 };
 
 const PAGED = ["http", "openapi"];
@@ -99,43 +102,10 @@ function Server({ form, type }: { form: Form; type: string }) {
   );
 }
 
-function Settings({ form, served }: { form: Form; served: Fields[] }) {
-  const type = textOf(form.fields.type);
-  const catalogue = useGet<{ results: Schemas["Connector"][] }>("connectors", "/connectors");
-  const types = new Set([
-    ...Object.keys(TYPES),
-    ...(catalogue.data?.results ?? []).flatMap((connector) => connector.connection_type ?? []),
-    type,
-  ]);
+function Calls({ form, type, served }: { form: Form; type: string; served: Fields[] }) {
   const local = type === "script" || type === "jq";
-  const chooseType = (next: string) =>
-    form.change({
-      type: next,
-      ...(TYPES[next] && !TYPES[next].endpoint && { endpoint: undefined, secretRef: undefined, rateLimit: undefined }),
-      ...(["email", "script", "jq"].includes(next) && { oauth2: undefined, tls: undefined }),
-      ...(!PAGED.includes(next) && { paging: undefined }),
-    });
   return (
     <>
-      <Section title="Connection">
-        <Stack gap="sm">
-          <Group grow align="flex-start">
-            <TextInput
-              {...UNDER}
-              {...form.text("name")}
-              label="Name"
-              description="Tasks and agents refer to it by this"
-            />
-            <NativeSelect
-              {...form.text("type")}
-              onChange={(event) => chooseType(event.currentTarget.value)}
-              label="Type"
-              data={[...types].map((value) => ({ value, label: TYPES[value]?.label ?? value }))}
-            />
-          </Group>
-          <TextInput {...form.text("description")} label="Description" />
-        </Stack>
-      </Section>
       {!local && <Server form={form} type={type} />}
       <Section title="Tools" note="An agent's allowlist covers only the tools listed here.">
         {type === "mcp" ? (
@@ -189,13 +159,58 @@ function Settings({ form, served }: { form: Form; served: Fields[] }) {
   );
 }
 
+function Settings({ form, served }: { form: Form; served: Fields[] }) {
+  const type = textOf(form.fields.type);
+  const catalogue = useGet<{ results: Schemas["Connector"][] }>("connectors", "/connectors");
+  const types = new Set([
+    ...Object.keys(TYPES),
+    ...(catalogue.data?.results ?? []).flatMap((connector) => connector.connection_type ?? []),
+    type,
+  ]);
+  const chooseType = (next: string) =>
+    form.change(isInbound(type) || isInbound(next) ? switchedTo(next, form.fields) : {
+      type: next,
+      ...(TYPES[next] && !TYPES[next].endpoint && { endpoint: undefined, secretRef: undefined, rateLimit: undefined }),
+      ...(["email", "script", "jq"].includes(next) && { oauth2: undefined, tls: undefined }),
+      ...(!PAGED.includes(next) && { paging: undefined }),
+    });
+  return (
+    <>
+      <Section title="Connection">
+        <Stack gap="sm">
+          <Group grow align="flex-start">
+            <TextInput
+              {...UNDER}
+              {...form.text("name")}
+              label="Name"
+              description="Tasks and agents refer to it by this"
+            />
+            <NativeSelect
+              {...form.text("type")}
+              onChange={(event) => chooseType(event.currentTarget.value)}
+              label="Type"
+              data={[...types].map((value) => ({ value, label: TYPES[value]?.label ?? value }))}
+            />
+          </Group>
+          <TextInput {...form.text("description")} label="Description" />
+        </Stack>
+      </Section>
+      {isInbound(type) ? <InboundSettings form={form} /> : <Calls form={form} type={type} served={served} />}
+    </>
+  );
+}
+
 export default function ConnectionEditor(props: EditorProps) {
   const test = useTest();
   return (
     <FileEditor
       {...props}
       settings={(form) => <Settings form={form} served={test.findingFor(form.fields)?.tools ?? []} />}
-      trial={(form, content) => <TestPanel form={form} content={content} readOnly={props.readOnly} test={test} />}
+      trial={(form, content) => (
+<Stack gap="xl">
+{form.fields.type !== "webhook" && <TestPanel form={form} content={content} readOnly={props.readOnly} test={test} />}
+{isInbound(form.fields.type) && <InboundPanel form={form} />}
+</Stack>)}
     />
   );
 }

@@ -114,7 +114,7 @@ function Mailbox({ form }: { form: Form }) {
 function Message({ form, mail }: { form: Form; mail: boolean }) {
   const reads = mail
     ? "mail.from, subject, text, attachments, spf, dkim, dmarc and more"
-    : "body, and headers such as headers.x_event_type";
+    : "body, and headers such as headers.`x-event-type`";
   const code = { ...CODE, ...UNDER };
   return (
     <Section title="Message" note={`It starts a case or moves one. An expression begins with = and reads ${reads}.`}>

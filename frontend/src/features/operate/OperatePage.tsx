@@ -24,6 +24,7 @@ export function OperatePage({
     { to: "/incidents/holds", label: "Stop switches", count: useStopSwitches().rows.length },
     ...(operates ? [{ to: "/incidents/migration", label: "Migration" }] : []),
     { to: "/incidents/bulk", label: "Bulk actions" },
+    { to: "/incidents/deliveries", label: "Deliveries" },
   ];
   const checkpoint = (
     <Tooltip

@@ -2,7 +2,7 @@
 import { isFile, withoutCitations } from "../../api/files";
 import { isNumber, isObject, readable } from "../../api/json";
 import { type Entry, type EntryKind, type EntryOf, type Input, untag } from "../../api/record";
-import { fileName, humanize, plural } from "../../ui/format";
+import { fileName, humanize, inboundSender, plural } from "../../ui/format";
 import { LOCALE } from "../../ui/locale";
 import { anyNumber } from "../../ui/numbers";
 import type { Element } from "./elements";
@@ -143,7 +143,7 @@ const KEPT_WHEN_ERASED = /^(Case|Task|Job|Agent|Incident|Decision|Timer)/;
 const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
   CaseStarted: (e, c) => [
     "case",
-    `${c.by ? `${c.by} started the case` : "The case began"} on version ${e.pins[0]?.version}`,
+    `${c.by ? `${inboundSender(c.by)?.replace("t", "T") ?? c.by} started the case` : "The case began"} on version ${e.pins[0]?.version}`,
   ],
   CaseEnded: (e, c) => [
     "case",
@@ -272,7 +272,7 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
   EventReceived: (e, c) => {
     const sent =
       c.by && (c.input?.kind === "DeliverMessage" || (c.input?.kind === "DeliverSignal" && c.input.name === e.name));
-    return ["time", `${c.name} received ${e.name}${sent ? `, sent by ${c.by}` : ""}`];
+    return ["time", `${c.name} received ${e.name}${sent ? `, sent by ${inboundSender(c.by) ?? c.by}` : ""}`];
   },
   SignalThrown: (e, c) => ["path", `${c.name} sent the signal ${e.name}`],
   MessageThrown: (e, c) => ["path", `${c.name} sent the message ${e.name}`],
