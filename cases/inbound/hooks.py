@@ -1,4 +1,4 @@
-"""`POST /hooks/NAME`. A request that is signed is answered with 200 once it is kept, whatever becomes of it."""
+"""`POST /hooks/NAME`. A signed request is answered with 200 once it is kept, whatever becomes of it."""
 
 import logging
 from datetime import timedelta
@@ -81,7 +81,7 @@ def _verified(webhook: Webhook, headers: dict[str, str], body: bytes) -> str:
 
 
 def _turned_away(webhook: Webhook, status: int, reason: str, told: str = "") -> Problem:
-    """Nothing of the request is kept. Each reason has one row an hour, with the time of its latest request."""
+    """Nothing of the request is kept. Each reason has one row an hour, timed by its latest request."""
     at = now()
     delivery, new = Delivery.objects.get_or_create(
         id=deliveries.fingerprint(webhook, "turned away", reason, f"{at:%F %H}"),

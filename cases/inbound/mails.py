@@ -1,4 +1,4 @@
-"""What a mailbox's expressions read of a mail, which case it answers, and the mails that would make a loop."""
+"""What a mailbox's expressions read of a mail, which case it answers, and whether it makes a loop."""
 
 import re
 from base64 import b64decode
@@ -67,7 +67,7 @@ class Mail:
 
     @property
     def identity(self) -> tuple[str, ...]:
-        """The same for two copies that took different ways. Anyone can reuse a Message-ID, so it is not enough."""
+        """The same for two copies that took different ways. A Message-ID alone can be reused."""
         same = ("messageId", "from", "date", "subject", "text", "attachments", "inlineImages")
         return (
             ("mail", dumps([self.value[name] for name in same]).decode()) if self.value["messageId"] else ()

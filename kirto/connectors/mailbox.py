@@ -74,7 +74,8 @@ def _opened(mailbox: Mailbox, wire: Wire, token: str | None) -> Iterator[tuple[I
 
 
 async def _signed_in(call: Call, wire: Wire, work: Callable[[IMAPClient, dict[bytes, Any]], Value]) -> Value:
-    assert isinstance(mailbox := call.connection, Mailbox)
+    mailbox = call.connection
+    assert isinstance(mailbox, Mailbox)
 
     def in_folder(token: str | None) -> Value:
         with _opened(mailbox, wire, token) as (server, folder):

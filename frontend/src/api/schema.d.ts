@@ -1385,6 +1385,91 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/inbound": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Webhooks and mailboxes */
+        get: operations["inbound_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/inbound/deliveries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Recent requests and mails */
+        get: operations["inbound_deliveries_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/inbound/deliveries/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A delivery, with the beginning of what came */
+        get: operations["inbound_deliveries_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/inbound/deliveries/{id}/again": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Map a delivery again, by its connection as it is now */
+        post: operations["inbound_deliveries_again_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/inbound/deliveries/{id}/content": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download a request's body or a mail */
+        get: operations["inbound_deliveries_content_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/incidents": {
         parameters: {
             query?: never;
@@ -4649,6 +4734,74 @@ export interface components {
              */
             convert?: boolean;
         };
+        InboundConnection: {
+            name: string;
+            /** @description webhook or mailbox */
+            type: string;
+            /** @description Where to post, or the folder that is read. */
+            address: string;
+            /**
+             * Format: date-time
+             * @description When a mailbox was last read to its end.
+             */
+            read_at: string | null;
+            /** @description Why a mailbox could not be read just now. */
+            failure: string;
+            /** @description How many of its deliveries are refused or expired. */
+            undelivered: number;
+        };
+        InboundConnectionListing: {
+            results: components["schemas"]["InboundConnection"][];
+            next: string | null;
+        };
+        InboundDelivery: {
+            /** Format: uuid */
+            readonly id: string;
+            readonly connection: string;
+            readonly type: string;
+            /** @description received, waiting, delivered, ignored, refused, expired */
+            status: string;
+            /** Format: date-time */
+            readonly received_at: string;
+            readonly repeats: number;
+            readonly attempt: number;
+            readonly summary: string;
+            readonly name: string;
+            readonly key: string | null;
+            readonly reason: string;
+            /** @description Whether what came can be downloaded. */
+            kept: boolean;
+            /** @description Those that took it, kept it out or were answered. */
+            readonly cases: string[];
+            readonly can_repeat: boolean;
+        };
+        InboundPayload: {
+            /** Format: uuid */
+            readonly id: string;
+            readonly connection: string;
+            readonly type: string;
+            /** @description received, waiting, delivered, ignored, refused, expired */
+            status: string;
+            /** Format: date-time */
+            readonly received_at: string;
+            readonly repeats: number;
+            readonly attempt: number;
+            readonly summary: string;
+            readonly name: string;
+            readonly key: string | null;
+            readonly reason: string;
+            /** @description Whether what came can be downloaded. */
+            kept: boolean;
+            /** @description Those that took it, kept it out or were answered. */
+            readonly cases: string[];
+            readonly can_repeat: boolean;
+            /** @description A request's, without credentials. */
+            headers: {
+                [key: string]: string;
+            };
+            /** @description The first 20,000 bytes, as text. */
+            readonly beginning: string;
+        };
         Incident: {
             /** Format: uuid */
             readonly id: string;
@@ -5352,6 +5505,11 @@ export interface components {
             /** Format: uri */
             next: string | null;
         };
+        PaginatedInboundDeliveryList: {
+            results: components["schemas"]["InboundDelivery"][];
+            /** Format: uri */
+            next: string | null;
+        };
         PaginatedIncidentList: {
             results: components["schemas"]["Incident"][];
             /** Format: uri */
@@ -6032,7 +6190,7 @@ export interface components {
             workspace: string | null;
             /** @description Those that they may enter. */
             workspaces: string[];
-            abilities: ("SIGN_IN" | "MANAGE_OWN_ACCOUNT" | "NAME_DEPUTIES" | "READ_CASES" | "READ_ALL_CASES" | "START_CASES" | "START_WHATEVER_GROUP" | "BYPASS_START_FORMS" | "CHOOSE_START_EVENTS" | "START_OLDER_VERSIONS" | "START_PLANS" | "UPLOAD_FILES" | "EVALUATE_DECISIONS" | "READ_TASKS" | "READ_ALL_TASKS" | "WORK_ON_TASKS" | "MANAGE_ALL_TASKS" | "ANSWER_WITHOUT_APPROVERS" | "WORK_ON_PLAN_ITEMS" | "ACT_IN_ANY_CASE_ROLE" | "OVERWRITE_VARIABLES" | "OPERATE_CASES" | "READ_INCIDENTS" | "READ_BATCHES" | "READ_STOP_SWITCHES" | "SET_STOP_SWITCHES" | "READ_MESSAGES" | "READ_ALL_MESSAGES" | "SEND_MESSAGES" | "WORK_ON_JOBS" | "READ_INSIGHTS" | "READ_METRICS" | "READ_DEFINITIONS" | "READ_MODELS" | "CHECK_MODELS" | "EDIT_MODELS" | "TRY_MODELS" | "PUBLISH_MODELS" | "SIGN_OFF" | "COMMENT_ON_PROPOSALS" | "WITHDRAW_PROPOSALS" | "PUBLISH_IN_EMERGENCY" | "WITHDRAW_SHARES" | "READ_OFFERS" | "MAKE_OFFERS" | "SET_PLAN_BINDINGS" | "READ_BACKTESTS" | "RUN_BACKTESTS" | "ASK_WHAT_IF" | "TAKE_CHECKPOINTS" | "PLACE_LEGAL_HOLDS" | "LIFT_LEGAL_HOLDS" | "ERASE_CASES" | "READ_GATE" | "EXPORT_GATE_TRAIL" | "MANAGE_GATE_KEYS" | "READ_PEOPLE" | "MANAGE_PEOPLE" | "LIST_SECRETS" | "MANAGE_SECRETS" | "READ_ENVIRONMENT" | "SET_ENVIRONMENT" | "MANAGE_SUBSCRIPTIONS" | "READ_ADMINISTRATION_RECORD" | "MANAGE_INSTALLATION")[];
+            abilities: ("SIGN_IN" | "MANAGE_OWN_ACCOUNT" | "NAME_DEPUTIES" | "READ_CASES" | "READ_ALL_CASES" | "START_CASES" | "START_WHATEVER_GROUP" | "BYPASS_START_FORMS" | "CHOOSE_START_EVENTS" | "START_OLDER_VERSIONS" | "START_PLANS" | "UPLOAD_FILES" | "EVALUATE_DECISIONS" | "READ_TASKS" | "READ_ALL_TASKS" | "WORK_ON_TASKS" | "MANAGE_ALL_TASKS" | "ANSWER_WITHOUT_APPROVERS" | "WORK_ON_PLAN_ITEMS" | "ACT_IN_ANY_CASE_ROLE" | "OVERWRITE_VARIABLES" | "OPERATE_CASES" | "READ_INCIDENTS" | "READ_BATCHES" | "READ_STOP_SWITCHES" | "SET_STOP_SWITCHES" | "READ_MESSAGES" | "READ_ALL_MESSAGES" | "READ_DELIVERIES" | "SEND_MESSAGES" | "WORK_ON_JOBS" | "READ_INSIGHTS" | "READ_METRICS" | "READ_DEFINITIONS" | "READ_MODELS" | "CHECK_MODELS" | "EDIT_MODELS" | "TRY_MODELS" | "PUBLISH_MODELS" | "SIGN_OFF" | "COMMENT_ON_PROPOSALS" | "WITHDRAW_PROPOSALS" | "PUBLISH_IN_EMERGENCY" | "WITHDRAW_SHARES" | "READ_OFFERS" | "MAKE_OFFERS" | "SET_PLAN_BINDINGS" | "READ_BACKTESTS" | "RUN_BACKTESTS" | "ASK_WHAT_IF" | "TAKE_CHECKPOINTS" | "PLACE_LEGAL_HOLDS" | "LIFT_LEGAL_HOLDS" | "ERASE_CASES" | "READ_GATE" | "EXPORT_GATE_TRAIL" | "MANAGE_GATE_KEYS" | "READ_PEOPLE" | "MANAGE_PEOPLE" | "LIST_SECRETS" | "MANAGE_SECRETS" | "READ_ENVIRONMENT" | "SET_ENVIRONMENT" | "MANAGE_SUBSCRIPTIONS" | "READ_ADMINISTRATION_RECORD" | "MANAGE_INSTALLATION")[];
             /** @description Whether publishing there makes a proposal. */
             sign_off: boolean;
             /** @description The size of the largest file that can be uploaded. */
@@ -8842,6 +9000,124 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+        };
+    };
+    inbound_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InboundConnectionListing"];
+                };
+            };
+        };
+    };
+    inbound_deliveries_list: {
+        parameters: {
+            query?: {
+                case?: string;
+                connection?: string;
+                /** @description The pagination cursor value. */
+                cursor?: string;
+                /** @description Number of results to return per page. */
+                limit?: number;
+                /**
+                 * @description * `received` - received
+                 *     * `waiting` - waiting
+                 *     * `delivered` - delivered
+                 *     * `ignored` - ignored
+                 *     * `refused` - refused
+                 *     * `expired` - expired
+                 *     * `undelivered` - undelivered
+                 */
+                status?: "received" | "waiting" | "delivered" | "ignored" | "refused" | "expired" | "undelivered";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PaginatedInboundDeliveryList"];
+                };
+            };
+        };
+    };
+    inbound_deliveries_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InboundPayload"];
+                };
+            };
+        };
+    };
+    inbound_deliveries_again_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InboundDelivery"];
+                };
+            };
+        };
+    };
+    inbound_deliveries_content_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
             };
         };
     };

@@ -18,7 +18,10 @@ from tests.support.inbound import PASSWORD, PDF, mail
 
 INVOICE = process("invoice", user_task("check"), start=event("startEvent", "start", message("invoice")))
 ASKING = process(
-    "query", user_task("prepare"), catch("answer", message("answered", "=&quot;same&quot;")), user_task("read")
+    "query",
+    user_task("prepare"),
+    catch("answer", message("answered", "=&quot;same&quot;")),
+    user_task("read"),
 )
 REPLIES = {"reply": {"message": "answered"}}
 

@@ -23,6 +23,7 @@ STARTS = event("startEvent", "start", message("paid"))
 STARTED = process("payment", user_task("book"), start=STARTS)
 AWAITING = process("order", catch("paid", message("paid", "=order")))
 BANK = webhook(key="=body.reference", id="=body.id", variables="={bankRef: body.id, sum: body.sum}")
+WHSEC = "whsec_" + b64encode(b"k" * 24).decode()
 
 pytestmark = pytest.mark.usefixtures("deliveries")
 
@@ -65,9 +66,9 @@ def test_a_form_starts_a_case_and_cannot_choose_its_variables(runtime):
     assert case["starter"] == "(webhook bank)"
 
 
-def standard(body, age=0, secret="whsec_" + b64encode(b"k" * 24).decode()):
+def standard(body, age=0):
     at = datetime.now(UTC) - timedelta(seconds=age)
-    signature = Webhook(secret).sign("msg_1", at, body.decode())
+    signature = Webhook(WHSEC).sign("msg_1", at, body.decode())
     return {
         "webhook-id": "msg_1",
         "webhook-timestamp": str(int(at.timestamp())),
@@ -84,7 +85,7 @@ def stripe(body, age=0):
 @pytest.mark.parametrize(("scheme", "sign"), [("standard-webhooks", standard), ("stripe", stripe)])
 def test_a_stale_or_changed_request_is_refused_and_a_retry_is_a_repeat(runtime, deliveries, scheme, sign):
     if sign is standard:
-        secrets.store("bank-hook", "whsec_" + b64encode(b"k" * 24).decode())
+        secrets.store("bank-hook", WHSEC)
     runtime.publish(STARTED, webhook(verify={"scheme": scheme}))
     body, retry = b'{"id": "evt_1", "pending": 2}', b'{"id": "evt_1", "pending": 1}'
     wrong = [(body, sign(body, 310)), (body, sign(body, -310)), (body + b" ", sign(body)), (body, {})]

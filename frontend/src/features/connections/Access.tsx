@@ -23,7 +23,11 @@ export function OAuth({ form, keepsUser }: { form: Form; keepsUser?: boolean }) 
       <Switch
         checked={on}
         onChange={() =>
-          form.change(on ? { oauth2: undefined } : { oauth2: NO_GRANT, ...(!keepsUser && { username: undefined, authHeader: undefined }) })
+          form.change(
+            on
+              ? { oauth2: undefined }
+              : { oauth2: NO_GRANT, ...(!keepsUser && { username: undefined, authHeader: undefined }) },
+          )
         }
         label="Sign in with OAuth 2.0 client credentials"
         description="The secret buys a token, which is renewed as needed and never recorded."

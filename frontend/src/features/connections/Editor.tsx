@@ -168,12 +168,17 @@ function Settings({ form, served }: { form: Form; served: Fields[] }) {
     type,
   ]);
   const chooseType = (next: string) =>
-    form.change(isInbound(type) || isInbound(next) ? switchedTo(next, form.fields) : {
-      type: next,
-      ...(TYPES[next] && !TYPES[next].endpoint && { endpoint: undefined, secretRef: undefined, rateLimit: undefined }),
-      ...(["email", "script", "jq"].includes(next) && { oauth2: undefined, tls: undefined }),
-      ...(!PAGED.includes(next) && { paging: undefined }),
-    });
+    form.change(
+      isInbound(type) || isInbound(next)
+        ? switchedTo(next, form.fields)
+        : {
+            type: next,
+            ...(TYPES[next] &&
+              !TYPES[next].endpoint && { endpoint: undefined, secretRef: undefined, rateLimit: undefined }),
+            ...(["email", "script", "jq"].includes(next) && { oauth2: undefined, tls: undefined }),
+            ...(!PAGED.includes(next) && { paging: undefined }),
+          },
+    );
   return (
     <>
       <Section title="Connection">
@@ -207,10 +212,13 @@ export default function ConnectionEditor(props: EditorProps) {
       {...props}
       settings={(form) => <Settings form={form} served={test.findingFor(form.fields)?.tools ?? []} />}
       trial={(form, content) => (
-<Stack gap="xl">
-{form.fields.type !== "webhook" && <TestPanel form={form} content={content} readOnly={props.readOnly} test={test} />}
-{isInbound(form.fields.type) && <InboundPanel form={form} />}
-</Stack>)}
+        <Stack gap="xl">
+          {form.fields.type !== "webhook" && (
+            <TestPanel form={form} content={content} readOnly={props.readOnly} test={test} />
+          )}
+          {isInbound(form.fields.type) && <InboundPanel form={form} />}
+        </Stack>
+      )}
     />
   );
 }
