@@ -9,8 +9,9 @@ import { useAction } from "../../../api/queries";
 import type { Task } from "../../../api/types";
 import { CaseFiles, exactly, humanize, ListTable, Loaded, plural, Stat, Value } from "../../../ui";
 import { VerdictButtons } from "../../forms";
+import classes from "./Selection.module.css";
 import { complete, figuresOf, type Item, read } from "./together";
-import { totalsOf } from "./totals";
+import { type Figures, totalsOf } from "./totals";
 
 type Props = { tasks: Task[]; onClose: () => void; onAnswered: () => void };
 
@@ -53,6 +54,11 @@ function Answering({ items, onClose, onAnswered }: Omit<Props, "tasks"> & { item
       </Group>
       {refused.length > 0 && <Refused items={refused} answered={!!answer.data} onLeave={onClose} />}
       {taken.length > 0 && <Rows items={taken} onLeave={onClose} />}
+      {!answer.data && tasks.some((task) => task.approves) && (
+        <Text size="xs" c="dimmed">
+          A yes approves the values in bold. If one of them changes later, that approval lapses.
+        </Text>
+      )}
       {answer.data || tasks.length === 0 ? (
         <Button ml="auto" variant="default" onClick={onClose}>
           Back to the inbox
@@ -124,9 +130,11 @@ function Rows({ items, onLeave }: ListProps) {
   const rows = items.map(({ detail }) => ({ task: detail!, ...figuresOf(detail!) }));
   const names = [...new Set(rows.flatMap(({ values }) => Object.keys(values)))];
   const approved = (name: string) => rows.some(({ task }) => name in (task.approves?.values ?? {}));
+  const codesOf = ({ beside = {} }: Figures) => [...new Set(Object.values(beside).filter(Boolean))].join(", ");
+  const showsCodes = rows.some((row) => codesOf(row) && !Object.values({ ...row.values, ...row.currencies }).includes(codesOf(row)));
   const side = (name: string) => (rows.some(({ values }) => isNumber(values[name])) ? "right" : undefined);
   return (
-    <>
+    <div className={classes.reviewed}>
       <ListTable aria-label="Selected tasks">
         <Table.Thead>
           <Table.Tr>
@@ -136,10 +144,11 @@ function Rows({ items, onLeave }: ListProps) {
                 {humanize(name)}
               </Table.Th>
             ))}
+            {showsCodes && <Table.Th>Currency</Table.Th>}
           </Table.Tr>
         </Table.Thead>
         <Table.Tbody>
-          {rows.map(({ task, values, currencies }) => (
+          {rows.map(({ task, values, currencies }, row) => (
             <CaseFiles key={task.id} value={{ id: task.case }}>
               <Table.Tr>
                 <Table.Td>
@@ -155,16 +164,12 @@ function Rows({ items, onLeave }: ListProps) {
                     )}
                   </Table.Td>
                 ))}
+                {showsCodes && <Table.Td>{codesOf(rows[row])}</Table.Td>}
               </Table.Tr>
             </CaseFiles>
           ))}
         </Table.Tbody>
       </ListTable>
-      {names.some(approved) && (
-        <Text size="xs" c="dimmed">
-          A yes approves the values in bold. If one of them changes later, that approval lapses.
-        </Text>
-      )}
-    </>
+    </div>
   );
 }

@@ -1,6 +1,7 @@
 /** Choosing tasks of one kind in the inbox's list. */
 import { ActionIcon, Button, Checkbox, Group, Modal, Stack, Text } from "@mantine/core";
 import { IconListCheck } from "@tabler/icons-react";
+import { useIsMutating } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useState } from "react";
 
 import type { useList } from "../../../api/queries";
@@ -81,7 +82,9 @@ export function Selectable({ selection, task, children }: Props & { task: Task; 
 
 export function SelectionBar({ selection: { isOn, readsOn, hasMore, chosen, alike, choose } }: Props) {
   const [reviewed, setReviewed] = useState<Task[]>();
-  const close = () => setReviewed(undefined);
+  // Closed while the answer is on its way, the review could not say which tasks were refused.
+  const sending = useIsMutating() > 0;
+  const close = () => void (sending || setReviewed(undefined));
   // A number with no currency of its own may have one among the variables, which only the review reads.
   const totals = totalsOf(chosen.map(({ fields = {}, currencies = {} }) => ({ values: fields, currencies })));
   const all = chosen.length > 0 && chosen.length === alike.length;
