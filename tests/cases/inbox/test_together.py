@@ -1,12 +1,16 @@
 """Completing several tasks in one request."""
 
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from uuid import uuid4
 
 import pytest
 
+from cases import clock
 from cases.inbox import actions
 from tests.support.approvals import approve
 from tests.support.authenticator import Authenticator
+from tests.support.bpmn import boundary, timer
 from tests.support.inbox import Person, case_file, form_file, human_task, process_file, user_task
 
 
@@ -140,3 +144,37 @@ def test_a_request_that_cannot_be_read_completes_nothing(runtime, ann):
         body = {"tasks": tasks, "variables": {"approved": True}} | wrong
         runtime.post("tasks/complete", body, user=ann.user, expect=400)
     assert [ann.task()] == tasks
+
+
+def test_a_migration_and_a_timer_since_the_list_was_read_are_heeded(runtime, ann):
+    late = boundary("late", "approve", timer("PT1H"))
+    runtime.publish(process_file("approve", approve(), late))
+    cases, tasks = started(runtime, 1, 2, 3)
+    runtime.publish(process_file("approve", approve(oneByOne="true"), late))
+    runtime.post(f"cases/{cases[0]}/migrate", {"why": "Each needs a look"})
+    assert statuses(ann, tasks[:2]) == [403, 200]
+    runtime.wait(hours=2)
+    assert statuses(ann, tasks[2:]) == [409]
+
+
+@pytest.mark.long
+def test_two_people_at_once_on_postgresql_complete_each_task_once(start_server, production):
+    server = start_server(env=production)
+    server.deploy(process_file("approve", approve()))
+    cases = [server.start_case("p", {"amount": amount}) for amount in range(12)]
+    tasks = [server.api.get("/tasks", params={"case": case}).json()["results"][0]["id"] for case in cases]
+    ann, bob = (server.user(name, "participant", groups=["finance"]) for name in ("ann", "bob"))
+    ann.put(f"/tasks/{tasks[0]}/snooze", json={"until": (clock.now() + timedelta(days=1)).isoformat()})
+    ann.post(f"/tasks/{tasks[1]}/comments", json={"text": "@bob"})
+    assert ann.get("/tasks/counts").json()["snoozed"] == 1
+    assert [task["id"] for task in bob.get("/tasks?view=open&only=mentioned").json()["results"]] == [tasks[1]]
+
+    def answer(person, approved):
+        body = {"tasks": tasks, "variables": {"approved": approved}}
+        return [each["status"] for each in person.post("/tasks/complete", json=body).json()["results"]]
+
+    with ThreadPoolExecutor() as pool:
+        yeses, noes = pool.map(answer, (ann, bob), (True, False))
+    for task, yes, no in zip(tasks, yeses, noes, strict=True):
+        assert {yes, no} == {200, 409}
+        assert server.api.get(f"/tasks/{task}").json()["approved"] is (yes == 200)

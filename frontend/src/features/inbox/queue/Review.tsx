@@ -131,7 +131,9 @@ function Rows({ items, onLeave }: ListProps) {
   const names = [...new Set(rows.flatMap(({ values }) => Object.keys(values)))];
   const approved = (name: string) => rows.some(({ task }) => name in (task.approves?.values ?? {}));
   const codesOf = ({ beside = {} }: Figures) => [...new Set(Object.values(beside).filter(Boolean))].join(", ");
-  const showsCodes = rows.some((row) => codesOf(row) && !Object.values({ ...row.values, ...row.currencies }).includes(codesOf(row)));
+  const showsCodes = rows.some(
+    (row) => codesOf(row) && !Object.values({ ...row.values, ...row.currencies }).includes(codesOf(row)),
+  );
   const side = (name: string) => (rows.some(({ values }) => isNumber(values[name])) ? "right" : undefined);
   return (
     <div className={classes.reviewed}>
