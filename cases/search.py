@@ -12,6 +12,7 @@ from cases.fields import filters
 from cases.fields.declared import declared
 from cases.models import Case, Incident, Job, Subscription, Task, Timer
 from cases.states import STATES, in_state
+from cases.targets import STANDINGS, case_target
 from kirto.accounts.models import User
 from kirto.api.fields import ExactText, Version
 from kirto.api.paging import Part
@@ -37,6 +38,9 @@ class CaseFilter(TypedRequest):
     starter: ExactText | None = None
     parent: UUID | None = None
     waiting: ExactText | None = field(default=None, help_text="The id of an element at which the case waits.")
+    target: str | None = field(
+        default=None, choices=STANDINGS, help_text="How the case stands against its target time."
+    )
     started_after: datetime | None = None
     started_before: datetime | None = None
     # It comes last, because its name hides the function.
@@ -116,6 +120,8 @@ def find_cases(cases: QuerySet[Case], where: CaseFilter, inside: Q | None = None
         cases = cases.filter(Q(status=status) if status in Case.STATUSES else in_state(status))
     if where.state:
         cases = cases.filter(in_state(where.state))
+    if where.target:
+        cases = cases.filter(case_target(where.target))
     if text := (where.search or "").strip():
         cases = cases.filter(_found_by(text, where.definition, inside or Q()))
     if element := where.waiting:

@@ -17,7 +17,7 @@ const LAYERS = [
   ["operate"],
   ["cases", "inbox", "diagrams"],
   ["plans", "cmmn"],
-  ["bpmn", "agents", "rules"],
+  ["bpmn", "agents", "calendars", "rules"],
   ["connections", "dmn", "forms"],
   ["editing", "feel", "gate", "passkeys", "timeline"],
 ];

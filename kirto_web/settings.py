@@ -118,6 +118,7 @@ KIRTO_FEATURES = [
     "cases.plans",
     "cases.offers",
     "cases.inbound",
+    "cases.deadlines",
     "cases.files",
     "cases.events",
     "cases.notices",

@@ -16,6 +16,7 @@ API = [
     "kirto.accounts.passkeys",
     "kirto.gate",
     "modeler",
+    "modeler.calendars",
     "modeler.decisions",
     "modeler.trials",
     "modeler.proposals",

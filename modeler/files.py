@@ -17,6 +17,7 @@ SUFFIXES = {
     "form": ".form",
     "agent": ".agent.json",
     "connection": ".connection.json",
+    "calendar": ".calendar.json",
     "gate": ".gate.yaml",
 }
 

@@ -15,6 +15,7 @@ from kirto.engine.cmmn import casework, planning
 from kirto.engine.cmmn.plan import is_instance
 from kirto.engine.cmmn.scenario_steps import TRANSITIONS
 from kirto.engine.codec import encode_step
+from kirto.engine.deadlines import ESCALATE, REMIND
 from kirto.engine.documents import Reference
 from kirto.engine.entries import JobCreated, SubscriptionOpened, TaskOpened, TimerSet, Wait
 from kirto.engine.models import pin_closure
@@ -27,6 +28,7 @@ from modeler.drafting import reachable
 from modeler.models import Draft
 from modeler.pinning import source, usable_pins
 
+TASK_TIMERS = {REMIND: "reminder", ESCALATE: "escalation"}
 CASE_WORK = ("activate", "disable", "enable", "occur", "complete")
 
 
@@ -77,9 +79,8 @@ def moves(play: Play) -> list[dict[str, Any]]:
         if isinstance(wait, SubscriptionOpened) and wait not in tasks:
             found.append(_move(wait.event, wait.name))
         elif isinstance(wait, TimerSet):
-            found.append(
-                _move("advance", f"PT{(wait.due - play.now).total_seconds():.0f}S", element=wait.element)
-            )
+            span = f"PT{(wait.due - play.now).total_seconds():.0f}S"
+            found.append(_move("advance", span, element=wait.element, timer=TASK_TIMERS.get(wait.then)))
     for played in play.runs:
         if played.case.models.keys("case") and played.case.state.status == "running":
             found += _case_work(Step(played.case.state, played.case.models, play.now))

@@ -16,6 +16,7 @@ from kirto.engine import Definition, Reference
 from kirto.engine.models import content_hash
 from kirto.engine.timers import TimerError, first_due
 from modeler import drafting
+from modeler.calendars.fixing import ending_holidays, fix_holidays
 from modeler.checking import FileProblem, approval_warnings, conflicts, data_problems, own_problems
 from modeler.environment import address_warnings, sendings
 from modeler.files import ModelFile
@@ -103,8 +104,8 @@ def checked(
     incoming, problems = [], []
     for index, (name, content) in enumerate(files):
         file, unpinned = pin_tools(ModelFile.read(name, content, drafts[index] if drafts else None), by)
-        incoming.append(file)
-        problems += unpinned
+        incoming.append(file := fix_holidays(file))
+        problems += [*unpinned, *ending_holidays(file)]
     problems = [*own_problems(incoming), *data_problems(incoming)[0], *problems]
     _refuse_errors([*problems, *conflicts(incoming, replaces, retires)])
     _refuse_errors([*problems, *obstacles(incoming, replaces, retires, share)])

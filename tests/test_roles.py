@@ -43,8 +43,8 @@ OWN_PASSKEYS = {
 # An auditor may ask for these although they are no GET: they store nothing, or touch only their own sign-in.
 AUDITOR_MAY_ALSO = {
     *("PUT session/password", "POST tokens", "DELETE tokens/<int:id>"),
-    *("POST cases/<uuid:id>/replay", "POST gate/try", "POST connections/openapi"),
     *("PATCH notices/settings", "POST notices/test"),
+    *("POST cases/<uuid:id>/replay", "POST gate/try", "POST connections/openapi", "POST calendars/try"),
     *OWN_PASSKEYS,
 }
 # The people to whom the caller may hand a task are no reading, and other workspaces are not the auditor's.
@@ -54,7 +54,7 @@ AUDITOR_MAY_NOT |= {f"GET subscriptions{part}" for part in ("", "/<uuid:id>", "/
 # The parts of the API that are closed to a participant altogether.
 NOT_FOR_PARTICIPANTS = re.compile(
     r"users(?!.*/absence)|workspaces|offers|groups|secrets|env|shares|administration|deployments|proposals|models|connect|agents|incidents|batches|holds|jobs"
-    r"|inbound|subscriptions|messages|signals|migrations|checkpoint|scorecards|recall|backtests|gate/(?!.*/verdict)|insights(?!.*/elements)"
+    r"|calendars|inbound|subscriptions|messages|signals|migrations|checkpoint|scorecards|recall|backtests|gate/(?!.*/verdict)|insights(?!.*/elements)"
 )
 
 

@@ -23,6 +23,7 @@ from kirto.engine.entries import (
     JobCreated,
     SubscriptionOpened,
     TaskOpened,
+    TimerSet,
     Wait,
 )
 from kirto.engine.models import Models
@@ -125,6 +126,8 @@ def _ask(
         subject.question = (entry.event, entry.name, entry.key)
     elif isinstance(entry, TrackRecordAsked):
         subject.question = (entry.reviews, entry.version, entry.model, entry.tools, entry.segment)
+    elif isinstance(entry, TimerSet):
+        subject.question = entry.then
     elif isinstance(entry, IncidentRaised):
         subject.question = entry.code
     if seen is not None:

@@ -16,6 +16,7 @@ from kirto.engine.approvals.entries import ApprovalGiven, ApprovalLapsed
 from kirto.engine.bpmn.entries import TaskSkipped
 from kirto.engine.citations import CitationsCarried, CitationsChecked
 from kirto.engine.cmmn.entries import PlanItemTransitioned
+from kirto.engine.deadlines import ESCALATE, REMIND, CaseDueSet, TaskEscalated, TaskReminded
 from kirto.engine.dmn.entries import DecisionEvaluated
 from kirto.engine.operations import TaskRenamed
 from kirto.engine.values import Value, loads, plain
@@ -214,7 +215,15 @@ class Timeline:
                 return self._of_job(entry, input, name)
             case PlanItemTransitioned() if entry.transition == "occur":
                 return Event(at, f"{name} was reached")
-            case core.TimerFired():
+            case CaseDueSet():
+                return Event(at, f"The case is due by {entry.due:%Y-%m-%d %H:%M} UTC")
+            case TaskReminded():
+                return Event(at, f"A reminder of “{self._tasks[entry.id].opening.name}” was due")
+            case TaskEscalated():
+                people = " and ".join((*entry.users, *entry.groups)) or "the operators"
+                task, also = self._tasks[entry.id].opening, ", who may now do it too" * entry.shared
+                return Event(at, f"“{task.name}” was escalated to {people}{also}")
+            case core.TimerFired() if self._record.waits[entry.id].opening.then not in (REMIND, ESCALATE):
                 return Event(at, f"{name}: the time ran out")
             case core.IncidentRaised():
                 return Event(at, f"{name}: incident {entry.code}", "trouble", entry.message)

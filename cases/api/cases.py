@@ -51,6 +51,7 @@ COLUMNS = (
     *("id", "kind", "definition", "version", "name", "business_key", "status", "suspended", "open_incidents"),
     *("starter", "parent", "started_at", "ended_at", "legal_hold", "erased_at"),
 )
+TARGET = ("due", "at_risk")
 
 
 class CaseStart(TypedRequest):
@@ -136,6 +137,7 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
         model = Case
         fields = [
             *COLUMNS,
+            *TARGET,
             "state",
             "variables",
             "fields",
@@ -147,7 +149,7 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
             "status_only",
             "unreadable",
         ]
-        read_only_fields = COLUMNS
+        read_only_fields = (*COLUMNS, *TARGET)
 
 
 def shown(row: Case, user: User) -> dict[str, Any]:
@@ -174,7 +176,7 @@ def _with_state(fields: dict[str, Any], held: bool) -> dict[str, Any]:
 
 
 def _fields(row: Case, user: User, *, state: bool, waits: bool) -> dict[str, Any]:
-    fields: dict[str, Any] = {name: getattr(row, name) for name in COLUMNS}
+    fields: dict[str, Any] = {name: getattr(row, name) for name in (*COLUMNS, *TARGET)}
     fields |= {"variables": {}, "waiting": [], "incidents": []}
     fields["status_only"] = not sees_inside(user, row)
     if not state or fields["status_only"]:

@@ -10,6 +10,7 @@ from cases.models import Job, row_id
 from kirto.calls.stop_switches import stop_reason
 from kirto.engine import Case, State
 from kirto.engine.approvals.asking_again import why_not
+from kirto.engine.deadlines import ESCALATE, REMIND
 from kirto.engine.entries import IncidentRaised, JobCreated, SubscriptionOpened, TaskOpened, TimerSet, Wait
 from kirto.engine.inputs import OUTCOME_UNKNOWN
 from kirto.engine.step import Step
@@ -116,11 +117,14 @@ def _candidates(task: TaskOpened) -> str:
     return f"{users} or someone in {groups}" if users else f"Someone in {groups}"
 
 
+_TIMERS = {REMIND: "The time for a reminder", ESCALATE: "The time to escalate"}
+
+
 def _describe(wait: Wait, row: Job | None) -> tuple[str, str, datetime | None]:
     if isinstance(wait, TaskOpened):
         return "task", f"{wait.assignee or _candidates(wait)} to do '{wait.name}'", wait.due
     if isinstance(wait, TimerSet):
-        return "timer", "A timer", wait.due
+        return "timer", _TIMERS.get(wait.then, "A timer"), wait.due
     if isinstance(wait, SubscriptionOpened):
         key = "" if wait.key is None else f" with the key '{wait.key}'"
         return wait.event, f"The {wait.event} '{wait.name}'{key}", None

@@ -88,7 +88,7 @@ def _item(id: UUID, step: Step, node: Node, user: User, works: bool) -> dict[str
         "number": instance.number,
         "planner": instance.planner,
         "task": next((row_id(id, wait.id) for wait in waits if isinstance(wait, TaskOpened)), None),
-        "due": next((wait.due for wait in waits if isinstance(wait, TimerSet)), None),
+        "due": next((wait.due for wait in waits if isinstance(wait, TimerSet) and item.timer), None),
         "transitions": [
             transition
             for transition in (casework.BY_HAND if works else ())

@@ -12,6 +12,7 @@ from cases.models import Task
 from cases.sweeper import PAGE
 from cases.wakeups import wakeup
 from kirto.accounts.models import User
+from kirto.api.policy import Ability
 from kirto.notices.notifying import anyone_reachable, notify, one_line
 
 
@@ -26,7 +27,7 @@ def deliver_task(id: str) -> None:
 
 
 def owe(task: Task, occasion: str) -> None:
-    """`occasion` is "opened", "overdue", or "assigned N" with the number of the note. Each is told once."""
+    """`occasion` is "opened", "overdue", "assigned N" or "reminder N". Each is told once."""
     if not anyone_reachable():
         return
     rights = Rights(task)
@@ -34,24 +35,33 @@ def owe(task: Task, occasion: str) -> None:
     for user in rights.people():
         alike[_wording(rights, occasion, user)].append(user.username)
     for (heading, lead), users in alike.items():
-        lines = [lead, f"Case: {one_line(task.case.name)}"]
-        if task.due:
-            lines.append(f"Due: {task.due:%Y-%m-%d %H:%M} UTC")
-        notify(
-            f"task.{occasion.split()[0]}",
-            f"{heading}: {task.name}",
-            f"/inbox/{task.id}",
-            users=users,
-            body="\n".join(lines),
-            case=task.case_id,
-            task=task.id,
-            once=f"{task.id} {occasion}",
-        )
+        tell(task, occasion, heading, lead, users)
+
+
+def tell(
+    task: Task, occasion: str, heading: str, lead: str, users: list[str], who_may: Ability | None = None
+) -> None:
+    lines = [lead, f"Case: {one_line(task.case.name)}"]
+    if task.due:
+        lines.append(f"Due: {task.due:%Y-%m-%d %H:%M} UTC")
+    notify(
+        f"task.{occasion.split()[0]}",
+        f"{heading}: {task.name}",
+        f"/inbox/{task.id}",
+        users=users,
+        who_may=who_may,
+        body="\n".join(lines),
+        case=task.case_id,
+        task=task.id,
+        once=f"{task.id} {occasion}",
+    )
 
 
 def _wording(rights: Rights, occasion: str, user: User) -> tuple[str, str]:
     if occasion == "overdue":
         return "Overdue", "A task of yours is overdue."
+    if occasion.startswith("reminder"):
+        return "Reminder", "A task of yours is still open."
     if not rights.names(user):
         return "As a deputy", "A task is waiting for someone whom you stand in for."
     if rights.task.assignee:

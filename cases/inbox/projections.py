@@ -12,6 +12,7 @@ from kirto.database.sql import indexed
 from kirto.engine import Models, State
 from kirto.engine.approvals.entries import SetByHand
 from kirto.engine.assignment import READDRESS, narrowed
+from kirto.engine.deadlines import TaskEscalated
 from kirto.engine.entries import (
     IncidentRaised,
     IncidentResolved,
@@ -66,6 +67,7 @@ def _task_opened(rows: Rows, task: TaskOpened) -> None:
         status="open",
         form=task.form,
         due=task.due,
+        at_risk=task.at_risk,
         priority=task.priority,
         semantics=state.semantics,
     )
@@ -86,6 +88,16 @@ def _task_readdressed(rows: Rows, readdressed: TaskReaddressed) -> None:
 
     _changed(rows, id, **_holders(task))
     rows.after_write(("candidates", id), replace_candidates)
+
+
+@on(TaskEscalated)
+def _task_shared(rows: Rows, escalated: TaskEscalated) -> None:
+    id = rows.id(escalated.id)
+    for kind, names in (("user", escalated.users), ("group", escalated.groups)) if escalated.shared else ():
+        for name in names:
+            row = {"task_id": id, "kind": kind, "name": indexed(name)}
+            rows.after_write((kind, escalated.id, name), partial(_add_candidate, row))
+            _changed(rows, id)
 
 
 @on(TaskRenamed, TaskFormChanged)

@@ -30,6 +30,8 @@ class TaskSerializer(serializers.Serializer[Any]):
     candidate_users = serializers.SerializerMethodField()
     candidate_groups = serializers.SerializerMethodField()
     due = serializers.DateTimeField(allow_null=True)
+    at_risk = serializers.DateTimeField(allow_null=True, help_text="From when `due` is at risk.")
+    escalated_at = serializers.DateTimeField(allow_null=True)
     priority = serializers.IntegerField()
     created_at = serializers.DateTimeField()
     closed_at = serializers.DateTimeField(allow_null=True)

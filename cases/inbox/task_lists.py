@@ -17,6 +17,7 @@ from cases.inbox.attention.mentions import mentioning
 from cases.inbox.attention.snoozes import snoozed_by
 from cases.inbox.models import Seen
 from cases.models import Task
+from cases.targets import task_target
 from kirto import workspaces
 from kirto.accounts.models import User
 from kirto.api.fields import FreeText
@@ -47,7 +48,10 @@ class TaskFilter(TypedRequest):
     definition: FreeText | None = None
     element: FreeText | None = None
     search: FreeText | None = field(default=None, max_length=200)
-    only: Literal["unread", "overdue", "due_soon", "urgent", "mentioned", "agent"] | None = None
+    only: (
+        Literal["unread", "overdue", "at_risk", "escalated", "due_soon", "urgent", "mentioned", "agent"]
+        | None
+    ) = None
     sort: str = field(
         default="oldest",
         validators=by_fields.sort_pattern(*ORDERINGS),
@@ -122,6 +126,8 @@ def find(user: User, filters: TaskFilter, inboxes: list[str]) -> list[Part]:
     only = {
         "unread": is_unread,
         "overdue": Q(due__lte=now),
+        "at_risk": task_target("at_risk"),
+        "escalated": Q(escalated_at__isnull=False),
         "due_soon": Q(due__lte=now + DUE_SOON),
         "urgent": Q(priority__gte=URGENT),
         "mentioned": _in_any(inboxes, mentioning, user),

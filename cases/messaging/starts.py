@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from django.db import transaction
 from msgspec.structs import replace
@@ -20,13 +20,16 @@ from cases.stepping.new_case import start_case
 from cases.wakeups import wakeup
 from kirto.accounts import administration
 from kirto.calls.stop_switches import stop_reason
-from kirto.engine import Reference
+from kirto.engine import Models, Reference
+from kirto.engine.calendars.counting import Calendar
+from kirto.engine.entries import Fault
+from kirto.engine.errors import IncidentError
 from kirto.engine.inputs import StartCase
 from kirto.engine.timers import next_due
 from kirto.engine.values import Value
 from kirto.workspaces.rows import on_commit
 from modeler.models import StartSubscription
-from modeler.pinning import pins_for
+from modeler.pinning import pins_for, source
 
 TIMER = "(timer)"
 
@@ -104,6 +107,27 @@ def due() -> list[tuple[int, datetime]]:
     return [(id, at) for id, at, key in rows if at and not stop_reason(("definition", key))]
 
 
+def _start_on_a_working_day(beginning: Beginning, due: datetime) -> None:
+    """If the timer's calendar cannot tell, the case starts with that incident, and waits for an operator."""
+    definition, event = beginning
+    models = Models(pins_for(definition.key, definition.kind)[1], source)
+    starts = models.definition(definition.kind, definition.key).starts
+    timer, held = next((each.timer for each in starts if each.element == event and each.timer), None), None
+    if timer and timer.skips_days_off:
+        calendar: Calendar = models.model("calendar", timer.calendar)
+        try:
+            if not calendar.works_on(calendar.day_of(due)):
+                return
+        except IncidentError as error:
+            held = Fault(error.code, error.message)
+
+    def admit(start: StartCase) -> StartCase:
+        return replace(caused(start, OUTSIDE), held=held)
+
+    with transaction.atomic():
+        start_case(definition, {}, TIMER, start_event=event, admit=admit)
+
+
 @wakeup("cases.tasks.start_by_timer")
 def start_by_timer(id: int, due: str) -> None:
     """The timer is moved on in the transaction that starts its case, so each firing starts one."""
@@ -117,7 +141,7 @@ def start_by_timer(id: int, due: str) -> None:
         row.save(update_fields=["due"])
         beginning = _beginning(row)
         try:
-            start(beginning, uuid4(), {}, TIMER)
+            _start_on_a_working_day(beginning, datetime.fromisoformat(due))
         except (Duplicate, UnusableKey) as refusal:
             # Publishing locks the administration record first and the timer second.
             on_commit(partial(record_refusal, refusal, beginning.definition, "timer", TIMER))

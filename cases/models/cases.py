@@ -39,6 +39,9 @@ class Case(Scoped):
     open_incidents = models.IntegerField(db_default=0)
     started_at = models.DateTimeField()
     ended_at = models.DateTimeField(null=True)
+    # Its target time, and from when that is at risk.
+    due = models.DateTimeField(null=True)
+    at_risk = models.DateTimeField(null=True)
     # Digests of the Idempotency-Key with its sender, and of the request that came with it.
     request_key = models.CharField(max_length=64, null=True)
     request_digest = models.CharField(max_length=64, null=True)
@@ -56,6 +59,11 @@ class Case(Scoped):
             models.Index(fields=["definition", "started_at"]),
             models.Index(fields=["status", "started_at"]),
             models.Index(fields=["starter"]),
+            models.Index(
+                fields=["at_risk"],
+                name="case_at_risk",
+                condition=models.Q(status="running", at_risk__isnull=False),
+            ),
             models.Index(fields=["started_at"], name="case_ailing", condition=models.Q(open_incidents__gt=0)),
             models.Index(
                 fields=["business_key"],

@@ -38,6 +38,9 @@ class Task(Waiting):
     semantics = models.SmallIntegerField(db_default=1)
     form = AnyText(null=True)
     due = models.DateTimeField(null=True)
+    # From when `due` is at risk.
+    at_risk = models.DateTimeField(null=True)
+    escalated_at = models.DateTimeField(null=True)
     priority = models.IntegerField()
     delivered_at = models.DateTimeField(null=True)
     closed_at = models.DateTimeField(null=True)

@@ -28,7 +28,7 @@ MAX_GATHERED = 2000
 # Past this many notices in one period, the rest go together at the period's end.
 FLOOD, FLOOD_PERIOD = 20, timedelta(minutes=10)
 # These go to a task's own people, and no longer to someone who has ceased to be one.
-OF_OWN_TASK = ("task.opened", "task.assigned", "task.overdue")
+OF_OWN_TASK = ("task.opened", "task.assigned", "task.overdue", "task.reminder")
 
 log = logging.getLogger(__name__)
 

@@ -68,6 +68,8 @@ def begin(
             tasks_only=is_tasks_only(tx.case.models),
             open_incidents=len(state.incidents),
             started_at=start.at,
+            due=state.due,
+            at_risk=state.at_risk,
             ended_at=None if state.status == "running" else start.at,
             request_key=request_key,
             request_digest=request_digest,

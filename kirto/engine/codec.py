@@ -23,6 +23,7 @@ from kirto.engine.values import tag, untag
 VOCABULARY = (
     "kirto.engine.operations",
     "kirto.engine.task_actions",
+    "kirto.engine.deadlines",
     "kirto.engine.abandoned_writes",
     "kirto.engine.approvals.entries",
     "kirto.engine.approvals.asking_again",

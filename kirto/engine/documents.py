@@ -9,7 +9,7 @@ from msgspec import Struct
 MAX_FILE_BYTES = 20 * 1024 * 1024
 
 # A namespace is a DMN file as other DMN files import it. No case pins a file of Gate's rules.
-Kind = Literal["process", "case", "decision", "form", "agent", "connection", "namespace", "gate"]
+Kind = Literal["process", "case", "decision", "form", "agent", "connection", "calendar", "namespace", "gate"]
 
 # Named, not imported, so that a record pays only for the languages it uses.
 READERS = {
@@ -23,6 +23,7 @@ READERS = {
     ".form": "kirto.engine.forms:read",
     ".agent.json": "kirto.engine.agent:read_agent",
     ".connection.json": "kirto.engine.agent:read_connection",
+    ".calendar.json": "kirto.engine.calendars.reading:read",
 }
 # For files that the packages above the engine read. These readers take the file's name before its content.
 ADDED_READERS: dict[str, str] = {}
@@ -98,6 +99,10 @@ class CaseSettings(Struct, frozen=True):
     # The variables that come from outside, as FEEL writes parameters. Only the checker reads them.
     inputs: str = ""
     fields: tuple[Field, ...] = ()
+    # When a case is due and at risk, each as it is written, and the calendar that they are counted in.
+    due_in: str | None = None
+    at_risk_after: str | None = None
+    calendar: str | None = None
 
 
 class Definition(Struct, frozen=True):

@@ -248,6 +248,8 @@ class TaskOpened(Wait, frozen=True):
     # Who may do it while it has no assignee and no candidates.
     audience: Audience = "anyone"
     approves: Approves | None = None
+    # From when `due` is at risk.
+    at_risk: datetime | None = None
 
 
 class TaskReaddressed(Entry, frozen=True):

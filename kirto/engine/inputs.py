@@ -10,7 +10,7 @@ from typing import ClassVar, TypeVar
 
 from msgspec import Struct
 
-from kirto.engine import assignment, verdicts
+from kirto.engine import assignment, deadlines, verdicts
 from kirto.engine.approvals.entries import Signature
 from kirto.engine.approvals.giving import note_setter, record_answer
 from kirto.engine.documents import Reference
@@ -153,6 +153,7 @@ class CompleteTask(Input, frozen=True):
             reviews("tasks").record_review(step, task, self.variables, self.by)
         assignment.resolve_incident(step, task)
         step.emit(completed)
+        deadlines.stop_timers(step, task)
         step.answer(task, variables=self.variables, by=self.by)
 
 
@@ -193,6 +194,7 @@ class ThrowError(Input, frozen=True):
         release(step, wait)
         if isinstance(wait, TaskOpened):
             assignment.resolve_incident(step, wait)
+            deadlines.stop_timers(step, wait)
         note_setter(step, step.state.nodes[wait.node], self.by, self.variables)
         step.emit(WorkFailed(wait.id, wait.element, self.code, self.message))
         fault = Fault(self.code, self.message, business=True)

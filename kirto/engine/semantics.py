@@ -80,6 +80,11 @@ class Change(Enum):
     MANUAL_TASKS_RUN_NOTHING = 2, "A manual task passes through, whatever job or decision its settings name."
     TOOL_SCHEMAS = 2, "In case mode, a task's `inputSchema` gives the arguments that the agent is asked for."
     MIGRATED_TASKS = 2, "A migrated task takes its new name, and the people of a task that it is merged into."
+    WORKING_TIME = (
+        2,
+        "Calendars, a case's target time, reminders and escalations are read, FEEL counts working time, and a"
+        " task that is due is at risk from some time on.",
+    )
     NULLS_FROM_ERRORS = 2, "A null that came from an error in an expression or a decision is an incident."
     AGENT_FILES = 2, "An agent reads its task's `files` and its tools' files, hands them on and cites them."
     REVIEWS = 2, "A task's `reviews` and `kirto:autonomy` are read."

@@ -10,6 +10,7 @@ Invariants
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from msgspec import Struct, field
@@ -78,6 +79,9 @@ class State(Struct):
     business_key: str | None = None
     # In a simulated case an agent task is one job that a person settles; no loop runs.
     simulated: bool = False
+    # The case's target time, and from when that is at risk.
+    due: datetime | None = None
+    at_risk: datetime | None = None
     status: Status = "running"
     last_id: int = 0
     nodes: dict[int, Node] = field(default_factory=_only_the_case)

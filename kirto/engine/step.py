@@ -9,9 +9,9 @@ Invariants
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Protocol
@@ -43,7 +43,7 @@ from kirto.engine.entries import (
 from kirto.engine.errors import IncidentError, Overrun, Refused
 from kirto.engine.expressions import EvaluationError, Expression, Faulty, UnsetVariable
 from kirto.engine.feel import run as feel
-from kirto.engine.feel.host import Host, hosted
+from kirto.engine.feel.host import Host, hosted, with_calendars
 from kirto.engine.models import Models
 from kirto.engine.semantics import SEMANTICS, Change, current, switch, under
 from kirto.engine.state import Node, State, Status, Variables
@@ -273,11 +273,14 @@ class Step:
     def variables(self, node: Node) -> Variables:
         return Variables(self.state, node)
 
-    def hosting(self) -> AbstractContextManager[None]:
-        """Lets expressions read facts about the case, and draw from it."""
+    @contextmanager
+    def hosting(self) -> Iterator[None]:
+        """Lets expressions read facts about the case, draw from it and count in its calendars."""
         state = self.state
         facts = {"id": state.id, "business key": state.business_key, "tenant": None}
-        return hosted(Host(facts, f"{state.id} {state.last_id} {len(self.entries)}", self._draws))
+        host = Host(facts, f"{state.id} {state.last_id} {len(self.entries)}", self._draws)
+        with hosted(host), with_calendars(partial(self.models.model, "calendar")):
+            yield
 
     def evaluate(
         self, node: Node, expression: Expression, variables: Mapping[str, Value] | None = None

@@ -3,18 +3,21 @@
 Days, weeks, months and years are counted on the zone's calendar; hours, minutes and seconds are elapsed
 time. A wall-clock time that the clocks skip moves on by the gap, and one that they repeat counts the
 first time, so a daily timer fires once a day. The zone is UTC unless one is named.
+
+With a working calendar, a duration is counted in working time, and so is that of a cycle.
 """
 
-import calendar
 import re
 from bisect import bisect_right
+from calendar import monthrange
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, time, timedelta, tzinfo
 
 from msgspec import Struct
 
 from kirto.engine import cron
+from kirto.engine.calendars.counting import MAX_DAYS, Calendar, Length, Uncountable, refuse_ambiguous
 from kirto.engine.errors import IncidentError
 from kirto.engine.expressions import Expression
 from kirto.engine.semantics import Change, has
@@ -49,6 +52,9 @@ class Timer(Struct, frozen=True):
     expression: Expression
     zone: str | None = None
     spring: bool = False
+    calendar: str | None = None
+    # Whether cron leaves out the calendar's days off. A case's default calendar does not make it.
+    skips_days_off: bool = False
 
 
 class Due(Struct, frozen=True):
@@ -58,42 +64,67 @@ class Due(Struct, frozen=True):
     cycle: str | None = None
 
 
-def first_due(value: Value, now: datetime, zone: str | None = None, spring: bool = False) -> Due | None:
+def first_due(
+    value: Value,
+    now: datetime,
+    zone: str | None = None,
+    spring: bool = False,
+    calendar: Calendar | None = None,
+    skips_days_off: bool = False,
+) -> Due | None:
     """The first firing, if any, of a text, a FEEL temporal or a `Timer` that reads no variable."""
     if isinstance(value, Timer):
         value, zone, spring = value.expression.evaluate({}, now), value.zone, value.spring
     text = _text(value)
     with _reading(text):
         if _CYCLE.fullmatch(text):
-            cycle = _anchored(text, now, zone)
-            due = _Interval(cycle).after(now - timedelta(microseconds=1))
+            cycle = _anchored(text, now, zone, calendar)
+            due = _Interval(cycle, calendar).after(now - timedelta(microseconds=1))
         elif text in (cron.MACROS if has(Change.CRON_DIALECTS) else _MACROS) or len(text.split()) >= 5:
             cycle = text if _ZONED_CRON.fullmatch(text) else f"TZ={zone or 'UTC'} {text}"
             if spring:
                 zone, fields = _zone_and_fields(cycle)
                 cycle = f"TZ={zone} {cron.SPRING} {fields}"
-            due = _cron_after(cycle, now)
+            due = _working_cron_after(cycle, now, calendar if skips_days_off else None)
         else:
-            return Due(moment(text, now, zone))
+            return Due(moment(value, now, zone, calendar))
     return None if due is None else Due(due, cycle)
 
 
-def next_due(cycle: str, previous: datetime, now: datetime) -> datetime | None:
+def next_due(
+    cycle: str,
+    previous: datetime,
+    now: datetime,
+    calendar: Calendar | None = None,
+    skips_days_off: bool = False,
+) -> datetime | None:
     """The firing after `previous`. A counted cycle makes up those it missed; an endless one skips them."""
     with _reading(cycle):
         if not _CYCLE.fullmatch(cycle):
-            return _cron_after(cycle, max(previous, now))
-        interval = _Interval(cycle)
+            return _working_cron_after(cycle, max(previous, now), calendar if skips_days_off else None)
+        interval = _Interval(cycle, calendar)
         return interval.after(max(previous, now) if interval.count is None else previous)
 
 
-def moment(value: Value, now: datetime, zone: str | None = None) -> datetime:
+def moment(
+    value: Value, now: datetime, zone: str | None = None, calendar: Calendar | None = None
+) -> datetime:
     """A duration from now, or a date and time."""
     text = _text(value)
     with _reading(text):
         if text.startswith(("P", "-P")):
-            return _Span.parse(text).after(now.astimezone(_zone(zone)))
+            if calendar:
+                refuse_ambiguous(value)
+            return _span(text, calendar).after(now.astimezone(_zone(zone)))
         return _instant(text, zone).astimezone(UTC)
+
+
+def part_way(start: datetime, end: datetime, share: float, calendar: Calendar | None) -> datetime:
+    """The moment by which this share of the time between them has passed."""
+    if calendar is None:
+        return start + (end - start) * share
+    with _reading(end.isoformat()):
+        return calendar.after(start, Length(hours=calendar.time_between(start, end) * share))
 
 
 def check(text: str, zone: str | None = None, spring: bool = False) -> str | None:
@@ -103,6 +134,11 @@ def check(text: str, zone: str | None = None, spring: bool = False) -> str | Non
     except TimerError as error:
         return error.message
     return None
+
+
+def repeats(text: str) -> bool:
+    """Whether it is written as a cycle or as cron."""
+    return text.startswith(("R", "@")) or len(text.split()) >= 5
 
 
 def _text(value: Value) -> str:
@@ -118,6 +154,8 @@ def _reading(text: str) -> Iterator[None]:
         yield
     except TimerError:
         raise
+    except Uncountable as error:
+        raise TimerError(str(error)) from error
     except (ValueError, OverflowError) as error:
         raise TimerError(f"expected {_EXAMPLES}; found '{text[:80]}'") from error
 
@@ -158,14 +196,26 @@ class _Span(Struct, frozen=True):
     def after(self, start: datetime, times: int = 1) -> datetime:
         if self.months and times:
             year, month = divmod(start.year * 12 + start.month - 1 + self.months * times, 12)
-            day = min(start.day, calendar.monthrange(year, month + 1)[1])
+            day = min(start.day, monthrange(year, month + 1)[1])
             start = start.replace(year=year, month=month + 1, day=day, fold=0)
         if self.days and times:
             start += timedelta(days=self.days * times)
         return start.astimezone(UTC) + self.elapsed * times
 
 
-def _anchored(text: str, now: datetime, zone: str | None) -> str:
+class _WorkingSpan(Struct, frozen=True):
+    length: Length
+    calendar: Calendar
+
+    def after(self, start: datetime, times: int = 1) -> datetime:
+        return self.calendar.after(start, self.length.times(times))
+
+
+def _span(text: str, calendar: Calendar | None) -> _Span | _WorkingSpan:
+    return _WorkingSpan(Length.parse(text), calendar) if calendar else _Span.parse(text)
+
+
+def _anchored(text: str, now: datetime, zone: str | None, calendar: Calendar | None) -> str:
     """Any form of cycle as `Rn/start/duration[/end]`, so that firings are counted from one fixed start."""
 
     def spelled(instant: datetime) -> str:
@@ -175,7 +225,7 @@ def _anchored(text: str, now: datetime, zone: str | None) -> str:
     parts = _PART_BREAK.split(rest)
     if parts[0].startswith("P"):
         here = now.astimezone(_zone(zone))
-        parts.insert(0, spelled(_Span.parse(parts[0]).after(here).astimezone(here.tzinfo)))
+        parts.insert(0, spelled(_span(parts[0], calendar).after(here).astimezone(here.tzinfo)))
     elif len(parts) == 2 and not parts[1].startswith("P"):
         length = _instant(parts[1], zone).astimezone(UTC) - _instant(parts[0], zone)
         parts[1] = f"PT{length.total_seconds():f}S"
@@ -184,13 +234,14 @@ def _anchored(text: str, now: datetime, zone: str | None) -> str:
 
 
 class _Interval:
-    def __init__(self, cycle: str) -> None:
+    def __init__(self, cycle: str, calendar: Calendar | None) -> None:
         count, _, rest = cycle[1:].partition("/")
         start, span, *end = _PART_BREAK.split(rest)
         self.count = None if count in ("", "-1") else int(count)
-        self.start, self.span = _instant(start, None), _Span.parse(span)
+        self.start, self.span = _instant(start, None), _span(span, calendar)
         self.end = _instant(end[0], None) if end else None
-        if not (self.span.months or self.span.days or self.span.elapsed >= timedelta(milliseconds=1)):
+        plain = _Span.parse(span)
+        if not (plain.months or plain.days or plain.elapsed >= timedelta(milliseconds=1)):
             raise TimerError(f"a cycle's duration must be longer than zero; found '{span}'")
 
     def after(self, previous: datetime) -> datetime | None:
@@ -210,6 +261,15 @@ def _zone_and_fields(cycle: str) -> tuple[str, str]:
     if not (found := _ZONED_CRON.fullmatch(cycle)):
         raise ValueError(cycle)
     return found[1] or found[4], found[2] or found[3]
+
+
+def _working_cron_after(cycle: str, previous: datetime, calendar: Calendar | None) -> datetime | None:
+    for _ in range(MAX_DAYS):
+        due = _cron_after(cycle, previous)
+        if due is None or calendar is None or calendar.works_on(day := calendar.day_of(due)):
+            return due
+        previous = max(due, datetime.combine(day, time(23, 59, 59), calendar.zone).astimezone(UTC))
+    raise TimerError("the schedule falls on no working day")
 
 
 def _cron_after(cycle: str, previous: datetime) -> datetime | None:

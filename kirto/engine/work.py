@@ -12,7 +12,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kirto.engine import assignment, citations, verdicts
+from kirto.engine import assignment, citations, deadlines, verdicts
 from kirto.engine.approvals.book import Approves
 from kirto.engine.entries import Answer, Fault, JobCreated, TaskOpened, TaskReaddressed
 from kirto.engine.errors import IncidentError
@@ -24,7 +24,7 @@ from kirto.engine.reviews.rule import Autonomy
 from kirto.engine.semantics import Change
 from kirto.engine.state import Node, State
 from kirto.engine.step import Step, action, approvals, receiver, reviews
-from kirto.engine.timers import moment
+from kirto.engine.timers import Due, Timer
 from kirto.engine.values import Value, dumps, number_text
 
 MAX_NAME = 255
@@ -195,6 +195,11 @@ class HumanWork(Work, frozen=True):
     # The agent step whose answer it checks, and when it may be passed without a person.
     reviews: str = ""
     autonomy: Autonomy | None = None
+    # What `due`, `at_risk`, the reminder and the escalation are counted in.
+    calendar: str | None = None
+    at_risk: Expression | None = None
+    reminder: Timer | None = None
+    escalation: deadlines.Escalation | None = None
 
     def start(self, step: Step, node: Node) -> None:
         if not (self.reviews and reviews("tasks").begin(step, node, self)):
@@ -202,11 +207,32 @@ class HumanWork(Work, frozen=True):
 
     def open(self, step: Step, node: Node) -> None:
         task = TaskOpened(step.next_id(), node.id, node.element, "work.done", "", self.name)
-        task = self.addressed(step, node, task)
-        assignment.open_task(step, task)
+        task = self.open_with_timers(step, node, task)
         citations.carry(step, node, task)
         if step.has(Change.APPROVALS_ARE_ANSWERED) and not self.contained and node.language == "process":
             verdicts.take_back_approval(step, task)
+
+    def open_with_timers(self, step: Step, node: Node, task: TaskOpened) -> TaskOpened:
+        task = self.addressed(step, node, task)
+        timers = {
+            deadlines.REMIND: self.reminder,
+            deadlines.ESCALATE: self.escalation and self.escalation.after,
+        }
+        dues = {
+            then: deadlines.first_due_if_any(step, node, timer) for then, timer in timers.items() if timer
+        }
+        assignment.open_task(step, task)
+        for then, due in dues.items():
+            if due:
+                deadlines.set_timer(step, task, then, due)
+        return task
+
+    def timing(self) -> list[Expression]:
+        """The expressions of its due time, its reminder and its escalation."""
+        found = [self.due, self.at_risk, self.reminder.expression if self.reminder else None]
+        if escalation := self.escalation:
+            found += (escalation.after.expression, escalation.users, escalation.groups)
+        return [each for each in found if each]
 
     def asks_people(self) -> bool:
         return True
@@ -216,11 +242,14 @@ class HumanWork(Work, frozen=True):
 
     def addressed(self, step: Step, node: Node, task: TaskOpened) -> TaskOpened:
         """The task, with who does it and by when."""
+        task = self.for_people(step, node, task)
+        due, at_risk = self._times(step, node)
         return replace(
-            self.for_people(step, node, task),
+            task,
             not_by=self.not_by,
             form=self.form,
-            due=self._due(step, node),
+            due=due,
+            at_risk=at_risk,
             priority=self._priority(step, node),
             approves=self.asks_for(step) if task.purpose == "task" else None,
         )
@@ -241,11 +270,10 @@ class HumanWork(Work, frozen=True):
             candidate_groups=names(self.candidate_groups),
         )
 
-    def _due(self, step: Step, node: Node) -> datetime | None:
+    def _times(self, step: Step, node: Node) -> tuple[datetime | None, datetime | None]:
         if self.due is None:
-            return None
-        value = step.evaluate(node, self.due)
-        return None if value is None else moment(value, step.now)
+            return None, None
+        return deadlines.times_of(step, node, deadlines.Target(self.due, self.at_risk, self.calendar))
 
     def _priority(self, step: Step, node: Node) -> int:
         value = 50 if self.priority is None else step.evaluate(node, self.priority)
@@ -367,6 +395,28 @@ def _readdress(step: Step, node: Node, answer: Answer) -> None:
         readdress(step, work.addressed(step, node, blank))
 
 
+@receiver(deadlines.REMIND)
+def _remind(step: Step, node: Node, answer: Answer) -> None:
+    (task, cycle), work = deadlines.task_and_cycle(step, answer), step.language(node).work_of(step, node)
+    if task and isinstance(work, HumanWork) and work.reminder:
+        # Reminders that were missed, as while a case is suspended, are not made up.
+        due = deadlines.next_due(step, work.reminder, cycle, step.now) if cycle else None
+        step.emit(deadlines.TaskReminded(task.id, task.element))
+        if due:
+            deadlines.set_timer(step, task, deadlines.REMIND, Due(due, cycle))
+
+
+@receiver(deadlines.ESCALATE)
+def _escalate(step: Step, node: Node, answer: Answer) -> None:
+    (task, _), work = deadlines.task_and_cycle(step, answer), step.language(node).work_of(step, node)
+    if task and isinstance(work, HumanWork) and (to := work.escalation):
+        users, groups = (names_in(each and step.evaluate(node, each)) for each in (to.users, to.groups))
+        # A task that anyone may do is not narrowed, and one that is closed to everyone stays so.
+        named = task.candidate_users or task.candidate_groups or (task.assignee and work.people())
+        shared = bool(named and (users or groups)) and task.audience == "anyone"
+        step.emit(deadlines.TaskEscalated(task.id, task.element, users, groups, shared))
+
+
 def complete(step: Step, node: Node, result: Value) -> None:
     """End a node's work with a result, which its outputs are taken from."""
     language = step.language(node)
@@ -414,6 +464,7 @@ def _script(step: Step, node: Node, answer: Answer) -> None:
 
 @receiver("work.begin")
 def _begin(step: Step, case: Node, answer: Answer) -> None:
+    deadlines.set_case_due(step, case)
     root = step.activate(case, case.model, "root")
     step.language(root).begin(step, root, answer.element or None)
 

@@ -35,7 +35,7 @@ MAX_REPLY_BYTES = 256 * 1024
 # many of them unasked.
 NEEDS_NO_RECEIPT = re.compile(
     r"/api/v1/(decisions/(try|check|export|import)|expressions/check|connections/openapi|migrations/preview"
-    r"|gate/try|models/conversion|models/\d+/play|cases/[^/]+/replay|tasks/[^/]+/seen"
+    r"|(gate|calendars)/try|models/conversion|models/\d+/play|cases/[^/]+/replay|tasks/[^/]+/seen"
     r"|(session|passkeys)/.*options)"
 )
 

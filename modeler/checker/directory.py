@@ -28,6 +28,9 @@ def strangers(definition: Definition, parts: Iterable[Part], directory: Director
                 (part.id, each.literal or "") for each in (work.assignee, work.candidate_users) if each
             )
             groups += ((part.id, each.literal or "") for each in [work.candidate_groups] if each)
+            if to := work.escalation:
+                people += ((part.id, each.literal or "") for each in [to.users] if each)
+                groups += ((part.id, each.literal or "") for each in [to.groups] if each)
     if kind == "agent":
         for field, who in (("approvers", model.approvers), ("asks", model.asks)):
             groups += ((field, name) for name in (who.groups if who else ()))

@@ -10,16 +10,17 @@ from modeler.checker.shapes import ANY, Shape
 
 _GIVING = {
     "number": "number, decimal, floor, ceiling, round up, round down, round half up, round half down, modulo,"
-    " sqrt, log, exp, count, sum, mean, median, stddev, product, string length, day of year, week of year",
+    " sqrt, log, exp, count, sum, mean, median, stddev, product, string length, day of year, week of year,"
+    " working days between",
     "string": "string, substring, upper case, lower case, substring before, substring after, replace,"
     " string join, trim, uuid, day of week, month of year",
     "boolean": "not, contains, starts with, ends with, matches, list contains, all, any, odd, even,"
-    " is defined",
+    " is defined, is working day",
     "list": "split, append, concatenate, distinct values, flatten, sort, reverse, sublist, union, index of",
     "date": "date, today",
     "time": "time",
     "date and time": "date and time, now",
-    "duration": "duration, years and months duration",
+    "duration": "duration, years and months duration, working time between",
 }
 _RESULTS = {name: Shape(kind) for kind, names in _GIVING.items() for name in names.split(", ")}
 _HELD_AS: dict[str, tuple[type, ...]] = {
@@ -51,6 +52,8 @@ _ELSEWHERE = {
     "str": "string",
     "text": "string",
     "join": "string join",
+    "workday": "add working time",
+    "networkdays": "working days between",
 }
 
 

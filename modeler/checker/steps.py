@@ -33,10 +33,11 @@ class Steps:
         for read in variables.outline.reads:
             scope = variables.at(read.part, everything) if read.is_standing else variables.after(read.part)
             self._read(scope, read.element, read.expression, read.is_condition)
-        if key := variables.definition.settings.key:
+        settings = variables.definition.settings
+        for key in filter(None, (settings.key, settings.due_in, settings.at_risk_after)):
             root = variables.outline.graph.root.id
             scope = variables.at(root, everything)
-            # A key is made of start variables, so it is doubted only where the model says what those are.
+            # These read start variables, so they are doubted only where the model says what those are.
             scope.is_opaque = not (variables.inputs or variables.outline.forms)
             self._read(scope, root, value_expression(key))
         for part in variables.parts.values():
@@ -122,7 +123,7 @@ class Steps:
         if isinstance(work, ScriptWork):
             self._read(scope, part.id, work.expression)
         elif isinstance(work, HumanWork):
-            for expression in filter(None, (*work.people(), work.due, work.priority)):
+            for expression in filter(None, (*work.people(), *work.timing(), work.priority)):
                 self._read(scope, part.id, expression)
             self._form(scope, part, work.form)
         elif isinstance(work, DecisionWork):

@@ -8,16 +8,19 @@ from django.utils import timezone
 
 from kirto.api.problems import Problem
 from kirto.engine import Models
+from kirto.engine.calendars.counting import Calendar
 from kirto.engine.dmn.files import File
 from kirto.engine.dmn.graph import Element
 from kirto.engine.dmn.model import Model
 from kirto.engine.dmn.trace import Result
 from kirto.engine.dmn.work import pinned_decision
 from kirto.engine.documents import Unreadable
+from kirto.engine.errors import IncidentError
 from kirto.engine.feel import EvaluationError
+from kirto.engine.feel.host import with_calendars
 from kirto.engine.models import MissingDefinition
 from kirto.engine.values import Value
-from modeler.pinning import pins_for, source
+from modeler.pinning import latest_pins, pins_for, source
 
 
 def published_decision(key: str, version: int | None) -> tuple[Element, int]:
@@ -56,8 +59,19 @@ def linked_draft(xml: str) -> Model:
         raise Problem(400, f"The draft cannot be read: {error}.") from None
 
 
+def _published_calendar(name: str) -> Calendar:
+    pins = tuple(pin for pin in latest_pins("calendar", offered=True) if pin.key == name)
+    if not pins:
+        raise EvaluationError(f"no calendar '{name}' is published")
+    calendar: Calendar = Models(pins, source).model("calendar", name)
+    return calendar
+
+
 def evaluate(element: Element, variables: dict[str, Value]) -> Result:
     try:
-        return element.evaluate(variables, timezone.now())
+        with with_calendars(_published_calendar):
+            return element.evaluate(variables, timezone.now())
+    except IncidentError as error:
+        raise Problem(422, f"decision '{element.name}' failed: {error}", code=error.code) from None
     except EvaluationError as error:
         raise Problem(422, f"decision '{element.name}' failed: {error}", code="EXPRESSION_FAILED") from None

@@ -97,7 +97,9 @@ def _unfit(change: Change, first: ModelFile, removes: bool) -> Iterator[tuple[st
 def _way_in(definition: Definition) -> object:
     """A timer is compared as it is written."""
     starts = {
-        replace(start, timer=start.timer and (start.timer.expression.text, start.timer.zone))
+        replace(
+            start, timer=start.timer and (start.timer.expression.text, start.timer.zone, start.timer.calendar)
+        )
         for start in definition.starts
     }
     return starts, definition.settings

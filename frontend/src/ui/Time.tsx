@@ -24,6 +24,12 @@ function watch(watcher: () => void) {
   return () => void watchers.delete(watcher);
 }
 
+/** The present, read again on every tick. */
+export function useNow(): number {
+  useSyncExternalStore(watch, () => ticks);
+  return new Date().getTime();
+}
+
 function fromNow(date: Date): string {
   const minutes = (date.getTime() - Date.now()) / 60_000;
   const size = Math.abs(minutes);
@@ -42,7 +48,7 @@ export function Time({
   value: string | number | Date | null | undefined;
   format?: "relative" | keyof typeof formats;
 }) {
-  useSyncExternalStore(watch, () => ticks);
+  useNow();
   if (value === null || value === undefined) return <>—</>;
   const date = new Date(value);
   if (Number.isNaN(date.getTime())) return <>{String(value)}</>;

@@ -2,6 +2,7 @@ export { CaseStatus, reference, stateInWords } from "./CaseStatus";
 export { confirm } from "./confirm";
 export { count, duration, exactly, fileName, fileSize, humanize, inboundSender, money, plural } from "./format";
 export { DayInput, dayStart } from "./DayInput";
+export { DueBadge } from "./DueBadge";
 export { ListTable } from "./ListTable";
 export { Mark, PersonAvatar } from "./marks";
 export { Page, Section, Stat, useTitle } from "./Page";

@@ -1,13 +1,9 @@
 """Reads `.agent.json` and `.connection.json` files, and says what is wrong with them."""
 
-import json
 import re
 from collections.abc import Iterator
 from datetime import timedelta
-from decimal import Decimal
-from typing import Any, TypeVar
-
-import msgspec
+from typing import TypeVar
 
 from kirto.engine import not_by, semantics
 from kirto.engine.agent import addresses, connection_access, inbound, model_settings, namespaces
@@ -22,54 +18,33 @@ from kirto.engine.agent.definitions import (
 )
 from kirto.engine.agent.openapi import METHODS, operations
 from kirto.engine.agent.schemas import schema_fault
-from kirto.engine.documents import Definition, Document, Problem, Reference, Unreadable, Use
+from kirto.engine.documents import Definition, Document, Problem, Reference, Use
 from kirto.engine.expressions import ExpressionSyntaxError, condition_expression, value_expression
+from kirto.engine.json_files import JsonFile
 from kirto.engine.semantics import Change
 from kirto.engine.unknown_names import advice, unknown_fields
-from kirto.engine.values import normalize
 
 T = TypeVar("T", bound=Agent | Connection)
 # The field that a finding is about, and the finding.
 Findings = Iterator[tuple[str, str]]
 
-KINDS = {
-    "int": "a whole number",
-    "float": "a number",
-    "decimal": "a fraction",
-    "str": "text",
-    "array": "a list",
-}
 # What the built-in connectors read in a connection's `settings`.
 SETTINGS = {"a2a": ("protocolVersion",), "email": ("helo",)}
 FIXED_PART = {"http": "path", "email": "recipients", "script": "code", "jq": "program"}
 
 
-class _File:
-    def __init__(self, content: bytes) -> None:
-        try:
-            self.data = json.loads(content, parse_float=Decimal, object_pairs_hook=_without_duplicates)
-            normalize(self.data)
-        except json.JSONDecodeError as error:
-            raise Unreadable(f"the file is not JSON: {error.msg}", error.lineno) from None
-        except (ArithmeticError, RecursionError, ValueError) as error:
-            raise Unreadable(f"the file is not usable JSON: {error}") from None
-        if not isinstance(self.data, dict):
-            raise Unreadable("expected a JSON object", 1)
-        self.content = content
-        self.problems: list[Problem] = []
-
-    def report(self, field: str | None, message: str, severity: Any = "error") -> None:
-        at = self.content.find(f'"{field}"'.encode()) if field else -1
-        line = self.content.count(b"\n", 0, at) + 1 if at >= 0 else None
-        self.problems.append(Problem(severity, field, line, message))
-
-    def convert(self, kind: type[T]) -> T | None:
-        given = ((name, value) for name, value in self.data.items() if value is not None)
-        try:
-            return msgspec.convert({name: _tidy(value) for name, value in given}, kind)
-        except msgspec.ValidationError as error:
-            self.report(*_reword(str(error)))
-            return None
+class _File(JsonFile):
+    def explain(self, path: str, message: str) -> str:
+        if path == "provider":
+            found = message.removeprefix("Invalid enum value ")
+            message = f"expected one of {', '.join(PROVIDER_URLS)}; found {found}"
+        if path == "verify.scheme":
+            message = "expected hmac-sha256, standard-webhooks or stripe"
+        if path == "files":
+            message = "expected native or text"
+        if path == "reasoningEffort":
+            message = f"expected one of {', '.join(model_settings.EFFORTS)}"
+        return message
 
 
 def _unknown_fields(content: bytes, kind: type[T]) -> tuple[Problem, ...]:
@@ -84,44 +59,6 @@ def _unknown_fields(content: bytes, kind: type[T]) -> tuple[Problem, ...]:
 def _with(document: Document, unknown: tuple[Problem, ...]) -> Document:
     others = (each for each in document.problems if "contains unknown field" not in each.message)
     return Document(document.definitions, (*unknown, *others))
-
-
-def _tidy(value: Any) -> Any:
-    """JSON has one kind of number, so 8.0 is as whole as 8."""
-    return int(value) if isinstance(value, Decimal) and value == value.to_integral_value() else value
-
-
-def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for name, value in pairs:
-        if name in found:
-            raise ValueError(f"'{name}' appears twice in one object")
-        found[name] = value
-    return found
-
-
-def _reword(message: str) -> tuple[str | None, str]:
-    message, _, path = message.partition(" - at `$.")
-    path = path.rstrip("`")
-    if missing := re.search(r"missing required field `(\w+)`", message):
-        return re.split(r"\W", path)[0] or missing[1], f"'{missing[1]}' is required" + (
-            path and f" in {path}"
-        )
-    if path == "provider":
-        found = message.removeprefix("Invalid enum value ")
-        message = f"expected one of {', '.join(PROVIDER_URLS)}; found {found}"
-    if path == "verify.scheme":
-        message = "expected hmac-sha256, standard-webhooks or stripe"
-    if path == "files":
-        message = "expected native or text"
-    if path == "reasoningEffort":
-        message = f"expected one of {', '.join(model_settings.EFFORTS)}"
-    message = re.sub(
-        r"`([a-z |]+)`", lambda kind: KINDS.get(kind[1].removesuffix(" | null"), kind[1]), message
-    )
-    if path in ("name", "secretRef") and "regex" in message:
-        message = "expected letters, digits, dots, dashes and underscores"
-    return re.split(r"\W", path)[0] or None, f"{path}: {message[0].lower()}{message[1:]}".replace("`", "")
 
 
 def read_agent(content: bytes) -> Document:

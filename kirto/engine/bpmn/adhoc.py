@@ -5,7 +5,7 @@ a completion condition an activity is offered again once it has finished; withou
 The sub-process ends when its condition holds, or when nothing runs and nothing is left to offer.
 """
 
-from kirto.engine import assignment
+from kirto.engine import assignment, deadlines
 from kirto.engine.bpmn import conditions, tokens
 from kirto.engine.bpmn.entries import Interruption, Offers, OffersClosed, OffersOpened, OfferSpent
 from kirto.engine.bpmn.model import Element
@@ -69,12 +69,13 @@ def _offer(step: Step, scope: Node, element: Element) -> None:
         if isinstance(wait, TaskOpened) and wait.then == CHOSEN and due.pop(wait.element, None) is None:
             assignment.resolve_incident(step, wait)
             step.emit(WaitWithdrawn(wait.id, wait.element))
+            deadlines.stop_timers(step, wait)
     people = element.work
     assert isinstance(people, HumanWork)
     for activity in due.values():
         head = (step.next_id(), scope.id, activity.id, CHOSEN, "")
         task = TaskOpened(*head, f"Start {activity.label}?", "activation")
-        assignment.open_task(step, people.addressed(step, scope, task))
+        people.open_with_timers(step, scope, task)
 
 
 @receiver(CHOSEN)

@@ -9,7 +9,7 @@ import json
 from collections.abc import Iterable
 from datetime import datetime
 
-from kirto.engine import timers
+from kirto.engine import deadlines
 from kirto.engine.bpmn import tokens
 from kirto.engine.bpmn.entries import ConditionAwaited, FlowTaken, Interruption, ScopeInterrupted
 from kirto.engine.bpmn.model import AWAITED, Element, Trigger
@@ -47,8 +47,7 @@ def listen(step: Step, host: Node, events: Iterable[Element]) -> None:
 
 def _details(step: Step, host: Node, trigger: Trigger) -> list[str | None]:
     if trigger.timer is not None:
-        timer = trigger.timer
-        due = timers.first_due(step.evaluate(host, timer.expression), step.now, timer.zone, timer.spring)
+        due = deadlines.first_due(step, host, trigger.timer)
         return [None, None] if due is None else [due.at.isoformat(), due.cycle]
     return [] if trigger.kind == "conditional" else [*name_and_key(step, host, trigger)]
 
@@ -86,7 +85,9 @@ def _listen_again(step: Step, host: Node, event: Element, answer: Answer) -> Non
     index, *details = json.loads(answer.ref)
     if event.triggers[index].kind == "timer":
         previous, cycle = details
-        due = cycle and timers.next_due(cycle, datetime.fromisoformat(previous), step.now)
+        due = cycle and deadlines.next_due(
+            step, event.triggers[index].timer, cycle, datetime.fromisoformat(previous)
+        )
         details = [due.isoformat() if due else None, cycle]
     _open(step, host, event, index, details, again=True)
 

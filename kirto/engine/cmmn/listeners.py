@@ -2,7 +2,9 @@
 
 from datetime import datetime
 
-from kirto.engine import timers
+from msgspec.structs import replace
+
+from kirto.engine import deadlines
 from kirto.engine.cmmn import instances
 from kirto.engine.cmmn.entries import Instance, TimerCycleSet
 from kirto.engine.cmmn.plan import holds_yet, item_of, rule_holds, state_of
@@ -18,7 +20,7 @@ def listen(step: Step, node: Node) -> None:
     if step.waits(node) or item.raised_by_hand:
         return
     if item.timer:
-        due = timers.first_due(step.evaluate(node, item.timer.expression), step.now, item.timer.zone)
+        due = deadlines.first_due(step, node, replace(item.timer, spring=False))
         # A date that has passed fires once, however often the rule would repeat it.
         if due is None or (node.read(Instance).number > 1 and not item.entry and due.at <= step.now):
             instances.end(step, node, "terminate")
@@ -68,7 +70,7 @@ def _tick(step: Step, node: Node, answer: Answer) -> None:
     if cycle is None:
         occur(step, node)
         return
-    due = timers.next_due(cycle, datetime.fromisoformat(answer.result), step.now)
+    due = deadlines.next_due(step, item.timer, cycle, datetime.fromisoformat(answer.result))
     again = due is not None and (not item.repetition or rule_holds(step, node, item, item.repetition.rule))
     successor = instances.end(step, node, "occur", repeat=again)
     if successor and due:

@@ -3,7 +3,7 @@
 from collections import ChainMap
 from collections.abc import Mapping
 
-from kirto.engine import assignment, work
+from kirto.engine import work
 from kirto.engine.approvals.standing import APPROVAL_MISSING
 from kirto.engine.cmmn import instances
 from kirto.engine.cmmn.entries import DetachedWorkEnded, Instance
@@ -66,7 +66,7 @@ def _ask(step: Step, node: Node, human: work.HumanWork) -> None:
     """The person sees which agent asks, and what."""
     details = {**node.variables["arguments"], "agent": node.read(Instance).planner}
     task = TaskOpened(step.next_id(), node.id, node.element, "work.done", "", human.name, details=details)
-    assignment.open_task(step, human.addressed(step, node, task))
+    human.open_with_timers(step, node, task)
 
 
 def _send_planned(step: Step, node: Node, job: work.JobWork) -> None:

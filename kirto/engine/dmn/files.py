@@ -62,6 +62,7 @@ def read(content: bytes) -> Document:
         Use(Reference("namespace", each.get("namespace", "")), each.get("id"), each.sourceline)
         for each in imports_of(file.root)
     )
+    uses += tuple(dict.fromkeys(file.alone.calendars))
     # What nothing else requires comes first, since a file goes by the name of its first definition.
     required = {each for element in file.alone.elements.values() for _, each in element.requires}
     definitions = [

@@ -13,8 +13,10 @@ from kirto.engine.dmn.items import define_items
 from kirto.engine.dmn.reading import Reading
 from kirto.engine.dmn.source import child, children, imports_of, key_of, name_of
 from kirto.engine.dmn.table import Table
+from kirto.engine.documents import Reference, Use
 from kirto.engine.feel import tree
 from kirto.engine.feel.compiler import closure
+from kirto.engine.feel.functions import working_time
 from kirto.engine.feel.guards import PROBES, guarded_names, is_null_guard
 from kirto.engine.feel.types import FunctionType, Type
 
@@ -43,6 +45,7 @@ class Model:
         self.namespace = root.get("namespace", "")
         self.imported = imported
         self.elements: dict[str, Element] = {}
+        self.calendars: list[Use] = []
         self._unmet: dict[Element, tree.Refused] = {}
         self.fields: set[str] = {name_of(each) for each in root.iter(*(f"{{*}}{name}" for name in _FIELDS))}
         reading = self._reading = reading or Reading(root)
@@ -120,6 +123,11 @@ class Model:
         for node, _ in tree.walk(element.logic):
             if isinstance(node, tree.Refused) and node.external:
                 reading.report(source, node.reason)
+        for name in working_time.calendars_in(element.logic):
+            if name is None:
+                reading.report(source, working_time.UNNAMED)
+            else:
+                self.calendars.append(Use(Reference("calendar", name), element.id, source.sourceline))
 
     def _resolve(
         self, user: Element, references: Iterable[xml.Element]

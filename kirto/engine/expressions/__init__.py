@@ -15,6 +15,7 @@ from kirto.engine.expressions.juel import OPENING, parse_template
 from kirto.engine.feel import host, storable, tree
 from kirto.engine.feel.compiler import closure
 from kirto.engine.feel.errors import EvaluationError, ExpressionError, ExpressionSyntaxError, UnsetVariable
+from kirto.engine.feel.functions import working_time
 from kirto.engine.feel.parser import parse
 from kirto.engine.feel.run import MISSING, Fault, Run, Scope
 from kirto.engine.semantics import Change, cached, has
@@ -31,6 +32,8 @@ __all__ = [
     "feel_expression",
     "value_expression",
 ]
+
+_HOSTED = (*host.DRAWING, *working_time.NAMES)
 
 
 class Faulty(EvaluationError):
@@ -85,7 +88,7 @@ class Expression:
 
 
 def _asks_the_host(node: tree.Node) -> bool:
-    return type(node) is tree.Fact or (type(node) is tree.Name and node.name in host.DRAWING)
+    return type(node) is tree.Fact or (type(node) is tree.Name and node.name in _HOSTED)
 
 
 class LenientExpression(Expression):

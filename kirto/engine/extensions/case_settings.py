@@ -1,10 +1,11 @@
-"""`kirto:caseSettings`, on a process or a case. They change nothing that a step derives."""
+"""`kirto:caseSettings`, on a process or a case. Only the target time and the calendar reach a step."""
 
 from typing import Literal
 
 from kirto.engine.documents import CaseSettings, Start
 from kirto.engine.expressions import Expression, ExpressionSyntaxError
 from kirto.engine.expressions.juel import OPENING
+from kirto.engine.extensions.deadlines import with_target
 from kirto.engine.extensions.fields import read_fields
 from kirto.engine.extensions.findings import Findings
 from kirto.engine.extensions.lookup import attribute, extension
@@ -42,7 +43,7 @@ def case_settings(element: Element, findings: Findings, starts: tuple[Start, ...
             element, f"the inputs cannot be read: {error.reason}; write them as 'amount: number, iban'"
         )
         inputs = ""
-    return CaseSettings(
+    settings = CaseSettings(
         names_in(groups),
         participants != "case",
         key.text if key else None,
@@ -50,6 +51,7 @@ def case_settings(element: Element, findings: Findings, starts: tuple[Start, ...
         inputs=inputs,
         fields=read_fields(written, findings),
     )
+    return with_target(settings, element, findings)
 
 
 def declared_inputs(text: str) -> dict[str, Type]:

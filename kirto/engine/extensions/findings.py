@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from kirto.engine import semantics, timers
+from kirto.engine.calendars import NO_CALENDAR
 from kirto.engine.documents import Kind, Problem, Reference, Use
 from kirto.engine.expressions import (
     Expression,
@@ -13,10 +14,12 @@ from kirto.engine.expressions import (
 )
 from kirto.engine.expressions.doubts import java_doubts
 from kirto.engine.expressions.juel import OPENING
-from kirto.engine.extensions.lookup import ZEEBE, is_camunda_8, is_in, setting
+from kirto.engine.extensions.lookup import ZEEBE, attribute, extension, is_camunda_8, is_in, setting
+from kirto.engine.feel.functions import working_time
 from kirto.engine.semantics import Change, has
-from kirto.engine.xml import Element, local_name
+from kirto.engine.xml import KIRTO, Element, local_name
 
+_CALENDAR = f"{{{KIRTO}}}calendar"
 # The elements that a diagram shows are the ones that a problem is marked on.
 _UNSHOWN = ("EventDefinition", "Characteristics", "Expression", "Condition", "condition", "Cardinality")
 
@@ -74,8 +77,22 @@ class Findings:
         found = self.condition(element, text)
         return LenientExpression(found, is_condition=False) if isinstance(found, LenientExpression) else found
 
-    def timer(self, element: Element, text: str) -> timers.Timer | None:
-        """A timer, in the `kirto:timeZone` of the element or of the nearest one around it."""
+    def calendar(self, element: Element, named: str | None = None) -> tuple[str | None, bool]:
+        """The calendar that an element counts in, and whether it is named there and not only the default."""
+        if not has(Change.WORKING_TIME):
+            return None, False
+        around = (element, *element.iterancestors())
+        own = named or next(filter(None, (attribute(each, _CALENDAR) for each in around)), None)
+        defaults = (attribute(extension(each, "caseSettings"), "calendar") for each in around)
+        name = own or next(filter(None, defaults), None)
+        if name in (None, NO_CALENDAR):
+            return None, False
+        if own:
+            self.use(element, "calendar", own)
+        return name, own is not None
+
+    def timer(self, element: Element, text: str, calendar: str | None = None) -> timers.Timer | None:
+        """A timer, in the zone and the calendar of the element or of the nearest one around it."""
         expression = self.value(element, text.strip())
         if expression is None:
             return None
@@ -85,7 +102,7 @@ class Findings:
             "PT1S" if expression.literal is None else expression.literal, zone, spring
         ):
             self.error(element, f"the timer cannot be read: {problem}")
-        return timers.Timer(expression, zone, spring)
+        return timers.Timer(expression, zone, spring, *self.calendar(element, calendar))
 
     def _parsed(
         self, element: Element, text: str | None, parse: Callable[[str], Expression]
@@ -99,6 +116,11 @@ class Findings:
             return None
         if expression.literal is not None:
             return expression
+        for name in working_time.calendars_in(expression.tree) if expression.needs_host else ():
+            if name is None:
+                self.error(element, working_time.UNNAMED)
+            else:
+                self.use(element, "calendar", name)
         is_feel = text.lstrip().startswith("=") or not OPENING.search(text)
         for doubt in dict.fromkeys(() if is_feel else java_doubts(expression.tree)):
             self.warning(element, f"in the expression '{text[:120]}', {doubt}")

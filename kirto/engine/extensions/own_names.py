@@ -11,6 +11,7 @@ from kirto.engine.unknown_names import advice
 from kirto.engine.xml import KIRTO, Element, local_name
 
 _ASSIGNMENT = "assignee candidateUsers candidateGroups form dueIn notBy priority overrules"
+_DEADLINES = "calendar atRiskAfter remindAfter escalateAfter escalateToUsers escalateToGroups"
 # The names that other engines give to the same settings.
 _ALIASES = "formId formRef formKey dueDate"
 
@@ -22,10 +23,10 @@ ELEMENTS = {
     "ioMapping": "allIn allOut",
     "ioMapping/input": "name value source target sourceExpression",
     "ioMapping/output": "name value source target sourceExpression",
-    "userTask": f"{_ASSIGNMENT} approves signed selfApproval oneByOne reviews {_ALIASES}",
+    "userTask": f"{_ASSIGNMENT} approves signed selfApproval oneByOne reviews {_ALIASES} {_DEADLINES}",
     "userTask/autonomy": "segment when agreement sample",
     "calledDecision": "ref resultVariable decisionId",
-    "caseSettings": "key unique startableBy participants inputs",
+    "caseSettings": "key unique startableBy participants inputs calendar dueIn atRiskAfter",
     "caseSettings/field": "name label value type currency",
     # What Kirto writes into the models of a plan.
     "plan": "case",
@@ -40,7 +41,7 @@ ATTRIBUTES = f"""
     inheritVariables initiator initiatorVariableName inputSchema isBlockingExpression maxInstanceCount
     messageExpression messageName milestoneVariable outputCollection outputElement repeatOnStandardEvent
     resultVariable resultVariableName scope signalExpression signalName signalRef skipExpression terminateAll
-    terminateMultiInstance timeZone topic triggerMode type variableChangeType variableName
+    terminateMultiInstance timeZone topic triggerMode type variableChangeType variableName calendar
 """.split()
 
 _OWN = f"{{{KIRTO}}}"

@@ -5,6 +5,7 @@ import re
 from kirto.engine import not_by, semantics, timers
 from kirto.engine.expressions import Expression
 from kirto.engine.extensions.approvals import approvals_needed, approving
+from kirto.engine.extensions.deadlines import with_deadlines
 from kirto.engine.extensions.decisions import decision_work, field
 from kirto.engine.extensions.findings import Findings
 from kirto.engine.extensions.lookup import attribute, extension, extensions, is_in, is_true, setting, text_of
@@ -229,6 +230,7 @@ def human_work(element: Element, findings: Findings, name: str) -> HumanWork:
         is_true(text("overrules")),
     )
     work = reviewing(work, extension(element, "userTask"), findings)
+    work = with_deadlines(work, element, findings)
     return approving(work, extension(element, "userTask"), findings)
 
 

@@ -6,12 +6,13 @@ far the case has come, so a replay draws the same.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from hashlib import sha256
 from typing import NamedTuple
 
+from kirto.engine.calendars.counting import Calendar
 from kirto.engine.feel.errors import EvaluationError
 from kirto.engine.feel.run import current, spend
 from kirto.engine.values import Value
@@ -26,6 +27,22 @@ class Host(NamedTuple):
 
 
 _host: ContextVar[Host | None] = ContextVar("host", default=None)
+_calendars: ContextVar[Callable[[str], Calendar] | None] = ContextVar("calendars", default=None)
+
+
+@contextmanager
+def with_calendars(find: Callable[[str], Calendar]) -> Iterator[None]:
+    token = _calendars.set(find)
+    try:
+        yield
+    finally:
+        _calendars.reset(token)
+
+
+def calendar(name: str) -> Calendar:
+    if (find := _calendars.get()) is None:
+        raise EvaluationError(f"there is no case here, so the calendar '{name}' is not at hand")
+    return find(name)
 
 
 @contextmanager

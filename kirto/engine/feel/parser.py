@@ -18,7 +18,10 @@ from kirto.engine.feel.types import ANY, BUILT_IN, ContextType, FunctionType, Li
 from kirto.engine.semantics import Change, has
 from kirto.engine.values import parse_temporal
 
-BUILT_IN_NAMES = Names(name for name in (*FUNCTIONS, *BUILT_IN) if " " in name)
+# `working time between 1 and 5` compares a variable, so that function is known only by its parenthesis.
+BUILT_IN_NAMES = Names(
+    name for name in (*FUNCTIONS, *BUILT_IN) if " " in name and not name.endswith(" between")
+)
 
 _KEYWORD = rf"(?:and|or|in|between|then|else|return|satisfies|instance\s+of)(?!{PART})"
 _WORDS = re.compile(rf"(?!{_KEYWORD}){START}{PART}*+(?:['’]{PART}+|\s+(?!{_KEYWORD}){PART}+)*+")
@@ -29,6 +32,7 @@ _KEY = re.compile(_DECLARED)
 _ARGUMENT_NAME = re.compile(rf"({_DECLARED}):")
 _OPENING = re.compile(rf"(?:if|for|some|every)(?!{PART})|function(?=\s*\()")
 _KEYWORD_CALL = re.compile(r"(?:and|or)(?=\()")
+_BETWEEN_CALL = re.compile(r"working\s+(time|days)\s+between(?=\()")
 _OPERATOR = re.compile(rf"\*\*|[<>!]=|[-+*/<>=]|(?:and|or|in|between|instance(?=\s+of))(?!{PART})")
 _COMPARISON = re.compile(r"[<>!]=|[<>=]")
 # In `[1..10[` the last bracket closes the interval, which shows in what follows it.
@@ -177,6 +181,8 @@ class _Parser(Scanner):
             return self.interval(start, False)
         if has(Change.CAMUNDA_FEEL) and (called := self.read(_KEYWORD_CALL)):
             return tree.Name(called[0])
+        if has(Change.WORKING_TIME) and (called := self.read(_BETWEEN_CALL)):
+            return tree.Name(f"working {called[1]} between")
         opening = _OPENING.match(self.text, self.position)
         if opening and self.names.longest(self.text, self.position)[1] <= opening.end():
             self.move(opening.end())

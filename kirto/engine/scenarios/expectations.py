@@ -1,15 +1,19 @@
 """The expectations of a scenario. Each gives what is wrong, if anything."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from itertools import zip_longest
 from typing import Any
 
 from kirto.engine.cmmn.entries import PlanItemTransitioned
+from kirto.engine.deadlines import TaskEscalated, TaskReminded
+from kirto.engine.entries import TaskOpened
 from kirto.engine.scenarios import trace
 from kirto.engine.scenarios.errors import StepFailed
 from kirto.engine.scenarios.names import Place, best_named, label_of, names_of, places
 from kirto.engine.scenarios.world import World
+from kirto.engine.timers import TimerError, moment
 from kirto.engine.values import Temporal, Value, dumps
 from kirto.engine.work import text_of
 
@@ -142,6 +146,37 @@ def _completed(world: World, expected: dict[str, Value]) -> Iterator[str]:
             yield f"expected '{world.label(name)}' to have completed {text_of(times)} times, found {count}"
 
 
+def _due(world: World, expected: dict[str, Value]) -> Iterator[str]:
+    """Of a waiting task, or of the case by the id that it was started with."""
+    case = world.runs[0].case.state
+    for name, time in expected.items():
+        found = world.oldest(name, world.tasks())
+        if found is None and name != case.nodes[0].model:
+            raise StepFailed(f"'{world.label(name)}' is neither a waiting task nor the id of the case")
+        due = getattr(found[1], "due", None) if found else case.due
+        try:
+            wanted = None if time is None else moment(time, world.now)
+        except TimerError as error:
+            raise StepFailed(f"expected a date and time for '{name}'; found '{time}'") from error
+        if due != wanted:
+            one, another = (each.isoformat() if each else "never" for each in (wanted, due))
+            yield f"expected '{world.label(name)}' to be due {one}, found {another}"
+
+
+def _times(kind: type[TaskReminded | TaskEscalated], verb: str) -> Callable[[World, Any], Iterator[str]]:
+    def check(world: World, expected: dict[str, Value]) -> Iterator[str]:
+        places = Counter[Place]()
+        for run in world.runs:
+            entries = [entry for _, step in run.steps for entry in step]
+            nodes = {entry.id: entry.node for entry in entries if isinstance(entry, TaskOpened)}
+            places.update(run.places[nodes[entry.id]] for entry in entries if isinstance(entry, kind))
+        for name, times in expected.items():
+            if not _same(times, Decimal(count := sum(places[place] for place in _named(world, name)))):
+                yield f"expected '{world.label(name)}' to be {verb} {text_of(times)} times, found {count}"
+
+    return check
+
+
 def _variables(world: World, expected: dict[str, Value]) -> Iterator[str]:
     variables = world.runs[0].case.state.variables
     for name, value in expected.items():
@@ -171,6 +206,9 @@ EXPECTATIONS: dict[str, tuple[Callable[[World, Any], Iterator[str]], type]] = {
     "enabled": (_enabled, list),
     "states": (_states, dict),
     "completed": (_completed, dict),
+    "due": (_due, dict),
+    "reminded": (_times(TaskReminded, "reminded of"), dict),
+    "escalated": (_times(TaskEscalated, "escalated"), dict),
     "path": (_path, list),
     "ends": (_ends, list),
     "sent": (_sent, list),

@@ -60,19 +60,15 @@ def _people(old: Part, new: Part) -> Iterator[Loosening]:
     assert isinstance(was, HumanWork) and isinstance(now, HumanWork)
 
     def names(work: HumanWork) -> list[str]:
-        named = [(each, "") for each in (work.assignee, work.candidate_users)]
-        return [
-            f"{prefix}{name.strip()}"
-            for each, prefix in (*named, (work.candidate_groups, "the group "))
-            if each
-            for name in (each.literal.split(",") if each.literal else [each.text])
-        ]
+        return _names([work.assignee, work.candidate_users], work.candidate_groups)
 
     def found(what: str, certain: bool = True) -> Loosening:
         return Loosening("approval", f"'{new.name}' {what}.", certain, new.id)
 
     if names(was) and (more := added(names(was), names(now) or ["anyone"])):
         yield found(f"can now be done by {', '.join(more)}")
+    if names(was) and (more := added([*names(was), *_escalated_to(was)], _escalated_to(now))):
+        yield found(f"can now be done by {', '.join(more)} once it is escalated")
     if freed := added(now.not_by, was.not_by):
         yield found(f"no longer bars {', '.join(freed)}")
     if new.skip and _texts([new.skip]) != _texts([old.skip]):
@@ -83,6 +79,19 @@ def _people(old: Part, new: Part) -> Iterator[Loosening]:
         yield found("can now be completed together with others")
     if was.form and was.form != now.form:
         yield found(f"no longer uses the form {was.form}", certain=False)
+
+
+def _names(users: list[Expression | None], groups: Expression | None) -> list[str]:
+    return [
+        f"{prefix}{name.strip()}"
+        for each, prefix in (*((user, "") for user in users), (groups, "the group "))
+        if each
+        for name in (each.literal.split(",") if each.literal else [each.text])
+    ]
+
+
+def _escalated_to(work: HumanWork) -> list[str]:
+    return _names([to.users], to.groups) if (to := work.escalation) else []
 
 
 def _exits(task: Part, graph: Graph) -> dict[str, list[str]]:

@@ -14,6 +14,7 @@ from modeler.proposals.evidence import Loosening
 
 WORDS = {
     "ad_hoc": "ad-hoc settings",
+    "at_risk": "time of being at risk",
     "available": "condition of being available",
     "called": "called model",
     "data": "default values",

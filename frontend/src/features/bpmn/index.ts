@@ -6,6 +6,7 @@ export { extensionOf, kirto, type Node } from "./moddle";
 export { Mappings, People } from "./panel/Activities";
 export { CaseSettings } from "./panel/CaseSettings";
 export { Description, Heading, Identifier } from "./panel/common";
+export { CalendarPicker } from "./panel/Deadlines";
 export { Edit, editingModule } from "./panel/edit";
 export { Choice, Expression, Fields, Flag, Picker, Plain } from "./panel/fields";
 export { Foreign } from "./panel/Foreign";

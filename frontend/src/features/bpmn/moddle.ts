@@ -31,18 +31,18 @@ export const kirto = {
     element("CalledDecision", attributes("ref resultVariable")),
     element("UserTask", [
       ...attributes(
-        "assignee candidateUsers candidateGroups form dueIn notBy priority overrules approves signed selfApproval oneByOne reviews",
+        "assignee candidateUsers candidateGroups form dueIn calendar atRiskAfter remindAfter escalateAfter escalateToUsers escalateToGroups notBy priority overrules approves signed selfApproval oneByOne reviews",
       ),
       { name: "autonomy", type: "Autonomy" },
     ]),
     element("Autonomy", attributes("segment when agreement sample")),
-    element("CaseSettings", attributes("key unique startableBy participants inputs")),
+    element("CaseSettings", attributes("key unique startableBy participants inputs calendar dueIn atRiskAfter")),
     {
       name: "Settings",
       isAbstract: true,
       extends: ["bpmn:BaseElement"],
       properties: attributes(
-        "form caseRef candidates collection elementVariable outputCollection outputElement timeZone correlationKey errorCodeVariable errorMessageVariable resultVariable",
+        "form caseRef candidates collection elementVariable outputCollection outputElement timeZone calendar correlationKey errorCodeVariable errorMessageVariable resultVariable",
       ),
     },
   ],

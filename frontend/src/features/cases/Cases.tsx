@@ -23,6 +23,7 @@ import {
   useUrlState,
 } from "../../ui";
 import { isPlan } from "../plans";
+import { TargetFilter } from "./TargetFilter";
 import { useElementNames } from "./useElementNames";
 
 const STATUSES = ["running", "incident", "suspended", "completed", "cancelled", "terminated", "failed", "rejected"];
@@ -214,6 +215,7 @@ function Filters() {
         value={url.status ?? ""}
         onChange={(event) => setUrl({ status: event.target.value })}
       />
+      <TargetFilter />
       <DayInput label="Started from" word="From" value={url.from} onChange={(from) => setUrl({ from })} />
       <DayInput label="Started up to" word="To" value={url.to} onChange={(to) => setUrl({ to })} />
     </Group>

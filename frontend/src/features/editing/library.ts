@@ -1,6 +1,7 @@
 import {
   type Icon,
   IconBriefcase,
+  IconCalendar,
   IconForms,
   IconPlug,
   IconRoute,
@@ -45,6 +46,13 @@ export const TYPES: Record<ModelType, { noun: string; plural: string; icon: Icon
     icon: IconPlug,
     color: "teal",
     about: "A server that steps and agents may call",
+  },
+  calendar: {
+    noun: "Calendar",
+    plural: "Calendars",
+    icon: IconCalendar,
+    color: "orange",
+    about: "Working days, hours and holidays, for deadlines",
   },
   gate: {
     noun: "Gate rules",

@@ -8,6 +8,7 @@ import { useGet } from "../../api/queries";
 import { useUser } from "../../api/session";
 import type { Case, Task } from "../../api/types";
 import { CaseStatus, count, Empty, Loaded, Page, plural, reference, RowLink, Section, Stat, Time } from "../../ui";
+import { EndingCalendars } from "../calendars";
 import { StartableList, TaskBadges, useCounts } from "../inbox";
 import { CallsStopped } from "../operate";
 import { GoalButton } from "../plans";
@@ -52,6 +53,7 @@ export default function Home() {
     >
       <PasswordOffer />
       {user.can("operator") && <CallsStopped />}
+      {user.can("modeler") && <EndingCalendars />}
       {works && <FirstCase />}
       <WaitingProposals />
       <SimpleGrid cols={{ base: 2, sm: works && oversees ? 4 : 3 }}>

@@ -20,6 +20,8 @@ const ONLY = [
   { value: "", label: "Every task" },
   { value: "unread", label: "Unread" },
   { value: "overdue", label: "Overdue" },
+  { value: "at_risk", label: "At risk" },
+  { value: "escalated", label: "Escalated" },
   { value: "due_soon", label: "Due within a day" },
   { value: "urgent", label: "High priority" },
   { value: "mentioned", label: "Mentioning me" },

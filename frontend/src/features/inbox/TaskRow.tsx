@@ -1,13 +1,12 @@
 import { Badge, Group, Text, VisuallyHidden } from "@mantine/core";
-import { IconArrowUp, IconClock, IconSparkles } from "@tabler/icons-react";
+import { IconArrowUp, IconSparkles } from "@tabler/icons-react";
 
 import { useUser } from "../../api/session";
 import type { Task } from "../../api/types";
-import { StatusBadge, Time, WorkspaceLink } from "../../ui";
+import { DueBadge, StatusBadge, Time, WorkspaceLink } from "../../ui";
 import classes from "./Inbox.module.css";
 
 const URGENT = 70;
-const DAY_MS = 86_400_000;
 const PURPOSES: Record<string, string> = {
   confirmation: "Agent asks first",
   approval: "Agent review",
@@ -18,7 +17,6 @@ export function TaskBadges({ task }: { task: Task }) {
   if (task.status !== "open") {
     return <StatusBadge status={task.approved === null ? task.status : task.approved ? "approved" : "rejected"} />;
   }
-  const left = task.due ? Date.parse(task.due) - Date.now() : Infinity;
   return (
     <>
       {task.has_incident && <Badge color="red">Nobody can do it</Badge>}
@@ -40,11 +38,8 @@ export function TaskBadges({ task }: { task: Task }) {
           High priority
         </Badge>
       )}
-      {task.due && (
-        <Badge color={left < 0 ? "red" : left < DAY_MS ? "yellow" : "gray"} leftSection={<IconClock size={12} />}>
-          {left < 0 ? "Was due" : "Due"} <Time value={task.due} />
-        </Badge>
-      )}
+      {task.escalated_at && <Badge color="orange">Escalated</Badge>}
+      <DueBadge of={task} />
     </>
   );
 }
@@ -86,6 +81,7 @@ export function TaskRow({ task, search = "", current }: { task: Task; search?: s
         task.mentioned ||
         task.snoozed_until ||
         task.due ||
+        task.escalated_at ||
         task.priority >= URGENT ||
         task.purpose !== "task" ||
         task.status !== "open") && (

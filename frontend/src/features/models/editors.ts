@@ -2,6 +2,7 @@ import type { ComponentType } from "react";
 
 import { AgentEditor } from "../agents";
 import { BpmnEditor } from "../bpmn";
+import { CalendarEditor } from "../calendars";
 import { CmmnEditor } from "../cmmn";
 import { ConnectionEditor } from "../connections";
 import { DmnEditor } from "../dmn";
@@ -17,5 +18,6 @@ export const EDITORS: Record<ModelType, ComponentType<EditorProps>> = {
   form: FormEditor,
   agent: AgentEditor,
   connection: ConnectionEditor,
+  calendar: CalendarEditor,
   gate: RulesEditor,
 };

@@ -38,6 +38,18 @@ export const TEMPLATES: Record<ModelType, Template[]> = {
     label: `An ${type} server`,
     write: (name) => json({ name, type: type.toLowerCase(), endpoint: "https://api.example.com" }),
   })),
+  calendar: [
+    {
+      label: "Monday to Friday, 9 to 5",
+      write: (name) =>
+        json({
+          name,
+          zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+          days: ["mon", "tue", "wed", "thu", "fri"],
+          hours: "09:00-17:00",
+        }),
+    },
+  ],
   gate: [{ label: "No rules yet", write: (name) => `name: "${name}"\n` }],
 };
 

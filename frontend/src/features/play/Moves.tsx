@@ -170,10 +170,10 @@ export function Moves({ moves, incidents, variables, nameOf, take, tell }: Props
       <Group gap={6}>
         {moves
           .filter((move) => !carrying.includes(move))
-          .map(({ verb, target, element }) => (
+          .map(({ verb, target, element, timer }) => (
             <Button key={verb + target} size="xs" variant="default" onClick={() => tell({ [verb]: target })}>
               {verb === "advance"
-                ? `Wait ${duration(Number(target.slice(2, -1)))} for ${nameOf(element!)}`
+                ? `Wait ${duration(Number(target.slice(2, -1)))} for ${timer ? `the ${timer} of ` : ""}${nameOf(element!)}`
                 : `${LABELS[verb]} ${nameOf(target)}`}
             </Button>
           ))}

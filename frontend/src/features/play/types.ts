@@ -9,6 +9,8 @@ export type Move = {
   verb: string;
   target: string;
   element?: string;
+  /** What the clock is advanced to, if that is a part of a task. */
+  timer?: "reminder" | "escalation" | null;
   form?: Values | null;
   inputs?: Values;
   outputs?: string[];

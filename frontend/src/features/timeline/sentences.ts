@@ -48,6 +48,8 @@ function people(task: EntryOf<"TaskOpened"> | EntryOf<"TaskReaddressed">): strin
   return not_by_people.length ? `${named}, but not ${not_by_people.join(" or ")}` : named;
 }
 
+const watchesTask = ({ then }: EntryOf<"TimerSet">) => then === "work.remind" || then === "work.escalate";
+
 function verdict({ input }: Context): string {
   const yes = input?.kind === "CompleteTask" ? input.variables?.approved : undefined;
   return yes === true ? "approved" : yes === false ? "rejected" : "completed";
@@ -210,7 +212,7 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
       ? `${c.input?.kind === "AskAgain" ? `${c.by} asked again: ` : ""}${e.name} waits again for ${people(e)}`
       : e.purpose === "question" && isObject(e.details)
         ? `The agent asks ${people(e)}: ${brief(String(e.details.question))}`
-        : `${e.name} waits for ${people(e)}`,
+        : `${e.name} waits for ${people(e)}${e.due ? `, due by ${when.format(new Date(e.due))}` : ""}`,
   ],
   ApprovalLapsed: (e) => [
     "trouble",
@@ -225,6 +227,12 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
       return ["person", `${who} answered the agent: ${brief(String(c.input.variables?.answer))}`];
     return ["person", `${who} ${verdict(c)} “${name}”${approved(e.id, c)}`];
   },
+  TaskReminded: (_, c) => ["time", `${c.name} is still open, so its people are reminded`],
+  TaskEscalated: ({ users = [], groups = [], shared }, c) => [
+    "time",
+    `${c.name} is escalated to ${[...users, ...groups].join(" and ") || "the operators"}${shared ? ", who may now do it too" : ""}`,
+  ],
+  CaseDueSet: (e) => ["time", `The case is due by ${when.format(new Date(e.due))}`],
   TaskAssigned: (e, c) => ["person", assigned(e, c)],
   TaskCommented: (e, c) => ["person", `${c.by} commented: ${brief(e.text)}`],
   FileAttached: (e, c) => ["person", `${c.by} attached ${e.name}`],
@@ -262,6 +270,7 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
       : !isAgents(c.opened) && ["trouble", `${c.name} failed with ${e.code}${reported(c)}`],
   TimerSet: (e, c) =>
     !isAgents(e) &&
+    !watchesTask(e) &&
     Date.parse(e.due) > Date.parse(c.link.time) && [
       "time",
       `The timer “${c.name}” is set for ${when.format(new Date(e.due))}`,

@@ -86,7 +86,7 @@ def _trigger(event: Element, xml: Xml, reading: Reading) -> Trigger:
             return Trigger(kind)
         end = setting(part, "endDate")
         text = text_of(part) + (f"/{end}" if end and text_of(part).startswith("R") else "")
-        return Trigger(kind, timer=reading.timer(part if own is xml else own, text))
+        return Trigger(kind, timer=reading.timer(part if own is xml else own, text, setting(xml, "calendar")))
     if kind == "conditional":
         if not text_of(child(xml, "condition")):
             reading.error(own, "the conditional event has no condition")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kirto.engine import not_by
+from kirto.engine import not_by, timers
 from kirto.engine.bpmn.human_tasks import tasks_named
 from kirto.engine.bpmn.model import ACTIVITIES, EVENTS, Element, MultiInstance, Process
 from kirto.engine.bpmn.reading.context import Reading
@@ -161,6 +161,10 @@ def _starts(event: Element, reading: Reading) -> Iterator[Start]:
         if expression.names if trigger.timer else expression.literal is None:
             reading.error(xml, f"'{expression.text}' cannot be worked out before the case has started")
         elif trigger.timer:
+            if trigger.timer.skips_days_off and not timers.repeats(expression.literal or ""):
+                reading.error(
+                    xml, "on a start event, a calendar leaves out days off, so it needs a cycle or cron"
+                )
             yield Start(event.id, "timer", timer=trigger.timer)
         else:
             yield Start(

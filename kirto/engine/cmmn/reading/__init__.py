@@ -36,9 +36,9 @@ def read(content: bytes) -> Document:
             model = read_case(index, case, plan_model)
             if form := setting(case, "form"):
                 findings.use(case, "form", form)
+            settings = case_settings(case, findings)
             uses = tuple(structs.replace(use, element=index.shown(use.element)) for use in findings.uses)
             name = case.get("name", "").strip() or plan_model.get("name", "").strip() or key
-            settings = case_settings(case, findings)
             starts = (Start(model.root.id, "none", form=form),)
             definitions.append(Definition(Reference("case", key), name, model, uses, starts, settings))
     findings.problems += dropped_settings(root)

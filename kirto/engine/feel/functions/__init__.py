@@ -8,6 +8,7 @@ from kirto.engine.feel.functions import (  # noqa: F401 (they register their fun
     numbers,
     strings,
     temporal,
+    working_time,
 )
 from kirto.engine.feel.functions.registry import FUNCTIONS, built_in
 

@@ -1,6 +1,7 @@
 /** The settings of user, decision and script tasks, calls, ad-hoc sub-processes, loops and mappings. */
 import { extensionOf, is, labelOf, type Node } from "../moddle";
 import { Approves } from "./Approvals";
+import { TaskDeadlines } from "./Deadlines";
 import type { Edit } from "./edit";
 import { Choice, Expression, Fields, Flag, Pairs, Picker, Plain } from "./fields";
 import { readNotBy, writeNotBy } from "./notBy";
@@ -26,7 +27,6 @@ export function People({ edit }: Props) {
         <Expression label="Candidate users" {...field("candidateUsers")} />
         <Expression label="Assignee" {...field("assignee")} />
         <Picker label="Form" kind="form" {...field("form")} />
-        <Expression label="Due in" description="A duration such as P2D or PT4H, or a date." {...field("dueIn")} />
         <Expression label="Priority" placeholder="50" description="From 0 to 100." {...field("priority")} />
         <Flag
           label="Its yes overrules an earlier no"
@@ -39,6 +39,7 @@ export function People({ edit }: Props) {
           onChange={(on) => field("oneByOne").onChange(on ? "true" : "")}
         />
       </Fields>
+      <TaskDeadlines edit={edit} />
       <Approves edit={edit} />
       <Fields title="Not by">
         {choices.map(({ id, label }) => (

@@ -1,4 +1,5 @@
 import type { Node } from "../moddle";
+import { CaseDeadline } from "./Deadlines";
 import type { Edit } from "./edit";
 import { Choice, Expression, Fields, Flag, Plain } from "./fields";
 
@@ -33,6 +34,7 @@ export function CaseSettings({ edit, node }: { edit: Edit; node: Node }) {
           {...field("unique")}
         />
       </Fields>
+      <CaseDeadline field={field} />
       <Fields title="Access">
         <Plain
           label="Startable by"

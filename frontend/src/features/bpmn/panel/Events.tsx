@@ -1,5 +1,6 @@
 /** What an event waits for or throws. */
 import { is, labelOf, type Node } from "../moddle";
+import { CalendarPicker } from "./Deadlines";
 import type { Edit, Field } from "./edit";
 import { Choice, Expression, Fields, Flag, Plain } from "./fields";
 
@@ -65,6 +66,7 @@ function Timer({ edit, definition }: Props) {
       [type || "timeDuration"]: edit.create("bpmn:FormalExpression", definition, { body }),
     });
   const text = definition[kind.value]?.body ?? "";
+  const startsCase = is(edit.node, "StartEvent") && is(edit.node.$parent, "Process");
   return (
     <Fields title="Timer">
       <Choice
@@ -88,6 +90,9 @@ function Timer({ edit, definition }: Props) {
           description="Such as Europe/Berlin."
           {...edit.field(definition, "kirto:timeZone")}
         />
+      )}
+      {kind.value !== "timeDate" && (
+        <CalendarPicker edit={edit} startsCase={startsCase} {...edit.field(definition, "kirto:calendar")} />
       )}
     </Fields>
   );

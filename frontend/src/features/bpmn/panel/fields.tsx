@@ -78,8 +78,14 @@ export function Flag({
   );
 }
 
-/** Picks a definition from the library, published or not. `only` narrows it to some keys. */
-export function Picker({ kind, only, ...field }: Labelled & { kind: string; only?: (key: string) => boolean }) {
+type PickerProps = Labelled & {
+  kind: string;
+  only?: (key: string) => boolean;
+  besides?: { value: string; label: string }[];
+};
+
+/** Picks a definition from the library, published or not. `only` narrows it to some keys, and `besides` adds choices. */
+export function Picker({ kind, only, besides = [], ...field }: PickerProps) {
   const found = (useLibrary().data?.results ?? []).flatMap((model) =>
     model.defines
       .filter(([each, key]) => each === kind && (only?.(key!) ?? true))
@@ -115,7 +121,7 @@ export function Picker({ kind, only, ...field }: Labelled & { kind: string; only
   );
   return (
     <div>
-      <Choice {...field} options={options} description={undefined} />
+      <Choice {...field} options={[...besides, ...options]} description={undefined} />
       {owner ? (
         <Text size="xs" c="dimmed" mt={2}>
           {kind === "process"

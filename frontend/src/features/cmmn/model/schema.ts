@@ -28,7 +28,7 @@ const settings = {
   name: "Settings",
   isAbstract: true,
   extends: ["cmmn:CMMNElement"],
-  properties: attributes("form", "candidates", "resultVariable", "timeZone", "inputSchema"),
+  properties: attributes("form", "candidates", "resultVariable", "timeZone", "calendar", "inputSchema"),
 };
 
 export const schemas = {

@@ -1,7 +1,7 @@
 /** The settings of calls, decisions, timers and case file items. */
 import { Checkbox, Textarea } from "@mantine/core";
 
-import { Choice, Expression, Fields, Flag, Picker, Plain } from "../../bpmn";
+import { CalendarPicker, Choice, Expression, Fields, Flag, Picker, Plain } from "../../bpmn";
 import { fileItems, is, list, nameOf, type Node } from "../model/moddle";
 import type { CaseEdit } from "./edit";
 import { Event, eventsOf } from "./Sentry";
@@ -95,6 +95,7 @@ export function Timer({ edit }: Props) {
         {...edit.expressionField(node, "timerExpression")}
       />
       <Plain label="Time zone" placeholder="UTC" {...edit.field(node, "kirto:timeZone")} />
+      <CalendarPicker edit={edit} {...edit.field(node, "kirto:calendar")} />
       <Choice
         label="Counts from"
         placeholder="The start of its stage"

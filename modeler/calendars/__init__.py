@@ -1,0 +1,1 @@
+"""Calendars as they are edited and published."""
