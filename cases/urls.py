@@ -1,6 +1,7 @@
 from django.urls import path
 
 from cases.api import actions, batches, cases, external_workers, incidents, messages, remedies, stop_switches
+from cases.api.fields import Fields
 from cases.operations.actions import ACTIONS
 
 urlpatterns = [
@@ -8,6 +9,7 @@ urlpatterns = [
     path("cases.csv", cases.CasesAsCsv.as_view()),
     path("cases/<uuid:id>", cases.OneCase.as_view()),
     *(path(f"cases/<uuid:id>/{verb}", actions.ActOnCase.as_view(verb=verb)) for verb in ACTIONS),
+    path("fields", Fields.as_view()),
     path("incidents", incidents.Incidents.as_view()),
     path("cases/<uuid:id>/remedies", remedies.CaseRemedies.as_view()),
     path("incidents/<uuid:id>/remedies", remedies.IncidentRemedies.as_view()),

@@ -27,6 +27,7 @@ API = [
     "cases.notices",
     "cases.inbound",
     "cases.casework",
+    "cases.saved_views",
     "cases.plans",
     "audit",
     "audit.insights",

@@ -18,10 +18,12 @@ from kirto.engine.codec import encode_step
 from kirto.engine.deadlines import ESCALATE, REMIND
 from kirto.engine.documents import Reference
 from kirto.engine.entries import JobCreated, SubscriptionOpened, TaskOpened, TimerSet, Wait
+from kirto.engine.fields import own_fields, values_of
 from kirto.engine.models import pin_closure
 from kirto.engine.scenarios import Play, ScenarioError
 from kirto.engine.scenarios.names import label_of, places
 from kirto.engine.step import Step
+from kirto.engine.titles import title_of
 from kirto.engine.values import plain
 from modeler import failures
 from modeler.drafting import reachable
@@ -89,7 +91,7 @@ def moves(play: Play) -> list[dict[str, Any]]:
 
 def _asked(step: Step, task: TaskOpened) -> dict[str, Any]:
     """A task that asks again is at the step that needs it, and has the name of the first task."""
-    asked: dict[str, Any] = {"asks": verdicts.asks(step, task), "person": True}
+    asked: dict[str, Any] = {"asks": verdicts.asks(step, task), "person": True, "title": title_of(step, task)}
     if task.approves:
         asked |= {"approves": plain(values_asked(step, task, {})), "signed": task.approves.signed}
     if task.purpose == "reapproval":
@@ -123,6 +125,16 @@ def _case_work(step: Step) -> Iterator[dict[str, Any]]:
                 yield from (_move("plan", choice.id) for choice in planning.applicable(step, owner))
 
 
+def _fields(case: Case) -> list[dict[str, Any]]:
+    declared = own_fields(case.state, case.models)
+    values = values_of(declared, case.state.variables)
+    return [
+        {"name": field.name, "label": field.label}
+        | (values[field.name]._asdict() if field.name in values else {})
+        for field in declared
+    ]
+
+
 def view(play: Play) -> dict[str, Any]:
     """The started case's steps in the shape of a record's links, and what can happen next."""
     links = [
@@ -138,5 +150,6 @@ def view(play: Play) -> dict[str, Any]:
         "waiting": waiting,
         "moves": moves(play),
         "incidents": list(incidents(play)),
+        "fields": _fields(play.runs[0].case),
         "names": {place[2]: label_of(models, place) for place in reversed(places(models))},
     }

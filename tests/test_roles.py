@@ -45,6 +45,7 @@ AUDITOR_MAY_ALSO = {
     *("PUT session/password", "POST tokens", "DELETE tokens/<int:id>"),
     *("PATCH notices/settings", "POST notices/test"),
     *("POST cases/<uuid:id>/replay", "POST gate/try", "POST connections/openapi", "POST calendars/try"),
+    *("POST views", "DELETE views/<int:id>"),
     *OWN_PASSKEYS,
 }
 # The people to whom the caller may hand a task are no reading, and other workspaces are not the auditor's.

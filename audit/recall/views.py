@@ -22,7 +22,7 @@ from kirto.api.fields import ExactText, Shape, ValueField
 from kirto.api.fields import Version as VersionNumber
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
-from kirto.api.requests import TypedRequest, field, queried, refuse_unknown
+from kirto.api.requests import TypedRequest, field, queried
 from kirto.engine import Reference
 from kirto.engine.documents import Kind
 from modeler.models import Version
@@ -172,7 +172,6 @@ class RecallView(APIView):
     def get(self, request: Request) -> Response:
         """Follow `next` to the end, also past empty pages. The last page's `summary` is that of them all."""
         # A misspelt filter would widen the list that a bulk action then takes.
-        refuse_unknown(request.query_params, [*RecallQuery.serializer().fields, "workspace"])
         asked = queried(RecallQuery, request.query_params)
         among = find_cases(Case.objects.all(), CaseFilter(definition=asked.definition, state=asked.state))
         versions = _versions(asked)

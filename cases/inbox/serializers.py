@@ -18,6 +18,7 @@ class TaskSerializer(serializers.Serializer[Any]):
     case = serializers.UUIDField(source="case_id")
     element = serializers.CharField()
     name = serializers.CharField()
+    title = serializers.CharField(source="name", help_text="With the values that the model puts in it.")
     purpose = serializers.CharField(
         help_text="task, or approval, reapproval, confirmation, activation or question."
     )

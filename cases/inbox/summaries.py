@@ -25,6 +25,8 @@ def shown(tasks: Sequence[Task], user: User) -> list[dict[str, Any]]:
             values = fields_of(task.case_id for task in inside)
             for id, marks in marks_of((task.id for task in known), user).items():
                 found[id] |= marks
+        for task in known:
+            found[task.id]["title"] = task.title or task.name
         for task in inside:
             found[task.id] |= as_json(values[task.case_id])
     return list(found.values())

@@ -27,7 +27,7 @@ from kirto.api.requests import TypedRequest, field
 URGENT = 70
 DUE_SOON = timedelta(days=1)
 NEVER = datetime(9999, 1, 1, tzinfo=UTC)
-SEARCHED = ("name", "case__name", "case__business_key", "case__starter")
+SEARCHED = ("name", "title", "case__name", "case__business_key", "case__starter")
 
 ORDERINGS = {
     "oldest": ("created_at", "wait"),

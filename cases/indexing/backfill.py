@@ -125,3 +125,5 @@ def _take_page(pin: Pin, row: Backfill) -> None:
     )
     if unmoved.update(last_start=start, last_case=case, finished=row.finished or not more) and more:
         go_on.send(row.id, str(case))
+    elif not row.finished:
+        announce_now("models")

@@ -23,6 +23,8 @@ class Task(Waiting):
     STATUSES = ("open", "completed", "withdrawn")
 
     name = AnyText()
+    # What its model's title gives, which may hold the case's data.
+    title = AnyText(null=True)
     purpose = models.CharField(max_length=20)
     status = models.CharField(max_length=10, choices=[(status, status) for status in STATUSES])
     assignee = AnyText(null=True)

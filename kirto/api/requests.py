@@ -10,7 +10,7 @@ Each annotation chooses a DRF field, and `field` gives that field's options. `Ne
 from them, and describes the request in the OpenAPI schema. `validated(NewToken, request.data)` checks what
 was sent and returns a `NewToken`. A rule about several fields goes in `__post_init__`.
 
-A body may hold no other field. `queried` reads a query string, which may, since paging shares it.
+A body may hold no other field. `queried` reads a query string, whose names `known_parameters` checks.
 
 A field with a default may be left out. `X | None` with the default None is None when it is left out; a null
 that is sent is refused unless the field says `allow_null=True`.

@@ -103,6 +103,8 @@ class CaseSettings(Struct, frozen=True):
     due_in: str | None = None
     at_risk_after: str | None = None
     calendar: str | None = None
+    # The variables that the titles of its tasks hold.
+    in_titles: frozenset[str] = frozenset()
 
 
 class Definition(Struct, frozen=True):

@@ -9,7 +9,10 @@ from typing import Literal, NamedTuple
 
 from kirto.engine.case import DECIMAL128
 from kirto.engine.documents import Field, FieldType
-from kirto.engine.expressions import ExpressionError, value_expression
+from kirto.engine.expressions import Expression, ExpressionError, value_expression
+from kirto.engine.feel import tree
+from kirto.engine.models import Models
+from kirto.engine.state import State
 from kirto.engine.values import Date, DateTime, Temporal, Value, normalize, number_text
 from kirto.engine.values.temporal import read_date_time
 
@@ -39,22 +42,29 @@ def variables_read(field: Field) -> frozenset[str]:
 def values_of(fields: Iterable[Field], variables: Mapping[str, Value]) -> dict[str, Typed]:
     """A field whose expression gives nothing, or fails, is left out."""
     found = {}
-    with localcontext(DECIMAL128):
-        for field in fields:
-            if (value := typed(evaluated(field.value, variables), field.type)) is None:
-                continue
-            if value.type == "money":
-                currency = as_text(evaluated(field.currency or "", variables))
-                value = value._replace(currency=currency.upper())
-            found[field.name] = value
+    for field in fields:
+        if (value := typed(evaluated(value_expression(field.value), variables), field.type)) is None:
+            continue
+        if value.type == "money":
+            currency = as_text(evaluated(value_expression(field.currency or ""), variables))
+            value = value._replace(currency=currency.upper())
+        found[field.name] = value
     return found
 
 
-def evaluated(written: str, variables: Mapping[str, Value]) -> Value:
+def own_fields(state: State, models: Models) -> tuple[Field, ...]:
+    """Those of the version that the case runs on."""
+    case = state.nodes[0]
+    return models.definition(case.language, case.model).settings.fields
+
+
+def evaluated(expression: Expression, variables: Mapping[str, Value]) -> Value:
     """A variable that is not set yet counts as null."""
-    expression = value_expression(written)
+    if type(expression.tree) is tree.Name:
+        return variables.get(expression.tree.name)
     try:
-        return expression.over_reply({name: variables.get(name) for name in expression.names}, _NO_TIME)
+        with localcontext(DECIMAL128):
+            return expression.over_reply({name: variables.get(name) for name in expression.names}, _NO_TIME)
     except ExpressionError:
         return None
 

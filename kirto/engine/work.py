@@ -200,6 +200,8 @@ class HumanWork(Work, frozen=True):
     at_risk: Expression | None = None
     reminder: Timer | None = None
     escalation: deadlines.Escalation | None = None
+    # As it was written. Only lists read it; see `titles`.
+    title: str | None = None
 
     def start(self, step: Step, node: Node) -> None:
         if not (self.reviews and reviews("tasks").begin(step, node, self)):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from kirto.engine import Reference
+from kirto.engine.documents import Field
 from kirto.engine.expressions import Expression, ExpressionSyntaxError, value_expression
 from kirto.engine.expressions.engine_objects import OBJECTS
 from kirto.engine.expressions.juel import OPENING
@@ -19,6 +20,13 @@ from modeler.checker.jobs import Job
 from modeler.checker.operators import Operand
 from modeler.checker.shapes import PLAIN, Shape, paths_in
 from modeler.checker.variables import Scope, Shapes, Variables
+
+# By a field's type, the kinds of value that it takes.
+_FITTING: dict[str | None, tuple[str, ...]] = {
+    **dict.fromkeys(("number", "money"), ("number",)),
+    **dict.fromkeys(("date", "dateTime"), ("date", "date and time")),
+    "boolean": ("boolean",),
+}
 
 
 class Steps:
@@ -40,6 +48,8 @@ class Steps:
             # These read start variables, so they are doubted only where the model says what those are.
             scope.is_opaque = not (variables.inputs or variables.outline.forms)
             self._read(scope, root, value_expression(key))
+        for field in variables.definition.settings.fields:
+            self._field(field)
         for part in variables.parts.values():
             if part is not variables.outline.graph.root:
                 self._part(part)
@@ -110,6 +120,19 @@ class Steps:
             "error" if is_certain else "warning", f"nothing{where} sets '{name}'{advice}", Word(name), near
         )
 
+    def _field(self, field: Field) -> None:
+        variables, root = self.variables, self.variables.outline.graph.root.id
+        scope = variables.at(root, variables.order.everything)
+        found = self._read(scope, root, value_expression(field.value))
+        if field.currency:
+            self._read(scope, root, value_expression(field.currency))
+        # Text may spell a value of any type.
+        fitting = ("string", *_FITTING[field.type]) if field.type in _FITTING else PLAIN
+        if found.kind == "context" or (found.kind in PLAIN and found.kind not in fitting):
+            wanted = f"is of the type {field.type}" if field.type else "shows one value"
+            message = f"the field '{field.name}' {wanted}, but its value is {found.words}"
+            self.findings.append(Source(root, None, field.value).finding("warning", message))
+
     def _part(self, part: Part) -> None:
         variables, work = self.variables, part.work
         if part.mappings:
@@ -125,6 +148,8 @@ class Steps:
         elif isinstance(work, HumanWork):
             for expression in filter(None, (*work.people(), *work.timing(), work.priority)):
                 self._read(scope, part.id, expression)
+            if work.title and work.title != work.name:
+                self._read(scope, part.id, value_expression(work.title))
             self._form(scope, part, work.form)
         elif isinstance(work, DecisionWork):
             self._decision(scope, part, work)

@@ -108,6 +108,7 @@ NOTHING_OF_A_CASE = {
     # A proposal keeps counts and salted digests. What it has of a scenario goes with the scenario.
     "proposals": {"Proposal", "ProposedDraft", "Event", "ScenarioRun", "LostScenario"},
     "plans": {"StoredBindings"},
+    "saved_views": {"SavedView"},
     # The identity provider's people and groups.
     "scim": {"Person", "DirectoryGroup", "Member"},
     # They name a segment only by a keyed digest.

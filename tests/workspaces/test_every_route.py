@@ -179,6 +179,9 @@ def things(runtime, finance, hr):
             "offers id": finance.post("offers", {"kind": "process", "key": MARK, "to": "default"})["id"],
             "plans id": finance.post("plans", plan)["id"],
             "subscriptions id": finance.post("subscriptions", {"url": f"http://127.0.0.1:9/{MARK}"})["id"],
+            "views id": finance.post("views", {"list": "cases", "name": MARK, "query": "", "group": MARK})[
+                "id"
+            ],
             "tokens id": ApiToken.objects.get().id,
             "models id": version.draft_id,
             "cases id": case,
@@ -260,11 +263,8 @@ def body_for(route, things):
 
 def ask(client, method, route, things, **headers):
     with transaction.atomic():
-        query = (
-            f"?origin=https://x.example&model=process:{MARK}"
-            if route.endswith(("origins", "diagram"))
-            else ""
-        )
+        needed = {"origins": "?origin=https://x.example", "diagram": f"?model=process:{MARK}"}
+        query = needed.get(route.rpartition("/")[2], "")
         path, body = f"/api/v1/{address(route, things)}{query}", body_for(route, things)
         body = {name: value for name, value in body.items() if name in routes().get((method, route), ())}
         reply = getattr(client, method.lower())(path, None if method == "GET" else body, headers=headers)

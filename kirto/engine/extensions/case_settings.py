@@ -20,7 +20,7 @@ UNIQUE: tuple[Literal["running", "always"], ...] = ("running", "always")
 def case_settings(element: Element, findings: Findings, starts: tuple[Start, ...] = ()) -> CaseSettings:
     written = extension(element, "caseSettings")
     if written is None:
-        return CaseSettings()
+        return CaseSettings(in_titles=frozenset(findings.in_titles))
     groups, participants = (
         attribute(written, "startableBy") or "",
         attribute(written, "participants") or "case",
@@ -50,6 +50,7 @@ def case_settings(element: Element, findings: Findings, starts: tuple[Start, ...
         unique,
         inputs=inputs,
         fields=read_fields(written, findings),
+        in_titles=frozenset(findings.in_titles),
     )
     return with_target(settings, element, findings)
 

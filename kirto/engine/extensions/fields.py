@@ -1,10 +1,11 @@
-"""`kirto:field`, inside `kirto:caseSettings`."""
+"""What lists show of variables: `kirto:field` inside `kirto:caseSettings`, and a task's title."""
 
 import re
 from typing import get_args
 
 from kirto.engine.documents import Field, FieldType
 from kirto.engine.expressions import Expression
+from kirto.engine.expressions.juel import OPENING
 from kirto.engine.extensions.findings import Findings
 from kirto.engine.extensions.lookup import attribute
 from kirto.engine.feel import tree
@@ -41,31 +42,42 @@ def _field(element: Element, findings: Findings) -> Field:
             element, f"the type of the field '{name}' is one of {', '.join(TYPES)}; found '{asked}'"
         )
     value = attribute(element, "value") or f"={name if NAME.fullmatch(name) else 'null'}"
-    if (expression := _expression(element, name, value, findings)) and expression.literal is not None:
+    if (expression := _expression(element, "a field", value, findings)) and expression.literal is not None:
         advice = f"write an expression, such as '={name}'"
         findings.error(element, f"the field '{name}' would be '{value}' for every case; {advice}")
     if type == "money" and not currency:
         findings.error(element, f"the field '{name}' needs a currency, such as 'EUR' or '=currency'")
     if currency and type and type != "money":
         findings.error(element, f"the field '{name}' has a currency, so its type must be money")
-    code = _expression(element, name, currency, findings) if currency else None
+    code = _expression(element, "a field", currency, findings) if currency else None
     if code and code.literal is not None and not re.fullmatch("[A-Za-z]{3}", code.literal):
         expected = "a code of three letters, such as 'EUR', or an expression, such as '=currency'"
         findings.error(element, f"the currency of the field '{name}' is {expected}; found '{currency}'")
     return Field(name, attribute(element, "label") or name, value, type, currency)
 
 
-def _expression(element: Element, name: str, text: str, findings: Findings) -> Expression | None:
+def read_title(element: Element, written: str | None, name: str, findings: Findings) -> str | None:
+    """As in Camunda 7 and Flowable, a name with `${…}` in it is a title too. A fault in a name is no error."""
+    if not (written := written or (name if OPENING.search(name) else None)):
+        return None
+    own = Findings() if written == name else findings
+    before = len(own.problems)
+    title = _expression(element, "a title", written, own)
+    if title is None or own.errors_since(before):
+        return None
+    findings.in_titles |= title.names
+    return written
+
+
+def _expression(element: Element, what: str, text: str, findings: Findings) -> Expression | None:
     expression = findings.value(element, text)
-    if expression and reads_more_than_variables(expression):
+    if expression and _reads_more_than_variables(expression):
         advice = "set a variable in a step, and name that"
-        findings.error(
-            element, f"the field '{name}' can read only variables, not the clock or chance; {advice}"
-        )
+        findings.error(element, f"{what} can read only variables, not the clock or the engine; {advice}")
     return expression
 
 
-def reads_more_than_variables(expression: Expression) -> bool:
+def _reads_more_than_variables(expression: Expression) -> bool:
     calls = (part for part, _ in tree.walk(expression.tree) if isinstance(part, tree.Call))
     called = {call.target.name for call in calls if isinstance(call.target, tree.Name)}
     return expression.needs_host or bool(called & {"now", "today"})

@@ -39,6 +39,7 @@ class Findings:
     def __init__(self) -> None:
         self.problems: list[Problem] = []
         self.uses: list[Use] = []
+        self.in_titles: set[str] = set()
 
     def error(self, element: Element, message: str) -> None:
         self.problems.append(Problem("error", owner_of(element), element.sourceline, message))

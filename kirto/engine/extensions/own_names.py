@@ -23,7 +23,7 @@ ELEMENTS = {
     "ioMapping": "allIn allOut",
     "ioMapping/input": "name value source target sourceExpression",
     "ioMapping/output": "name value source target sourceExpression",
-    "userTask": f"{_ASSIGNMENT} approves signed selfApproval oneByOne reviews {_ALIASES} {_DEADLINES}",
+    "userTask": f"{_ASSIGNMENT} title approves signed selfApproval oneByOne reviews {_ALIASES} {_DEADLINES}",
     "userTask/autonomy": "segment when agreement sample",
     "calledDecision": "ref resultVariable decisionId",
     "caseSettings": "key unique startableBy participants inputs calendar dueIn atRiskAfter",

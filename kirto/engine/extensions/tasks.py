@@ -7,6 +7,7 @@ from kirto.engine.expressions import Expression
 from kirto.engine.extensions.approvals import approvals_needed, approving
 from kirto.engine.extensions.deadlines import with_deadlines
 from kirto.engine.extensions.decisions import decision_work, field
+from kirto.engine.extensions.fields import read_title
 from kirto.engine.extensions.findings import Findings
 from kirto.engine.extensions.lookup import attribute, extension, extensions, is_in, is_true, setting, text_of
 from kirto.engine.extensions.mappings import path_of
@@ -228,6 +229,7 @@ def human_work(element: Element, findings: Findings, name: str) -> HumanWork:
         due,
         value("priority"),
         is_true(text("overrules")),
+        title=read_title(element, attribute(extension(element, "userTask"), "title"), name, findings),
     )
     work = reviewing(work, extension(element, "userTask"), findings)
     work = with_deadlines(work, element, findings)

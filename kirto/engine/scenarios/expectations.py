@@ -9,12 +9,13 @@ from typing import Any
 from kirto.engine.cmmn.entries import PlanItemTransitioned
 from kirto.engine.deadlines import TaskEscalated, TaskReminded
 from kirto.engine.entries import TaskOpened
+from kirto.engine.fields import own_fields, values_of
 from kirto.engine.scenarios import trace
 from kirto.engine.scenarios.errors import StepFailed
 from kirto.engine.scenarios.names import Place, best_named, label_of, names_of, places
 from kirto.engine.scenarios.world import World
 from kirto.engine.timers import TimerError, moment
-from kirto.engine.values import Temporal, Value, dumps
+from kirto.engine.values import Temporal, Value, dumps, plain
 from kirto.engine.work import text_of
 
 Names = tuple[str, ...]
@@ -185,6 +186,18 @@ def _variables(world: World, expected: dict[str, Value]) -> Iterator[str]:
             yield f"expected {name} to be {dumps(value).decode()}, found {found}"
 
 
+def _fields(world: World, expected: dict[str, Value]) -> Iterator[str]:
+    case = world.runs[0].case
+    declared = own_fields(case.state, case.models)
+    values = {name: each.value for name, each in values_of(declared, case.state.variables).items()}
+    for name, value in expected.items():
+        if name not in [field.name for field in declared]:
+            raise StepFailed(f"the model has no field '{name}'")
+        if not _same(plain(value), values.get(name)):
+            found = dumps(values[name]).decode() if name in values else "it empty"
+            yield f"expected the field {name} to be {dumps(value).decode()}, found {found}"
+
+
 def _same(expected: Value, found: Value) -> bool:
     """Equal in type and value, except that a date or a duration may be written as text."""
     if isinstance(expected, dict) and isinstance(found, dict):
@@ -213,6 +226,7 @@ EXPECTATIONS: dict[str, tuple[Callable[[World, Any], Iterator[str]], type]] = {
     "ends": (_ends, list),
     "sent": (_sent, list),
     "variables": (_variables, dict),
+    "fields": (_fields, dict),
     "incidents": (_incidents, dict),
     "status": (_status, str),
 }
