@@ -53,7 +53,14 @@ def _peer(stack: ExitStack, name: str, url: str) -> Callable[[], float]:
     return run
 
 
-def _kirto(stack: ExitStack, folder: Path, url: str) -> tuple[Callable[[], float], list[Any]]:
+def ten_steps(key: str) -> Any:
+    return diagrams.process(key, *[diagrams.service(f"step{number}", "noop:call") for number in range(STEPS)])
+
+
+def start_kirto(
+    stack: ExitStack, folder: Path, url: str, *files: Any
+) -> tuple[Callable[..., float], list[Any]]:
+    """Gives what runs a round, and the workers."""
     redis = servers.Redis(folder).start()
     stack.callback(redis.kill)
     os.environ.update(DATABASE_URL=url, REDIS_URL=redis.url, KIRTO_DATA_DIR=str(folder / "data"))
@@ -67,8 +74,7 @@ def _kirto(stack: ExitStack, folder: Path, url: str) -> tuple[Callable[[], float
     from kirto.ledger.store.models import Chain
     from modeler.publishing import publish
 
-    steps = [diagrams.service(f"step{number}", "noop:call") for number in range(STEPS)]
-    publish([diagrams.process("ten", *steps)], by=None)
+    publish([ten_steps("ten"), *files], by=None)
     processes = [
         servers.Process([servers.BIN / "kirto", command], folder / f"{number}.log").start()
         for number, command in enumerate(["sweeper"] + ["worker"] * PROCESSES)
@@ -79,9 +85,11 @@ def _kirto(stack: ExitStack, folder: Path, url: str) -> tuple[Callable[[], float
         process.wait_for(lambda process=process: "is running" in process.output(), "a worker")
     starters = stack.enter_context(ThreadPoolExecutor(STARTERS, "starter", enter, (DEFAULT,)))
 
-    def run() -> float:
+    def run(key: str = "ten", variables: Callable[[int], Any] = lambda number: {}) -> float:
         started = time.perf_counter()
-        ids = list(starters.map(lambda _: str(start_case("ten", {}, "benchmark")), range(CASES)))
+        ids = list(
+            starters.map(lambda number: str(start_case(key, variables(number), "benchmark")), range(CASES))
+        )
         servers.until(lambda: not Case.objects.filter(status="running").exists(), "the cases to end")
         seconds = time.perf_counter() - started
         assert Chain.objects.filter(id__in=ids, seq=1 + STEPS).count() == CASES
@@ -97,7 +105,7 @@ def figures() -> Iterator[Figure]:
         postgres = servers.Postgres("fsync=on", "synchronous_commit=on", "max_connections=200").start()
         stack.callback(postgres.close)
         sides = {name: _peer(stack, name, postgres.new_database()) for name in ("DBOS", "LangGraph")}
-        sides["Kirto"], workers = _kirto(stack, folder, postgres.new_database())
+        sides["Kirto"], workers = start_kirto(stack, folder, postgres.new_database())
         interleave(1, **sides)
         rates = interleave(ROUNDS, **sides)
         slower, faster = sorted(("DBOS", "LangGraph"), key=lambda name: median(rates[name]))

@@ -66,7 +66,7 @@ def _run_real_cases(stack: ExitStack, server: Any) -> None:
 def copy_rows(db: psycopg.Connection[Any], table: str, copies: int, **changes: str) -> None:
     """Insert each row `copies` times, as copy `n`, with its times moved back in step with `n`."""
     columns = "SELECT column_name, data_type FROM information_schema.columns WHERE table_name = %s"
-    earlier = f"interval '29 days' * n / {CASES // REAL}"
+    earlier = f"interval '29 days' * n / {max(copies, CASES // REAL)}"
     values = {
         name: changes.get(name, f'"{name}" - {earlier}' if kind.startswith("timestamp") else f'"{name}"')
         for name, kind in db.execute(columns, [table])
@@ -92,7 +92,7 @@ def _multiply(db: psycopg.Connection[Any]) -> None:
     db.execute("VACUUM ANALYZE")
 
 
-def _milliseconds(ask: Callable[[], object]) -> float:
+def milliseconds(ask: Callable[[], object]) -> float:
     started = time.perf_counter()
     ask()
     return (time.perf_counter() - started) * 1000
@@ -114,10 +114,8 @@ def figures() -> Iterator[Figure]:
         def ask(who: str, path: str) -> None:
             server.user(who).get(path).raise_for_status()
 
-        sides = {name: partial(_milliseconds, partial(ask, *asked)) for name, asked in QUESTIONS.items()}
-        samples = interleave(
-            ROUNDS, peer=partial(_milliseconds, lambda: db.execute(PEER).fetchall()), **sides
-        )
+        sides = {name: partial(milliseconds, partial(ask, *asked)) for name, asked in QUESTIONS.items()}
+        samples = interleave(ROUNDS, peer=partial(milliseconds, lambda: db.execute(PEER).fetchall()), **sides)
     peer = samples.pop("peer")
     for name, times in samples.items():
         yield Figure(f"lists: {name}", spread(times, "ms"))

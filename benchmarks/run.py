@@ -22,6 +22,8 @@ BENCHMARKS = (
     "growth",
     "latency",
     "lists",
+    "field_lists",
+    "field_cost",
     "fairness",
     "case_page",
     "plans",

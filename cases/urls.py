@@ -2,11 +2,13 @@ from django.urls import path
 
 from cases.api import actions, batches, cases, external_workers, incidents, messages, remedies, stop_switches
 from cases.api.fields import Fields
+from cases.api.spreadsheets import CasesAsCsv, CasesAsXlsx
 from cases.operations.actions import ACTIONS
 
 urlpatterns = [
     path("cases", cases.Cases.as_view()),
-    path("cases.csv", cases.CasesAsCsv.as_view()),
+    path("cases.csv", CasesAsCsv.as_view()),
+    path("cases.xlsx", CasesAsXlsx.as_view()),
     path("cases/<uuid:id>", cases.OneCase.as_view()),
     *(path(f"cases/<uuid:id>/{verb}", actions.ActOnCase.as_view(verb=verb)) for verb in ACTIONS),
     path("fields", Fields.as_view()),

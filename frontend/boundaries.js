@@ -8,7 +8,7 @@
 import plugin from "eslint-plugin-boundaries";
 
 const LAYERS = [
-  ["home"],
+  ["home", "search"],
   ["proposals"],
   ["models", "insights", "recall", "admin", "signin"],
   ["play"],
@@ -19,7 +19,7 @@ const LAYERS = [
   ["plans", "cmmn"],
   ["bpmn", "agents", "calendars", "rules"],
   ["connections", "dmn", "forms"],
-  ["editing", "feel", "gate", "passkeys", "timeline"],
+  ["editing", "feel", "gate", "lists", "passkeys", "timeline"],
 ];
 
 const element = (type, more) => ({ element: { type, ...more } });

@@ -11,7 +11,7 @@ from typing import Any
 from lxml import html
 from lxml.builder import ElementMaker
 
-from audit.evidence import crosscheck, passed_tasks, writes
+from audit.evidence import crosscheck, fields, passed_tasks, writes
 from audit.evidence.bundle import Evidence
 from audit.evidence.file_lines import named_in
 from audit.evidence.timeline import Event, Timeline
@@ -55,6 +55,7 @@ def render(evidence: Evidence, verdict: Verdict) -> bytes:
             *[tag("div", tag("p", line), kind="checks bad") for line in warnings],
             tag("h2", "In short"),
             _summary(_state(record), record.start.workspace, events, calls),
+            *([tag("h2", "Fields"), _facts(told)] if (told := fields.by_label(record)) else []),
             tag("h2", "What happened"),
             tag("table", tag("tbody", *[_event(event) for event in events])),
             *_files(evidence),

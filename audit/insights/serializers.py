@@ -1,7 +1,6 @@
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
-from rest_framework.fields import empty
 from rest_framework.serializers import (
     BooleanField,
     CharField,
@@ -9,20 +8,10 @@ from rest_framework.serializers import (
     FloatField,
     IntegerField,
     Serializer,
-    ValidationError,
 )
 
-from kirto.api.fields import Version
+from kirto.api.fields import Version, ZoneField
 from kirto.api.requests import TypedRequest, field
-
-
-class ZoneField(CharField):
-    def run_validation(self, data: Any = empty) -> ZoneInfo:
-        name = str(super().run_validation(data))
-        try:
-            return ZoneInfo(name)
-        except (KeyError, ValueError, OSError):
-            raise ValidationError(f"Expected a time zone such as Europe/Paris, found {name!r}.") from None
 
 
 class PeriodQuery(TypedRequest):

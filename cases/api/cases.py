@@ -1,16 +1,11 @@
 """Starting, listing and reading cases."""
 
-import csv
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from io import StringIO
 from typing import Any
 from uuid import UUID
 
-from asgiref.sync import sync_to_async
-from django.db.models import Q, QuerySet
-from django.http import StreamingHttpResponse
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -26,7 +21,7 @@ from cases.inbox import start_forms
 from cases.models import Case
 from cases.refusals import refusals, sentence, unreadable
 from cases.search import CaseFilter, cases_for, in_order
-from cases.states import STATES, state_of, state_of_row, suspended_definitions
+from cases.states import STATES, state_of, suspended_definitions
 from cases.stepping.new_case import start_case
 from cases.stepping.transaction import open_incidents, reading
 from kirto.accounts.authentication import caller
@@ -85,13 +80,16 @@ class StartConflict(Shape):
 DUPLICATE = {(409, "application/problem+json"): StartConflict}
 
 
-class CaseQuery(CaseFilter):
-    brief: bool = field(default=False, help_text="Leave out what is not in a case's row.")
+class CaseOrder(CaseFilter):
     sort: str = field(
         default="newest",
         validators=sort_pattern("newest", "oldest"),
         help_text="`newest`, `oldest`, `field.NAME`, or `-field.NAME` for the highest first.",
     )
+
+
+class CaseQuery(CaseOrder):
+    brief: bool = field(default=False, help_text="Leave out what is not in a case's row.")
     cursor: str | None = None
     limit: int | None = field(default=None, min_value=1)
 
@@ -261,51 +259,3 @@ class OneCase(APIView):
     @extend_schema(responses=CaseSerializer)
     def get(self, request: Request, id: UUID) -> Response:
         return Response(shown(visible_case(caller(request), id, inside=False), caller(request)))
-
-
-class CasesAsCsv(APIView):
-    abilities = {"GET": Ability.READ_CASES}
-
-    @extend_schema(
-        operation_id="cases_csv", parameters=[CaseFilter.serializer], responses={(200, "text/csv"): str}
-    )
-    def get(self, request: Request) -> StreamingHttpResponse:
-        cases = cases_for(caller(request), queried(CaseFilter, request.query_params))
-        headers = {"Content-Disposition": 'attachment; filename="cases.csv"'}
-        return StreamingHttpResponse(
-            _csv_pages(cases, suspended_definitions()),
-            content_type="text/csv; charset=utf-8",
-            headers=headers,
-        )
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        return super().perform_content_negotiation(request, force=True)
-
-
-async def _csv_pages(cases: QuerySet[Case], suspended: set[str]) -> AsyncIterator[str]:
-    # The byte order mark tells spreadsheets that the file is UTF-8.
-    yield "\ufeff" + _csv_rows([(*COLUMNS, "state")])
-    page = cases = cases.order_by("-started_at", "-id")
-    while rows := await sync_to_async(lambda rest: list(rest[:2000]))(page):
-        yield _csv_rows(
-            [[*(_cell(getattr(row, name)) for name in COLUMNS), state_of_row(row, suspended)] for row in rows]
-        )
-        last = rows[-1]
-        page = cases.filter(
-            Q(started_at__lt=last.started_at) | Q(id__lt=last.id), started_at__lte=last.started_at
-        )
-
-
-def _csv_rows(rows: list[Any]) -> str:
-    text = StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue()
-
-
-def _cell(value: object) -> object:
-    """Text that a spreadsheet would run as a formula is marked as text."""
-    if isinstance(value, str) and (
-        value.lstrip().startswith(("=", "+", "-", "@")) or value[:1] in ("\t", "\r")
-    ):
-        return f"'{value}"
-    return value

@@ -78,7 +78,7 @@ def remaining(progress: Backfill) -> QuerySet[Case]:
 
 @wakeup("cases.indexing.backfill")
 def backfill(version: int = 0) -> None:
-    """Takes up each definition where it was left. It never ends for good, since an older version can still be started.
+    """Takes up each definition where it was left. It never ends, since an older version can be started.
 
     `version` only sets the wake-up for a new one apart from the regular ones.
     """

@@ -5,7 +5,7 @@ variables: {orderId: A-1002, amount: 19.99, claim: Two mugs arrived broken.}
 steps:
   - complete: assess
     variables: {recommendation: refund, cause: damaged}
-  - expect: {waiting: [pay], variables: {limit: 200}}
+  - expect: {waiting: [pay], variables: {limit: 200}, fields: {amount: 19.99, cause: damaged}}
   - complete: pay
   - expect: {status: completed, completed: {refunded: 1, approve: 0}}
 ---

@@ -1,6 +1,7 @@
 """The fields that requests and answers share."""
 
 from typing import Annotated, Any, Protocol
+from zoneinfo import ZoneInfo
 
 from django.core.validators import ProhibitNullCharactersValidator
 from drf_spectacular.utils import OpenApiParameter, extend_schema_field
@@ -91,3 +92,14 @@ Version = Annotated[int, VersionField]
 File = Annotated[_Uploaded, serializers.FileField]
 AnyValue = Annotated[values.Value, ValueField]
 Variables = Annotated[dict[str, values.Value], VariablesField]
+
+
+class ZoneField(serializers.CharField):
+    def run_validation(self, data: Any = serializers.empty) -> ZoneInfo:
+        name = str(super().run_validation(data))
+        try:
+            return ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise serializers.ValidationError(
+                f"Expected a time zone such as Europe/Paris, found {name!r}."
+            ) from None

@@ -41,8 +41,8 @@ def _refusal(name: str, known: dict[str, bool]) -> str:
 
 @cache
 def _parameters_of(view: Any) -> dict[str, bool] | None:
-    """Those that its `extend_schema` names, and whether each is dotted. None for a route that is not checked."""
-    instance = view()
+    """Those that its `extend_schema` names, and whether each is dotted. None if the route is not checked."""
+    instance = view(request=None, kwargs={})
     described = getattr(getattr(view, "get", None), "kwargs", {}).get("schema")
     schema = described() if described else instance.schema
     schema.view, schema.method = instance, "GET"

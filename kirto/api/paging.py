@@ -1,7 +1,7 @@
 """Cursor pages. A cursor holds the last row's sort values, so ties skip and repeat no row."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -66,6 +66,16 @@ class CursorPage(pagination.CursorPagination):
             "required": ["results", "next"],
             "properties": {"results": schema, "next": {"type": "string", "format": "uri", "nullable": True}},
         }
+
+
+def pages_of(parts: Sequence[Part], size: int) -> Iterator[list[Any]]:
+    """The whole of a list, with one short query for each page."""
+    for queryset, ordering in parts:
+        fields = _unique_ordering(queryset, ordering)
+        rest = ordered = queryset.order_by(*fields)
+        while rows := list(rest[:size]):
+            yield rows
+            rest = ordered.filter(_after(fields, [getattr(rows[-1], field.lstrip("-")) for field in fields]))
 
 
 def _rows(queryset: QuerySet[Any], fields: list[str], place: str, count: int) -> list[Any]:

@@ -30,9 +30,9 @@ def test_a_newcomer_sets_a_password_and_finds_a_case_and_its_files(page, server)
 
     page.get_by_role("navigation", name="Sections").get_by_role("link", name="Cases").click()
     for text in (case, case[:6].upper(), f" {case[:13]}", "  L-2041 "):
-        page.get_by_label("Business key or id").fill("no such key")
+        page.get_by_label("Search cases").fill("no such key")
         expect(page.get_by_text("No case matches")).to_be_visible()
-        page.get_by_label("Business key or id").fill(text)
+        page.get_by_label("Search cases").fill(text)
         expect(page.locator("tbody tr")).to_contain_text(["L-2041"])
 
     page.goto(f"{server.url}/inbox/{task['id']}")

@@ -162,6 +162,7 @@ def things(runtime, finance, hr):
     )
     finance.post("holds", {"kind": "connection", "key": MARK, "why": MARK})
     finance.post("gate/keys", {"name": MARK})
+    view = {"list": "cases", "name": MARK, "query": "", "group": MARK}
     with within("finance"):
         tokens.issue(owner.user, MARK)
         version = Version.objects.get(kind="process")
@@ -179,9 +180,7 @@ def things(runtime, finance, hr):
             "offers id": finance.post("offers", {"kind": "process", "key": MARK, "to": "default"})["id"],
             "plans id": finance.post("plans", plan)["id"],
             "subscriptions id": finance.post("subscriptions", {"url": f"http://127.0.0.1:9/{MARK}"})["id"],
-            "views id": finance.post("views", {"list": "cases", "name": MARK, "query": "", "group": MARK})[
-                "id"
-            ],
+            "views id": finance.post("views", view, user=owner.user)["id"],
             "tokens id": ApiToken.objects.get().id,
             "models id": version.draft_id,
             "cases id": case,

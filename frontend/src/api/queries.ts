@@ -41,10 +41,10 @@ export function readAfresh(): Promise<unknown> {
   return queryClient.refetchQueries({ type: "active", stale: true });
 }
 
-/** One resource. A null path waits. */
-export function useGet<T>(topic: string, path: string | null, query?: Query) {
+/** One resource. A null path waits. It is fetched again when `revision` changes. */
+export function useGet<T>(topic: string, path: string | null, query?: Query, revision?: number) {
   return useQuery({
-    queryKey: [topic, path, query],
+    queryKey: revision === undefined ? [topic, path, query] : [topic, path, query, revision],
     queryFn: () => api.get<T>(path ?? "", query),
     enabled: path !== null,
   });

@@ -236,6 +236,22 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/cases.xlsx": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["cases_xlsx"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/cases/{id}": {
         parameters: {
             query?: never;
@@ -244,6 +260,23 @@ export interface paths {
             cookie?: never;
         };
         get: operations["cases_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/answers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A case's answers that were reviewed or passed */
+        get: operations["cases_answers_retrieve"];
         put?: never;
         post?: never;
         delete?: never;
@@ -413,6 +446,23 @@ export interface paths {
         get?: never;
         put?: never;
         post: operations["cases_migrate_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/cases/{id}/mistakes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Report that an agent's answer was wrong */
+        post: operations["cases_mistakes_create"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1110,6 +1160,23 @@ export interface paths {
         };
         /** @description FEEL's built-in functions. */
         get: operations["expressions_functions_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/fields": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Those that the latest version of each process and case declares. */
+        get: operations["fields_list"];
         put?: never;
         post?: never;
         delete?: never;
@@ -2671,6 +2738,126 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/scorecards": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** How often people agreed with an agent step */
+        get: operations["scorecards_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/scorecards/disagreements": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The answers that people found wrong */
+        get: operations["scorecards_disagreements_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/scorecards/report": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A step's scorecard in full */
+        get: operations["scorecards_report_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/scorecards/steps": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The agent steps that have a scorecard */
+        get: operations["scorecards_steps_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/scorecards/stops": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What is under full review */
+        get: operations["scorecards_stops_retrieve"];
+        put?: never;
+        /** Return an agent, a step or a segment to full review */
+        post: operations["scorecards_stops_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/scorecards/stops/release": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** End a full review */
+        post: operations["scorecards_stops_release_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/scorecards/what-if": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What a threshold would have done */
+        get: operations["scorecards_what_if_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/secrets": {
         parameters: {
             query?: never;
@@ -3187,6 +3374,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/tasks/{id}/mentionable": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Who a comment on a task can mention */
+        get: operations["tasks_mentionable_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/tasks/{id}/reassign": {
         parameters: {
             query?: never;
@@ -3233,6 +3437,41 @@ export interface paths {
         put?: never;
         /** Mark a task as read */
         post: operations["tasks_seen_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tasks/{id}/snooze": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Keep a task out of your lists for a while */
+        put: operations["tasks_snooze_update"];
+        post?: never;
+        /** End your snooze of a task */
+        delete: operations["tasks_snooze_destroy"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tasks/complete": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Complete several tasks */
+        post: operations["tasks_complete_several"];
         delete?: never;
         options?: never;
         head?: never;
@@ -3401,6 +3640,39 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/views": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Your own, and those shared with your groups. */
+        get: operations["views_list"];
+        put?: never;
+        post: operations["views_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/views/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete: operations["views_destroy"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/workspaces": {
         parameters: {
             query?: never;
@@ -3507,8 +3779,57 @@ export interface components {
                 [key: string]: unknown;
             }[];
         };
+        Agreed: {
+            reviewed: number;
+            agreed: number;
+        };
+        Agreement: {
+            reviewed: number;
+            agreed: number;
+            /**
+             * Format: double
+             * @description The ends of the 95% Wilson interval.
+             */
+            low: number;
+            /** Format: double */
+            high: number;
+        };
+        AnswerDifference: {
+            name: string;
+            proposed: unknown;
+            left: unknown;
+        };
         AssigneeRequest: {
             assignee: string;
+        };
+        AutonomyReleaseRequest: {
+            /** Format: int64 */
+            id: number;
+            why: string;
+        };
+        AutonomySettings: {
+            /** Format: double */
+            agreement: number;
+            /** Format: double */
+            sample: number;
+            segment: string | null;
+            when: string | null;
+        };
+        AutonomyStop: {
+            id: number;
+            agent: string;
+            definition: string;
+            element: string;
+            segment_key: string;
+            segment: string | null;
+            by: string;
+            why: string;
+            /** Format: date-time */
+            since: string;
+        };
+        AutonomyStopListing: {
+            results: components["schemas"]["AutonomyStop"][];
+            next: string | null;
         };
         Backtest: {
             id: number;
@@ -3895,6 +4216,38 @@ export interface components {
             /** @description Added to the task's comments if it is completed. */
             comment?: string;
         };
+        CompletionResult: {
+            /** Format: uuid */
+            id: string;
+            /** @description What the task's own route would have answered. */
+            status: number;
+            /** @description Why it was refused. */
+            detail?: string;
+        };
+        CompletionResults: {
+            results: components["schemas"]["CompletionResult"][];
+        };
+        CompletionsRequest: {
+            tasks: string[];
+            /** @description The same for each task. */
+            variables?: {
+                [key: string]: unknown;
+            };
+            /** @description By a task's id, its `approves.values` as they were shown. If this is given, a yes to values that it lacks is a 409. */
+            seen?: {
+                [key: string]: {
+                    [key: string]: unknown;
+                };
+            };
+            /** @description By a signed task's id, the passkey's answer to its own challenge. */
+            assertions?: {
+                [key: string]: {
+                    [key: string]: unknown;
+                };
+            };
+            /** @description Added to each task that is completed. */
+            comment?: string;
+        };
         Conclusion: {
             element: string;
             agent: string;
@@ -4059,6 +4412,19 @@ export interface components {
             /** @description Why values inside FEEL were null. */
             notes: string[];
             failures: components["schemas"]["DecisionFailure"][];
+        };
+        DeclaredField: {
+            definition: string;
+            name: string;
+            label: string;
+            /** @description text, number, money, date, dateTime, boolean, or none. */
+            type: string | null;
+            /** @description Cases of earlier versions may not have it yet. */
+            filling: boolean;
+        };
+        DeclaredFieldListing: {
+            results: components["schemas"]["DeclaredField"][];
+            next: string | null;
         };
         DemoPeople: {
             /** @description Empty outside the demo. */
@@ -4257,6 +4623,18 @@ export interface components {
         FeelFunctionListing: {
             results: components["schemas"]["FeelFunction"][];
             next: string | null;
+        };
+        FieldScore: {
+            reviewed: number;
+            agreed: number;
+            /**
+             * Format: double
+             * @description The ends of the 95% Wilson interval.
+             */
+            low: number;
+            /** Format: double */
+            high: number;
+            name: string;
         };
         FileTextRequest: {
             /** @description The file's text. */
@@ -5071,6 +5449,12 @@ export interface components {
             can_move: boolean;
             problems: string[];
         };
+        Mistake: {
+            by: string;
+            why: string;
+            /** Format: date-time */
+            at: string;
+        };
         ModelProblem: {
             file: string;
             /**
@@ -5089,6 +5473,40 @@ export interface components {
             /** @description The ids of the elements and flows by which `element` is reached without its approvals. */
             path: string[];
             mark: components["schemas"]["Mark"] | null;
+        };
+        ModelScore: {
+            reviewed: number;
+            agreed: number;
+            /**
+             * Format: double
+             * @description The ends of the 95% Wilson interval.
+             */
+            low: number;
+            /** Format: double */
+            high: number;
+            answers: number;
+            /** @description The answers whose task was passed without a person. */
+            alone: number;
+            /** @description Those that were reported later. */
+            mistakes: number;
+            /**
+             * Format: double
+             * @description The mean price of an answer's model calls through Gate.
+             */
+            cost: number | null;
+            /** Format: double */
+            tokens: number | null;
+            /**
+             * Format: double
+             * @description The median time that the agent took.
+             */
+            agent_seconds: number | null;
+            /**
+             * Format: double
+             * @description The median time that its review was open.
+             */
+            review_seconds: number | null;
+            model: string;
         };
         ModelSummary: {
             readonly id: number;
@@ -5161,6 +5579,18 @@ export interface components {
             /** Format: date-time */
             ends: string;
         };
+        NewAutonomyStopRequest: {
+            /** @default  */
+            agent?: string;
+            /** @default  */
+            definition?: string;
+            /** @default  */
+            element?: string;
+            segment?: string;
+            /** @default  */
+            segment_key?: string;
+            why: string;
+        };
         NewBacktestRequest: {
             /** Format: date-time */
             started_after?: string | null;
@@ -5188,6 +5618,15 @@ export interface components {
             agent?: string;
             /** Format: date-time */
             expires_at?: string | null;
+        };
+        NewMistakeRequest: {
+            /** @description If there are several. */
+            answer?: number;
+            /** @description The right values, by field. */
+            corrections?: {
+                [key: string]: unknown;
+            };
+            why: string;
         };
         NewModelRequest: {
             content: string;
@@ -5280,6 +5719,20 @@ export interface components {
              * @default false
              */
             existing?: boolean;
+        };
+        NewViewRequest: {
+            /**
+             * @description * `cases` - cases
+             *     * `tasks` - tasks
+             * @enum {string}
+             */
+            list: "cases" | "tasks";
+            /** @description It replaces your own view of that name. */
+            name: string;
+            /** @description The query string of the list's page. */
+            query: string;
+            /** @description One of your groups. */
+            group?: string | null;
         };
         NewWorkspaceRequest: {
             name: string;
@@ -5512,6 +5965,11 @@ export interface components {
         };
         PaginatedIncidentList: {
             results: components["schemas"]["Incident"][];
+            /** Format: uri */
+            next: string | null;
+        };
+        PaginatedScoredAnswerList: {
+            results: components["schemas"]["ScoredAnswer"][];
             /** Format: uri */
             next: string | null;
         };
@@ -6126,10 +6584,36 @@ export interface components {
             /** @description The revision that was reviewed. */
             revision: number;
         };
+        ReviewerScore: {
+            reviewed: number;
+            agreed: number;
+            name: string;
+            /** @description Agreements that took under ten seconds. */
+            quick: number;
+            /**
+             * Format: double
+             * @description The median time for one review.
+             */
+            seconds: number;
+            hasty: boolean;
+        };
         SaveRequest: {
             content: string;
             /** @description The revision that was edited. */
             revision: number;
+        };
+        SavedView: {
+            id: number;
+            list: string;
+            name: string;
+            query: string;
+            group: string | null;
+            owner: string;
+            removable: boolean;
+        };
+        SavedViewListing: {
+            results: components["schemas"]["SavedView"][];
+            next: string | null;
         };
         ScenarioOutcome: {
             name: string;
@@ -6141,6 +6625,119 @@ export interface components {
             id: number;
             name: string;
             failure: string | null;
+        };
+        ScoreSummary: {
+            reviewed: number;
+            agreed: number;
+            /**
+             * Format: double
+             * @description The ends of the 95% Wilson interval.
+             */
+            low: number;
+            /** Format: double */
+            high: number;
+            answers: number;
+            /** @description The answers whose task was passed without a person. */
+            alone: number;
+            /** @description Those that were reported later. */
+            mistakes: number;
+            /**
+             * Format: double
+             * @description The mean price of an answer's model calls through Gate.
+             */
+            cost: number | null;
+            /** Format: double */
+            tokens: number | null;
+            /**
+             * Format: double
+             * @description The median time that the agent took.
+             */
+            agent_seconds: number | null;
+            /**
+             * Format: double
+             * @description The median time that its review was open.
+             */
+            review_seconds: number | null;
+        };
+        /** @description A serializer has `fields` of its own, so the one of that name is declared as `by_field`. */
+        Scorecard: {
+            title: string;
+            name: string;
+            agent: string;
+            autonomy: components["schemas"]["AutonomySettings"] | null;
+            /**
+             * Format: double
+             * @description What `needed` is worked out for.
+             */
+            threshold: number;
+            currency: string;
+            /** @description The step has older answers, which are left out. */
+            truncated: boolean;
+            total: components["schemas"]["ScoreSummary"];
+            fields: components["schemas"]["FieldScore"][];
+            segments: components["schemas"]["SegmentScore"][];
+            versions: components["schemas"]["VersionScore"][];
+            models: components["schemas"]["ModelScore"][];
+            weeks: components["schemas"]["WeekScore"][];
+            reviewers: components["schemas"]["ReviewerScore"][];
+            stops: components["schemas"]["AutonomyStop"][];
+        };
+        /** @description A serializer has `fields` of its own, so the one of that name is declared as `by_field`. */
+        ScorecardTotals: {
+            reviewed: number;
+            agreed: number;
+            fields: {
+                [key: string]: components["schemas"]["Agreed"];
+            };
+        };
+        ScoredAnswer: {
+            /** Format: uuid */
+            case: string;
+            /** @description The agent step's node in the case's record. */
+            answer: number;
+            definition: string;
+            element: string;
+            segment: string | null;
+            model: string;
+            /** Format: date-time */
+            at: string;
+            passed: boolean;
+            reviewer: string;
+            /** Format: date-time */
+            reviewed_at: string | null;
+            rejected: boolean;
+            agreed: boolean | null;
+            erased: boolean;
+            proposed: {
+                [key: string]: unknown;
+            };
+            differences: components["schemas"]["AnswerDifference"][];
+            mistake: components["schemas"]["Mistake"] | null;
+        };
+        ScoredAnswerListing: {
+            results: components["schemas"]["ScoredAnswer"][];
+            next: string | null;
+        };
+        ScoredStep: {
+            reviewed: number;
+            agreed: number;
+            /**
+             * Format: double
+             * @description The ends of the 95% Wilson interval.
+             */
+            low: number;
+            /** Format: double */
+            high: number;
+            definition: string;
+            element: string;
+            title: string;
+            name: string;
+            answers: number;
+            alone: number;
+        };
+        ScoredStepListing: {
+            results: components["schemas"]["ScoredStep"][];
+            next: string | null;
         };
         SecondFactorRequest: {
             on: boolean;
@@ -6184,13 +6781,61 @@ export interface components {
         SecretValueRequest: {
             value: string;
         };
+        SegmentScore: {
+            reviewed: number;
+            agreed: number;
+            /**
+             * Format: double
+             * @description The ends of the 95% Wilson interval.
+             */
+            low: number;
+            /** Format: double */
+            high: number;
+            answers: number;
+            /** @description The answers whose task was passed without a person. */
+            alone: number;
+            /** @description Those that were reported later. */
+            mistakes: number;
+            /**
+             * Format: double
+             * @description The mean price of an answer's model calls through Gate.
+             */
+            cost: number | null;
+            /** Format: double */
+            tokens: number | null;
+            /**
+             * Format: double
+             * @description The median time that the agent took.
+             */
+            agent_seconds: number | null;
+            /**
+             * Format: double
+             * @description The median time that its review was open.
+             */
+            review_seconds: number | null;
+            /** @description It is empty for the cases whose segment was null. */
+            key: string;
+            name: string | null;
+            /** @description The reviews that count for the published agent version. */
+            window: components["schemas"]["Agreement"];
+            /** @description The agreements in a row that would earn autonomy. */
+            needed: number | null;
+            /**
+             * @description * `earned` - earned
+             *     * `unproven` - unproven
+             *     * `stopped` - stopped
+             *     * `off` - off
+             * @enum {string}
+             */
+            state: "earned" | "unproven" | "stopped" | "off";
+        };
         Session: {
             user: components["schemas"]["User"] | null;
             /** @description The one that `user` is described in. */
             workspace: string | null;
             /** @description Those that they may enter. */
             workspaces: string[];
-            abilities: ("SIGN_IN" | "MANAGE_OWN_ACCOUNT" | "NAME_DEPUTIES" | "READ_CASES" | "READ_ALL_CASES" | "START_CASES" | "START_WHATEVER_GROUP" | "BYPASS_START_FORMS" | "CHOOSE_START_EVENTS" | "START_OLDER_VERSIONS" | "START_PLANS" | "UPLOAD_FILES" | "EVALUATE_DECISIONS" | "READ_TASKS" | "READ_ALL_TASKS" | "WORK_ON_TASKS" | "MANAGE_ALL_TASKS" | "ANSWER_WITHOUT_APPROVERS" | "WORK_ON_PLAN_ITEMS" | "ACT_IN_ANY_CASE_ROLE" | "OVERWRITE_VARIABLES" | "OPERATE_CASES" | "READ_INCIDENTS" | "READ_BATCHES" | "READ_STOP_SWITCHES" | "SET_STOP_SWITCHES" | "READ_MESSAGES" | "READ_ALL_MESSAGES" | "READ_DELIVERIES" | "SEND_MESSAGES" | "WORK_ON_JOBS" | "READ_INSIGHTS" | "READ_METRICS" | "READ_DEFINITIONS" | "READ_MODELS" | "CHECK_MODELS" | "EDIT_MODELS" | "TRY_MODELS" | "PUBLISH_MODELS" | "SIGN_OFF" | "COMMENT_ON_PROPOSALS" | "WITHDRAW_PROPOSALS" | "PUBLISH_IN_EMERGENCY" | "WITHDRAW_SHARES" | "READ_OFFERS" | "MAKE_OFFERS" | "SET_PLAN_BINDINGS" | "READ_BACKTESTS" | "RUN_BACKTESTS" | "ASK_WHAT_IF" | "TAKE_CHECKPOINTS" | "PLACE_LEGAL_HOLDS" | "LIFT_LEGAL_HOLDS" | "ERASE_CASES" | "READ_GATE" | "EXPORT_GATE_TRAIL" | "MANAGE_GATE_KEYS" | "READ_PEOPLE" | "MANAGE_PEOPLE" | "LIST_SECRETS" | "MANAGE_SECRETS" | "READ_ENVIRONMENT" | "SET_ENVIRONMENT" | "MANAGE_SUBSCRIPTIONS" | "READ_ADMINISTRATION_RECORD" | "MANAGE_INSTALLATION")[];
+            abilities: ("SIGN_IN" | "MANAGE_OWN_ACCOUNT" | "NAME_DEPUTIES" | "READ_CASES" | "SAVE_VIEWS" | "READ_ALL_CASES" | "START_CASES" | "START_WHATEVER_GROUP" | "BYPASS_START_FORMS" | "CHOOSE_START_EVENTS" | "START_OLDER_VERSIONS" | "START_PLANS" | "UPLOAD_FILES" | "REPORT_MISTAKES" | "EVALUATE_DECISIONS" | "READ_TASKS" | "READ_ALL_TASKS" | "WORK_ON_TASKS" | "MANAGE_ALL_TASKS" | "ANSWER_WITHOUT_APPROVERS" | "WORK_ON_PLAN_ITEMS" | "ACT_IN_ANY_CASE_ROLE" | "OVERWRITE_VARIABLES" | "OPERATE_CASES" | "READ_INCIDENTS" | "READ_BATCHES" | "READ_STOP_SWITCHES" | "SET_STOP_SWITCHES" | "READ_MESSAGES" | "READ_ALL_MESSAGES" | "READ_DELIVERIES" | "SEND_MESSAGES" | "WORK_ON_JOBS" | "READ_INSIGHTS" | "READ_METRICS" | "READ_DEFINITIONS" | "READ_MODELS" | "CHECK_MODELS" | "EDIT_MODELS" | "TRY_MODELS" | "PUBLISH_MODELS" | "SIGN_OFF" | "COMMENT_ON_PROPOSALS" | "WITHDRAW_PROPOSALS" | "PUBLISH_IN_EMERGENCY" | "WITHDRAW_SHARES" | "READ_OFFERS" | "MAKE_OFFERS" | "SET_PLAN_BINDINGS" | "READ_BACKTESTS" | "RUN_BACKTESTS" | "ASK_WHAT_IF" | "TAKE_CHECKPOINTS" | "PLACE_LEGAL_HOLDS" | "LIFT_LEGAL_HOLDS" | "ERASE_CASES" | "READ_GATE" | "EXPORT_GATE_TRAIL" | "MANAGE_GATE_KEYS" | "READ_PEOPLE" | "MANAGE_PEOPLE" | "LIST_SECRETS" | "MANAGE_SECRETS" | "READ_ENVIRONMENT" | "SET_ENVIRONMENT" | "MANAGE_SUBSCRIPTIONS" | "READ_ADMINISTRATION_RECORD" | "MANAGE_INSTALLATION")[];
             /** @description Whether publishing there makes a proposal. */
             sign_off: boolean;
             /** @description The size of the largest file that can be uploaded. */
@@ -6293,6 +6938,20 @@ export interface components {
         SignalSent: {
             /** @description How many cases it goes to or starts. */
             cases: number;
+        };
+        Snoozing: {
+            /**
+             * Format: date-time
+             * @description It is brought forward to when the task falls due.
+             */
+            until: string;
+        };
+        SnoozingRequest: {
+            /**
+             * Format: date-time
+             * @description It is brought forward to when the task falls due.
+             */
+            until: string;
         };
         StartConflict: {
             type: string;
@@ -6446,6 +7105,8 @@ export interface components {
             case: string;
             element: string;
             name: string;
+            /** @description With the values that the model puts in it. */
+            title: string;
             /** @description task, or approval, reapproval, confirmation, activation or question. */
             purpose: string;
             /** @description open, completed or withdrawn. */
@@ -6468,6 +7129,16 @@ export interface components {
             /** @description Whom they stood in for. */
             completed_for: string | null;
             approved: boolean | null;
+            /**
+             * Format: date-time
+             * @description Your own snooze.
+             */
+            snoozed_until?: string | null;
+            /**
+             * @description A comment on it mentions you.
+             * @default false
+             */
+            mentioned?: boolean;
             /** @description Nobody can do it: see NO_ELIGIBLE_PERSON. */
             has_incident: boolean;
             /** @description No approvers are named, so operators answer. */
@@ -6489,6 +7160,8 @@ export interface components {
             groups: number;
             unread: number;
             overdue: number;
+            /** @description The other counts leave these out. */
+            snoozed: number;
         };
         TaskDetail: {
             /** Format: uuid */
@@ -6498,6 +7171,8 @@ export interface components {
             case: string;
             element: string;
             name: string;
+            /** @description With the values that the model puts in it. */
+            title: string;
             /** @description task, or approval, reapproval, confirmation, activation or question. */
             purpose: string;
             /** @description open, completed or withdrawn. */
@@ -6520,6 +7195,16 @@ export interface components {
             /** @description Whom they stood in for. */
             completed_for: string | null;
             approved: boolean | null;
+            /**
+             * Format: date-time
+             * @description Your own snooze.
+             */
+            snoozed_until?: string | null;
+            /**
+             * @description A comment on it mentions you.
+             * @default false
+             */
+            mentioned?: boolean;
             /** @description Nobody can do it: see NO_ELIGIBLE_PERSON. */
             has_incident: boolean;
             /** @description No approvers are named, so operators answer. */
@@ -6555,6 +7240,10 @@ export interface components {
             verdicts: string[];
             /** @description Why it can now only be rejected. */
             rejection: string | null;
+            /** @description It takes the reason for a verdict. */
+            reason_variable: string | null;
+            /** @description Why it cannot be completed with others. */
+            alone: string | null;
             /** @description What an approval is about. */
             details: unknown;
             /** @description The variables that the task was completed with. */
@@ -6578,6 +7267,14 @@ export interface components {
         TaskListing: {
             results: components["schemas"]["Task"][];
             next: string | null;
+        };
+        ThresholdOutcome: {
+            answers: number;
+            saved: number;
+            wrong: number;
+            /** @description Of the saved reviews, those that nobody did at the time either. */
+            unchecked: number;
+            sums: components["schemas"]["WrongSum"][];
         };
         Token: {
             id: number;
@@ -6717,6 +7414,43 @@ export interface components {
             results: components["schemas"]["Version"][];
             next: string | null;
         };
+        VersionScore: {
+            reviewed: number;
+            agreed: number;
+            /**
+             * Format: double
+             * @description The ends of the 95% Wilson interval.
+             */
+            low: number;
+            /** Format: double */
+            high: number;
+            answers: number;
+            /** @description The answers whose task was passed without a person. */
+            alone: number;
+            /** @description Those that were reported later. */
+            mistakes: number;
+            /**
+             * Format: double
+             * @description The mean price of an answer's model calls through Gate.
+             */
+            cost: number | null;
+            /** Format: double */
+            tokens: number | null;
+            /**
+             * Format: double
+             * @description The median time that the agent took.
+             */
+            agent_seconds: number | null;
+            /**
+             * Format: double
+             * @description The median time that its review was open.
+             */
+            review_seconds: number | null;
+            version: string;
+            /** Format: date-time */
+            since: string;
+            published: boolean;
+        };
         Volume: {
             unit: string;
             steps: components["schemas"]["VolumeStep"][];
@@ -6764,6 +7498,44 @@ export interface components {
             results: components["schemas"]["WaitingWork"][];
             next: string | null;
         };
+        WeekScore: {
+            reviewed: number;
+            agreed: number;
+            /**
+             * Format: double
+             * @description The ends of the 95% Wilson interval.
+             */
+            low: number;
+            /** Format: double */
+            high: number;
+            answers: number;
+            /** @description The answers whose task was passed without a person. */
+            alone: number;
+            /** @description Those that were reported later. */
+            mistakes: number;
+            /**
+             * Format: double
+             * @description The mean price of an answer's model calls through Gate.
+             */
+            cost: number | null;
+            /** Format: double */
+            tokens: number | null;
+            /**
+             * Format: double
+             * @description The median time that the agent took.
+             */
+            agent_seconds: number | null;
+            /**
+             * Format: double
+             * @description The median time that its review was open.
+             */
+            review_seconds: number | null;
+            /**
+             * Format: date
+             * @description Its Monday, in UTC.
+             */
+            week: string;
+        };
         WhatIfRequest: {
             /** @description The link whose input holds the value. */
             seq: number;
@@ -6798,6 +7570,13 @@ export interface components {
         WorkspaceListing: {
             results: components["schemas"]["Workspace"][];
             next: string | null;
+        };
+        WrongSum: {
+            name: string;
+            /** @description Of the values that the agent gave. */
+            sum: unknown;
+            /** @description Of their distances from the right ones, where those are known. */
+            off: unknown;
         };
     };
     responses: never;
@@ -7237,6 +8016,8 @@ export interface operations {
                 parent?: string;
                 /** @description Words of a business key or of fields, or the start of an id. */
                 search?: string;
+                /** @description `newest`, `oldest`, `field.NAME`, or `-field.NAME` for the highest first. */
+                sort?: string;
                 started_after?: string;
                 started_before?: string;
                 starter?: string;
@@ -7284,6 +8065,69 @@ export interface operations {
             };
         };
     };
+    cases_xlsx: {
+        parameters: {
+            query?: {
+                business_key?: string;
+                definition?: string;
+                /** @description `field.NAME=VALUE`, which may be repeated to give a choice, or `field.NAME.OPERATOR=VALUE` with one of gte, gt, lte, lt, contains, currency, set. */
+                field?: {
+                    [key: string]: string[];
+                };
+                parent?: string;
+                /** @description Words of a business key or of fields, or the start of an id. */
+                search?: string;
+                /** @description `newest`, `oldest`, `field.NAME`, or `-field.NAME` for the highest first. */
+                sort?: string;
+                started_after?: string;
+                started_before?: string;
+                starter?: string;
+                /**
+                 * @description Unlike `status`, `running` leaves out incidents and suspensions.
+                 *
+                 *     * `incident` - incident
+                 *     * `suspended` - suspended
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                state?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                /**
+                 * @description * `incident` - incident
+                 *     * `suspended` - suspended
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                status?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                version?: number;
+                /** @description The id of an element at which the case waits. */
+                waiting?: string;
+                /** @description The time zone of its times. */
+                zone?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": string;
+                };
+            };
+        };
+    };
     cases_retrieve: {
         parameters: {
             query?: never;
@@ -7301,6 +8145,27 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    cases_answers_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScoredAnswerListing"];
                 };
             };
         };
@@ -7535,6 +8400,31 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Case"];
+                };
+            };
+        };
+    };
+    cases_mistakes_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewMistakeRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScoredAnswer"];
                 };
             };
         };
@@ -8564,6 +9454,27 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FeelFunctionListing"];
+                };
+            };
+        };
+    };
+    fields_list: {
+        parameters: {
+            query?: {
+                definition?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeclaredFieldListing"];
                 };
             };
         };
@@ -11129,6 +12040,207 @@ export interface operations {
             };
         };
     };
+    scorecards_retrieve: {
+        parameters: {
+            query: {
+                agent_version?: string;
+                definition: string;
+                /** @description The agent step. */
+                element: string;
+                /** @description Only the cases with this value. */
+                segment?: string;
+                /** @description The same, by the segment's key. */
+                segment_key?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScorecardTotals"];
+                };
+            };
+        };
+    };
+    scorecards_disagreements_list: {
+        parameters: {
+            query: {
+                agent_version?: string;
+                /** @description The pagination cursor value. */
+                cursor?: string;
+                definition: string;
+                /** @description The agent step. */
+                element: string;
+                /** @description Number of results to return per page. */
+                limit?: number;
+                /** @description Only the cases with this value. */
+                segment?: string;
+                /** @description The same, by the segment's key. */
+                segment_key?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PaginatedScoredAnswerList"];
+                };
+            };
+        };
+    };
+    scorecards_report_retrieve: {
+        parameters: {
+            query: {
+                agent_version?: string;
+                definition: string;
+                /** @description The agent step. */
+                element: string;
+                /** @description Only the cases with this value. */
+                segment?: string;
+                /** @description The same, by the segment's key. */
+                segment_key?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Scorecard"];
+                };
+            };
+        };
+    };
+    scorecards_steps_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScoredStepListing"];
+                };
+            };
+        };
+    };
+    scorecards_stops_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AutonomyStopListing"];
+                };
+            };
+        };
+    };
+    scorecards_stops_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewAutonomyStopRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AutonomyStop"];
+                };
+            };
+        };
+    };
+    scorecards_stops_release_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AutonomyReleaseRequest"];
+            };
+        };
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    scorecards_what_if_retrieve: {
+        parameters: {
+            query: {
+                agent_version?: string;
+                agreement: number;
+                definition: string;
+                /** @description The agent step. */
+                element: string;
+                sample?: number;
+                /** @description Only the cases with this value. */
+                segment?: string;
+                /** @description The same, by the segment's key. */
+                segment_key?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ThresholdOutcome"];
+                };
+            };
+        };
+    };
     secrets_list: {
         parameters: {
             query?: never;
@@ -11833,22 +12945,24 @@ export interface operations {
                  *     * `overdue` - overdue
                  *     * `due_soon` - due_soon
                  *     * `urgent` - urgent
+                 *     * `mentioned` - mentioned
                  *     * `agent` - agent
                  */
-                only?: "unread" | "overdue" | "due_soon" | "urgent" | "agent";
+                only?: "unread" | "overdue" | "due_soon" | "urgent" | "mentioned" | "agent";
                 search?: string;
                 /** @description `oldest`, `newest`, `due`, `priority`, `field.NAME`, or `-field.NAME` for descending. */
                 sort?: string;
                 /**
-                 * @description open: yours to do. mine: assigned to you. groups: the rest. done: completed by you. all: every open task that you may see.
+                 * @description open: yours to do. mine: assigned to you. groups: the rest. done: completed by you. all: every open task that you may see. snoozed: those that you have put off, which open, mine and groups give only with `search` or `case`.
                  *
                  *     * `all` - all
                  *     * `open` - open
                  *     * `mine` - mine
                  *     * `groups` - groups
+                 *     * `snoozed` - snoozed
                  *     * `done` - done
                  */
-                view?: "all" | "open" | "mine" | "groups" | "done";
+                view?: "all" | "open" | "mine" | "groups" | "snoozed" | "done";
             };
             header?: never;
             path?: never;
@@ -12008,6 +13122,29 @@ export interface operations {
             };
         };
     };
+    tasks_mentionable_retrieve: {
+        parameters: {
+            query?: {
+                search?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PersonListing"];
+                };
+            };
+        };
+    };
     tasks_reassign_retrieve: {
         parameters: {
             query?: never;
@@ -12092,6 +13229,74 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+        };
+    };
+    tasks_snooze_update: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SnoozingRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Snoozing"];
+                };
+            };
+        };
+    };
+    tasks_snooze_destroy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    tasks_complete_several: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CompletionsRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CompletionResults"];
+                };
             };
         };
     };
@@ -12495,6 +13700,74 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["HandedOnListing"];
                 };
+            };
+        };
+    };
+    views_list: {
+        parameters: {
+            query?: {
+                /**
+                 * @description * `cases` - cases
+                 *     * `tasks` - tasks
+                 */
+                list?: "cases" | "tasks";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedViewListing"];
+                };
+            };
+        };
+    };
+    views_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewViewRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedView"];
+                };
+            };
+        };
+    };
+    views_destroy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
         };
     };

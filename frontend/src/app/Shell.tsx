@@ -32,6 +32,7 @@ import { WORKSPACE } from "../api/workspace";
 import { resumeSaving } from "../features/editing";
 import { useDraftSweep } from "../features/forms";
 import { TaskCount } from "../features/inbox";
+import { SearchBox } from "../features/search";
 import { Failure, Forbidden, Loading, Mark } from "../ui";
 import { AccountMenu } from "./AccountMenu";
 import { DemoSwitch } from "./DemoSwitch";
@@ -116,6 +117,7 @@ function Frame({ routes }: { routes: RouteObject[] }) {
             )}
           </div>
           <Box visibleFrom="sm">{connected && <DemoSwitch />}</Box>
+          <SearchBox />
           <AccountMenu />
         </Group>
       </header>

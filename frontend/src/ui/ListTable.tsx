@@ -8,8 +8,8 @@ export function ListTable({ minWidth, ...table }: { minWidth?: number } & TableP
   const ref = useRef<HTMLTableElement>(null);
   useLayoutEffect(() => {
     for (const heading of ref.current!.querySelectorAll<HTMLTableCellElement>("thead th")) {
-      const words = heading.childElementCount ? "none" : JSON.stringify(heading.textContent);
-      ref.current!.style.setProperty(`--heading-${heading.cellIndex + 1}`, words);
+      const text = heading.dataset.heading ?? (heading.childElementCount ? undefined : heading.textContent);
+      ref.current!.style.setProperty(`--heading-${heading.cellIndex + 1}`, JSON.stringify(text) ?? "none");
     }
   });
   return (

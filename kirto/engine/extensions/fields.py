@@ -57,7 +57,7 @@ def _field(element: Element, findings: Findings) -> Field:
 
 
 def read_title(element: Element, written: str | None, name: str, findings: Findings) -> str | None:
-    """As in Camunda 7 and Flowable, a name with `${…}` in it is a title too. A fault in a name is no error."""
+    """As in Camunda 7 and Flowable, a name with `${…}` in it is a title too. A fault in it is no error."""
     if not (written := written or (name if OPENING.search(name) else None)):
         return None
     own = Findings() if written == name else findings

@@ -1,4 +1,4 @@
-"""No list ignores a filter in silence. The routes come from the OpenAPI schema, so a new one is tried unasked."""
+"""No list ignores a filter in silence. The routes come from the schema, so a new one is tried unasked."""
 
 import re
 from uuid import uuid4

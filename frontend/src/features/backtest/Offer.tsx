@@ -60,7 +60,7 @@ export function BacktestOffer({ model, ready, along = [] }: Props) {
   const [live, setLive] = useState(false);
   const [cap, setCap] = useState<string | number>(50_000);
   const path = `/models/${model.id}/backtests`;
-  const offered = useGet<Offered>("backtests", path, { started_after, revision: model.revision });
+  const offered = useGet<Offered>("backtests", path, { started_after }, model.revision);
   const start = useAction(
     () => api.post(path, { started_after, limit: MOST_CASES, token_cap: live ? cap : 0, along }),
     {

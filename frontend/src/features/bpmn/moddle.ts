@@ -31,12 +31,16 @@ export const kirto = {
     element("CalledDecision", attributes("ref resultVariable")),
     element("UserTask", [
       ...attributes(
-        "assignee candidateUsers candidateGroups form dueIn calendar atRiskAfter remindAfter escalateAfter escalateToUsers escalateToGroups notBy priority overrules approves signed selfApproval oneByOne reviews",
+        "title assignee candidateUsers candidateGroups form dueIn calendar atRiskAfter remindAfter escalateAfter escalateToUsers escalateToGroups notBy priority overrules approves signed selfApproval oneByOne reviews",
       ),
       { name: "autonomy", type: "Autonomy" },
     ]),
     element("Autonomy", attributes("segment when agreement sample")),
-    element("CaseSettings", attributes("key unique startableBy participants inputs calendar dueIn atRiskAfter")),
+    element("CaseSettings", [
+      ...attributes("key unique startableBy participants inputs calendar dueIn atRiskAfter"),
+      { name: "fields", type: "Field", isMany: true },
+    ]),
+    element("Field", attributes("name label value type currency")),
     {
       name: "Settings",
       isAbstract: true,

@@ -6,6 +6,7 @@ import { useUser } from "../../api/session";
 import type { Case } from "../../api/types";
 import { CaseStatus, inboundSender, Time, useTitle } from "../../ui";
 import { TryMenu } from "../backtest";
+import { FieldValues } from "../lists";
 import { CaseItems } from "../operate";
 import { isPlan, MplpItems, PlanLink } from "../plans";
 import classes from "./CasePage.module.css";
@@ -51,6 +52,7 @@ export function Header({ of, links }: { of: Case; links: number }) {
           version {of.version} · started <Starter of={of} />
           <Time value={of.started_at} />
         </Text>
+        <FieldValues of={of} />
       </Box>
       <Group gap="xs">
         <PlanLink of={of} />

@@ -1,8 +1,8 @@
 import { Anchor, Button, Group, NativeSelect, NumberInput, Select, Table, Text } from "@mantine/core";
-import { IconDownload, IconListDetails, IconPlus, IconSearch } from "@tabler/icons-react";
+import { IconListDetails, IconPlus, IconSearch } from "@tabler/icons-react";
 import { Link, useNavigate } from "react-router";
 
-import { apiUrl, type Page as Listed } from "../../api/client";
+import type { Page as Listed } from "../../api/client";
 import { useGet, useList } from "../../api/queries";
 import { useUser } from "../../api/session";
 import type { Case } from "../../api/types";
@@ -22,8 +22,21 @@ import {
   Time,
   useUrlState,
 } from "../../ui";
+import {
+  AddFilter,
+  ColumnsMenu,
+  type Field,
+  FilterChips,
+  isNumeric,
+  SavedViews,
+  SortHeading,
+  useColumns,
+  useConditions,
+  valueIn,
+} from "../lists";
 import { isPlan } from "../plans";
 import { TargetFilter } from "./TargetFilter";
+import { Export } from "./Export";
 import { useElementNames } from "./useElementNames";
 
 const STATUSES = ["running", "incident", "suspended", "completed", "cancelled", "terminated", "failed", "rejected"];
@@ -31,10 +44,13 @@ const STATUSES = ["running", "incident", "suspended", "completed", "cancelled", 
 export default function Cases() {
   const user = useUser();
   const navigate = useNavigate();
-  const [{ from, to, status, ...url }] = useUrlState();
-  const query = { ...url, state: status, started_after: dayStart(from), started_before: dayStart(to, 1) };
-  const filtered = Object.values(query).some(Boolean);
+  const [{ from, to, status, sort, ...url }] = useUrlState();
+  const days = { started_after: dayStart(from), started_before: dayStart(to, 1) };
+  const filters = { ...url, ...useConditions(), ...days, state: status, columns: undefined };
+  const filtered = Object.values(filters).some(Boolean);
+  const query = { ...filters, sort };
   const cases = useList<Case>("cases", "/cases", query);
+  const columns = useColumns(cases.rows);
 
   const start = user.can("participant", "modeler", "operator") && (
     <Button component={Link} to="/start" leftSection={<IconPlus size={16} />}>
@@ -62,15 +78,7 @@ export default function Cases() {
       actions={
         <>
           {filtered && cases.rows.length > 0 && clear}
-          <Button
-            component="a"
-            href={apiUrl("/cases.csv", query)}
-            download
-            variant="default"
-            leftSection={<IconDownload size={16} />}
-          >
-            Export CSV
-          </Button>
+          <Export query={query} />
           {user.may("READ_ALL_CASES") && (
             <Button component={Link} to="/recall" variant="default">
               Recall
@@ -81,19 +89,31 @@ export default function Cases() {
       }
     >
       <Filters />
+      <Group gap={6} my={-4}>
+        <SavedViews list="cases" />
+        <ColumnsMenu columns={columns} />
+        <AddFilter columns={columns} />
+        <FilterChips columns={columns} />
+      </Group>
       <Section flush>
         <ListStates list={cases} empty={empty}>
-          <ListTable minWidth={820} highlightOnHover highlightOnHoverColor="var(--hover)">
+          <ListTable minWidth={820 + 110 * columns.shown.length} highlightOnHover highlightOnHoverColor="var(--hover)">
             <Table.Thead>
               <Table.Tr>
-                {["Case", "Definition", "Status", "Waiting at", "Started by", "Started", "Took"].map((heading) => (
+                <Table.Th>Case</Table.Th>
+                {columns.shown.map((field) => (
+                  <Table.Th key={field.name} ta={isNumeric(field) ? "right" : undefined} data-heading={field.label}>
+                    <SortHeading field={field} />
+                  </Table.Th>
+                ))}
+                {["Definition", "Status", "Waiting at", "Started by", "Started", "Took"].map((heading) => (
                   <Table.Th key={heading}>{heading}</Table.Th>
                 ))}
               </Table.Tr>
             </Table.Thead>
             <Table.Tbody>
               {cases.rows.map((row) => (
-                <Row key={row.id} row={row} />
+                <Row key={row.id} row={row} fields={columns.shown} />
               ))}
             </Table.Tbody>
           </ListTable>
@@ -103,7 +123,7 @@ export default function Cases() {
   );
 }
 
-function Row({ row }: { row: Case }) {
+function Row({ row, fields }: { row: Case; fields: Field[] }) {
   const navigate = useNavigate();
   const places = [...new Set([...row.incidents.map(({ element }) => element), ...row.waiting])];
   const names = useElementNames(places.length ? row.definition : undefined, row.version);
@@ -120,6 +140,19 @@ function Row({ row }: { row: Case }) {
           {reference(row)}
         </Anchor>
       </Table.Td>
+      {fields.map((field) => (
+        <Table.Td key={field.name} maw={240} ta={isNumeric(field) ? "right" : undefined}>
+          <Text
+            size="sm"
+            truncate={field.type !== "text"}
+            lineClamp={field.type === "text" ? 2 : undefined}
+            title={valueIn(row, field)}
+            style={{ fontVariantNumeric: isNumeric(field) ? "tabular-nums" : undefined }}
+          >
+            {valueIn(row, field)}
+          </Text>
+        </Table.Td>
+      ))}
       <Table.Td maw={260}>
         <Text size="sm">
           {row.name}{" "}
@@ -163,12 +196,7 @@ function Filters() {
   const clearable = { clearable: true, searchable: true, clearButtonProps: { "aria-label": "Clear" } };
   return (
     <Group gap="xs" align="flex-end">
-      <SearchInput
-        label="Business key or id"
-        value={url.search}
-        onSearch={(search) => setUrl({ search })}
-        flex="1 1 180px"
-      />
+      <SearchInput label="Search cases" value={url.search} onSearch={(search) => setUrl({ search })} flex="1 1 180px" />
       <Select
         aria-label="Definition"
         placeholder="Any definition"

@@ -159,7 +159,7 @@ function Tasks() {
           ) : (
             results.map((task) => (
               <RowLink key={task.id} to={`/inbox/${task.id}`} workspace={task.workspace}>
-                <Line title={task.name} note={[task.case_name, task.business_key].filter(Boolean).join(" · ")}>
+                <Line title={task.title} note={[task.case_name, task.business_key].filter(Boolean).join(" · ")}>
                   <TaskBadges task={task} />
                 </Line>
               </RowLink>

@@ -8,6 +8,8 @@ import { useGet, useList } from "../../api/queries";
 import { useUser } from "../../api/session";
 import type { Task } from "../../api/types";
 import { Empty, ListStates, SearchInput, TabLinks, useGoTo, useTitle, useUrlState } from "../../ui";
+import { AddFilter, ColumnsMenu, type Field, FilterChips, SavedViews, useColumns, useConditions } from "../lists";
+import { FieldHeadings } from "./FieldCells";
 import classes from "./Inbox.module.css";
 import { following } from "./queue/next";
 import { Selectable, SelectButton, SelectionBar, useSelection } from "./queue/Selection";
@@ -49,6 +51,7 @@ export default function Inbox() {
     definition: url.definition,
     element: url.element,
     case: url.case,
+    ...useConditions(),
   };
   const filtered = Object.values(filters).some(Boolean);
   const tasks = useList<Task>("tasks", "/tasks", {
@@ -58,6 +61,9 @@ export default function Inbox() {
     ...filters,
   });
   const counts = useCounts().data;
+  const columns = useColumns(tasks.rows);
+  // Until a task is opened, the columns have the room of its pane.
+  const wide = !taskId && columns.all.length > 0 && (columns.shown.length > 0 || !tasks.rows.length);
 
   const place = tasks.rows.findIndex((task) => task.id === taskId);
   const goTo = useGoTo();
@@ -74,7 +80,7 @@ export default function Inbox() {
     label,
     count,
     current: view === name,
-    to: `/inbox?${new URLSearchParams({ ...(url as Record<string, string>), view: name })}`,
+    to: `/inbox?${new URLSearchParams([...[...new URLSearchParams(search)].filter(([key]) => key !== "view"), ["view", name]])}`,
   });
   const tabs = [
     ...(works
@@ -107,7 +113,7 @@ export default function Inbox() {
   );
 
   return (
-    <div className={classes.inbox} data-open={taskId}>
+    <div className={classes.inbox} data-open={taskId} data-wide={wide || undefined}>
       <section className={classes.list} aria-label="Tasks">
         <Group justify="space-between" px="md" pt="md" pb={4}>
           <Title order={1}>Inbox</Title>
@@ -116,15 +122,22 @@ export default function Inbox() {
         <TabLinks label="Views" tabs={tabs} inset />
         <Group gap="xs" px="md" py="xs" wrap="nowrap">
           <SearchInput label="Search tasks" value={url.search} onSearch={(text) => setUrl({ search: text })} flex={1} />
-          <Filters clear={filtered && clear} />
+          <Filters clear={filtered && clear} fields={columns.all} />
           {works && <SelectButton selection={selection} />}
+        </Group>
+        <Group gap={4} px="xs" pb="xs">
+          <SavedViews list="tasks" />
+          <ColumnsMenu columns={columns} />
+          <AddFilter columns={columns} />
+          <FilterChips columns={columns} />
         </Group>
         <SelectionBar selection={selection} />
         <div className={classes.rows}>
+          <FieldHeadings fields={columns.shown} />
           <ListStates list={tasks} empty={empty}>
             {tasks.rows.map((task) => (
               <Selectable key={task.id} selection={selection} task={task}>
-                <TaskRow task={task} search={search} current={task.id === taskId} />
+                <TaskRow task={task} search={search} current={task.id === taskId} fields={columns.shown} />
               </Selectable>
             ))}
           </ListStates>
@@ -149,7 +162,7 @@ export default function Inbox() {
   );
 }
 
-function Filters({ clear }: { clear: React.ReactNode }) {
+function Filters({ clear, fields }: { clear: React.ReactNode; fields: Field[] }) {
   const [url, setUrl] = useUrlState();
   const startable = useGet<Page<Startable>>("models", "/starts").data?.results ?? [];
   const definitions = [
@@ -181,7 +194,13 @@ function Filters({ clear }: { clear: React.ReactNode }) {
           />
           <NativeSelect
             label="Sort by"
-            data={SORTS}
+            data={[
+              ...SORTS,
+              ...fields.flatMap(({ name, label }) => [
+                { value: `field.${name}`, label: `${label}, ascending` },
+                { value: `-field.${name}`, label: `${label}, descending` },
+              ]),
+            ]}
             value={url.sort ?? "newest"}
             onChange={(event) => setUrl({ sort: event.target.value })}
           />

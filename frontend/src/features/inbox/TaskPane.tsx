@@ -105,7 +105,7 @@ function Task({ task, next }: { task: TaskDetail; next?: Place }) {
       <Group justify="space-between" align="flex-start" gap="sm">
         <Box miw={260} flex={1}>
           <Title order={2} size="h1" style={{ overflowWrap: "anywhere" }}>
-            {task.name}
+            {task.title}
           </Title>
           <Text size="sm" c="dimmed" mt={2}>
             {task.case_is_readable ? (

@@ -4,6 +4,8 @@ import { IconArrowUp, IconSparkles } from "@tabler/icons-react";
 import { useUser } from "../../api/session";
 import type { Task } from "../../api/types";
 import { DueBadge, StatusBadge, Time, WorkspaceLink } from "../../ui";
+import type { Field } from "../lists";
+import { FieldCells } from "./FieldCells";
 import classes from "./Inbox.module.css";
 
 const URGENT = 70;
@@ -53,7 +55,9 @@ export function whose(task: Task, me: string): string {
   );
 }
 
-export function TaskRow({ task, search = "", current }: { task: Task; search?: string; current?: boolean }) {
+type Props = { task: Task; search?: string; current?: boolean; fields?: Field[] };
+
+export function TaskRow({ task, search = "", current, fields = [] }: Props) {
   const { username: me, workspaces } = useUser();
   return (
     <WorkspaceLink
@@ -66,7 +70,7 @@ export function TaskRow({ task, search = "", current }: { task: Task; search?: s
       <Group justify="space-between" wrap="nowrap" gap="xs">
         <Text size="sm" fw={task.unread ? 640 : 500} truncate>
           {task.unread && <VisuallyHidden>Unread: </VisuallyHidden>}
-          {task.name}
+          {task.title}
         </Text>
         <Text size="xs" c="dimmed">
           <Time value={task.closed_at ?? task.created_at} />
@@ -77,6 +81,7 @@ export function TaskRow({ task, search = "", current }: { task: Task; search?: s
           .filter(Boolean)
           .join(" · ")}
       </Text>
+      <FieldCells task={task} fields={fields} />
       {(task.has_incident ||
         task.mentioned ||
         task.snoozed_until ||

@@ -91,7 +91,9 @@ function Answer({ move, variables, nameOf, take, tell }: Omit<Props, "moves" | "
       ...(by.trim() && { by: by.trim() }),
     });
   return (
-    <MoveCard title={name ? `${name}, again` : verb === "complete" ? nameOf(target) : `The ${verb} ${target}`}>
+    <MoveCard
+      title={name ? `${name}, again` : verb === "complete" ? (move.title ?? nameOf(target)) : `The ${verb} ${target}`}
+    >
       {!!Object.keys(inputs ?? {}).length && (
         <>
           <Text size="xs" c="dimmed">

@@ -8,6 +8,7 @@ import { Loaded, Loading, StatusBadge, Time, Variables } from "../../ui";
 import { DIAGRAMS } from "../diagrams";
 import type { Draft } from "../editing";
 import { Entry } from "../forms";
+import { inWords, Labelled } from "../lists";
 import { elementsIn, lineAt, momentsOf, rowsOf, standingAt, Timeline } from "../timeline";
 import { fieldsOf, Moves } from "./Moves";
 import classes from "./Play.module.css";
@@ -53,10 +54,8 @@ function SaveScenario({ model, run }: { model: number; run: Run }) {
 export default function Play({ draft: { model, content, saving } }: { draft: Draft }) {
   const path = `/models/${model.id}`;
   const saved = saving.state === "saved";
-  const start = useGet<{ form: Values | null }>("scenarios", saved ? `${path}/play` : null, {
-    revision: model.revision,
-  });
-  const coverage = useGet<Coverage>("scenarios", saved ? `${path}/scenarios` : null, { revision: model.revision });
+  const start = useGet<{ form: Values | null }>("scenarios", saved ? `${path}/play` : null, {}, model.revision);
+  const coverage = useGet<Coverage>("scenarios", saved ? `${path}/scenarios` : null, {}, model.revision);
   const [{ run, played }, setPlay] = useState<{ run?: Run; played?: Played }>({});
   const [starter, setStarter] = useState("");
   const [selected, setSelected] = useState<number | null>(null);
@@ -125,6 +124,12 @@ export default function Play({ draft: { model, content, saving } }: { draft: Dra
                 </Button>
               </Group>
             </Group>
+            <Labelled
+              values={played.fields.map(({ label, value, type = "text", currency }) => [
+                label,
+                inWords(value, type, currency) || "—",
+              ])}
+            />
             {played.moves.length + played.incidents.length > 0 && (
               <Moves
                 key={run.steps.length}

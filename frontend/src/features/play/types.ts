@@ -16,6 +16,8 @@ export type Move = {
   outputs?: string[];
   /** The task must be approved or rejected. */
   asks?: boolean;
+  /** The task's title, with its values. */
+  title?: string | null;
   /** A person does it. */
   person?: boolean;
   /** How it can fail in a real case. A technical failure is an incident. */
@@ -36,6 +38,7 @@ export type Played = {
   moves: Move[];
   incidents: Incident[];
   names: Record<string, string>;
+  fields: { name: string; label: string; type?: string; value?: unknown; currency?: string }[];
 };
 export type Scenario = Run & { id: number; name: string; text: string; failure: string | null };
 export type Coverage = { scenarios: Scenario[]; elements: number; uncovered: string[] };

@@ -22,6 +22,14 @@ export function People({ edit }: Props) {
   );
   return (
     <>
+      <Fields title="In the inbox">
+        <Expression
+          label="Title"
+          placeholder="Approve ${supplier}, ${amount}"
+          description="With none, the inbox shows the task's name."
+          {...field("title")}
+        />
+      </Fields>
       <Fields title="People">
         <Expression label="Candidate groups" placeholder="finance, legal" {...field("candidateGroups")} />
         <Expression label="Candidate users" {...field("candidateUsers")} />

@@ -1,5 +1,6 @@
 import type { Node } from "../moddle";
 import { CaseDeadline } from "./Deadlines";
+import { CaseFields } from "./CaseFields";
 import type { Edit } from "./edit";
 import { Choice, Expression, Fields, Flag, Plain } from "./fields";
 
@@ -17,6 +18,7 @@ export function CaseSettings({ edit, node }: { edit: Edit; node: Node }) {
           {...field("inputs")}
         />
       </Fields>
+      <CaseFields edit={edit.on(node)} />
       <Fields title="Business key">
         <Expression
           label="Key"

@@ -1,0 +1,5 @@
+export { ColumnsMenu, SortHeading } from "./Columns";
+export { AddFilter, FilterChips } from "./FieldFilters";
+export { type Columns, type Field, inWords, isNumeric, useColumns, useConditions, useFields, valueIn } from "./fields";
+export { FieldValues, Labelled } from "./FieldValues";
+export { SavedViews } from "./SavedViews";
