@@ -36,7 +36,7 @@ def shown(event: Event, inside: bool = True) -> dict[str, Any]:
         "time": event.time,
         "workspace": event.workspace,
         "data": _read(event.data),
-        "fields": _read(event.fields) if event.fields and inside else {},
+        **(_read(event.fields) if event.fields and inside else {"fields": {}, "currencies": {}}),
     }
 
 

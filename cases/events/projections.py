@@ -1,5 +1,6 @@
 """The events of a step. They hold ids, codes and the case's declared fields, and no other variable."""
 
+from cases.fields.reading import as_json
 from cases.plans.endings import status_at_end
 from cases.stepping.projections import Rows, on
 from cases.stepping.transaction import own_pin
@@ -14,6 +15,7 @@ from kirto.engine.entries import (
     WaitWithdrawn,
     WorkFailed,
 )
+from kirto.engine.fields import values_of
 from kirto.engine.inputs import OUTCOME_UNKNOWN
 from kirto.engine.task_actions import TaskAssigned
 from kirto.events.recording import record_event
@@ -22,7 +24,9 @@ from kirto.events.recording import record_event
 def _record(rows: Rows, type: str, **data: object) -> None:
     pin = own_pin(rows.state)
     of_case = {"definition": pin.key, "version": pin.version, "business_key": rows.state.business_key}
-    record_event(type, rows.case, of_case | data, at=rows.at, into=rows)
+    declared = rows.models.definition(pin.kind, pin.key).settings.fields
+    fields = as_json(values_of(declared, rows.state.variables)) if declared else None
+    record_event(type, rows.case, of_case | data, fields=fields, at=rows.at, into=rows)
 
 
 @on(CaseStarted)

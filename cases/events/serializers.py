@@ -103,6 +103,9 @@ class FeedEventSerializer(Shape):
     case = serializers.UUIDField(allow_null=True)
     time = serializers.DateTimeField()
     workspace = serializers.CharField()
+    currencies = serializers.DictField(
+        child=serializers.CharField(), help_text="Of the fields that are money."
+    )
 
     def get_fields(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:
         """A serializer has attributes of its own by these two names."""

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from django.conf import settings
 
+from cases.notices.named_fields import lines_for
 from kirto import workspaces
+from kirto.accounts.models import User
 from kirto.notices.models import Notice
 
 MAX_LISTED = 30
@@ -31,11 +33,17 @@ def url_of(path: str) -> str:
     return f"{settings.KIRTO_PUBLIC_URL}{workspaces.page_path(path)}"
 
 
-def message_of(notices: list[Notice]) -> Message:
+def message_of(notices: list[Notice], user: User) -> Message:
+    listed = notices[:MAX_LISTED]
+    fields = lines_for(user, (notice.case for notice in listed if notice.case))
+
+    def item(notice: Notice, *heading: str) -> Item:
+        lines = [*heading, notice.body, *(fields.get(notice.case, []) if notice.case else [])]
+        return Item("\n".join(filter(None, lines)), url_of(notice.link))
+
     if len(notices) == 1:
-        (notice,) = notices
-        return Message(notice.text, [Item(notice.body, url_of(notice.link))])
-    items = [Item(f"{each.text}\n{each.body}".strip(), url_of(each.link)) for each in notices[:MAX_LISTED]]
+        return Message(notices[0].text, [item(notices[0])])
+    items = [item(notice, notice.text) for notice in listed]
     if more := len(notices) - len(items):
         items.append(Item(f"There {'is' if more == 1 else 'are'} {more} more.", url_of("/")))
     return Message(f"{len(notices)} notices from Kirto", items)

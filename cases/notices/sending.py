@@ -82,7 +82,7 @@ def _send_together(woken: QuerySet[Copy], most: int, user: User, choice: Choice)
     notices = [copy.notice for copy in copies if _still_holds(copy.notice, user, choice)]
     try:
         if notices:
-            channels.send(message_of(notices), user, choice)
+            channels.send(message_of(notices, user), user, choice)
     except channels.NotSent as error:
         log.warning(
             "A notice to %s failed on attempt %s of %s: %s",

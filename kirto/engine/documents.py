@@ -96,6 +96,8 @@ class CaseSettings(Struct, frozen=True):
     unique: Literal["running", "always"] | None = None
     # As in Camunda 8: a start message with the key of a running case waits for that case to end.
     start_messages_wait: bool = False
+    # The names of the fields that notices may hold.
+    in_notices: tuple[str, ...] = ()
     # The variables that come from outside, as FEEL writes parameters. Only the checker reads them.
     inputs: str = ""
     fields: tuple[Field, ...] = ()

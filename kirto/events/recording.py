@@ -24,6 +24,7 @@ def record_event(
     into: Changes | None = None,
 ) -> None:
     """`type` is one of `TYPES`, and `data` holds ids and codes, never a case's variables.
+    `fields` has the case's `fields` and `currencies`, as the API shows them.
 
     A projection passes its `rows` as `into`, so that the event is written with the step.
     An event with a case is shown to those who see inside that case, and is erased with it.

@@ -41,6 +41,7 @@ def notify(
 
     Admins are `who_may=Ability.MANAGE_INSTALLATION`. `text` is the subject, `body` any further plain text,
     and `link` the path of a page, such as `/inbox`. Erasure cannot reach them, so they hold no variables.
+    The fields that the model of `case` names in `inNotices` are added when the message is sent.
 
     `kind` decides which of a person's choices applies: `task.overdue` or `task.escalated`, any other
     `task.…`, `incident.…`, or anything else. A notice is erased with its `case`, and is not sent if its

@@ -11,8 +11,9 @@ from kirto.engine.extensions.findings import Findings
 from kirto.engine.extensions.lookup import attribute, extension
 from kirto.engine.feel.parser import BUILT_IN_NAMES, parse_type
 from kirto.engine.feel.types import BUILT_IN, ContextType, Type
+from kirto.engine.unknown_names import advice
 from kirto.engine.work import names_in
-from kirto.engine.xml import Element
+from kirto.engine.xml import KIRTO, Element
 
 UNIQUE: tuple[Literal["running", "always"], ...] = ("running", "always")
 
@@ -48,6 +49,7 @@ def case_settings(element: Element, findings: Findings, starts: tuple[Start, ...
         participants != "case",
         key.text if key else None,
         unique,
+        in_notices=_in_notices(written, findings),
         inputs=inputs,
         fields=read_fields(written, findings),
         in_titles=frozenset(findings.in_titles),
@@ -59,6 +61,16 @@ def declared_inputs(text: str) -> dict[str, Type]:
     """`amount: number, order: context<id: string>, note`. Raises ExpressionSyntaxError."""
     declared = parse_type(f"context<{text.strip().removesuffix(',')}>", BUILT_IN_NAMES, BUILT_IN)
     return declared.fields if isinstance(declared, ContextType) else {}
+
+
+def _in_notices(settings: Element, findings: Findings) -> tuple[str, ...]:
+    named = names_in(attribute(settings, "inNotices"))
+    fields = [attribute(each, "name") or "" for each in settings.iterchildren(f"{{{KIRTO}}}field")]
+    for name in named:
+        if name not in fields:
+            hint = advice(name, fields) if fields else "declare it as a field first"
+            findings.error(settings, f"inNotices names '{name[:80]}', which is not a field; {hint}")
+    return named
 
 
 def _key(element: Element, text: str | None, findings: Findings) -> Expression | None:

@@ -26,7 +26,7 @@ ELEMENTS = {
     "userTask": f"{_ASSIGNMENT} title approves signed selfApproval oneByOne reviews {_ALIASES} {_DEADLINES}",
     "userTask/autonomy": "segment when agreement sample",
     "calledDecision": "ref resultVariable decisionId",
-    "caseSettings": "key unique startableBy participants inputs calendar dueIn atRiskAfter",
+    "caseSettings": "key unique startableBy participants inNotices inputs calendar dueIn atRiskAfter",
     "caseSettings/field": "name label value type currency",
     # What Kirto writes into the models of a plan.
     "plan": "case",

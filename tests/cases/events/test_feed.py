@@ -9,7 +9,9 @@ from cases.events.models import Feed
 from kirto.accounts import workspaces
 from kirto.events.models import Event
 from kirto.events.recording import record_event
+from tests.audit.test_erasure import tables_holding
 from tests.support.far_ends import FarEnd
+from tests.support.fields import as_case, as_process
 from tests.support.inbox import Person, case_file, human_task, process_file, user_task
 from tests.support.servers import until
 from tests.support.workspaces import Department
@@ -33,6 +35,29 @@ def test_a_case_tells_its_life_in_ids_and_without_its_variables(runtime, model):
     assert events[2]["data"] == of_case | {"task": task["id"], "element": task["element"], "by": "ada"}
     assert events[3]["data"] == of_case | {"status": "completed"}
     assert "confidential" not in repr(events) and len({event["id"] for event in events}) == 4
+
+
+@pytest.mark.parametrize("model", [as_process, as_case])
+def test_an_event_has_the_declared_fields_of_its_moment_until_the_case_is_erased(runtime, model):
+    runtime.publish(model())
+    amount = Decimal("12345678901234567.89")
+    case = runtime.start("p", supplier="Quillon", amount=amount, currency="eur", salary="confidential")
+    runtime.complete(case, amount=5, due="2030-01-02")
+    runtime.complete(case)
+    started, ended = runtime.get("events?type=case.*")["results"]
+    assert started["fields"] == {"supplier": "Quillon", "amount": amount}
+    assert ended["fields"] == {"supplier": "Quillon", "amount": 5, "due": "2030-01-02"}
+    assert ended["currencies"] == {"amount": "EUR"} and "events_event" not in tables_holding("confidential")
+    runtime.post(f"cases/{case}/erase", {"why": "Asked"}, expect=204)
+    assert tables_holding("Quillon") == set()
+
+
+def test_a_starter_who_sees_only_the_status_gets_no_fields_and_no_tasks(runtime):
+    runtime.publish(as_process(participants="tasks"))
+    (ann := Person(runtime, "ann")).start(supplier="Quillon")
+    (event,) = ann.get("events")["results"]
+    assert (event["type"], event["fields"], event["currencies"]) == ("case.started", {}, {})
+    assert runtime.get("events")["results"][0]["fields"] == {"supplier": "Quillon"}
 
 
 def test_a_cancel_withdraws_the_task_and_resolves_the_incident(runtime):

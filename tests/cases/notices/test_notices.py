@@ -1,6 +1,7 @@
 """Mail goes to a real SMTP server, and what Apprise posts to Slack and Teams is turned to a local one."""
 
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from urllib.parse import urlsplit
 
 import pytest
@@ -12,12 +13,14 @@ from cases.notices.choices import next_digest
 from cases.notices.sending import FLOOD
 from kirto.accounts import workspaces
 from kirto.api.policy import Ability
+from kirto.engine.documents import read_document
 from kirto.notices.models import Choice, Notice
 from kirto.notices.notifying import notify
 from kirto.workspaces import within
 from tests.audit.test_erasure import tables_holding
 from tests.support import mailbox as smtp
 from tests.support.far_ends import FarEnd, Reply
+from tests.support.fields import as_case, as_process
 from tests.support.inbox import Person, case_file, human_task, process_file, user_task
 from tests.support.workspaces import Department
 
@@ -64,6 +67,27 @@ def test_slack_hears_of_a_task_and_of_its_being_overdue_with_no_mail_server(runt
     assert [card["title"] for card in cards] == ["Assigned to you: Check", "Overdue: Check"]
     assert cards[0]["text"].endswith(f"/inbox/{ann.task()}") and "confidential" not in repr(cards)
     assert chat.received[0].target == SLACK.removeprefix("https:/") and tables_holding("tangerine") == set()
+
+
+@pytest.mark.parametrize("model", [as_process, as_case])
+def test_a_notice_holds_only_the_fields_that_its_model_names_and_its_reader_may_see(
+    runtime, ann, mailbox, model
+):
+    def notice(key, **settings):
+        runtime.publish(model(task={"assignee": "ann"}, key=key, **settings))
+        runtime.start(key, supplier="Quillon", amount=Decimal("812.4"), currency="EUR")
+        runtime.wait(times=2)
+        return mailbox.messages.pop().get_content()
+
+    named = notice("named", inNotices="amount, due")
+    assert "Amount: 812.40 EUR" in named and "Quillon" not in named and "Due" not in named
+    assert "812.4" not in notice("plain") + notice("closed", inNotices="amount", participants="tasks")
+    assert "notices_notice" not in tables_holding("812.4")
+
+
+def test_naming_what_is_no_field_is_an_error():
+    (problem,) = read_document(*as_process(inNotices="amuont")).errors
+    assert "'amuont', which is not a field" in problem.message and "'amount'" in problem.message
 
 
 def test_text_stays_text_in_both_chats(runtime, ann, chat):
@@ -164,7 +188,11 @@ def test_a_flood_is_gathered_and_loses_nothing(runtime, ann, mailbox):
 
 
 @pytest.mark.parametrize(
-    "model", [process_file("a", user_task("a", assignee="=who")), case_file(human_task("a", assignee="=who"))]
+    "model",
+    [
+        process_file("a", user_task("a", "Check", assignee="=who")),
+        case_file(human_task("Check", assignee="=who")),
+    ],
 )
 def test_operators_hear_of_an_incident_without_its_message(runtime, mailbox, model):
     runtime.publish(model)
@@ -178,6 +206,7 @@ def test_operators_hear_of_an_incident_without_its_message(runtime, mailbox, mod
     runtime.wait()
     body = mailbox.messages[0].get_content()
     assert mailbox.take() == [("olga", "Incident: p")] and f"/cases/{case}" in body and "Quillon" not in body
+    assert "Step: Check" in body
     runtime.post(f"cases/{over}/erase", {"why": "Asked"}, expect=204)
     assert {str(notice.case) for notice in Notice.objects.all()} == {case}
 

@@ -37,7 +37,7 @@ export const kirto = {
     ]),
     element("Autonomy", attributes("segment when agreement sample")),
     element("CaseSettings", [
-      ...attributes("key unique startableBy participants inputs calendar dueIn atRiskAfter"),
+      ...attributes("key unique startableBy participants inNotices inputs calendar dueIn atRiskAfter"),
       { name: "fields", type: "Field", isMany: true },
     ]),
     element("Field", attributes("name label value type currency")),

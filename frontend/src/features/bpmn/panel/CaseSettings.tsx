@@ -50,6 +50,12 @@ export function CaseSettings({ edit, node }: { edit: Edit; node: Node }) {
           checked={participants.value === "tasks"}
           onChange={(on) => participants.onChange(on ? "tasks" : "")}
         />
+        <Plain
+          label="Fields in notices"
+          placeholder="None"
+          description="The names of the fields whose values may go out by mail, Slack or Teams, with commas between them."
+          {...field("inNotices")}
+        />
       </Fields>
     </>
   );
