@@ -29,6 +29,7 @@ API = [
     "cases.casework",
     "cases.saved_views",
     "cases.plans",
+    "cases.mcp_server",
     "audit",
     "audit.insights",
     "audit.scorecards",

@@ -43,6 +43,7 @@ OWN_PASSKEYS = {
 # An auditor may ask for these although they are no GET: they store nothing, or touch only their own sign-in.
 AUDITOR_MAY_ALSO = {
     *("PUT session/password", "POST tokens", "DELETE tokens/<int:id>"),
+    "POST mcp",
     *("PATCH notices/settings", "POST notices/test"),
     *("POST cases/<uuid:id>/replay", "POST gate/try", "POST connections/openapi", "POST calendars/try"),
     *("POST views", "DELETE views/<int:id>"),
@@ -123,6 +124,7 @@ def test_an_integration_starts_cases_sends_messages_leases_jobs_and_reads_cases_
     assert changes == {
         "POST cases",
         "POST files",
+        "POST mcp",
         "POST messages",
         "POST signals",
         "POST cases/<uuid:id>/replay",

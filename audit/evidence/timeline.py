@@ -82,9 +82,8 @@ class Timeline:
         input = step.input
         task = self._tasks.get(target_id(input))
         if isinstance(input, inputs.StartCase):
-            yield Event(
-                input.at, f"{who(input.by) or 'A timer or message'} started the case", facts=input.variables
-            )
+            title = f"{who(input.by) or 'A timer or message'} started the case"
+            yield Event(input.at, title, text=input.why, facts=input.variables)
         elif task and isinstance(input, task_actions.ReportEligibility) and input.problem is None:
             yield Event(input.at, f"“{task.opening.name}” has someone who can do it now")
         elif task and _is_released(input):

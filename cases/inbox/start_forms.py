@@ -61,7 +61,7 @@ def startable(user: User) -> list[dict[str, Any]]:
     return sorted(found, key=lambda each: each["name"].casefold())
 
 
-def _form(models: Models, definition: Definition) -> Field | None:
+def form_of(models: Models, definition: Definition) -> Field | None:
     named = (start.form for start in definition.starts if start.trigger == "none")
     name = next((name for name in named if name in models.keys("form")), None)
     return models.model("form", name) if name else None
@@ -89,7 +89,7 @@ def describe(user: User, key: str) -> dict[str, Any]:
         models = Models(pins, source)
         definition = models.definition(reference.kind, reference.key)
         _check_way_in(user, definition)
-    form = _form(models, definition)
+    form = form_of(models, definition)
     editable = submissions.editable_paths(form, {}, clock.now()) if form else []
     settings = definition.settings
     key_from = sorted(value_expression(settings.key).names) if settings.key else None
@@ -97,8 +97,11 @@ def describe(user: User, key: str) -> dict[str, Any]:
     return _summary(pins[0], definition) | keys | {"form": form, "editable": editable}
 
 
-def admitted(user: User, start: StartCase) -> StartCase:
-    """The start as this user may make it. Raises `Forbidden`, or a 400 for what its form does not take."""
+def admitted(user: User, start: StartCase, bypass: bool = True) -> StartCase:
+    """The start as this user may make it. Raises `Forbidden`, or a 400 for what its form does not take.
+
+    Without `bypass`, no role frees them from the start form.
+    """
     models, reference = Models(start.pins, source), start.definition
     definition = models.definition(reference.kind, reference.key)
     _check_way_in(user, definition, start.start_event)
@@ -107,8 +110,8 @@ def admitted(user: User, start: StartCase) -> StartCase:
             raise Forbidden(f"you can start only the latest version of '{definition.name}'")
         if sign_off.current().required:
             raise Forbidden(f"going back to an older version of '{definition.name}' needs a sign-off")
-    form = _form(models, definition)
-    if not may(user, Ability.BYPASS_START_FORMS):
+    form = form_of(models, definition)
+    if not (bypass and may(user, Ability.BYPASS_START_FORMS)):
         if form:
             start = replace(start, variables=submissions.accepted(form, {}, start.variables, start.at))
             refuse_others_files(user.username, start.variables, {})
@@ -121,11 +124,17 @@ def admitted(user: User, start: StartCase) -> StartCase:
     return start
 
 
+def refuse_approval(start: StartCase) -> None:
+    """For a start by an assistant or an outsider, whether or not a task of the model sets `approved`."""
+    if any(_approves(name, value) for name, value in start.variables.items()):
+        raise Forbidden("an approval cannot be given in this way, so leave out 'approved'")
+
+
 def from_outside(
     models: Models, definition: Definition, variables: dict[str, Value], now: datetime
 ) -> dict[str, Value]:
     """The variables that a participant could start the model with. Raises a 400 for a wrong field."""
-    form = _form(models, definition)
+    form = form_of(models, definition)
     if form:
         variables = submissions.accepted(
             form, {}, submissions.picked(variables, submissions.editable_paths(form, {}, now)), now
