@@ -24,6 +24,8 @@ from kirto.api.problems import Problem
 FEW = 1000
 # The role that stands in for approvers where an agent or a plan names none.
 OPERATORS = "operators"
+# The role that no user has: the task is answered by its link.
+OUTSIDERS = "outsiders"
 
 
 def names_of(user: User, at: datetime | None = None, lent: bool = False) -> dict[str, list[str]]:

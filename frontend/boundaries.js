@@ -10,7 +10,7 @@ import plugin from "eslint-plugin-boundaries";
 const LAYERS = [
   ["home", "search"],
   ["proposals"],
-  ["models", "insights", "recall", "admin", "signin"],
+  ["models", "insights", "recall", "admin", "signin", "outsiders"],
   ["play"],
   ["case"],
   ["backtest", "casework", "inbound"],

@@ -19,6 +19,8 @@ from kirto.files.errors import TooLarge  # noqa: E402
 _django = get_asgi_application()
 
 _UPLOADS = re.compile(r"/api/v1/(tasks/[^/]+/)?files")
+_PUBLIC_UPLOADS = re.compile(r"/api/public/[^/]+/(task|forms/[^/]+)/files")
+_PUBLIC_BYTES = 256 * 1024
 # Room for the multipart framing around a file.
 _FRAMING_BYTES = 64 * 1024
 
@@ -30,6 +32,11 @@ async def _http(scope: Any, receive: Any, send: Any) -> None:
     if _UPLOADS.fullmatch(scope["path"]):
         limit = settings.KIRTO_MAX_FILE_BYTES + _FRAMING_BYTES
         detail = str(TooLarge("The file", settings.KIRTO_MAX_FILE_BYTES))
+    elif _PUBLIC_UPLOADS.fullmatch(scope["path"]):
+        limit = settings.KIRTO_MAX_PUBLIC_FILE_BYTES + _FRAMING_BYTES
+        detail = str(TooLarge("The file", settings.KIRTO_MAX_PUBLIC_FILE_BYTES))
+    elif scope["path"].startswith("/api/public/"):
+        limit, detail = _PUBLIC_BYTES, f"The request is larger than {_PUBLIC_BYTES:,} bytes."
     received = 0
 
     async def refuse() -> None:

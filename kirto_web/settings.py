@@ -120,6 +120,7 @@ KIRTO_FEATURES = [
     "cases.offers",
     "cases.inbound",
     "cases.deadlines",
+    "cases.outsiders",
     "cases.files",
     "cases.events",
     "cases.notices",
@@ -162,6 +163,8 @@ KIRTO_REQUESTS_PER_SECOND = float(env("KIRTO_REQUESTS_PER_SECOND", "200"))
 KIRTO_MAX_REQUEST_BYTES = 64 * 1024 * 1024
 
 KIRTO_MAX_FILE_BYTES = int(float(env("KIRTO_MAX_FILE_MB") or 0) * 2**20) or DEFAULT_LIMIT
+KIRTO_MAX_PUBLIC_FILE_BYTES = min(KIRTO_MAX_FILE_BYTES, 25 * 2**20)
+KIRTO_PUBLIC_STARTS_PER_HOUR = max(1, int(env("KIRTO_PUBLIC_STARTS_PER_HOUR") or 300))
 KIRTO_FILES_URL = env("KIRTO_FILES_URL", "")
 if KIRTO_FILES_URL and not (KIRTO_FILES_URL.startswith("s3://") and urlsplit(KIRTO_FILES_URL).netloc):
     raise ImproperlyConfigured("KIRTO_FILES_URL must be s3://BUCKET or s3://BUCKET/PREFIX.")

@@ -3,6 +3,7 @@ from drf_spectacular.renderers import OpenApiJsonRenderer2
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from cases.inbound.hooks import hook
+from cases.outsiders.urls import public_patterns
 from kirto.accounts.scim.views import scim
 from kirto_web import pages
 from kirto_web.demo_people import DemoPeopleView
@@ -30,6 +31,7 @@ API = [
     "cases.saved_views",
     "cases.plans",
     "cases.mcp_server",
+    "cases.outsiders",
     "audit",
     "audit.insights",
     "audit.scorecards",
@@ -42,6 +44,7 @@ API = [
 urlpatterns = [
     *(path("api/v1/", include(f"{package}.urls")) for package in API),
     path("api/v1/demo/people", DemoPeopleView.as_view()),
+    path("api/public/<str:workspace>/", include(public_patterns)),
     path("api/schema", SpectacularAPIView.as_view(renderer_classes=SCHEMA_FORMATS), name="schema"),
     path("api/docs", SpectacularSwaggerSplitView.as_view(url_name="schema")),
     path("healthz", pages.health),

@@ -8,7 +8,7 @@ from msgspec import Struct
 from kirto.engine import Definition, Problem, Reference
 from kirto.engine.agent.inbound import Inbound
 from kirto.engine.models import definition_of
-from modeler import approvers, guards, ownership, retiring, unique_calls
+from modeler import approvers, guards, outsiders, ownership, retiring, unique_calls
 from modeler.approvals.removals import removals
 from modeler.approvals.shortfalls import unapproved_paths
 from modeler.checker import Checker, Finding, Mark
@@ -181,6 +181,7 @@ def _faults_among(files: Sequence[ModelFile]) -> Iterator[FileProblem]:
         for definition in () if file.document.errors else file.document.definitions:
             faults = approvers.faults(definition, together, latest_definitions)
             yield from (_in(file, problem) for problem in faults)
+            yield from (_in(file, problem) for problem in outsiders.faults(definition, find))
             yield from (_in(file, problem) for problem in unique_calls.warnings(definition, find))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from msgspec.structs import replace
 
 from kirto.engine import Definition, Document, Problem, Reference
-from modeler import approvers, unique_calls
+from modeler import approvers, outsiders, unique_calls
 from modeler.approvals.shortfalls import unapproved_paths
 from modeler.checker import Checker, Report
 from modeler.checker.connectors import idle_namespaces
@@ -39,6 +39,7 @@ def check_together(
             together = sound | {each.reference: each for each in document.definitions}
             among += _names_around(document, together, existing)
             own += _approvals(document, together, used)
+            own += (fault for each in document.definitions for fault in outsiders.faults(each, together.get))
         among = among if complete else [replace(problem, severity="warning") for problem in among]
         reports.append(Report(list(dict.fromkeys((*own, *among))), report.unchecked))
     return reports

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from kirto.engine import Case, Library, verdicts
+from kirto.engine import Case, Library, task_links, verdicts
 from kirto.engine.approvals import asking_again
 from kirto.engine.approvals.giving import values_asked
 from kirto.engine.cmmn import casework, planning
@@ -75,6 +75,8 @@ def moves(play: Play) -> list[dict[str, Any]]:
         asked: dict[str, Any] = _asked(step, wait) if isinstance(wait, TaskOpened) else {"asks": False}
         asked |= failures.offered(played, wait)
         found.append(_move("complete", wait.element, form=schema, inputs=inputs, outputs=outputs, **asked))
+        if isinstance(wait, TaskOpened) and task_links.lifetime(step, wait) and not asked["link"]:
+            found.append(_move("new_link", wait.element))
     found += (_move("activate", wait.element) for _, wait in play.offers())
     tasks = play.waiting()
     for _, wait in play.waits():
@@ -92,6 +94,7 @@ def moves(play: Play) -> list[dict[str, Any]]:
 def _asked(step: Step, task: TaskOpened) -> dict[str, Any]:
     """A task that asks again is at the step that needs it, and has the name of the first task."""
     asked: dict[str, Any] = {"asks": verdicts.asks(step, task), "person": True, "title": title_of(step, task)}
+    asked["link"] = bool(task_links.working(step, task))
     if task.approves:
         asked |= {"approves": plain(values_asked(step, task, {})), "signed": task.approves.signed}
     if task.purpose == "reapproval":

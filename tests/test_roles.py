@@ -30,6 +30,11 @@ PAGES = {"api/schema", "api/docs", "healthz", "readyz", "metrics", ".well-known/
 PAGES |= {"scim/v2/<path:path>"}
 # A webhook takes only what is signed with its secret.
 PAGES |= {r"^(?:w/(?P<workspace>[^/]+)/)?hooks/(?P<name>[^/]+)/?$"}
+# A public start form is open to all, and a task's link is its own proof.
+PAGES |= {
+    f"api/public/<str:workspace>/{route}"
+    for route in ("forms/<str:key>", "forms/<str:key>/files", "task", "task/files", "task/files/<str:sha256>")
+}
 SIGN_IN = {"GET session", "POST session", "DELETE session", "GET session/oidc", "GET session/oidc/callback"}
 # Signing in with a passkey, and enrolling the first one while a sign-in waits for it.
 SIGN_IN |= {

@@ -21,6 +21,7 @@ from kirto.engine.models import Sources
 from kirto.engine.operations import MoveToken, SkipWork
 from kirto.engine.reviews.entries import AutonomyDecided, TrackRecordAsked
 from kirto.engine.scenarios import Play, StepFailed
+from kirto.engine.task_actions import MakeTaskLink
 from kirto.engine.values import plain
 from kirto.record import Record, Steps
 from kirto.record.reading import target_id
@@ -169,6 +170,8 @@ def _steps_for(input: i.Input, entries: list[e.Entry], state: State) -> Iterator
                     "variables": input.variables,
                     "result": getattr(input, "result", None),
                 } | _approver(input, wait)
+        case MakeTaskLink():
+            yield {"new_link": state.waits[input.task].element, "by": input.by}
         case i.DeliverMessage():
             took = state.waits[input.subscription]
             assert isinstance(took, e.SubscriptionOpened)
@@ -207,6 +210,8 @@ def _steps_for(input: i.Input, entries: list[e.Entry], state: State) -> Iterator
 
 def _approver(input: i.Input, wait: e.Wait) -> Written:
     """Who approves decides how many different people have."""
+    if isinstance(input, i.CompleteTask) and input.link:
+        return {"outsider": True}
     if isinstance(input, i.CompleteTask) and isinstance(wait, e.TaskOpened) and wait.approves:
         return {"by": input.by, "for": input.on_behalf_of}
     return {}

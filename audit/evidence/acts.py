@@ -119,6 +119,8 @@ def _words(record: Record, step: RecordedStep, holder: str | None) -> tuple[str,
             return f"commented on {it}", {"Comment": input.text}
         case task_actions.AttachFile():
             return f"attached a file to {it}", {"Name": input.name, "SHA-256": input.sha256}
+        case task_actions.MakeTaskLink():
+            return f"made a link to {it} by hand, in place of any earlier ones", {}
         case task_actions.PassTasks():
             return f"went past {', '.join(map(named, input.elements))}", {}
         case cmmn.TransitionPlanItem():

@@ -19,6 +19,7 @@ from kirto.engine.cmmn.entries import PlanItemTransitioned
 from kirto.engine.deadlines import ESCALATE, REMIND, CaseDueSet, TaskEscalated, TaskReminded
 from kirto.engine.dmn.entries import DecisionEvaluated
 from kirto.engine.operations import TaskRenamed
+from kirto.engine.task_links import OUTSIDER, TaskLinkIssued
 from kirto.engine.values import Value, loads, plain
 from kirto.gate.trail.calls import Call
 from kirto.record import Record, RecordedStep
@@ -187,6 +188,14 @@ class Timeline:
                 return Event(at, f"“{entry.name}” was put again to {_people(entry)}")
             case core.TaskOpened():
                 return Event(at, f"“{entry.name}” was put to {_people(entry)}")
+            case TaskLinkIssued():
+                how = (
+                    f"goes into the mail “{self._record.name_of(self._jobs[entry.job].opening, step)}”"
+                    if entry.job
+                    else "was made"
+                )
+                title = f"Link {entry.number}, which answers “{name}” with no account, {how}"
+                return Event(at, title, facts={"Expires": f"{entry.expires:%Y-%m-%d %H:%M} UTC"})
             case TaskRenamed():
                 return Event(at, f"“{self._tasks[entry.id].opening.name}” is now called “{entry.name}”")
             case core.TaskReaddressed():
@@ -197,6 +206,9 @@ class Timeline:
                 verb = "approved" if approved is True else "rejected" if approved is False else "completed"
                 task = self._tasks[entry.id].opening
                 title = f"{' for '.join(entry.people)} {verb} “{task.name}”"
+                if isinstance(input, inputs.CompleteTask) and input.link:
+                    made = f", which {input.on_behalf_of} had made" if input.on_behalf_of else ""
+                    title = f"{input.by} completed “{task.name}” through link {input.link}{made}"
                 for given in step.entries:
                     if isinstance(given, ApprovalGiven) and given.task == entry.id:
                         title += " with a passkey" if given.signature else ""
@@ -266,7 +278,7 @@ def _without_headers(result: Value) -> Value:
 def _people(task: core.TaskOpened | core.TaskReaddressed) -> str:
     named = ", ".join(filter(None, [task.assignee, *task.candidate_users, *task.candidate_groups]))
     barred = f", but not {' or '.join(task.not_by_people)}" if task.not_by_people else ""
-    return (named or task.audience) + barred
+    return (named or task.audience.replace("outsider", OUTSIDER)) + barred
 
 
 def _read(text: str) -> Value:

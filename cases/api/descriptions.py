@@ -113,7 +113,7 @@ def held_by(state: State) -> str | None:
 def _candidates(task: TaskOpened) -> str:
     users, groups = " or ".join(task.candidate_users), " or ".join(task.candidate_groups)
     if not groups:
-        return users or "Someone"
+        return users or ("An outsider" if task.audience == "outsider" else "Someone")
     return f"{users} or someone in {groups}" if users else f"Someone in {groups}"
 
 

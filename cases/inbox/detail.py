@@ -16,6 +16,7 @@ from cases.refusals import refusals
 from cases.states import suspended_definitions
 from cases.stepping.transaction import reading
 from kirto.accounts.models import User
+from kirto.engine import task_links
 from kirto.engine.citations import Cited
 from kirto.engine.entries import TaskOpened
 from kirto.engine.state import Variables
@@ -63,6 +64,7 @@ def describe(task: Task, user: User) -> dict[str, Any]:
         rejection = history.standing_rejection(task.case_id, case, opened) if opened and question else None
         cited = bool(state.nodes[0].read(Cited).answers)
         alone = why_alone(Step(state, case.models, clock.now()), opened) if opened else None
+        link = _link(Step(state, case.models, clock.now()), opened) if opened else None
         approves = None
         if opened and opened.approves:
             editable = submissions.editable_paths(form, variables, clock.now()) if form else []
@@ -83,6 +85,7 @@ def describe(task: Task, user: User) -> dict[str, Any]:
         **shown([task], user)[0],
         "alone": alone,
         "reason_variable": questions.reason_variable(question, variables) if question else None,
+        "link": link,
         "case_is_readable": access.readable_cases(user).filter(id=task.case_id).exists(),
         **_abilities(rights, user, suspended, bool(offered or question)),
     }
@@ -116,6 +119,12 @@ def describe(task: Task, user: User) -> dict[str, Any]:
         "citations": citations.shown(task, variables, whole) if cited else [],
         "notes": NoteSerializer(list(notes)[::-1], many=True).data,
     }
+
+
+def _link(step: Step, task: TaskOpened) -> dict[str, Any] | None:
+    if not task_links.lifetime(step, task):
+        return None
+    return {"works_until": max((each.expires for each in task_links.working(step, task)), default=None)}
 
 
 def _own_part(task: Task, opened: TaskOpened | None, answer: dict[str, Value]) -> dict[str, Value]:

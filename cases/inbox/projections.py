@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from functools import partial
 from uuid import UUID
 
-from cases.access import OPERATORS
+from cases.access import OPERATORS, OUTSIDERS
 from cases.inbox.eligibility import review_task
 from cases.models import Candidate, Task
 from cases.stepping.projections import Rows, on
@@ -40,7 +40,7 @@ def _candidates(state: State, task: TaskOpened) -> Iterator[dict[str, Hashable]]
     people = {
         "user": task.candidate_users,
         "group": task.candidate_groups,
-        "role": [OPERATORS] if task.audience == "operators" else [],
+        "role": {"operators": [OPERATORS], "outsider": [OUTSIDERS]}.get(task.audience, []),
         "barred": barred(state, task),
     }
     return ({"kind": kind, "name": indexed(name)} for kind, names in people.items() for name in names)

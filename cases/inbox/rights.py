@@ -73,6 +73,10 @@ class Rights:
         """Whether anyone is left to do the task once it has no assignee."""
         return any(row.kind != "barred" for row in self.candidates) or not self.task.has_candidates
 
+    @property
+    def is_for_outsider(self) -> bool:
+        return any((row.kind, row.name) == ("role", access.OUTSIDERS) for row in self.candidates)
+
     def in_pool(self, user: User) -> bool:
         return access.in_pool(self.task, self.candidates, user)
 

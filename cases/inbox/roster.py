@@ -45,7 +45,7 @@ class Roster:
 
     def problem(self, rights: Rights) -> str | None:
         """Why nobody can do the task, if that is so."""
-        if any(not rights.bars(user.username) for user in self._named(rights)):
+        if rights.is_for_outsider or any(not rights.bars(user.username) for user in self._named(rights)):
             return None
         task = rights.task
         if any(self._named(rights)):

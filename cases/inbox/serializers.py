@@ -2,6 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from cases.access import OPERATORS
 from cases.inbox.rights import Rights
 from cases.models import Task
 from kirto.api.fields import FreeText, ValueField, Variables, VariablesField
@@ -45,6 +46,7 @@ class TaskSerializer(serializers.Serializer[Any]):
     for_operators = serializers.SerializerMethodField(
         help_text="No approvers are named, so operators answer."
     )
+    for_outsider = serializers.SerializerMethodField(help_text="Nobody is named, and its link answers it.")
     unread = serializers.BooleanField(default=False)
     fields = VariablesField(  # type: ignore[assignment]
         default=dict, help_text="Its case's, if you may see inside the case."
@@ -54,7 +56,10 @@ class TaskSerializer(serializers.Serializer[Any]):
     )
 
     def get_for_operators(self, task: Task) -> bool:
-        return any(row.kind == "role" for row in task.candidates.all())
+        return any((row.kind, row.name) == ("role", OPERATORS) for row in task.candidates.all())
+
+    def get_for_outsider(self, task: Task) -> bool:
+        return Rights(task).is_for_outsider
 
     def get_candidate_users(self, task: Task) -> list[str]:
         return Rights(task).users
@@ -105,7 +110,12 @@ class ValuesToApproveSerializer(serializers.Serializer[Any]):
     approved_before_by = serializers.CharField(allow_null=True)
 
 
+class TaskLinkSerializer(serializers.Serializer[Any]):
+    works_until = serializers.DateTimeField(allow_null=True, help_text="Null if no link opens the task now.")
+
+
 class TaskDetailSerializer(TaskSerializer):
+    link = TaskLinkSerializer(allow_null=True, help_text="Of an open task that the model allows a link to.")
     approves = ValuesToApproveSerializer(allow_null=True, help_text="What a yes to an open task approves.")
     approved_values = VariablesField(allow_null=True, help_text="What a completed task has approved.")
     variables = VariablesField()

@@ -44,8 +44,8 @@ class _Question(TypedRequest):
 
 
 def _brief(case: Json) -> Json:
-    more = {"fields": plain(case["fields"]), "url": page_url(f"/cases/{case['id']}")}
-    return {name: case[name] for name in _OF_A_CASE} | more
+    brief = {name: case[name] for name in (*_OF_A_CASE, "fields", "currencies")}
+    return brief | {"url": page_url(f"/cases/{case['id']}")}
 
 
 def status_of(row: Case, user: User) -> Json:

@@ -14,7 +14,7 @@ class McpView(APIView):
     abilities = {"POST": Ability.READ_CASES}
     authentication_classes = [BearerAuthentication]
 
-    @extend_schema(exclude=True)
+    @extend_schema(exclude=True, request=dict)
     def post(self, request: Request) -> HttpResponse:
         # The SDK takes a second to import.
         from cases.mcp_server.protocol import answer

@@ -105,6 +105,8 @@ class Call:
     page: str | None = None
     # Puts a permit on a request that is ready to leave, given the SHA-256 of its body, and gives its id.
     permit: Callable[[httpx2.Request, str], str] | None = None
+    # The address of the task's link that a mail carries. It is kept from the record, as a secret is.
+    link: str | None = field(default=None, repr=False)
     # Where the files in its inputs are, and where those in its result go.
     files: FileSource = field(default_factory=FileSource, compare=False)
 

@@ -14,6 +14,7 @@ from kirto.connectors import smtp
 from kirto.connectors.calls import Call, CallError, Connector, Inputs, describe, take
 from kirto.connectors.encoding import as_text
 from kirto.connectors.files import listed, media_type_of
+from kirto.connectors.task_links import with_link
 from kirto.engine.agent.definitions import Connection, ToolSpec
 from kirto.engine.agent.openapi_schemas import named
 from kirto.engine.values import Value
@@ -82,7 +83,8 @@ def _compose(call: Call) -> tuple[EmailMessage, list[str]]:
     message["Message-ID"] = (
         f"<{call.idempotency_key}@{domain}>" if call.case_id else make_msgid(domain=domain)
     )
-    message.set_content(take(call.inputs, "body", str, ""))
+    body = take(call.inputs, "body", str, "")
+    message.set_content(with_link(body, call.link) if call.link else body)
     return message, recipients
 
 
@@ -105,6 +107,8 @@ def _sender(call: Call) -> str:
 
 async def run(call: Call, wire: Wire) -> Value:
     wire.sent = False
+    if call.link:
+        wire.hidden.add(call.link.partition("#")[2])
     message, recipients = _compose(call)
     for file, content in await wire.files.whole(listed(call.inputs.get("attachments"))):
         _attach(message, file, content)
@@ -154,6 +158,13 @@ CONNECTOR = Connector(
             "subject": describe("string", "Subject"),
             "body": describe("string", "Body", format="multiline"),
             "attachments": describe(None, "Attachments", "A file or a list of files, such as =letter."),
+            "link": describe(
+                "string",
+                "Link to a task",
+                "Whoever gets the mail can answer that task once. The link takes the place of a line that"
+                " says {link}, or goes at the end.",
+                format="task",
+            ),
         },
         "required": ["to", "subject"],
     },

@@ -68,11 +68,14 @@ def narrowed(step: Step, task: TaskOpened) -> tuple[TaskOpened, str | None]:
     if is_agents(task) or task.form == PLAN_CONFIRMATION:
         return replace(task, audience="operators"), None
     node = step.state.nodes[task.node]
-    if written := step.language(node).work_of(step, node).people():
+    work = step.language(node).work_of(step, node)
+    if written := work.people():
         gave = " and ".join(f"'{expression.text}'" for expression in written)
         return replace(task, audience="nobody"), f"'{task.name}' is for nobody, because {gave} gave no name"
     if task.approves:
         return replace(task, audience="nobody"), f"'{task.name}' is for nobody, because it names no approver"
+    if task.purpose == "task" and getattr(work, "link", None):
+        return replace(task, audience="outsider"), None
     return task, None
 
 

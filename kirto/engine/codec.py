@@ -24,6 +24,7 @@ VOCABULARY = (
     "kirto.engine.operations",
     "kirto.engine.task_actions",
     "kirto.engine.deadlines",
+    "kirto.engine.task_links",
     "kirto.engine.abandoned_writes",
     "kirto.engine.approvals.entries",
     "kirto.engine.approvals.asking_again",

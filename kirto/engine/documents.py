@@ -107,6 +107,8 @@ class CaseSettings(Struct, frozen=True):
     calendar: str | None = None
     # The variables that the titles of its tasks hold.
     in_titles: frozenset[str] = frozenset()
+    # Anyone may start it by its start form, with no account.
+    public: bool = False
 
 
 class Definition(Struct, frozen=True):

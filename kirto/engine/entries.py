@@ -223,7 +223,7 @@ class Wait(Entry, frozen=True):
         state.last_id = self.id
 
 
-Audience = Literal["anyone", "operators", "nobody"]
+Audience = Literal["anyone", "operators", "nobody", "outsider"]
 
 
 class TaskOpened(Wait, frozen=True):

@@ -10,7 +10,7 @@ from typing import ClassVar, TypeVar
 
 from msgspec import Struct
 
-from kirto.engine import assignment, deadlines, verdicts
+from kirto.engine import assignment, deadlines, task_links, verdicts
 from kirto.engine.approvals.entries import Signature
 from kirto.engine.approvals.giving import note_setter, record_answer
 from kirto.engine.documents import Reference
@@ -119,15 +119,21 @@ class StartCase(Input, Arrival, frozen=True):
 class CompleteTask(Input, frozen=True):
     task: int
     variables: dict[str, Value] = {}
-    # Whom `by` stands in for, as their deputy.
+    # Whom `by` stands in for, as their deputy. For an outsider, it is whoever made their link by hand.
     on_behalf_of: str = ""
     # Whoever takes the answer has checked it.
     signature: Signature | None = None
+    # The number of the link by which an outsider answers.
+    link: int = 0
 
     def accept(self, step: Step) -> None:
         task = open_wait(step, self.task, TaskOpened, "task")
         if step.state.suspender(step.state.nodes[task.node]) is not None:
             raise Refused(f"'{task.name}' is suspended; resume it first")
+        if self.link and task_links.task_behind(step, self.link) != task:
+            raise Refused(f"link {self.link} does not open '{task.name}'")
+        if self.link and verdicts.APPROVED in self.variables:
+            raise Refused("a link can never give an approval")
         completed = TaskCompleted(task.id, task.element, self.by, self.on_behalf_of)
         for person in completed.people if task.not_by or task.not_by_people or task.approves else ():
             if person in barred(step.state, task):

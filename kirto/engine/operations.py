@@ -204,7 +204,7 @@ class MigrateCase(Input, frozen=True):
                 if isinstance(work, HumanWork) and step.has(Change.MIGRATED_TASKS):
                     if work.name != task.name:
                         step.emit(TaskRenamed(task.id, task.element, work.name))
-                    if merged:
+                    if merged or (task.audience == "outsider") != bool(work.link and not work.people()):
                         step.schedule(assignment.READDRESS, node, Answer(task.id, task.element))
 
 

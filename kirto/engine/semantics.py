@@ -77,6 +77,7 @@ class Change(Enum):
         2,
         "`approves` and `approvals` are read, and a confirmed tool call is an approval of its arguments.",
     )
+    TASK_LINKS = 2, "A person's task and a mail read `link`."
     MANUAL_TASKS_RUN_NOTHING = 2, "A manual task passes through, whatever job or decision its settings name."
     TOOL_SCHEMAS = 2, "In case mode, a task's `inputSchema` gives the arguments that the agent is asked for."
     MIGRATED_TASKS = 2, "A migrated task takes its new name, and the people of a task that it is merged into."

@@ -147,6 +147,9 @@ class Language(Protocol):
     def tasks_named(self, model: Any, name: str) -> tuple[str, ...]:
         """The elements that an entry of `notBy` stands for."""
 
+    def leads_to(self, model: Any, first: str, task: str) -> bool:
+        """Whether the task begins as a result of the first element's end."""
+
     def task_forms(self, model: Any) -> list[tuple[str, str]]:
         """Each person's task that has a form, with that form."""
 

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from kirto.engine import assignment
+from kirto.engine import assignment, task_links
 from kirto.engine.entries import Entry, TaskOpened
 from kirto.engine.errors import Refused
 from kirto.engine.inputs import Input, open_wait
@@ -122,3 +122,17 @@ class AttachFile(Input, frozen=True):
     def accept(self, step: Step) -> None:
         task = open_wait(step, self.task, TaskOpened, "task")
         step.emit(FileAttached(task.id, task.element, self.by, self.name, self.size, self.sha256))
+
+
+class MakeTaskLink(Input, frozen=True):
+    """A new link to the task, in place of its earlier ones."""
+
+    task: int
+
+    def accept(self, step: Step) -> None:
+        task = open_wait(step, self.task, TaskOpened, "task")
+        if (lasts := task_links.lifetime(step, task)) is None:
+            raise Refused(f"the model allows no link to '{task.name}'")
+        if self.by in barred(step.state, task):
+            raise Refused(f"'{task.name}' must be done by someone other than {self.by}")
+        task_links.replace_links(step, task, lasts, self.by)

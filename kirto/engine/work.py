@@ -5,14 +5,14 @@ A language schedules "work.start" on a task's node, and is called back with `fin
 
 import re
 from collections.abc import Iterable, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kirto.engine import assignment, citations, deadlines, verdicts
+from kirto.engine import assignment, citations, deadlines, task_links, verdicts
 from kirto.engine.approvals.book import Approves
 from kirto.engine.entries import Answer, Fault, JobCreated, TaskOpened, TaskReaddressed
 from kirto.engine.errors import IncidentError
@@ -90,6 +90,8 @@ class JobWork(Work, frozen=True):
     # A worker's topic and the retries, where they are worked out as the job is made.
     computed_topic: Expression | None = None
     computed_retries: Expression | None = None
+    # Of a mail: the task whose link it carries.
+    link_to: str | None = None
 
     def evaluate_inputs(self, step: Step, node: Node) -> dict[str, Value]:
         inputs = {binding.name: step.evaluate(node, binding.expression) for binding in self.inputs}
@@ -134,7 +136,10 @@ class JobWork(Work, frozen=True):
             job = replace(job, retries=_retries_from(step, node, self.computed_retries))
         if self.approvals or step.state.approvals.given:
             job = approvals("standing").approved(step, job)
+        link = task_links.for_mail(step, job, self.link_to) if self.link_to else None
         step.emit(job)
+        if link:
+            task_links.mailed(step, link)
 
     def outputs_of(self, result: Value) -> dict[str, Value]:
         return {output.name: output.pick(result) for output in self.outputs}
@@ -190,6 +195,8 @@ class HumanWork(Work, frozen=True):
     approves: tuple[str, ...] = ()
     signed: bool = False
     self_approval: bool = False
+    # How long a link lasts by which someone with no account may do it.
+    link: timedelta | None = None
     # It cannot be completed together with others. Only the inbox reads this.
     one_by_one: bool = False
     # The agent step whose answer it checks, and when it may be passed without a person.
@@ -211,6 +218,8 @@ class HumanWork(Work, frozen=True):
         task = TaskOpened(step.next_id(), node.id, node.element, "work.done", "", self.name)
         task = self.open_with_timers(step, node, task)
         citations.carry(step, node, task)
+        if self.link:
+            task_links.opened(step, task)
         if step.has(Change.APPROVALS_ARE_ANSWERED) and not self.contained and node.language == "process":
             verdicts.take_back_approval(step, task)
 

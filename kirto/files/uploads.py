@@ -42,13 +42,17 @@ class _Parser(MultiPartParser):
 class _Receiver(FileUploadHandler):
     incoming: Incoming | None = None
 
+    def __init__(self, limit: int) -> None:
+        super().__init__()
+        self.limit = limit
+
     def new_file(self, field_name: str, file_name: str, content_type: str, *_: Any, **__: Any) -> None:
         refuse_unknown([field_name], ["file"])
         if self.incoming:
             raise Problem(400, "Send one file in each request.")
         if len(file_name) > MAX_NAME:
             raise Problem(400, f"A file's name has up to {MAX_NAME} characters, not {len(file_name):,}.")
-        self.incoming = Incoming(file_name, content_type, settings.KIRTO_MAX_FILE_BYTES)
+        self.incoming = Incoming(file_name, content_type, self.limit)
 
     def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
         assert self.incoming is not None
@@ -67,12 +71,12 @@ def file_problems() -> Iterator[None]:
 
 
 class UploadParser(parsers.MultiPartParser):
-    """The one parser of a view that calls `receive`."""
+    """The one parser of a view that calls `receive`. Its context may give a lower `limit` on the size."""
 
     def parse(
         self, stream: Any, media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> Any:
-        receiver = _Receiver()
+        receiver = _Receiver((parser_context or {}).get("limit", settings.KIRTO_MAX_FILE_BYTES))
         try:
             with file_problems():
                 meta = (parser_context or {})["request"].META

@@ -8,6 +8,7 @@ An expression field is computed here, whatever was sent for it.
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from datetime import datetime
+from itertools import islice
 
 from rest_framework.exceptions import ValidationError
 
@@ -28,6 +29,7 @@ from kirto.forms.state import (
     slots_of,
 )
 
+NO_SUCH_FIELD = "The form has no editable field of this name."
 UNANSWERED = "This task must be approved or rejected."
 
 
@@ -40,6 +42,18 @@ def _strays(sent: Data, paths: set[Path], prefix: Path = ()) -> Iterator[Path]:
             yield from _strays(value, paths, path)
         else:
             yield path
+
+
+def refuse_strays(form: Field, sent: Data, label: str = "") -> None:
+    """`accepted` overlooks a value that repeats a variable, which lets its sender test a guess at one."""
+    slots = list(slots_of(form))
+    if strays := list(islice(_strays(sent, {slot.path for slot in slots}), 20)):
+        raise ValidationError({label + ".".join(path): NO_SUCH_FIELD for path in strays})
+    for slot in (slot for slot in slots if slot.field["type"] == "dynamiclist"):
+        rows = at(sent, slot.path)
+        for index, row in enumerate(rows if isinstance(rows, list) else ()):
+            if isinstance(row, dict):
+                refuse_strays(slot.field, row, f"{label}{'.'.join(slot.path)}.{index}.")
 
 
 class Submission:
@@ -66,7 +80,7 @@ class Submission:
             value, held = at(item.sent, path), at(item.held, path)
             known = path in fields or held is not ABSENT
             if value is not ABSENT and not (known and is_unchanged(value, held, fields.get(path))):
-                self.errors[label + ".".join(path)] = "The form has no editable field of this name."
+                self.errors[label + ".".join(path)] = NO_SUCH_FIELD
 
     def _value(self, item: Item, slot: Slot, place: Place, label: str) -> Value:
         field, value, before = slot.field, at(item.sent, slot.path), at(item.held, slot.path)

@@ -3,10 +3,20 @@ from typing import Any
 from kirto.accounts.models import User
 from modeler import offers
 from modeler.proposals.extensions import act, loosens
-from modeler.proposals.loosening import agents, calendars, connections, decisions, elements, flows, forms
+from modeler.proposals.loosening import (
+    agents,
+    calendars,
+    connections,
+    decisions,
+    elements,
+    flows,
+    forms,
+    outsiders,
+)
 
 loosens("process", "case")(flows.loosenings)
 loosens("process", "case")(elements.loosenings)
+loosens("process", "case")(outsiders.loosenings)
 loosens("decision", "namespace")(decisions.loosenings)
 loosens("agent")(agents.loosenings)
 loosens("connection")(connections.loosenings)

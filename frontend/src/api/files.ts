@@ -26,20 +26,28 @@ const uploaded = new Map<string, Blob>();
 
 export const wasUploadedHere = (file: FileValue) => uploaded.has(file.sha256);
 
+/** Where an outsider's page sends its files and reads those that its form shows, in place of the API. */
+export type FileDoor = { url: string; headers: Record<string, string>; limit: number };
+
 /** The bytes as the case holds them or, with no case, as this page uploaded them. */
 export async function contentOf(file: FileValue, caseId?: string, signal?: AbortSignal): Promise<Blob> {
   if (!caseId) return uploaded.get(file.sha256)!;
   return (await send("GET", `/cases/${caseId}/files/${file.sha256}`, undefined, { signal })).blob();
 }
 
-type Sending = { accept?: string; signal: AbortSignal; onProgress: (share: number) => void };
+export async function contentThrough({ url, headers }: FileDoor, file: FileValue, signal?: AbortSignal): Promise<Blob> {
+  return (await accepted(await fetch(`${url}/${file.sha256}`, { headers, signal }))).blob();
+}
+
+type Sending = { door?: FileDoor; accept?: string; signal: AbortSignal; onProgress: (share: number) => void };
 
 /** It goes by XMLHttpRequest, since fetch does not tell how much has been sent. */
-export async function upload(file: File, { accept, signal, onProgress }: Sending): Promise<FileValue> {
+export async function upload(file: File, { door, accept, signal, onProgress }: Sending): Promise<FileValue> {
   const [request, body] = [new XMLHttpRequest(), new FormData()];
   body.set("file", file);
-  request.open("POST", apiUrl("/files", { workspace: undefined, accept }));
-  for (const [name, value] of Object.entries(commonHeaders())) request.setRequestHeader(name, value);
+  const through = door && `${door.url}?${new URLSearchParams(accept ? { accept } : {})}`;
+  request.open("POST", through ?? apiUrl("/files", { workspace: undefined, accept }));
+  for (const [name, value] of Object.entries(door?.headers ?? commonHeaders())) request.setRequestHeader(name, value);
   request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
   signal.throwIfAborted();
   signal.addEventListener("abort", () => request.abort());

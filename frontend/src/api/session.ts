@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 
 import { api, type Schemas } from "./client";
 import { queryClient } from "./queries";
+import { IS_PUBLIC } from "./workspace";
 
 export type Session = Schemas["Session"];
 export type User = Pick<Schemas["User"], "username" | "name" | "email" | "roles" | "groups" | "has_password" | "sso">;
@@ -11,7 +12,8 @@ export type Ability = Session["abilities"][number];
 export const SESSION = ["people", "session"];
 
 export function useSession() {
-  return useQuery({ queryKey: SESSION, queryFn: () => api.get<Session>("/session"), staleTime: 60_000 });
+  const queryFn = () => api.get<Session>("/session");
+  return useQuery({ queryKey: SESSION, queryFn, staleTime: 60_000, enabled: !IS_PUBLIC });
 }
 
 /** Asks whether the person is still signed in. If they are not, the shell sends them to sign in. */

@@ -13,3 +13,7 @@ export function pageUrl(path: string, workspace = WORKSPACE): string {
 
 /** Names the workspace where no header can: in a download link or a websocket's address. */
 export const IN_WORKSPACE = WORKSPACE === DEFAULT_WORKSPACE ? {} : { workspace: WORKSPACE };
+
+/** The page is for someone with no account. It asks for no session, and keeps nothing beyond its tab. */
+export const IS_PUBLIC =
+  typeof location !== "undefined" && location.pathname.slice(prefix?.[0].length).startsWith("/public/");

@@ -15,6 +15,7 @@ import { RouterProvider } from "react-router/dom";
 import { queryClient } from "../api/queries";
 import { dropSecondClicks } from "../api/repeats";
 import { BASE_PATH } from "../api/workspace";
+import { publicRoutes } from "../features/outsiders";
 import { SignIn } from "../features/signin";
 import { Crashed, forgetExpired, Loading, NotFound } from "../ui";
 import { Shell } from "./Shell";
@@ -26,6 +27,7 @@ const routes = Object.values(features).flatMap((feature) => feature.routes);
 const router = createBrowserRouter(
   [
     { path: "/signin", element: <SignIn /> },
+    { hydrateFallbackElement: <Loading />, errorElement: <Crashed />, children: publicRoutes },
     {
       element: <Shell routes={routes} />,
       hydrateFallbackElement: <Loading />,

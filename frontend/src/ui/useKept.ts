@@ -2,7 +2,7 @@ import { useCallback, useState } from "react";
 
 import { parseJson, toJson } from "../api/json";
 import { useUser } from "../api/session";
-import { pageUrl } from "../api/workspace";
+import { IS_PUBLIC, pageUrl } from "../api/workspace";
 
 const PREFIX = "kirto.kept.";
 const LIFETIME_MS = 30 * 86_400_000;
@@ -18,15 +18,16 @@ export function forgetExpired(): void {
 
 /** What this browser keeps for a user in this workspace. Writing `undefined` forgets a value. */
 export function keptFor(username: string) {
+  const storage = IS_PUBLIC ? sessionStorage : localStorage;
   const prefix = `${PREFIX}${username}/${pageUrl("/").slice(1)}`;
   return {
-    read: <T>(name: string) => parseJson<Kept<T> | null>(localStorage.getItem(prefix + name) ?? "null")?.value,
+    read: <T>(name: string) => parseJson<Kept<T> | null>(storage.getItem(prefix + name) ?? "null")?.value,
     write(name: string, value: unknown) {
-      if (value === undefined) localStorage.removeItem(prefix + name);
-      else localStorage.setItem(prefix + name, toJson({ at: Date.now(), value }));
+      if (value === undefined) storage.removeItem(prefix + name);
+      else storage.setItem(prefix + name, toJson({ at: Date.now(), value }));
     },
     names: (start: string) =>
-      Object.keys(localStorage).flatMap((key) => (key.startsWith(prefix + start) ? key.slice(prefix.length) : [])),
+      Object.keys(storage).flatMap((key) => (key.startsWith(prefix + start) ? key.slice(prefix.length) : [])),
   };
 }
 

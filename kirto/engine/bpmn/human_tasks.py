@@ -16,6 +16,20 @@ def tasks_named(process: Process, name: str) -> tuple[str, ...]:
     return (name,) if offered or (element.work.asks_people() and not element.ad_hoc) else ()
 
 
+def leads_to(process: Process, first: str, task: str) -> bool:
+    """The way ends at a join, which a task that runs beside the first element must reach too."""
+    queue, seen = [process.elements[first]], set()
+    for element in queue:
+        following = [flow.target for flow in element.outgoing if not flow.target.joins]
+        if element.link:
+            following.append(element.link)
+        elif not element.outgoing and element.parent:
+            following.append(element.parent)
+        queue += (each for each in following if each not in seen)
+        seen.update(following)
+    return process.elements[task] in seen
+
+
 def task_forms(process: Process) -> list[tuple[str, str]]:
     works = ((id, element.work) for id, element in process.elements.items())
     return [(id, work.form) for id, work in works if isinstance(work, HumanWork) and work.form]

@@ -15,7 +15,12 @@ from kirto.engine.bpmn import (
     throwing,
     tokens,
 )
-from kirto.engine.bpmn.human_tasks import reads_next, task_forms, tasks_named  # noqa: F401 (parts of the language)
+from kirto.engine.bpmn.human_tasks import (  # noqa: F401 (parts of the language)
+    leads_to,
+    reads_next,
+    task_forms,
+    tasks_named,
+)
 from kirto.engine.bpmn.loops import repeated  # noqa: F401 (a part of the language)
 from kirto.engine.bpmn.model import Element, MultiInstance, Process
 from kirto.engine.entries import Answer, Fault, JobCreated

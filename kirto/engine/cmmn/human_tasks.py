@@ -21,6 +21,11 @@ def _asks_people(model: CaseModel, item: Item) -> bool:
     )
 
 
+def leads_to(model: CaseModel, first: str, task: str) -> bool:
+    heard = (part for criterion in model.items[task].entry for part in criterion.on_parts)
+    return any((part.source, part.event) == (first, "complete") for part in heard)
+
+
 def task_forms(model: CaseModel) -> list[tuple[str, str]]:
     works = ((id, item.work) for id, item in model.items.items())
     return [(id, work.form) for id, work in works if isinstance(work, HumanWork) and work.form]

@@ -6,7 +6,7 @@ from kirto.engine.approvals.flows import Flow, flows_at
 from kirto.engine.cmmn import admission, casework, instances, repair, tasks  # noqa: F401 (they register actions)
 from kirto.engine.cmmn.admission import repeated
 from kirto.engine.cmmn.case_mode import offers, plan_call
-from kirto.engine.cmmn.human_tasks import reads_next, task_forms, tasks_named
+from kirto.engine.cmmn.human_tasks import leads_to, reads_next, task_forms, tasks_named
 from kirto.engine.cmmn.instances import abandon_calls, terminate
 from kirto.engine.cmmn.model import CaseModel
 from kirto.engine.cmmn.plan import item_of, model_of
@@ -25,6 +25,7 @@ __all__ = [
     "fail",
     "finish",
     "flows",
+    "leads_to",
     "mappings_of",
     "names_of",
     "offers",

@@ -9,6 +9,7 @@ from kirto.engine.extensions.deadlines import with_target
 from kirto.engine.extensions.fields import read_fields
 from kirto.engine.extensions.findings import Findings
 from kirto.engine.extensions.lookup import attribute, extension
+from kirto.engine.extensions.outsiders import is_public
 from kirto.engine.feel.parser import BUILT_IN_NAMES, parse_type
 from kirto.engine.feel.types import BUILT_IN, ContextType, Type
 from kirto.engine.unknown_names import advice
@@ -53,6 +54,7 @@ def case_settings(element: Element, findings: Findings, starts: tuple[Start, ...
         inputs=inputs,
         fields=read_fields(written, findings),
         in_titles=frozenset(findings.in_titles),
+        public=is_public(element, written, findings),
     )
     return with_target(settings, element, findings)
 

@@ -23,10 +23,11 @@ ELEMENTS = {
     "ioMapping": "allIn allOut",
     "ioMapping/input": "name value source target sourceExpression",
     "ioMapping/output": "name value source target sourceExpression",
-    "userTask": f"{_ASSIGNMENT} title approves signed selfApproval oneByOne reviews {_ALIASES} {_DEADLINES}",
+    "userTask": f"{_ASSIGNMENT} title link approves signed selfApproval oneByOne reviews"
+    f" {_ALIASES} {_DEADLINES}",
     "userTask/autonomy": "segment when agreement sample",
     "calledDecision": "ref resultVariable decisionId",
-    "caseSettings": "key unique startableBy participants inNotices inputs calendar dueIn atRiskAfter",
+    "caseSettings": "key unique startableBy public participants inNotices inputs calendar dueIn atRiskAfter",
     "caseSettings/field": "name label value type currency",
     # What Kirto writes into the models of a plan.
     "plan": "case",

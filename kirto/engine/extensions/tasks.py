@@ -11,6 +11,7 @@ from kirto.engine.extensions.fields import read_title
 from kirto.engine.extensions.findings import Findings
 from kirto.engine.extensions.lookup import attribute, extension, extensions, is_in, is_true, setting, text_of
 from kirto.engine.extensions.mappings import path_of
+from kirto.engine.extensions.outsiders import with_link
 from kirto.engine.extensions.reviews import reviewing
 from kirto.engine.feel import tree
 from kirto.engine.semantics import Change
@@ -136,11 +137,14 @@ def _job(definition: Element, findings: Findings) -> Work:
         tuple(outputs),
         _retries(definition, findings),
         approvals_needed(definition, findings),
+        link_to=inputs["link"].expression.text.strip()
+        if _is_link(type, "link") and "link" in given
+        else None,
     )
 
 
 def _input(input: Element, type: str, name: str, text: str, findings: Findings) -> Expression | None:
-    if (type, name) == ("document:render", "template"):
+    if (type, name) == ("document:render", "template") or _is_link(type, name):
         return _literal(text)
     if name == CODE_INPUTS.get(type) and not (type == "jq:run" and is_true(input.get("computed"))):
         return _literal(text)
@@ -154,6 +158,10 @@ def _input(input: Element, type: str, name: str, text: str, findings: Findings) 
 
         return UrlPath(expression.text, expression.tree)
     return expression
+
+
+def _is_link(type: str, name: str) -> bool:
+    return (type, name) == ("email:send", "link") and semantics.has(Change.TASK_LINKS)
 
 
 def _literal(text: str) -> Expression:
@@ -201,7 +209,7 @@ def human_work(element: Element, findings: Findings, name: str) -> HumanWork:
     """Who does a task, by when and on which form."""
     names = ("userTask", "assignmentDefinition", "taskSchedule", "priorityDefinition", "formDefinition")
     holders = [holder for name in names for holder in extensions(element, name)]
-    performers = _performers(element)
+    performers, own = _performers(element), extension(element, "userTask")
 
     def text(*names: str) -> str | None:
         given = next(filter(None, (attribute(holder, *names) for holder in holders)), None)
@@ -231,9 +239,8 @@ def human_work(element: Element, findings: Findings, name: str) -> HumanWork:
         is_true(text("overrules")),
         title=read_title(element, attribute(extension(element, "userTask"), "title"), name, findings),
     )
-    work = reviewing(work, extension(element, "userTask"), findings)
-    work = with_deadlines(work, element, findings)
-    return approving(work, extension(element, "userTask"), findings)
+    work = with_deadlines(reviewing(work, own, findings), element, findings)
+    return with_link(approving(work, own, findings), own, findings)
 
 
 def _performers(element: Element) -> dict[str, list[str]]:

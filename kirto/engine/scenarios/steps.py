@@ -4,7 +4,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-from kirto.engine import rejections
+from kirto.engine import rejections, task_links
 from kirto.engine.approvals.asking_again import AskAgain
 from kirto.engine.approvals.standing import APPROVAL_MISSING, still_standing
 from kirto.engine.entries import JobCreated, TaskOpened, Wait
@@ -24,6 +24,7 @@ from kirto.engine.scenarios.errors import StepFailed
 from kirto.engine.scenarios.names import best_named, names_of
 from kirto.engine.scenarios.world import Run, TrackRecord, World
 from kirto.engine.step import Step, family
+from kirto.engine.task_actions import MakeTaskLink
 from kirto.engine.timers import TimerError, moment
 from kirto.engine.values import Value
 from kirto.engine.verdicts import APPROVED
@@ -61,7 +62,9 @@ def _complete(world: World, name: str, step: Written) -> None:
             raise _not_waiting(world, name)
         return
     run, wait = found
-    if isinstance(wait, TaskOpened):
+    if step.get("outsider") is True:
+        _answer_by_link(world, run, wait, variables)
+    elif isinstance(wait, TaskOpened):
         absent = text_of(step.get("for") or "")
         if wait.purpose == "task" and variables.get(APPROVED) is True:
             now = Step(run.case.state, run.case.models, world.now)
@@ -72,6 +75,21 @@ def _complete(world: World, name: str, step: Written) -> None:
         world.take(run, CompleteJob(wait.id, step.get("result"), variables, at=world.now))
     else:
         world.take(run, DeliverMessage(wait.id, variables, at=world.now))
+
+
+def _answer_by_link(world: World, run: Run, wait: Wait, variables: dict[str, Value]) -> None:
+    now = Step(run.case.state, run.case.models, world.now)
+    links = task_links.working(now, wait) if isinstance(wait, TaskOpened) else []
+    if not links:
+        raise Refused(f"no link opens '{run.label(wait.node)}': none was mailed or made, or it has expired")
+    link, by = links[-1], task_links.OUTSIDER
+    world.take(run, CompleteTask(wait.id, variables, link.by, link=link.number, at=world.now, by=by))
+
+
+def _new_link(world: World, name: str, step: Written) -> None:
+    if (found := world.oldest(name, world.tasks())) is None:
+        raise _not_waiting(world, name)
+    world.take(found[0], MakeTaskLink(found[1].id, at=world.now, by=_by(step)))
 
 
 def _decline_all(world: World, name: str) -> bool:
@@ -254,7 +272,8 @@ _PLAN_ITEM_VERBS = (
 
 # Each step, with the other keys that it may have besides `refused`.
 STEPS: dict[str, tuple[Callable[[World, str, Written], None], tuple[str, ...]]] = {
-    "complete": (_complete, ("variables", "result", "by", "for")),
+    "complete": (_complete, ("variables", "result", "by", "for", "outsider")),
+    "new_link": (_new_link, ("by",)),
     "fail": (_fail, ("code", "variables", "technical")),
     "message": (_message, ("variables", "key")),
     "signal": (_signal, ("variables",)),

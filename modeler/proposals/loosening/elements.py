@@ -14,7 +14,16 @@ WORDING = ("id", "name", "line", "definition_name", "description")
 # These follow from the flows, or from the settings of other elements.
 DERIVED = ("incoming", "boundaries", "children", "entries", "event_starts", "inclusive_joins", "linked_from")
 COMPARED = ("outgoing", "default", "joins", "work", "mappings")
-PEOPLE = ("assignee", "candidate_users", "candidate_groups", "not_by", "form", "overrules", "approves")
+PEOPLE = (
+    "assignee",
+    "candidate_users",
+    "candidate_groups",
+    "not_by",
+    "form",
+    "overrules",
+    "link",
+    "approves",
+)
 
 
 def loosenings(change: Change) -> Iterator[Loosening]:
@@ -34,7 +43,9 @@ def loosenings(change: Change) -> Iterator[Loosening]:
     if isinstance(after, CaseModel):
         parts = differing(before, after, ("root", "items", "hearers", "entries", "exits"))
         yield from changed([{"tables": "planning tables", "file": "case file"}.get(n, n) for n in parts])
-    settings = differing(change.before.settings, change.after.settings, ("startable_by", "tasks_only"))
+    settings = differing(
+        change.before.settings, change.after.settings, ("startable_by", "public", "tasks_only")
+    )
     yield from changed([f"case setting {name}" for name in settings])
     if [each.form for each in change.before.starts] != [each.form for each in change.after.starts]:
         yield other("It is started with another form, or with none.")
@@ -65,7 +76,7 @@ def _time(element: Element | Item) -> str:
 
 def _work(old: Work, new: Work) -> list[str]:
     if isinstance(old, JobWork) and isinstance(new, JobWork):
-        return differing(old, new, ("type", "inputs", "outputs", "approvals"))
+        return differing(old, new, ("type", "inputs", "outputs", "approvals", "link_to"))
     if isinstance(old, HumanWork) and isinstance(new, HumanWork):
         signing = ("signed", "self_approval") if old.approves else ()
         # With its assignee gone, a task is open to the candidates that it had all along.

@@ -31,13 +31,13 @@ export const kirto = {
     element("CalledDecision", attributes("ref resultVariable")),
     element("UserTask", [
       ...attributes(
-        "title assignee candidateUsers candidateGroups form dueIn calendar atRiskAfter remindAfter escalateAfter escalateToUsers escalateToGroups notBy priority overrules approves signed selfApproval oneByOne reviews",
+        "title assignee candidateUsers candidateGroups form dueIn calendar atRiskAfter remindAfter escalateAfter escalateToUsers escalateToGroups notBy priority overrules link approves signed selfApproval oneByOne reviews",
       ),
       { name: "autonomy", type: "Autonomy" },
     ]),
     element("Autonomy", attributes("segment when agreement sample")),
     element("CaseSettings", [
-      ...attributes("key unique startableBy participants inNotices inputs calendar dueIn atRiskAfter"),
+      ...attributes("key unique startableBy public participants inNotices inputs calendar dueIn atRiskAfter"),
       { name: "fields", type: "Field", isMany: true },
     ]),
     element("Field", attributes("name label value type currency")),

@@ -10,6 +10,7 @@ import { useUser } from "../../api/session";
 import type { TaskDetail } from "../../api/types";
 import { Loaded, PersonAvatar } from "../../ui";
 import { Snooze } from "./queue/Snooze";
+import { TaskLink } from "./TaskLink";
 import { whose } from "./TaskRow";
 
 export function Assignment({ task }: { task: TaskDetail }) {
@@ -27,7 +28,7 @@ export function Assignment({ task }: { task: TaskDetail }) {
         )}
         <Text size="sm" c="dimmed" maw={220} truncate>
           {task.assignee ? "Assigned to" : "Open to"}{" "}
-          {["You", "Anyone", "Operators", "Nobody"].includes(holder) ? holder.toLowerCase() : holder}
+          {["You", "Anyone", "Operators", "Nobody", "An outsider"].includes(holder) ? holder.toLowerCase() : holder}
         </Text>
       </Group>
       {task.can.includes("claim") && (
@@ -46,6 +47,7 @@ export function Assignment({ task }: { task: TaskDetail }) {
         </Button>
       )}
       <Snooze task={task} />
+      {task.link && <TaskLink task={task} worksUntil={task.link.works_until} />}
       <Modal opened={choosing} onClose={choice.close} title="Reassign this task">
         <Reassign task={task} />
       </Modal>

@@ -51,7 +51,7 @@ export function whose(task: Task, me: string): string {
   if (task.assignee) return task.assignee === me ? "You" : task.assignee;
   return (
     [...task.candidate_groups, ...task.candidate_users].join(", ") ||
-    (task.for_operators ? "Operators" : task.has_incident ? "Nobody" : "Anyone")
+    (task.for_outsider ? "An outsider" : task.for_operators ? "Operators" : task.has_incident ? "Nobody" : "Anyone")
   );
 }
 

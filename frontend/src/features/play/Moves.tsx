@@ -1,4 +1,4 @@
-import { Button, Group, Paper, Stack, Text, TextInput } from "@mantine/core";
+import { Button, Checkbox, Group, Paper, Stack, Text, TextInput } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 
 import type { Values } from "../../api/types";
@@ -18,6 +18,7 @@ const LABELS: Record<string, string> = {
   enable: "Enable",
   occur: "Raise",
   plan: "Plan",
+  new_link: "Make a link to",
 };
 
 /** The paths of a form's fields, which are what it submits. */
@@ -84,11 +85,13 @@ function MoveCard({ title, children }: { title: string; children: ReactNode }) {
 function Answer({ move, variables, nameOf, take, tell }: Omit<Props, "moves" | "incidents"> & { move: Move }) {
   const { verb, target, form, inputs, outputs, asks, person, approves, name, failures = [], any_error } = move;
   const [by, setBy] = useState("");
+  const [byLink, setByLink] = useState(true);
+  const outsider = !!move.link && byLink;
   const submit = (entered: Values) =>
     take({
       [verb]: target,
       ...(Object.keys(entered).length && { variables: entered }),
-      ...(by.trim() && { by: by.trim() }),
+      ...(outsider ? { outsider } : by.trim() && { by: by.trim() }),
     });
   return (
     <MoveCard
@@ -103,7 +106,15 @@ function Answer({ move, variables, nameOf, take, tell }: Omit<Props, "moves" | "
         </>
       )}
       {approves && <ApprovedValues move={move} />}
-      {person && (
+      {move.link && (
+        <Checkbox
+          size="xs"
+          label="An outsider answers, by the link"
+          checked={byLink}
+          onChange={(event) => setByLink(event.currentTarget.checked)}
+        />
+      )}
+      {person && !outsider && (
         <TextInput
           size="xs"
           label="Done by"

@@ -20,6 +20,8 @@ export type Move = {
   title?: string | null;
   /** A person does it. */
   person?: boolean;
+  /** A link opens it now, so an outsider can do it. */
+  link?: boolean;
   /** How it can fail in a real case. A technical failure is an incident. */
   failures?: { code: string; technical: boolean }[];
   /** An outside worker does it, and may end it with any error. */

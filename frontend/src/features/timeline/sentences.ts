@@ -40,7 +40,12 @@ function brief(recorded: unknown): string {
   return text.length > 80 ? `${text.slice(0, 80)}…` : text;
 }
 
-const AUDIENCES = { anyone: "someone", operators: "an operator", nobody: "someone to be named" };
+const AUDIENCES = {
+  anyone: "someone",
+  operators: "an operator",
+  nobody: "someone to be named",
+  outsider: "an outsider",
+};
 
 function people(task: EntryOf<"TaskOpened"> | EntryOf<"TaskReaddressed">): string {
   const { assignee, candidate_users = [], candidate_groups = [], not_by_people = [], audience = "anyone" } = task;
@@ -225,6 +230,10 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
     const who = `${c.by || "Someone"}${e.on_behalf_of ? ` for ${e.on_behalf_of}` : ""}`;
     if (c.opened?.kind === "TaskOpened" && c.opened.purpose === "question" && c.input?.kind === "CompleteTask")
       return ["person", `${who} answered the agent: ${brief(String(c.input.variables?.answer))}`];
+    if (c.input?.kind === "CompleteTask" && c.input.link) {
+      const made = e.on_behalf_of ? `, which ${e.on_behalf_of} had made` : "";
+      return ["person", `${c.by} completed “${name}” through link ${c.input.link}${made}`];
+    }
     return ["person", `${who} ${verdict(c)} “${name}”${approved(e.id, c)}`];
   },
   TaskReminded: (_, c) => ["time", `${c.name} is still open, so its people are reminded`],
@@ -233,6 +242,11 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
     `${c.name} is escalated to ${[...users, ...groups].join(" and ") || "the operators"}${shared ? ", who may now do it too" : ""}`,
   ],
   CaseDueSet: (e) => ["time", `The case is due by ${when.format(new Date(e.due))}`],
+  TaskLinkIssued: (e, c) => {
+    const link = `${e.number} to “${c.name}”, which works until ${when.format(new Date(e.expires))}`;
+    return ["person", e.mail ? `${c.nameOf(e.mail)} carries link ${link}` : `${c.by || "Someone"} made link ${link}`];
+  },
+  TaskLinkWithdrawn: (e) => ["person", `Link ${e.number} no longer works`],
   TaskAssigned: (e, c) => ["person", assigned(e, c)],
   TaskCommented: (e, c) => ["person", `${c.by} commented: ${brief(e.text)}`],
   FileAttached: (e, c) => ["person", `${c.by} attached ${e.name}`],
@@ -385,6 +399,7 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
 
   // The engine's bookkeeping.
   ActionHeld: null,
+  TaskLinkAttached: null,
   ApprovalMoved: null,
   ItemTaken: null,
   TokenArrived: null,

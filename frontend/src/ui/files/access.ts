@@ -2,15 +2,17 @@
 import { createContext, use } from "react";
 
 import { isGone } from "../../api/client";
-import { contentOf, type FileValue, wasUploadedHere } from "../../api/files";
+import { contentOf, contentThrough, type FileDoor, type FileValue, wasUploadedHere } from "../../api/files";
 
 /** The case whose values are shown. In a form, it holds `only` the files that the form opened with. */
-export const CaseFiles = createContext<{ id?: string; only?: FileValue[] }>({});
+export const CaseFiles = createContext<{ id?: string; only?: FileValue[]; door?: FileDoor }>({});
 
 /** What reads the file's bytes. Where no case and no upload has them, as in a back-test, there is nothing. */
 export function useReader(file: FileValue): ((signal?: AbortSignal) => Promise<Blob>) | undefined {
-  const { id, only } = use(CaseFiles);
-  const holder = !only || only.some((each) => each.sha256 === file.sha256) ? id : undefined;
+  const { id, only, door } = use(CaseFiles);
+  const isHeld = !only || only.some((each) => each.sha256 === file.sha256);
+  if (door && isHeld) return (signal) => contentThrough(door, file, signal);
+  const holder = isHeld ? id : undefined;
   if (!holder && !wasUploadedHere(file)) return undefined;
   return (signal) => contentOf(file, holder, signal);
 }

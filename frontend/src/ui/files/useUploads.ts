@@ -1,10 +1,11 @@
 import { useIsMutating, useMutation } from "@tanstack/react-query";
-import { useEffect, useLayoutEffect, useRef, useState } from "react";
+import { use, useEffect, useLayoutEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 
 import { type FileValue, upload } from "../../api/files";
 import { useSession } from "../../api/session";
 import { fileName } from "../format";
+import { CaseFiles } from "./access";
 
 const UPLOAD = ["upload"];
 
@@ -15,7 +16,8 @@ export const useIsUploading = () => useIsMutating({ mutationKey: UPLOAD }) > 0;
 
 /** Uploads files one after another. One that is refused does not stop the rest. */
 export function useUploads(accept: string | undefined, onUploaded: (file: FileValue) => void) {
-  const limit = useSession().data?.max_file_bytes ?? Infinity;
+  const { door } = use(CaseFiles);
+  const limit = useSession().data?.max_file_bytes ?? door?.limit ?? Infinity;
   const [sending, setSending] = useState<Sending[]>([]);
   const [refusals, setRefusals] = useState<string[]>([]);
   const latest = useRef({ onUploaded, sending });
@@ -29,7 +31,7 @@ export function useUploads(accept: string | undefined, onUploaded: (file: FileVa
       // The server hangs up on such a file, which a browser reports as a lost connection.
       if (file.size > limit)
         throw new Error(`'${fileName(file)}' is too large. A file may have up to ${limit / 2 ** 20} MB.`);
-      const value = await upload(file, { accept, signal, onProgress });
+      const value = await upload(file, { door, accept, signal, onProgress });
       // Drawn at once, so that a file for another row is added to the rows as they now are.
       flushSync(() => latest.current.onUploaded(value));
     } catch (error) {

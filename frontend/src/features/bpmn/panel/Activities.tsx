@@ -5,6 +5,7 @@ import { TaskDeadlines } from "./Deadlines";
 import type { Edit } from "./edit";
 import { Choice, Expression, Fields, Flag, Pairs, Picker, Plain } from "./fields";
 import { readNotBy, writeNotBy } from "./notBy";
+import { TaskLink } from "./Outsiders";
 
 type Props = { edit: Edit };
 
@@ -49,6 +50,7 @@ export function People({ edit }: Props) {
       </Fields>
       <TaskDeadlines edit={edit} />
       <Approves edit={edit} />
+      <TaskLink edit={edit} />
       <Fields title="Not by">
         {choices.map(({ id, label }) => (
           <Flag

@@ -3,6 +3,7 @@ import { CaseDeadline } from "./Deadlines";
 import { CaseFields } from "./CaseFields";
 import type { Edit } from "./edit";
 import { Choice, Expression, Fields, Flag, Plain } from "./fields";
+import { PublicStart } from "./Outsiders";
 
 /** The settings of a whole process or case. */
 export function CaseSettings({ edit, node }: { edit: Edit; node: Node }) {
@@ -44,6 +45,7 @@ export function CaseSettings({ edit, node }: { edit: Edit; node: Node }) {
           description="The groups whose participants may start it, with commas between them. Modelers and operators always may."
           {...field("startableBy")}
         />
+        <PublicStart id={node.id} field={field("public")} />
         <Flag
           label="Participants see only their tasks"
           description="They get what their forms show, and the starter gets the status. Neither sees the record."

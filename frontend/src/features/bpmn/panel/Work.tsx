@@ -4,7 +4,7 @@ import { use } from "react";
 
 import type { Page } from "../../../api/client";
 import { useGet } from "../../../api/queries";
-import { extensionOf, type Node } from "../moddle";
+import { extensionOf, labelOf, type Node } from "../moddle";
 import { ApprovalsNeeded } from "./Approvals";
 import type { Edit, Field } from "./edit";
 import { Choice, Expression, Fields, Pairs, Picker, Plain } from "./fields";
@@ -47,6 +47,10 @@ function Input({ edit, connector, name }: { edit: Edit; connector: Connector; na
     required: connector.inputs.required?.includes(name),
   };
   if (format === "agent") return <Picker {...props} kind="agent" />;
+  if (format === "task") {
+    const tasks = edit.otherUserTasks().map((task) => ({ value: task.id, label: labelOf(task as Node) }));
+    return <Choice {...props} options={tasks} />;
+  }
   if (format === "connection") {
     return (
       <Picker

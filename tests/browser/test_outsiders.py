@@ -1,0 +1,56 @@
+from aiosmtpd.controller import Controller
+from playwright.sync_api import expect
+
+from tests.support.browser import button, layout_faults, new_page, serious_findings
+from tests.support.diagrams import process, user_task
+from tests.support.mailbox import Mailbox
+from tests.support.outsiders import DELIVERY, address_in, invite, mail_connection
+from tests.support.servers import free_port, until
+
+PHONE = {"viewport": {"width": 375, "height": 740}, "is_mobile": True, "has_touch": True}
+PUBLIC = '<extensionElements><kirto:caseSettings public="true"/></extensionElements>'
+NOTE = {"name": "note.txt", "mimeType": "text/plain", "buffer": b"Two parcels"}
+
+
+def test_on_a_phone_an_outsider_starts_a_case_and_answers_its_mail(browser, server):
+    smtp = Controller(Mailbox(), hostname="127.0.0.1", port=free_port())
+    smtp.start()
+    start, confirm = (
+        '<startEvent id="start" kirto:form="delivery"/>',
+        user_task("confirm", form="delivery", link="P1D"),
+    )
+    server.deploy(
+        DELIVERY,
+        mail_connection(smtp.port),
+        process("announced", invite(), confirm, start=start, beside=PUBLIC),
+    )
+    page, asked = new_page(browser, **PHONE), []
+    page.on("request", lambda request: asked.append(request.url.removeprefix(server.url)))
+    try:
+        page.goto(f"{server.url}/public/start/announced")
+        page.get_by_label("Parcels").fill("2")
+        page.get_by_label("Delivery note").set_input_files(NOTE)
+        expect(button(page, "Remove note.txt")).to_be_visible()
+        page.reload()
+        expect(button(page, "Remove note.txt")).to_be_visible()
+        assert layout_faults(page) + serious_findings(page) == []
+        button(page, "Send").click()
+        reference = page.get_by_role("status").locator("b").inner_text()
+        (case,) = server.api.get("/cases", params={"search": reference}).json()["results"]
+        server.case_when(case["id"], lambda now: now["waiting"] == ["confirm"])
+
+        page.goto(address_in(until(lambda: smtp.handler.messages)[0]))
+        with page.expect_download() as download:
+            button(page, "Download note.txt").click()
+        assert download.value.path().read_bytes() == NOTE["buffer"]
+        page.get_by_label("Parcels").fill("3")
+        button(page, "Send").click()
+        expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
+    finally:
+        page.context.close()
+        smtp.stop()
+    assert server.case_when(case["id"], lambda now: now["status"] == "completed")["variables"]["parcels"] == 3
+    assert [
+        url for url in asked if not url.startswith(("/public/", "/api/public/", "/static/", "blob:"))
+    ] == []
+    assert page.errors == []
