@@ -14,6 +14,7 @@ from kirto.forms.json_schema import schema_of
 from kirto.workspaces import within
 from tests.support import dmn
 from tests.support.diagrams import process
+from tests.support.fields import as_process
 from tests.support.inbox import form_file, process_file, user_task
 
 FORM = form_file(
@@ -142,3 +143,14 @@ def test_a_forms_schema_asks_for_what_the_form_does():
     good = {"who": {"mail": "x"}, "tags": ["a"], "lines": [{"ok": True}]}
     assert fits(good)
     assert not any(fits(good | bad) for bad in ({"who": {}}, {"tags": ["b"]}, {"lines": [{}]}, {"total": 1}))
+
+
+def test_a_participant_who_sees_only_tasks_neither_reads_nor_searches_a_cases_fields(runtime, client_of):
+    runtime.publish(as_process(participants="tasks"))
+    pat, olga = client_of("pat", "participant"), client_of("olga", "operator")
+    started = json.loads(call(pat, "start_p", '{"supplier": "Globex", "amount": 5, "currency": "EUR"}'))
+    assert (started["fields"], "variables" in started) == ({}, False)
+    unseen, (seen,) = (
+        json.loads(call(each, "find_cases", '{"search": "Globex"}'))["cases"] for each in (pat, olga)
+    )
+    assert (unseen, seen["fields"]["supplier"], seen["currencies"]) == ([], "Globex", {"amount": "EUR"})
