@@ -4,6 +4,7 @@ import json
 from hashlib import sha256
 
 import pytest
+from aiosmtpd.controller import Controller
 
 from cases.inbound import mailboxes, mails
 from cases.inbound.models import Delivery, Folder
@@ -12,9 +13,11 @@ from kirto.accounts import secrets
 from kirto.connectors import mailbox
 from kirto.files.models import Blob, Custody
 from modeler.publishing import NotPublished
-from tests.support.diagrams import catch, event, message, process, service, user_task
+from tests.support.diagrams import catch, connection, event, message, process, service, user_task
 from tests.support.far_ends import FarEnd
 from tests.support.inbound import PASSWORD, PDF, mail
+from tests.support.mailbox import Mailbox
+from tests.support.servers import free_port
 
 INVOICE = process("invoice", user_task("check"), start=event("startEvent", "start", message("invoice")))
 ASKING = process(
@@ -88,6 +91,7 @@ def test_each_mail_is_taken_once_across_a_crash_and_new_uids(runtime, inbox, mon
     assert not Custody.objects.exclude(expires_at=None).exists()
 
 
+@pytest.mark.long
 def test_a_reply_waits_for_the_very_case_whose_mail_it_answers(runtime, inbox, deliveries):
     runtime.publish(INVOICE, ASKING, inbox.connection(**REPLIES))
     older, case = runtime.start("query", "K"), runtime.start("query", "K")
@@ -108,6 +112,27 @@ def test_a_reply_waits_for_the_very_case_whose_mail_it_answers(runtime, inbox, d
     assert subjects(runtime) == ["Re: Question"]
 
 
+@pytest.mark.long
+def test_a_reply_to_the_mail_that_a_case_really_sent_finds_it(runtime, inbox):
+    smtp = Controller(sent := Mailbox(), hostname="127.0.0.1", port=free_port())
+    outgoing = connection("out", f"smtp://127.0.0.1:{smtp.port}", type="email", **{"from": "ap@example.com"})
+    ask = service("ask", "email:send", connection="out", to="ann@supplier.example", subject="Which order?")
+    asking = process("query", ask, catch("answer", message("answered")))
+    runtime.publish(INVOICE, asking, outgoing, inbox.connection(**REPLIES))
+    smtp.start()
+    try:
+        other, case = runtime.start("query"), runtime.start("query")
+        runtime.wait()
+    finally:
+        smtp.stop()
+    (id,) = (each["Message-ID"].strip() for each in sent.messages if case in each["Message-ID"])
+    inbox.receive(mail("Re: Which order?", "A-7", In_Reply_To="<forwarded@b.example>", References=id))
+    runtime.wait(minutes=2)
+    assert runtime.case(case)["variables"]["reply"]["text"] == "A-7"
+    assert runtime.case(other)["status"] == "running" and subjects(runtime) == []
+
+
+@pytest.mark.long
 def test_automatic_replies_own_mails_and_endless_answers_start_nothing(
     runtime, inbox, deliveries, monkeypatch
 ):
@@ -128,6 +153,7 @@ def test_automatic_replies_own_mails_and_endless_answers_start_nothing(
     assert runtime.post(f"inbound/deliveries/{away['id']}/again", b"")["status"] == "delivered"
 
 
+@pytest.mark.long
 def test_a_mail_that_cannot_be_taken_is_shown_and_holds_up_no_other(runtime, inbox, deliveries, monkeypatch):
     monkeypatch.setattr(mailbox, "MAX_MAIL_BYTES", 2000)
     runtime.publish(INVOICE, inbox.connection())
@@ -143,6 +169,7 @@ def test_a_mail_that_cannot_be_taken_is_shown_and_holds_up_no_other(runtime, inb
     assert subjects(runtime) == ["Good"]
 
 
+@pytest.mark.long
 def test_a_failure_is_shown_and_what_came_meanwhile_is_taken_later(runtime, inbox):
     secrets.store("mail-password", "not-the-password")
     settings = {"endpoint": f"imap://127.0.0.1:{inbox.server.plain}", "folder": "Rechnungen 2026"}
@@ -162,6 +189,7 @@ def test_a_failure_is_shown_and_what_came_meanwhile_is_taken_later(runtime, inbo
     assert "doesn't exist" in tested(inbox.connection(folder="Nope")[1])
 
 
+@pytest.mark.long
 def test_oauth_signs_in_and_since_reaches_older_mail(runtime, inbox):
     tokens = iter(["revoked-token", "live-token"])
     inbox.accept_token("live-token")
