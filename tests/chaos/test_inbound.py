@@ -88,7 +88,9 @@ def dovecot():
     server.close()
 
 
-def test_a_mail_a_callback_and_an_event_survive_a_kill_at_each_stage(start_server, production, dovecot, client):
+def test_a_mail_a_callback_and_an_event_survive_a_kill_at_each_stage(
+    start_server, production, dovecot, client
+):
     server = start_server(env=production | {"KIRTO_LEASE_SECONDS": "5"})
     processes, database = [server, server.add_worker()], production["DATABASE_URL"]
     for name, value in (dovecot.secrets | {"bank-hook": HOOK_SECRET}).items():
@@ -163,7 +165,9 @@ def test_a_burst_of_1000_with_100_repeats_starts_900_cases(database, start_serve
     with ThreadPoolExecutor(32) as senders:
         answers = list(senders.map(lambda body: post(client, server, json.dumps(body).encode()), bodies))
     assert Counter(each and each.status_code for each in answers) == {200: 1000}
-    until(lambda: not any(any(rows(server, "/inbound/deliveries", status=s)) for s in ("received", "waiting")))
+    until(
+        lambda: not any(any(rows(server, "/inbound/deliveries", status=s)) for s in ("received", "waiting"))
+    )
     assert sorted(int(each["business_key"]) for each in rows(server, "/cases")) == list(range(900))
     deliveries = list(rows(server, "/inbound/deliveries"))
     assert Counter(each["status"] for each in deliveries) == {"delivered": 900, "ignored": 50}

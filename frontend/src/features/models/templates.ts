@@ -34,10 +34,21 @@ export const TEMPLATES: Record<ModelType, Template[]> = {
         json({ name, provider: "openai", model: "gpt-4.1", baseURL, instruction: "", maxIterations: 8 }),
     },
   ],
-  connection: ["HTTP", "MCP", "OpenAPI", "A2A"].map((type) => ({
-    label: `An ${type} server`,
-    write: (name) => json({ name, type: type.toLowerCase(), endpoint: "https://api.example.com" }),
-  })),
+  connection: [
+    ...["HTTP", "MCP", "OpenAPI", "A2A"].map((type): Template => ({
+      label: `An ${type} server`,
+      write: (name) => json({ name, type: type.toLowerCase(), endpoint: "https://api.example.com" }),
+    })),
+    {
+      label: "A webhook that starts or moves cases",
+      write: (name) =>
+        json({ name, type: "webhook", verify: { scheme: "hmac-sha256", header: "X-Signature" }, message: name }),
+    },
+    {
+      label: "A mailbox whose mails start or move cases",
+      write: (name) => json({ name, type: "mailbox", endpoint: "imaps://mail.example.com", message: name }),
+    },
+  ],
   calendar: [
     {
       label: "Monday to Friday, 9 to 5",
