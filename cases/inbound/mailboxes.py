@@ -88,7 +88,8 @@ def read_mailbox(name: str) -> None:
     finally:
         # A slow reader that another has overtaken leaves the position to that one.
         row.filter(place=folder.place, position=folder.position).update(**found, busy_until=now())
-    if found["failure"] != folder.failure or not folder.read_at:
+    # Open pages say to the minute when it was last read.
+    if found["failure"] != folder.failure or not folder.read_at or folder.read_at.minute != began.minute:
         notices.announce(deliveries.TOPIC)
 
 

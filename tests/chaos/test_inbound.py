@@ -5,6 +5,7 @@ import random
 import socket
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from hashlib import sha256
 
 import httpx2
@@ -47,7 +48,7 @@ def kill_at_each(stages, url, processes, begin):
         begin()
         held = "SELECT pid, objid FROM pg_locks WHERE locktype = 'advisory' AND classid = 77 AND NOT granted"
         while ahead:
-            pid, number = until(lambda: db.execute(held).fetchone(), f"one of {[*ahead.values()]}", 180)
+            _, number = until(lambda: db.execute(held).fetchone(), f"one of {[*ahead.values()]}", 180)
             for each in processes:
                 each.kill()
             for pid, _ in db.execute(held).fetchall():
@@ -116,7 +117,7 @@ def test_a_mail_a_callback_and_an_event_survive_a_kill_at_each_stage(
 
     callback = json.dumps({"id": 8841, "reference": "R-7"}).encode()
     with ThreadPoolExecutor() as bank:
-        send = lambda: until(lambda: post(client, server, callback), "an answer", 300)  # noqa: E731
+        send = partial(until, lambda: post(client, server, callback), "an answer", 300)
         kill_at_each(OF_A_REQUEST, database, processes, lambda: bank.submit(send))
     assert post(client, server, callback).json()["repeat"]
     ended = server.case_when(case, lambda case: case["status"] == "completed")
@@ -143,7 +144,8 @@ def test_a_mail_a_callback_and_an_event_survive_a_kill_at_each_stage(
     assert server.api.get(f"/cases/{case}/files/{sha256(PDF).hexdigest()}").content == PDF
     taken = [(each["type"], each["status"], each["cases"]) for each in rows(server, "/inbound/deliveries")]
     assert taken == [("webhook", "delivered", [case]), ("mailbox", "delivered", [case])]
-    assert [each["status"] for each in rows(server, "/messages")] == ["correlated"] * 2
+    with psycopg.connect(database) as db:
+        assert db.execute("SELECT status FROM cases_message").fetchall() == [("correlated",)] * 2
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgres"])

@@ -16,6 +16,8 @@ from kirto.accounts import secrets, workspaces
 from kirto.accounts.people import add_user
 from kirto.workspaces import within
 from modeler.publishing import NotPublished, publish
+from tests.support.bpmn import extend, tag
+from tests.support.case_models import case_file, plan_item
 from tests.support.diagrams import catch, event, message, process, user_task
 from tests.support.inbound import HOOK_SECRET, signed, webhook
 
@@ -56,6 +58,18 @@ def test_a_signed_request_moves_its_case_once(runtime, deliveries):
     assert runtime.replays(case)
     page = runtime.client.get(f"/api/v1/cases/{case}/evidence/page").content.decode()
     assert "A request to the webhook bank" in page
+
+
+def test_a_request_reaches_a_migrated_case_and_the_process_task_of_a_cmmn_case(runtime, deliveries):
+    waits = tag("processTask", "pay_def", extend(tag("kirto:ioMapping", allIn="true")), processRef="order")
+    runtime.publish(AWAITING, case_file("dispute", plan_item("pay"), waits), BANK)
+    migrated, dispute = runtime.start("order", order="A"), runtime.start("dispute", order="B")
+    runtime.publish(process("order", catch("paid", message("paid", "=order")), user_task("ship")))
+    runtime.post(f"cases/{migrated}/migrate", {"version": 2, "why": "Shipping"})
+    for id, reference in enumerate("AB"):
+        post({"id": id, "reference": reference})
+    assert [each["cases"] for each in deliveries()] == [[migrated], [dispute]]
+    assert [runtime.case(each)["status"] for each in (migrated, dispute)] == ["running", "completed"]
 
 
 def test_a_form_starts_a_case_and_cannot_choose_its_variables(runtime):

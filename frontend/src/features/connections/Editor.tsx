@@ -188,7 +188,9 @@ function Settings({ form, served }: { form: Form; served: Fields[] }) {
               {...UNDER}
               {...form.text("name")}
               label="Name"
-              description="Tasks and agents refer to it by this"
+              description={
+                isInbound(type) ? "Its deliveries and cases show this" : "Tasks and agents refer to it by this"
+              }
             />
             <NativeSelect
               {...form.text("type")}

@@ -3,7 +3,7 @@ import { Anchor, Code, Group, NativeSelect, NumberInput, Stack, Switch, Text, Te
 import { Link } from "react-router";
 
 import { pageUrl } from "../../api/workspace";
-import { Section } from "../../ui";
+import { DateInput, Section } from "../../ui";
 import { Certificates, inner, OAuth } from "./Access";
 import { type Fields, textOf } from "./file";
 import { CODE, type Form, UNDER } from "./form";
@@ -91,10 +91,10 @@ function Mailbox({ form }: { form: Form }) {
         <Group grow align="flex-start">
           <TextInput {...form.text("folder")} label="Folder" placeholder="INBOX" />
           <NumberInput {...form.number("everySeconds")} label="Seconds between looks" placeholder="60" />
-          <TextInput
+          <DateInput
             {...UNDER}
             {...form.text("since")}
-            type="date"
+            onChange={(since) => form.change({ since })}
             label="Take mail since"
             description="Empty for new mail only"
           />
