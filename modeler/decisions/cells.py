@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from decimal import Decimal
 from typing import NamedTuple
 
 from kirto.engine.feel import ExpressionSyntaxError, tree
@@ -21,7 +22,11 @@ MARKER = "feel:"
 MAX_TYPED = 300
 ANY = ("", "-", "–", "—")
 
-_SYMBOLS = str.maketrans({"\xa0": " ", "\u202f": " ", "−": "-", "≤": "<=", "≥": ">=", "≠": "!=", "…": ".."})
+_SYMBOLS = str.maketrans(
+    {"\xa0": " ", "\u202f": " ", "−": "-", "≤": "<=", "≥": ">=", "≠": "!=", "…": ".."}
+    | {chr(ord(each) + 0xFEE0): each for each in "0123456789.,%<>=-"}  # as East Asian keyboards type them
+)
+_DASH_AS_MINUS = re.compile(r"(^|[<>=\[(] *|\.\.)[‐‑–](?=[0-9])")
 _CURLY = str.maketrans("“”„", '"""')
 # As spreadsheets in several languages save them.
 _BOOLEANS = {
@@ -29,15 +34,15 @@ _BOOLEANS = {
     **dict.fromkeys(("false", "no", "falsch", "faux", "falso", "onwaar", "ложь"), "false"),
 }
 _FLAGS = {"1": "true", "y": "true", "0": "false", "n": "false"}
-_ANYTHING = ("*", "any", "(any)", "anything", "else", "otherwise")
-_FIGURE = r"([$€£¥]?[0-9].*?)"
+_ANYTHING = ("*", "any", "(any)", "all", "anything", "else", "otherwise")
+_FIGURE = r"(-?[$€£¥]?[0-9].*?)"
 _IN_WORDS = [
     (re.compile(form.replace("#", _FIGURE) + r"\Z", re.I), test)
     for form, test in {
         r"#(?: ?\+| (?:or|and) (?:more|over|above|later))": r">= \1",
         r"# (?:or|and) (?:less|fewer|under|below|earlier)": r"<= \1",
-        r"at least #": r">= \1",
-        r"(?:at most|up to) #": r"<= \1",
+        r"(?:at least|no less than) #": r">= \1",
+        r"(?:at most|up to|no more than) #": r"<= \1",
         r"(?:over|above|after|more than|greater than) #": r"> \1",
         r"(?:under|below|before|less than|fewer than) #": r"< \1",
         r"between # and #": r"[\1..\2]",
@@ -45,6 +50,7 @@ _IN_WORDS = [
     }.items()
 ]
 _BOTH_ENDS = re.compile(r"([<>]=?) *([^<>]*?[^<>,; ]) *(?: and |&&?| ) *([<>]=?) *([^<>]+)", re.I)
+_LISTED_ENDS = re.compile(r"([<>])=? *([^<>]+?)(?:, *|; *)([<>])=? *([^<>]+)")
 _RANGE = re.compile(r"([\[(\]])([^\[\]()]+?)\.\.([^\[\]()]+)([\[)\]])")
 _BETWEEN_VALUES = re.compile(r" *(?:[<>=!&;\[\]()]|\.\.|, |\b(?:and|or|not)\b) *", re.I)
 _FEEL = re.compile(r'[<>\[\]({?@=]|!=|.*"|[a-z][a-z ]*(?<! )\(|if .* then |null$', re.DOTALL)
@@ -52,6 +58,7 @@ _ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)")
 _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _TIME = r"[0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,9})?)?(?:Z|[+-][0-9]{2}:[0-9]{2})?"
 _TEMPORAL = re.compile(rf"{_DATE}(?:[T ]{_TIME})?|{_TIME}|\b{durations.PATTERN}\b")
+_HOURS = re.compile(r"(?<![0-9:])([0-9]{2}:[0-9]{2})-([0-9]{2}:[0-9]{2})")
 _DASHED = re.compile(r"([$€£¥]?[0-9][0-9.,%]*) *(?:[-–]|to) *([$€£¥]?[0-9][0-9.,%]*)")
 
 
@@ -87,6 +94,7 @@ def _uses_variables(text: str, place: Place) -> bool:
 
 def _plain(cell: str) -> str:
     text = cell.translate(_SYMBOLS).replace("<>", "!=").replace("=>", ">=").replace("=<", "<=")
+    text = _DASH_AS_MINUS.sub(r"\1-", text)
     return next((form.sub(test, text) for form, test in _IN_WORDS if form.fullmatch(text)), text)
 
 
@@ -123,6 +131,9 @@ def column_type(shown: dict[str, str], cells: Collection[str]) -> str | None:
         return "string"
     if len(types) == 1:
         return types.pop()
+    # Postcodes and account numbers, some of which begin with a zero.
+    if types == {"string", "number"} and all(map(str.isdigit, cells)):
+        return "string"
     # Among codes such as A1 and B2, one that happens to be 100, NO or P1D is a code too.
     others = [cell for cell in cells if shown[cell] != "string"]
     few = 2 * sum(shown[cell] in ("number", "date", "dateTime") for cell in others) < len(cells)
@@ -169,6 +180,10 @@ def read_cell(cell: str, place: Place) -> str:
 
 def _tests(text: str, place: Place) -> str:
     """Comparisons and ranges, whose values are read as those of a cell are."""
+    if (listed := _LISTED_ENDS.fullmatch(text)) and _encloses(listed, place):
+        raise Unclear(
+            f"'{text}' may be a range, or either test, which any value passes; join the two with 'and'"
+        )
     if len(parts := re.split(r" or |; *", text, flags=re.I)) > 1 and not re.search(r"[?({]", text):
         return ", ".join(_tests(part.strip(), place) for part in parts)
     if both := _BOTH_ENDS.fullmatch(text):
@@ -177,7 +192,10 @@ def _tests(text: str, place: Place) -> str:
             raise Unclear(f"expected a lower and an upper bound, found '{text}'")
         text = f"{'[' if '=' in low else '('}{start}..{end}{']' if '=' in high else ')'}"
     if span := _RANGE.fullmatch(text):
-        return f"{span[1]}{_value(span[2], place)}..{_value(span[3], place)}{span[4]}"
+        start, end = _value(span[2], place), _value(span[3], place)
+        if _is_below(end, start):
+            raise Unclear(f"no value is from {span[2]} up to {span[3]}; put the lower bound first")
+        return f"{span[1]}{start}..{end}{span[4]}"
     if ", " in in_iso(text, None) and not re.search(r"[?({\[]", text):
         return ", ".join(_tests(part, place) for part in in_iso(text, place.habits).split(", "))
     if test := re.fullmatch(r"([<>!]?=|[<>])( *)(.+)", text):
@@ -189,10 +207,24 @@ def _tests(text: str, place: Place) -> str:
     return _value(text, place, may_be_list=True)
 
 
+def _is_below(one: str, other: str) -> bool:
+    """Of two values in FEEL, where both are plain numbers or dates."""
+    if all(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", each) for each in (one, other)):
+        return Decimal(one) < Decimal(other)
+    return all(re.fullmatch(rf'date\("{_DATE}"\)', each) for each in (one, other)) and one < other
+
+
+def _encloses(ends: re.Match[str], place: Place) -> bool:
+    bounds = {ends[1]: ends[2], ends[3]: ends[4]}
+    return len(bounds) == 2 and _is_below(_value(bounds[">"], place), _value(bounds["<"], place))
+
+
 def _value(text: str, place: Place, may_be_list: bool = False) -> str:
     dated = in_iso(text := text.strip(), None if place.type == "number" else place.habits)
     if place.type == "number" and _TEMPORAL.search(dated):
         raise Unclear(f"expected a number, found {text}; did the spreadsheet turn it into a date or time?")
+    if hours := _HOURS.fullmatch(dated):
+        raise Unclear(f"'{text}' may be a range or a time with its offset; write [{hours[1]}..{hours[2]})")
     if len(moments := _TEMPORAL.findall(dated)) > 1 and may_be_list and not _FEEL.match(text):
         raise Unclear(f"'{text}' may be a range or a subtraction; write a range as [first..last]")
     if moments:

@@ -19,6 +19,8 @@ MAX_UNPACKED = 40 * 1024 * 1024
 MAX_RULES = 10_000
 MAX_COLUMNS = 100
 
+# Text that is pasted from a web page brings these along.
+_UNSEEN = " \u200b\u200e\u200f\u2060\ufeff"
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 # No numeric cell reads like this, so someone typed it, and may have meant thousands.
 _THOUSANDS = re.compile(r"[^0-9a-z\"]*[1-9][0-9]{0,2}\.[0-9]{2}0[^0-9a-z]*")
@@ -60,7 +62,8 @@ def read_grid(filename: str, content: bytes) -> Grid:
 
 def _kept(rows: Iterable[list[str]]) -> dict[int, list[str]]:
     kept: dict[int, list[str]] = {}
-    for number, row in enumerate(rows, 1):
+    for number, cells in enumerate(rows, 1):
+        row = [cell.strip(_UNSEEN) for cell in cells]
         while row and not row[-1]:
             row.pop()
         if row:

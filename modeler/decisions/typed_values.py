@@ -15,6 +15,7 @@ AMOUNT = re.compile(
     r"(?P<exponent>[eE][-+][0-9]{1,3})? *(?P<unit>[%$€£¥₹]| (?:EUR|USD|GBP|CHF))?"
 )
 _GROUPED = r"[1-9][0-9]{{0,2}}(?:{0}[0-9]{{3}})+(?:{1}[0-9]+)?"
+_LAKHS = r"[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}(?:\.[0-9]+)?"
 _MONTHS = [
     "january",
     "february",
@@ -73,7 +74,7 @@ def _readings(written: str, decimal_comma: bool) -> dict[str, str]:
     """The number with a point and no grouping, by what is taken for its decimal mark."""
     digits = re.sub(r"(?<=[0-9])['’ ](?=[0-9]{3}\b)", "", written)
     readings = {}
-    if re.fullmatch(r"[0-9]*\.?[0-9]+|" + _GROUPED.format(",", r"\."), digits):
+    if re.fullmatch(rf"[0-9]*\.?[0-9]+|{_LAKHS}|" + _GROUPED.format(",", r"\."), digits):
         readings["."] = digits.replace(",", "")
     if re.fullmatch(r"[0-9]*,?[0-9]+|" + _GROUPED.format(r"\.", ","), digits) and (
         decimal_comma or "," in digits

@@ -26,6 +26,7 @@ TEMPLATE = (
 )
 
 _ORDER = re.compile(r"[1-9]\d{0,5}(?:[a-z][1-9]\d{0,5})*[a-z]?", re.ASCII)
+_NEXT = re.compile(r"next( step)?s?|go ?to|(prede|suc)cessors?|depends on|if (yes|no)", re.IGNORECASE)
 _GOTO = re.compile(r"(?:go ?to|(?:go |jump )?back to|jump to|return to) (?:step )?(\d\w*)\.?", re.IGNORECASE)
 
 
@@ -70,6 +71,11 @@ def read_steps(grid: Grid) -> dict[str, Step]:
     if missing := [name for name in ("order", "activity") if name not in headings]:
         raise SheetError(
             f"The first row must name Order, Activity, Condition and Who; it has no {missing[0].title()}."
+        )
+    if leading := [name for name in headings if _NEXT.fullmatch(name)]:
+        raise SheetError(
+            f"The column '{leading[0]}' would not be followed, because steps run by their order. "
+            "Write a jump as the activity 'Go to 2', and remove the column."
         )
     if not 1 < len(filled) <= MAX_STEPS + 1:
         raise SheetError(f"The sheet has {len(filled) - 1} steps; it must have from 1 to {MAX_STEPS}.")

@@ -5,6 +5,7 @@ import pytest
 from kirto.engine import Library
 from kirto.engine.scenarios import Play
 from modeler.decisions.grid import SheetError, read_grid
+from modeler.spreadsheet_import.conditions import feel_of
 from modeler.spreadsheet_import.drawing import draw
 from modeler.spreadsheet_import.reading import TEMPLATE, read_steps
 
@@ -65,6 +66,35 @@ def test_decisions_may_follow_one_another_under_the_headings_and_numbers_that_pe
     assert b"Hint: Ask first" in content
 
 
+@pytest.mark.parametrize(
+    ("typed", "feel"),
+    [
+        ('tier = "gold" AND due > 2030-01-31', 'tier = "gold" and due > date("2030-01-31")'),
+        ("tier = “gold” and amount => 1.000,50", 'tier = "gold" and amount >= 1000.50'),
+        ('note == "a==b OR over 5"', 'note = "a==b OR over 5"'),
+        ("amount > 100 and < 500", "amount > 100 and amount < 500"),
+        (
+            'get value(fees, "a") > 1 and < 5 and tier = "b"',
+            'get value(fees, "a") > 1 and get value(fees, "a") < 5 and tier = "b"',
+        ),
+        ("x and (y or fee < 2,5)", "x and (y or fee < 2.5)"),
+        ("due between 2030-01-01 and 31/01/2030", 'due between date("2030-01-01") and date("2030-01-31")'),
+        ('tier = "gold"\nor "silver"', 'tier = "gold" or tier = "silver"'),
+        ("100 <= amount < 500", "amount >= 100 and amount < 500"),
+        ("amount is over $1,000.50", "amount > 1000.50"),
+        ("amount > limit or owner = null", "amount > limit or owner = null"),
+        ("every x in xs satisfies x > 1", "every x in xs satisfies x > 1"),
+        ("feel: tier = wanted", "tier = wanted"),
+        ("Approved?", "approved"),
+        ("Rejected", "not(approved)"),
+        ("rejected", "rejected"),
+        ("All other cases", ""),
+    ],
+)
+def test_a_condition_as_people_type_it(typed, feel):
+    assert feel_of(typed, 2, decimal_comma=True) == feel
+
+
 def test_a_title_above_the_headings_is_passed_over():
     steps = steps_in(f"Invoice steps\n\n{TEMPLATE.replace(',', ';')}")
     assert [step.row for step in steps.values() if step.activity] == [4, 5, 6, 7]
@@ -81,6 +111,14 @@ def test_a_title_above_the_headings_is_passed_over():
         ("Order,Activity,Condition\n1,A,x > 1\n", "only a branch's first step"),
         ("Order,Activity,Condition\n1a,A,x > 1\n1b,B,\n", "Row 3 has no condition"),
         ('Order,Activity,Condition\n1a,A,"x > 1,000"\n1b,B,else\n', "Row 2: .* is not clear"),
+        ("Order,Activity,Condition\n1a,A,tier = gold\n1b,B,else\n", "may be text or a variable"),
+        ("Order,Activity,Condition\n1a,A,tier is gold\n1b,B,else\n", "write it with a sign"),
+        ("Order,Activity,Condition\n1a,A,> 1000\n1b,B,else\n", "does not say what to compare"),
+        ("Order,Activity,Condition\n1a,A,code = 007\n1b,B,else\n", 'write "007"'),
+        pytest.param(
+            f"Order,Activity,Condition\n1a,A,{'a' * 2001}\n1b,B,else\n", "more than 2,000", id="long"
+        ),
+        ("Order,Activity,Next\n1,A,3\n2,B,\n3,C,2\n", "'Next' would not be followed"),
         ("Order,Activity\n1,Check, then pay\n", "Row 2 has more cells"),
     ],
 )
