@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from rest_framework.exceptions import ValidationError
+
 from cases.errors import Duplicate, Erased, KeyReused, UnknownCase, UnusableKey, WrongStart
 from kirto.api.problems import Problem
 from kirto.engine import Refused
 from kirto.engine.codec import UnknownKind
+from kirto.engine.declared_inputs import WrongInputs
 from kirto.engine.errors import Forbidden, Overrun
 from kirto.engine.models import MissingDefinition
 from kirto.ledger.links import Broken
@@ -33,6 +36,8 @@ def refusals() -> Iterator[None]:
         raise Problem(410, sentence(error)) from error
     except (WrongStart, UnusableKey) as error:
         raise Problem(400, sentence(error)) from error
+    except WrongInputs as error:
+        raise ValidationError(dict(error.fields)) from error
     except Duplicate as error:
         raise Problem(409, sentence(error), case=error.case) from error
     except KeyReused as error:

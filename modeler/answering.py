@@ -1,17 +1,17 @@
-"""Play takes a person's answers as the inbox does."""
+"""Play takes a start form and a person's answers as the inbox does."""
 
 from typing import Any
 
 from msgspec.structs import replace
 
-from kirto.engine import Library, Models
+from kirto.engine import Library, Models, Reference
 from kirto.engine.entries import TaskOpened
 from kirto.engine.guards.answers import refuse_barred_start
 from kirto.engine.inputs import CompleteTask, Input, StartCase
 from kirto.engine.rejections import settings_in
 from kirto.engine.scenarios import Run
 from kirto.engine.values import Value
-from kirto.forms import answers
+from kirto.forms import answers, submissions
 from kirto.forms.past import Past
 from modeler.failures import RealisticPlay
 
@@ -19,7 +19,8 @@ from modeler.failures import RealisticPlay
 class AnsweredPlay(RealisticPlay):
     """`scripted` counts the first steps that come from a scenario. They and the start are taken as written.
 
-    `taken` has the steps with the variables that each really set, so that a scenario of them runs the same.
+    `given` and `taken` have the variables that the start and each step really set, so that a scenario of them
+    runs the same.
     """
 
     def __init__(
@@ -33,7 +34,17 @@ class AnsweredPlay(RealisticPlay):
     ) -> None:
         self.scripted = scripted
         self.taken: list[dict[str, Any]] = []
+        self.given = variables
         super().__init__(library, start, variables, name=name, by=by)
+
+    def start(
+        self, definition: Reference, variables: dict[str, Value], event: str | None = None, seed: str = ""
+    ) -> None:
+        if self.scripted is None and not self.runs:
+            models = Models(tuple(self.library.latest.values()), self.library.source)
+            if form := submissions.start_form(models, models.definition(definition.kind, definition.key)):
+                variables = self.given = submissions.accepted(form, {}, variables, self.now)
+        super().start(definition, variables, event, seed)
 
     def do(self, step: dict[str, Any]) -> None:
         self.taken.append(dict(step))

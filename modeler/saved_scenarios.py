@@ -60,7 +60,7 @@ def write(
         "models": sorted({pin.filename for pin in library.latest.values()}),
         "start": start,
         **({"by": by} if by else {}),
-        "variables": variables,
+        "variables": play.given,
         "steps": [*play.taken, {"expect": expected}],
         "names": {id: label for id, label in labels if label != id},
     }

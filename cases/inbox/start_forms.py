@@ -11,6 +11,7 @@ from cases.refusals import refusals
 from kirto.accounts import sign_off
 from kirto.accounts.models import User
 from kirto.api.policy import Ability, may, roles_for
+from kirto.engine.declared_inputs import as_declared
 from kirto.engine.documents import Definition
 from kirto.engine.errors import Forbidden
 from kirto.engine.expressions import value_expression
@@ -21,7 +22,6 @@ from kirto.engine.inputs import StartCase
 from kirto.engine.models import Models, Pin, definition_of
 from kirto.engine.values import Value
 from kirto.forms import submissions
-from kirto.forms.fields import Field
 from modeler.pinning import called_by_others, is_current, latest_pins, pins_for, source
 
 
@@ -61,12 +61,6 @@ def startable(user: User) -> list[dict[str, Any]]:
     return sorted(found, key=lambda each: each["name"].casefold())
 
 
-def form_of(models: Models, definition: Definition) -> Field | None:
-    named = (start.form for start in definition.starts if start.trigger == "none")
-    name = next((name for name in named if name in models.keys("form")), None)
-    return models.model("form", name) if name else None
-
-
 def _check_way_in(user: User, definition: Definition, event: str | None = None) -> None:
     if not _is_among_starters(user, definition):
         groups = " or ".join(definition.settings.startable_by)
@@ -89,7 +83,7 @@ def describe(user: User, key: str) -> dict[str, Any]:
         models = Models(pins, source)
         definition = models.definition(reference.kind, reference.key)
         _check_way_in(user, definition)
-    form = form_of(models, definition)
+    form = submissions.start_form(models, definition)
     editable = submissions.editable_paths(form, {}, clock.now()) if form else []
     settings = definition.settings
     key_from = sorted(value_expression(settings.key).names) if settings.key else None
@@ -110,7 +104,7 @@ def admitted(user: User, start: StartCase, bypass: bool = True) -> StartCase:
             raise Forbidden(f"you can start only the latest version of '{definition.name}'")
         if sign_off.current().required:
             raise Forbidden(f"going back to an older version of '{definition.name}' needs a sign-off")
-    form = form_of(models, definition)
+    form = submissions.start_form(models, definition)
     if not (bypass and may(user, Ability.BYPASS_START_FORMS)):
         if form:
             start = replace(start, variables=submissions.accepted(form, {}, start.variables, start.at))
@@ -121,7 +115,7 @@ def admitted(user: User, start: StartCase, bypass: bool = True) -> StartCase:
             found = presets.changed(setters_of(models, reference), given, {})
             presets.refuse(found, "so the case cannot be started with it")
     refuse_barred_start(start, models)
-    return start
+    return replace(start, variables=as_declared(definition, start.variables))
 
 
 def refuse_approval(start: StartCase) -> None:
@@ -134,7 +128,7 @@ def from_outside(
     models: Models, definition: Definition, variables: dict[str, Value], now: datetime
 ) -> dict[str, Value]:
     """The variables that a participant could start the model with. Raises a 400 for a wrong field."""
-    form = form_of(models, definition)
+    form = submissions.start_form(models, definition)
     if form:
         variables = submissions.accepted(
             form, {}, submissions.picked(variables, submissions.editable_paths(form, {}, now)), now
@@ -143,7 +137,7 @@ def from_outside(
     preset = {
         each.path[0] for each in presets.changed(setters_of(models, definition.reference), given, {}).values()
     }
-    return {name: value for name, value in variables.items() if name not in preset}
+    return as_declared(definition, {name: value for name, value in variables.items() if name not in preset})
 
 
 def _approves(name: str, value: object) -> bool:

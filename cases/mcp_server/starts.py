@@ -20,6 +20,7 @@ from kirto.engine import Definition, Models, Reference
 from kirto.engine.extensions.case_settings import declared_inputs
 from kirto.engine.inputs import StartCase
 from kirto.engine.verdicts import APPROVED
+from kirto.forms import submissions
 from kirto.forms.json_schema import Schema, schema_of
 from modeler.pinning import pins_for, source
 
@@ -61,7 +62,7 @@ def _name_of(reference: Reference, is_shadowed: bool) -> str:
 
 def _tool(name: str, user: User, models: Models, reference: Reference) -> Tool:
     definition = models.definition(reference.kind, reference.key)
-    form = start_forms.form_of(models, definition)
+    form = submissions.start_form(models, definition)
     schema = schema_of(form) if form else _declared(definition)
     schema["properties"].pop(APPROVED, None)
     own = {"idempotency_key": _IDEMPOTENCY_KEY}

@@ -30,7 +30,7 @@ def no_form() -> Problem:
 def _public(pins: tuple[Pin, ...]) -> tuple[Definition, Field]:
     models = Models(pins, source)
     definition = models.definition(pins[0].kind, pins[0].key)
-    if not (definition.settings.public and (form := start_forms.form_of(models, definition))):
+    if not (definition.settings.public and (form := submissions.start_form(models, definition))):
         raise no_form()
     return definition, form
 

@@ -98,7 +98,7 @@ class CaseSettings(Struct, frozen=True):
     start_messages_wait: bool = False
     # The names of the fields that notices may hold.
     in_notices: tuple[str, ...] = ()
-    # The variables that come from outside, as FEEL writes parameters. Only the checker reads them.
+    # The variables that come from outside, as FEEL writes parameters.
     inputs: str = ""
     fields: tuple[Field, ...] = ()
     # When a case is due and at risk, each as it is written, and the calendar that they are counted in.

@@ -12,6 +12,8 @@ from itertools import islice
 
 from rest_framework.exceptions import ValidationError
 
+from kirto.engine.documents import Definition
+from kirto.engine.models import Models
 from kirto.engine.values import Value, normalize, plain
 from kirto.engine.verdicts import APPROVED
 from kirto.forms.fields import Field, Invalid, check, is_empty
@@ -130,6 +132,12 @@ def accepted(
     if submission.errors:
         raise ValidationError(dict(submission.errors))
     return changes
+
+
+def start_form(models: Models, definition: Definition) -> Field | None:
+    named = (start.form for start in definition.starts if start.trigger == "none")
+    name = next((name for name in named if name in models.keys("form")), None)
+    return models.model("form", name) if name else None
 
 
 def _editable(form: Field, variables: Mapping[str, Value], now: datetime) -> list[Slot]:

@@ -13,6 +13,7 @@ from kirto.engine.bpmn.entries import FlowTaken
 from kirto.engine.business_keys import BadKey, key_of
 from kirto.engine.case import Case
 from kirto.engine.codec import decode_step, encode_step
+from kirto.engine.declared_inputs import as_declared
 from kirto.engine.documents import Reference
 from kirto.engine.entries import (
     CaseRequested,
@@ -143,6 +144,8 @@ class World:
         pins = (first, *(pin for pin in self.library.latest.values() if pin is not first))
         seed += f"{self.runs[0].case.state.id if self.runs else first.hash}{len(self.runs)}"
         id = str(UUID(bytes=sha256(seed.encode()).digest()[:16], version=4))
+        if not self.runs:
+            variables = as_declared(definition_of(first, self.library.source), variables)
         self.runs.append(Run(self.library))
         key = None
         if written := definition_of(first, self.library.source).settings.key:

@@ -15,7 +15,7 @@ export function CaseSettings({ edit, node }: { edit: Edit; node: Node }) {
         <Plain
           label="Inputs"
           placeholder="amount: number, iban: string"
-          description="The variables that a starter, a message or a worker brings, besides those of forms. Once they are listed, any other unknown name is an error."
+          description="The variables that a starter, a message or a worker brings, besides those of forms. Once they are listed, any other unknown name is an error, and a start with a value of another type is refused."
           {...field("inputs")}
         />
       </Fields>
