@@ -62,6 +62,15 @@ def _endings(run: Run, job: JobCreated) -> list[str]:
     return [code for code, can in possible.items() if can]
 
 
+def _can_be_told(run: Run, wait: Wait) -> bool:
+    """A scenario need not list the agent or the connection that says how a task can end."""
+    if not isinstance(wait, JobCreated):
+        return True
+    kind, input = ("agent", "agentRef") if wait.type == "agent:run" else ("connection", "connection")
+    name = wait.inputs.get(input)
+    return not ends_freely(wait) and (name is None or text_of(name) in run.case.models.keys(kind))
+
+
 class RealisticPlay(Play):
     """It refuses a business error that the task could not end with in a real case."""
 
@@ -69,7 +78,7 @@ class RealisticPlay(Play):
         found = (
             self.oldest(text_of(step["fail"]), self.tasks()) if isinstance(step.get("fail"), str) else None
         )
-        if found and step.get("code") and step.get("technical") is not True and not ends_freely(found[1]):
+        if found and step.get("code") and step.get("technical") is not True and _can_be_told(*found):
             code, codes = str(step["code"]), [each.code for each in failures(*found) if not each.technical]
             if code not in codes:
                 only = f"; it can end with {', '.join(codes)}" if codes else ""

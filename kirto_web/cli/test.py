@@ -10,7 +10,7 @@ import typer
 from kirto_web import trust
 
 if TYPE_CHECKING:
-    from kirto.engine.scenarios import Play
+    from kirto.engine.scenarios import Play, Scenario
 
 # A test's name, and why it failed if it did.
 Outcome = tuple[str, str | None]
@@ -85,7 +85,7 @@ def _scenarios(path: Path, exports: "_Exports | None") -> Iterator[Outcome]:
         except ScenarioError as error:
             yield scenario.name, str(error)
             continue
-        result = run(scenario, library)
+        result = run(scenario, library, player=_player_of(scenario))
         if exports and result.play:
             exports.write(path.name.partition(".scenario.")[0], result.play)
         if result.failure is None:
@@ -94,6 +94,17 @@ def _scenarios(path: Path, exports: "_Exports | None") -> Iterator[Outcome]:
         where = "at the start" if result.failed_step is None else f"step {result.failed_step + 1}"
         notes = [f"note: {name}:{problem.line}: {problem.message}" for name, problem in errors[:3]]
         yield scenario.name, "\n     ".join([f"{where}: {result.failure}", *notes])
+
+
+def _player_of(scenario: "Scenario") -> "type[Play]":
+    """Only a scenario that fails a task needs the connectors, which take a while to load."""
+    if any("fail" in step for step in scenario.steps):
+        from modeler.failures import RealisticPlay
+
+        return RealisticPlay
+    from kirto.engine.scenarios import Play
+
+    return Play
 
 
 class _Exports:

@@ -4,7 +4,7 @@ from typer.testing import CliRunner
 from audit.replay import replay_file
 from kirto.ledger.keys import Keyring
 from kirto_web.cli import app
-from tests.support.bpmn import model, users
+from tests.support.bpmn import boundary, extend, flows, model, on, tag, users
 
 PASSES = "name: Done\nmodels: [m.bpmn]\nstart: p\nsteps: [{complete: a}, {expect: {status: completed}}]\n"
 FAILS = "name: Hasty\nmodels: [m.bpmn]\nstart: p\nsteps: [{expect: {status: completed}}]\n"
@@ -61,3 +61,16 @@ def test_an_unreadable_file_is_counted_and_the_rest_still_run(folder):
 
 def test_a_path_with_no_tests_is_a_wrong_call(tmp_path):
     assert run(tmp_path)[0] == run(tmp_path / "gone")[0] == 2
+
+
+def test_a_task_fails_only_as_it_could_in_a_real_case(tmp_path):
+    inputs = {"url": "https://bank.example/pay", "errors": '={"404": "UNKNOWN"}'}
+    written = (tag("kirto:input", name=name, value=value) for name, value in inputs.items())
+    pay = tag("serviceTask", "pay", extend(tag("kirto:taskDefinition", None, *written, type="http:request")))
+    caught = boundary("failed", "pay", on("error"))
+    (tmp_path / "p.bpmn").write_bytes(model(tag("startEvent", "s"), pay, caught, flows("s > pay")))
+    scenario = "name: {0}\nmodels: [p.bpmn]\nstart: p\nsteps: [{{fail: pay, code: {0}}}]\n"
+    (tmp_path / "p.scenario.yaml").write_text("---\n".join(map(scenario.format, ("UNKNOWN", "DECLINED"))))
+    output = "\n".join(run(tmp_path)[1])
+    assert "cannot end with the error DECLINED; it can end with UNKNOWN" in output
+    assert "1 passed, 1 failed" in output
