@@ -11,6 +11,7 @@ from modeler.api import (
     publications,
     suggestions,
 )
+from modeler.causes.views import CausesView
 from modeler.renaming.views import RenamesView, RenameUsesView
 from modeler.shares import views as shares
 
@@ -33,6 +34,7 @@ urlpatterns = [
     path("models/<int:id>", drafts.ModelView.as_view()),
     path("models/<int:id>/publish", publications.PublishView.as_view()),
     path("models/<int:id>/own-ids", drafts.OwnIdsView.as_view()),
+    path("models/<int:id>/causes", CausesView.as_view()),
     path("models/<int:id>/renames", RenamesView.as_view()),
     path("models/<int:id>/rename-uses", RenameUsesView.as_view()),
     path("models/<int:id>/suggestions", suggestions.SuggestionsView.as_view()),

@@ -1,4 +1,4 @@
-"""Each one-click fix is offered for the reader's real message, and removes the problem."""
+"""Each one-click fix is offered for the reader's real message, and any other error has its fields."""
 
 import pytest
 from playwright.sync_api import expect
@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from kirto.engine import read_document
 from tests.support import dmn
 from tests.support.bpmn import definitions, extend, flows, on, process, tag, text, timer
-from tests.support.browser import button, select_shape, shape, sign_in
+from tests.support.browser import button, closed, dialog, select_shape, shape, sign_in
 from tests.support.drafts import Draft, panel
 from tests.support.inbox import case_file, form_file, human_task, process_file
 from tests.support.servers import until
@@ -112,3 +112,65 @@ def test_a_table_is_mended_and_completes_its_callers_variables(page, server):
     trial.get_by_label("zone").fill("1")
     trial.get_by_label("parcel").fill('{"weight": 0}')
     expect(trial.get_by_role("status", name="Result")).to_contain_text("In a case, this is an incident")
+
+
+def fixing(page, within, words):
+    within.get_by_role("status").filter(has_text=words).get_by_role("button", name="Fix…").click()
+    return dialog(page)
+
+
+@pytest.mark.long
+def test_a_boxed_expression_and_a_type_are_mended(page, server):
+    entries = (("net", "price * "), ("gross", "round(net * 1.2, 2)"))
+    context = "".join(
+        f'<contextEntry><variable name="{name}"/>{dmn.literal(text)}</contextEntry>' for name, text in entries
+    )
+    content = dmn.definitions(
+        '<itemDefinition name="money"><typeRef>money</typeRef></itemDefinition>',
+        dmn.input_data("price", "number"),
+        dmn.decision("total", f"<context>{context}</context>", inputs=["price"]),
+        namespace="urn:total",
+    )
+    sign_in(page, server, "mona", ["modeler"])
+    draft = Draft(page, server, "dmn", content)
+    mend(page, draft, "Let it be any value", "d.dmn")
+    trial = page.get_by_role("complementary", name="Try and check")
+    for words, typed in (("cannot be read", "price * 2"), ("round", "decimal(net * 1.2, 2)")):
+        fixing(page, trial, words).get_by_label("text").fill(typed)
+        button(dialog(page), "Apply").click()
+        closed(page)
+    expect(button(page, "No problems")).to_be_visible()
+    trial.get_by_label("price").fill("5")
+    expect(trial.get_by_role("status", name="Result")).to_contain_text("12")
+    button(page, "Undo").click()
+    draft.having("round(net")
+
+
+@pytest.mark.long
+def test_any_error_of_a_process_or_a_case_has_its_field(page, server):
+    sign_in(page, server, "mona", ["modeler"])
+    task = tag(
+        "userTask",
+        "a",
+        extend(tag("kirto:userTask", approves="amount", assignee="ann", selfApproval="perhaps")),
+    )
+    start = tag("startEvent", "s")
+    draft = Draft(page, server, "bpmn", definitions(process("fixed", start, task, flows("s > a"))))
+    select_shape(page, "a")
+    expect(fixing(page, panel(page), "selfApproval").get_by_label("selfApproval", exact=True)).to_have_value(
+        "perhaps"
+    )
+    button(dialog(page), "Remove selfApproval").click()
+    assert read_document("p.bpmn", draft.having("selfApproval", times=0).encode()).errors == []
+
+    _, content = case_file(
+        human_task("first"), tag("planItem", "lost", definitionRef="gone"), key="fixedCase"
+    )
+    draft = Draft(page, server, "cmmn", content)
+    button(page, "1 problem").click()
+    button(page.get_by_role("list", name="Problems"), "Fix…").click()
+    expect(dialog(page).get_by_label("definitionRef")).to_have_value("gone")
+    expect(page.get_by_role("list", name="Problems")).to_be_hidden()
+    page.get_by_role("button", name="Remove the plan item").click()
+    expect(button(page, "No problems")).to_be_visible()
+    expect(shape(page, "first")).to_be_visible()

@@ -2,7 +2,7 @@
 import { Alert, Button } from "@mantine/core";
 import { type RefObject, useEffect } from "react";
 
-import type { Problem } from "../editing";
+import { FixButton, type Problem } from "../editing";
 import { type Mark, mended, spanIn, UseReplacement } from "../feel";
 import { mendFor } from "./mends";
 import { parseXml } from "./outline";
@@ -90,6 +90,7 @@ export function Mistakes({ host, xml, problems, onReplace }: Props) {
           <Alert key={index} p="xs" flex="none" color={severity === "error" ? "red" : "yellow"} role="status">
             {message}
             {onReplace && mark?.replacement && <UseReplacement mark={mark} onClick={() => use(mark)} />}
+            {onReplace && !mend && <FixButton problem={problem} />}
             {onReplace && mend && (
               <Button
                 display="block"

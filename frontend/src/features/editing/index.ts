@@ -1,4 +1,5 @@
 export { type EditorProps, type Focus, PHONE, type Problem, useReplaced } from "./editor";
+export { FixButton, Fixing } from "./FixButton";
 export { keyOf, type Model, type ModelType, TYPES, useLibrary, useOffered } from "./library";
 export { copyElements, type Notation, pasteElements } from "./pasting";
 export { openDraft, type Opened, resumeSaving } from "./saver";

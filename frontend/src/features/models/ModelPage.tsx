@@ -1,13 +1,15 @@
 import { Button, Group, Modal, Text } from "@mantine/core";
+import { useMediaQuery } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { Suspense, useState } from "react";
 import { Link, useParams } from "react-router";
 
 import { useUser } from "../../api/session";
 import { Loaded, Loading, useTitle, useUrlState } from "../../ui";
-import { type Focus, openDraft, type Opened, useDraft } from "../editing";
+import { Fixing, type Focus, openDraft, type Opened, PHONE, type Problem, useDraft } from "../editing";
 import { Play, Recorded } from "../play";
 import { Design } from "./Design";
+import { Fix } from "./Fix";
 import classes from "./ModelPage.module.css";
 import { Publish } from "./Publish";
 import { Toolbar } from "./Toolbar";
@@ -20,7 +22,15 @@ function Workbench({ opened, reopen }: { opened: Opened; reopen: () => void }) {
   const [{ view = "design" }, setUrl] = useUrlState();
   const [publishing, setPublishing] = useState(false);
   const [focus, setFocus] = useState<Focus | null>(null);
+  const [fixing, setFixing] = useState<Problem>();
+  const phone = useMediaQuery(PHONE);
   useTitle(model.name);
+
+  function fix(problem: Problem) {
+    setPublishing(false);
+    setUrl({ view: null });
+    setFixing(problem);
+  }
 
   function pick(picked: Focus) {
     setPublishing(false);
@@ -39,45 +49,50 @@ function Workbench({ opened, reopen }: { opened: Opened; reopen: () => void }) {
   }
 
   return (
-    <div className={classes.page}>
-      <Toolbar draft={draft} view={view} onPublish={publish} onPick={pick} />
-      <div className={classes.body}>
-        <Suspense fallback={<Loading />}>
-          {view === "versions" ? (
-            <Versions draft={draft} onRestore={edits ? restore : undefined} />
-          ) : view === "play" ? (
-            <Play draft={draft} />
-          ) : view === "recorded" ? (
-            <Recorded model={model} />
-          ) : (
-            <Design draft={draft} focus={focus} />
-          )}
-        </Suspense>
-      </div>
-      {publishing && <Publish draft={draft} onClose={() => setPublishing(false)} onPublished={reopen} onPick={pick} />}
-      {saving.state === "conflict" && (
-        <Modal
-          opened
-          onClose={reopen}
-          title={saving.deleted ? "This draft was deleted" : "Someone else changed this draft"}
-          closeOnClickOutside={false}
-          closeOnEscape={!saving.deleted}
-          withCloseButton={!saving.deleted}
-        >
-          <Text size="sm">{saving.message} Nothing is lost: your work is saved as a copy in the library.</Text>
-          <Group justify="flex-end" mt="md">
-            {!saving.deleted && (
-              <Button variant="default" onClick={reopen}>
-                Load their draft
-              </Button>
+    <Fixing value={edits && !phone && model.type.endsWith("mn") ? fix : undefined}>
+      <div className={classes.page}>
+        <Toolbar draft={draft} view={view} onPublish={publish} onPick={pick} />
+        <div className={classes.body}>
+          <Suspense fallback={<Loading />}>
+            {view === "versions" ? (
+              <Versions draft={draft} onRestore={edits ? restore : undefined} />
+            ) : view === "play" ? (
+              <Play draft={draft} />
+            ) : view === "recorded" ? (
+              <Recorded model={model} />
+            ) : (
+              <Design draft={draft} focus={focus} />
             )}
-            <Button component={Link} to={`/models/${saving.copy}`}>
-              Open my copy
-            </Button>
-          </Group>
-        </Modal>
-      )}
-    </div>
+          </Suspense>
+        </div>
+        {publishing && (
+          <Publish draft={draft} onClose={() => setPublishing(false)} onPublished={reopen} onPick={pick} />
+        )}
+        {fixing && <Fix draft={draft} problem={fixing} onClose={() => setFixing(undefined)} />}
+        {saving.state === "conflict" && (
+          <Modal
+            opened
+            onClose={reopen}
+            title={saving.deleted ? "This draft was deleted" : "Someone else changed this draft"}
+            closeOnClickOutside={false}
+            closeOnEscape={!saving.deleted}
+            withCloseButton={!saving.deleted}
+          >
+            <Text size="sm">{saving.message} Nothing is lost: your work is saved as a copy in the library.</Text>
+            <Group justify="flex-end" mt="md">
+              {!saving.deleted && (
+                <Button variant="default" onClick={reopen}>
+                  Load their draft
+                </Button>
+              )}
+              <Button component={Link} to={`/models/${saving.copy}`}>
+                Open my copy
+              </Button>
+            </Group>
+          </Modal>
+        )}
+      </div>
+    </Fixing>
   );
 }
 

@@ -2,14 +2,15 @@ import { Anchor, Group, Stack, Text } from "@mantine/core";
 import { IconAlertCircle, IconAlertTriangle } from "@tabler/icons-react";
 
 import type { Schemas } from "../../api/client";
-import type { Focus } from "../editing";
+import { FixButton, type Focus } from "../editing";
 
 type Props = { problems: Schemas["ModelProblem"][]; filename: string; onPick: (focus: Focus) => void };
 
 export function Problems({ problems, filename, onPick }: Props) {
   return (
     <Stack gap={6} component="ul" p={0} m={0} aria-label="Problems">
-      {problems.map(({ file, severity, element, message, path }, index) => {
+      {problems.map((problem, index) => {
+        const { file, severity, element, message, path } = problem;
         const Icon = severity === "error" ? IconAlertCircle : IconAlertTriangle;
         return (
           <Group key={index} component="li" gap={8} wrap="nowrap" align="flex-start">
@@ -20,7 +21,7 @@ export function Problems({ problems, filename, onPick }: Props) {
               role="img"
               aria-label={severity}
             />
-            <Text size="sm" style={{ overflowWrap: "anywhere" }}>
+            <Text component="div" size="sm" style={{ overflowWrap: "anywhere" }}>
               {file !== filename && `${file}: `}
               {message}{" "}
               {element && file === filename && (
@@ -28,6 +29,7 @@ export function Problems({ problems, filename, onPick }: Props) {
                   {path.length ? "Show the path" : "Show"}
                 </Anchor>
               )}
+              {file === filename && !problem.model && <FixButton problem={problem} />}
             </Text>
           </Group>
         );

@@ -1,19 +1,18 @@
-import { ActionIcon, Anchor, Button, Group, Menu, Popover, Stack, Text, Title } from "@mantine/core";
-import { IconAlertCircle, IconCircleCheck, IconDots } from "@tabler/icons-react";
+import { ActionIcon, Anchor, Button, Group, Menu, Text, Title } from "@mantine/core";
+import { IconDots } from "@tabler/icons-react";
 import { Link, useNavigate } from "react-router";
 
 import { api } from "../../api/client";
 import { showError, useAction } from "../../api/queries";
 import { useUser } from "../../api/session";
-import { confirm, diagramAsSvg, download, plural, TabLinks } from "../../ui";
+import { confirm, diagramAsSvg, download, TabLinks } from "../../ui";
 import { DIAGRAMS } from "../diagrams";
 import { type Draft, type Focus, keyOf, type Model, useLibrary } from "../editing";
 import classes from "./ModelPage.module.css";
 import { OnShare } from "./OnShare";
-import { Problems } from "./Problems";
+import { ProblemsButton } from "./ProblemsButton";
 import { useRetire } from "./Retire";
 import { SavingState } from "./SavingState";
-import { Unchecked } from "./Unchecked";
 import { Standing } from "./Standing";
 
 type Props = { draft: Draft; view: string; onPublish: () => void; onPick: (focus: Focus) => void };
@@ -97,7 +96,6 @@ export function Toolbar({ draft, view, onPublish, onPick }: Props) {
     versions: "Versions",
   };
   const publishable = model.changed || model.others_changed || model.replaced || model.retired;
-  const errors = model.problems.some((problem) => problem.severity === "error");
   return (
     <div className={classes.toolbar}>
       <Group gap="xs" wrap="nowrap" miw={0}>
@@ -123,32 +121,7 @@ export function Toolbar({ draft, view, onPublish, onPick }: Props) {
       />
       <Group gap="xs" wrap="nowrap" justify="flex-end">
         {user.can("modeler") && <SavingState draft={draft} editing={view === "design"} />}
-        <Popover position="bottom-end" width="min(440px, 100vw)">
-          <Popover.Target>
-            <Button
-              size="xs"
-              variant={model.problems.length ? "light" : "subtle"}
-              color={errors ? "red" : model.problems.length ? "yellow" : "gray"}
-              leftSection={
-                model.problems.length ? (
-                  <IconAlertCircle size={15} aria-hidden />
-                ) : (
-                  <IconCircleCheck size={15} aria-hidden />
-                )
-              }
-            >
-              {model.problems.length ? plural(model.problems.length, "problem") : "No problems"}
-            </Button>
-          </Popover.Target>
-          <Popover.Dropdown mah={420} style={{ overflowY: "auto" }}>
-            <Stack gap="sm">
-              {model.problems.length > 0 && (
-                <Problems problems={model.problems} filename={model.filename} onPick={onPick} />
-              )}
-              <Unchecked sentences={model.unchecked} />
-            </Stack>
-          </Popover.Dropdown>
-        </Popover>
+        <ProblemsButton model={model} onPick={onPick} />
         <More draft={draft} />
         {runs && model.version && !model.retired && user.can("modeler", "operator") && (
           <Button size="xs" variant="default" component={Link} to={`/start/${encodeURIComponent(keyOf(model) ?? "")}`}>

@@ -2,7 +2,7 @@
 import { Alert, Button, Text, Textarea, TextInput } from "@mantine/core";
 import { useState } from "react";
 
-import type { Problem } from "../../editing";
+import { FixButton, type Problem } from "../../editing";
 import { UseReplacement } from "../../feel";
 import classes from "../Editor.module.css";
 import type { Node } from "../moddle";
@@ -12,14 +12,13 @@ import { mending } from "./suggestions";
 
 const ID = /^[\p{L}_][\p{L}\d_.-]*$/u;
 
-function Mend({ edit, message }: { edit: Edit; message: string }) {
-  const mend = mendFor(edit, message);
+function Mend({ edit, problem }: { edit: Edit; problem: Problem }) {
+  const mend = mendFor(edit, problem.message);
+  if (!mend) return <FixButton problem={problem} />;
   return (
-    mend && (
-      <Button display="block" mt={6} size="compact-xs" variant="default" onClick={mend.run}>
-        {mend.label}
-      </Button>
-    )
+    <Button display="block" mt={6} size="compact-xs" variant="default" onClick={mend.run}>
+      {mend.label}
+    </Button>
   );
 }
 
@@ -34,13 +33,13 @@ export function Heading({ edit, title, hint, problems }: HeadingProps) {
           {hint}
         </Text>
       )}
-      {problems.map(({ severity, message, mark }, index) => {
+      {problems.map((problem, index) => {
+        const { severity, message, mark } = problem;
         const mend = mark && mending(edit, mark);
         return (
           <Alert key={index} mt="xs" p="xs" color={severity === "error" ? "red" : "yellow"} role="status">
             {message}
-            <Mend edit={edit} message={message} />
-            {mend && <UseReplacement mark={mark} onClick={mend} />}
+            {mend ? <UseReplacement mark={mark} onClick={mend} /> : <Mend edit={edit} problem={problem} />}
           </Alert>
         );
       })}

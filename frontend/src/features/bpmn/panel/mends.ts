@@ -1,5 +1,6 @@
 /**
- * One-click fixes for the errors of settings that have no field, found by the reader's message.
+ * Fixes that do better than to change or remove the setting at fault, which `FixButton` offers for any error.
+ * They are found by the reader's message.
  * tests/browser/test_mends.py holds each to that message.
  */
 import type BpmnReplace from "bpmn-js/lib/features/replace/BpmnReplace";
