@@ -62,26 +62,33 @@ def _endings(run: Run, job: JobCreated) -> list[str]:
     return [code for code, can in possible.items() if can]
 
 
-def _can_be_told(run: Run, wait: Wait) -> bool:
-    """A scenario need not list the agent or the connection that says how a task can end."""
-    if not isinstance(wait, JobCreated):
-        return True
-    kind, input = ("agent", "agentRef") if wait.type == "agent:run" else ("connection", "connection")
-    name = wait.inputs.get(input)
-    return not ends_freely(wait) and (name is None or text_of(name) in run.case.models.keys(kind))
-
-
 class RealisticPlay(Play):
     """It refuses a business error that the task could not end with in a real case."""
+
+    def judges(self, run: Run, wait: Wait) -> bool:
+        """A scenario need not list the agent or the connection that says how a task can end."""
+        if not isinstance(wait, JobCreated):
+            return True
+        is_agent = wait.type == "agent:run"
+        name = wait.inputs.get("agentRef" if is_agent else "connection")
+        listed = run.case.models.keys("agent" if is_agent else "connection")
+        return not ends_freely(wait) and (name is None or text_of(name) in listed)
 
     def do(self, step: dict[str, Any]) -> None:
         found = (
             self.oldest(text_of(step["fail"]), self.tasks()) if isinstance(step.get("fail"), str) else None
         )
-        if found and step.get("code") and step.get("technical") is not True and _can_be_told(*found):
+        if found and step.get("code") and step.get("technical") is not True and self.judges(*found):
             code, codes = str(step["code"]), [each.code for each in failures(*found) if not each.technical]
             if code not in codes:
                 only = f"; it can end with {', '.join(codes)}" if codes else ""
                 task = found[0].label(found[1].node)
                 raise StepFailed(f"in a real case, '{task}' cannot end with the error {code}{only}")
         super().do(step)
+
+
+class WrittenPlay(RealisticPlay):
+    """The scenario format lets a person's task or a script stand for any work, and so end with any error."""
+
+    def judges(self, run: Run, wait: Wait) -> bool:
+        return isinstance(wait, JobCreated) and wait.then != "work.script" and super().judges(run, wait)

@@ -99,9 +99,9 @@ def _scenarios(path: Path, exports: "_Exports | None") -> Iterator[Outcome]:
 def _player_of(scenario: "Scenario") -> "type[Play]":
     """Only a scenario that fails a task needs the connectors, which take a while to load."""
     if any("fail" in step for step in scenario.steps):
-        from modeler.failures import RealisticPlay
+        from modeler.failures import WrittenPlay
 
-        return RealisticPlay
+        return WrittenPlay
     from kirto.engine.scenarios import Play
 
     return Play

@@ -74,3 +74,10 @@ def test_a_task_fails_only_as_it_could_in_a_real_case(tmp_path):
     output = "\n".join(run(tmp_path)[1])
     assert "cannot end with the error DECLINED; it can end with UNKNOWN" in output
     assert "1 passed, 1 failed" in output
+
+
+def test_a_persons_task_may_stand_for_work_that_fails(tmp_path):
+    caught = boundary("failed", "a", on("error"))
+    (tmp_path / "m.bpmn").write_bytes(model(tag("startEvent", "s"), users("a"), caught, flows("s > a")))
+    (tmp_path / "m.scenario.yaml").write_text(PASSES.replace("complete: a", "fail: a, code: LOST"))
+    assert run(tmp_path)[0] == 0
