@@ -7,7 +7,7 @@ export type paths = Record<string, never>;
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
-        Entry: components["schemas"]["ActionHeld"] | components["schemas"]["AgentEnded"] | components["schemas"]["AgentStarted"] | components["schemas"]["AnswerAwaited"] | components["schemas"]["AnswerProposed"] | components["schemas"]["AnswerReviewed"] | components["schemas"]["ApprovalGiven"] | components["schemas"]["ApprovalLapsed"] | components["schemas"]["ApprovalMoved"] | components["schemas"]["AutonomyDecided"] | components["schemas"]["CaseEnded"] | components["schemas"]["CaseFileItemTransitioned"] | components["schemas"]["CaseMigrated"] | components["schemas"]["CaseRequested"] | components["schemas"]["CaseStarted"] | components["schemas"]["CitationsCarried"] | components["schemas"]["CitationsChecked"] | components["schemas"]["CompensationAssigned"] | components["schemas"]["CompensationFinished"] | components["schemas"]["CompensationRecorded"] | components["schemas"]["CompensationStarted"] | components["schemas"]["ConditionAwaited"] | components["schemas"]["ConditionEvaluated"] | components["schemas"]["CriterionSatisfied"] | components["schemas"]["DecisionEvaluated"] | components["schemas"]["DetachedWorkEnded"] | components["schemas"]["DoubtRaised"] | components["schemas"]["ElementActivated"] | components["schemas"]["ElementCompleted"] | components["schemas"]["ElementTerminated"] | components["schemas"]["ErrorThrown"] | components["schemas"]["EscalationThrown"] | components["schemas"]["EventReceived"] | components["schemas"]["FileAttached"] | components["schemas"]["FlowTaken"] | components["schemas"]["IncidentRaised"] | components["schemas"]["IncidentResolved"] | components["schemas"]["InstanceFinished"] | components["schemas"]["InstanceStarted"] | components["schemas"]["ItemPlanned"] | components["schemas"]["ItemTaken"] | components["schemas"]["JobCompleted"] | components["schemas"]["JobCreated"] | components["schemas"]["JobRetried"] | components["schemas"]["LoopStarted"] | components["schemas"]["MessageThrown"] | components["schemas"]["MistakeReported"] | components["schemas"]["ModelSwitched"] | components["schemas"]["NodeRemoved"] | components["schemas"]["OfferSpent"] | components["schemas"]["OffersClosed"] | components["schemas"]["OffersOpened"] | components["schemas"]["OnPartOccurred"] | components["schemas"]["PlanItemRequired"] | components["schemas"]["PlanItemTransitioned"] | components["schemas"]["PlannerReleased"] | components["schemas"]["ReplyRefused"] | components["schemas"]["ResultsShortened"] | components["schemas"]["ReviewBegan"] | components["schemas"]["ScopeInterrupted"] | components["schemas"]["ScopeResumed"] | components["schemas"]["ScopeSuspended"] | components["schemas"]["SemanticsAdopted"] | components["schemas"]["SetByHand"] | components["schemas"]["SignalThrown"] | components["schemas"]["SubscriptionOpened"] | components["schemas"]["TaskAssigned"] | components["schemas"]["TaskCommented"] | components["schemas"]["TaskCompleted"] | components["schemas"]["TaskFormChanged"] | components["schemas"]["TaskOpened"] | components["schemas"]["TaskPassed"] | components["schemas"]["TaskReaddressed"] | components["schemas"]["TaskRenamed"] | components["schemas"]["TaskSkipped"] | components["schemas"]["TimerCycleSet"] | components["schemas"]["TimerFired"] | components["schemas"]["TimerSet"] | components["schemas"]["TokenArrived"] | components["schemas"]["TokenMoved"] | components["schemas"]["TokensJoined"] | components["schemas"]["ToolAnswered"] | components["schemas"]["ToolRequested"] | components["schemas"]["ToolReviewed"] | components["schemas"]["ToolsDiscovered"] | components["schemas"]["TrackRecordAsked"] | components["schemas"]["TrackRecordRead"] | components["schemas"]["TurnCompleted"] | components["schemas"]["TurnRequested"] | components["schemas"]["TurnReviewed"] | components["schemas"]["VariablesSet"] | components["schemas"]["Wait"] | components["schemas"]["WaitClosed"] | components["schemas"]["WaitWithdrawn"] | components["schemas"]["WorkFailed"] | components["schemas"]["WorkSkipped"] | components["schemas"]["WriteAbandoned"] | components["schemas"]["WriteSettled"];
+        Entry: components["schemas"]["ActionHeld"] | components["schemas"]["AgentEnded"] | components["schemas"]["AgentStarted"] | components["schemas"]["AnswerAwaited"] | components["schemas"]["AnswerProposed"] | components["schemas"]["AnswerReviewed"] | components["schemas"]["ApprovalGiven"] | components["schemas"]["ApprovalLapsed"] | components["schemas"]["ApprovalMoved"] | components["schemas"]["AutonomyDecided"] | components["schemas"]["CaseDueSet"] | components["schemas"]["CaseEnded"] | components["schemas"]["CaseFileItemTransitioned"] | components["schemas"]["CaseMigrated"] | components["schemas"]["CaseRequested"] | components["schemas"]["CaseStarted"] | components["schemas"]["CitationsCarried"] | components["schemas"]["CitationsChecked"] | components["schemas"]["CompensationAssigned"] | components["schemas"]["CompensationFinished"] | components["schemas"]["CompensationRecorded"] | components["schemas"]["CompensationStarted"] | components["schemas"]["ConditionAwaited"] | components["schemas"]["ConditionEvaluated"] | components["schemas"]["CriterionSatisfied"] | components["schemas"]["DecisionEvaluated"] | components["schemas"]["DetachedWorkEnded"] | components["schemas"]["DoubtRaised"] | components["schemas"]["ElementActivated"] | components["schemas"]["ElementCompleted"] | components["schemas"]["ElementTerminated"] | components["schemas"]["ErrorThrown"] | components["schemas"]["EscalationThrown"] | components["schemas"]["EventReceived"] | components["schemas"]["FileAttached"] | components["schemas"]["FlowTaken"] | components["schemas"]["IncidentRaised"] | components["schemas"]["IncidentResolved"] | components["schemas"]["InstanceFinished"] | components["schemas"]["InstanceStarted"] | components["schemas"]["ItemPlanned"] | components["schemas"]["ItemTaken"] | components["schemas"]["JobCompleted"] | components["schemas"]["JobCreated"] | components["schemas"]["JobRetried"] | components["schemas"]["LoopStarted"] | components["schemas"]["MessageThrown"] | components["schemas"]["MistakeReported"] | components["schemas"]["ModelSwitched"] | components["schemas"]["NodeRemoved"] | components["schemas"]["OfferSpent"] | components["schemas"]["OffersClosed"] | components["schemas"]["OffersOpened"] | components["schemas"]["OnPartOccurred"] | components["schemas"]["PlanItemRequired"] | components["schemas"]["PlanItemTransitioned"] | components["schemas"]["PlannerReleased"] | components["schemas"]["ReplyRefused"] | components["schemas"]["ResultsShortened"] | components["schemas"]["ReviewBegan"] | components["schemas"]["ScopeInterrupted"] | components["schemas"]["ScopeResumed"] | components["schemas"]["ScopeSuspended"] | components["schemas"]["SemanticsAdopted"] | components["schemas"]["SetByHand"] | components["schemas"]["SignalThrown"] | components["schemas"]["SubscriptionOpened"] | components["schemas"]["TaskAssigned"] | components["schemas"]["TaskCommented"] | components["schemas"]["TaskCompleted"] | components["schemas"]["TaskEscalated"] | components["schemas"]["TaskFormChanged"] | components["schemas"]["TaskOpened"] | components["schemas"]["TaskPassed"] | components["schemas"]["TaskReaddressed"] | components["schemas"]["TaskReminded"] | components["schemas"]["TaskRenamed"] | components["schemas"]["TaskSkipped"] | components["schemas"]["TimerCycleSet"] | components["schemas"]["TimerFired"] | components["schemas"]["TimerSet"] | components["schemas"]["TokenArrived"] | components["schemas"]["TokenMoved"] | components["schemas"]["TokensJoined"] | components["schemas"]["ToolAnswered"] | components["schemas"]["ToolRequested"] | components["schemas"]["ToolReviewed"] | components["schemas"]["ToolsDiscovered"] | components["schemas"]["TrackRecordAsked"] | components["schemas"]["TrackRecordRead"] | components["schemas"]["TurnCompleted"] | components["schemas"]["TurnRequested"] | components["schemas"]["TurnReviewed"] | components["schemas"]["VariablesSet"] | components["schemas"]["Wait"] | components["schemas"]["WaitClosed"] | components["schemas"]["WaitWithdrawn"] | components["schemas"]["WorkFailed"] | components["schemas"]["WorkSkipped"] | components["schemas"]["WriteAbandoned"] | components["schemas"]["WriteSettled"];
         Input: components["schemas"]["AbandonWrite"] | components["schemas"]["AskAgain"] | components["schemas"]["AssignTask"] | components["schemas"]["AttachFile"] | components["schemas"]["CancelCase"] | components["schemas"]["ChangeCaseFile"] | components["schemas"]["CommentOnTask"] | components["schemas"]["CompleteJob"] | components["schemas"]["CompleteTask"] | components["schemas"]["DeliverMessage"] | components["schemas"]["DeliverSignal"] | components["schemas"]["DoubtWrite"] | components["schemas"]["FailJob"] | components["schemas"]["FireTimer"] | components["schemas"]["GiveTrackRecord"] | components["schemas"]["MigrateCase"] | components["schemas"]["MoveToken"] | components["schemas"]["NarrowTask"] | components["schemas"]["PassTasks"] | components["schemas"]["PlanItem"] | components["schemas"]["ReportEligibility"] | components["schemas"]["ReportLateResult"] | components["schemas"]["ReportMistake"] | components["schemas"]["ResumeCase"] | components["schemas"]["RetryIncident"] | components["schemas"]["SetVariables"] | components["schemas"]["SettleWrite"] | components["schemas"]["SkipWork"] | components["schemas"]["StartCase"] | components["schemas"]["SuspendCase"] | components["schemas"]["TakeLatest"] | components["schemas"]["ThrowError"] | components["schemas"]["TransitionPlanItem"];
         /** @description With a `doubt`, the write is in doubt already. Without one it is under way. */
         AbandonWrite: {
@@ -246,6 +246,12 @@ export interface components {
             by?: string;
             /** @default  */
             why?: string;
+        };
+        CaseDueSet: {
+            /** @enum {unknown} */
+            kind: "CaseDueSet";
+            due: string;
+            at_risk: string;
         };
         CaseEnded: {
             /** @enum {unknown} */
@@ -947,7 +953,7 @@ export interface components {
         };
         Pin: {
             /** @enum {unknown} */
-            kind: "agent" | "case" | "connection" | "decision" | "form" | "gate" | "namespace" | "process";
+            kind: "agent" | "calendar" | "case" | "connection" | "decision" | "form" | "gate" | "namespace" | "process";
             key: string;
             version: number;
             hash: string;
@@ -1026,7 +1032,7 @@ export interface components {
         };
         Reference: {
             /** @enum {unknown} */
-            kind: "agent" | "case" | "connection" | "decision" | "form" | "gate" | "namespace" | "process";
+            kind: "agent" | "calendar" | "case" | "connection" | "decision" | "form" | "gate" | "namespace" | "process";
             key: string;
         };
         /** @description The reply was cut off, empty, or did not fit the output schema, so it is not the answer. */
@@ -1340,6 +1346,19 @@ export interface components {
             /** @default  */
             on_behalf_of?: string;
         };
+        /** @description The command to tell these people, or else the operators. If `shared`, they may now do the task too. */
+        TaskEscalated: {
+            /** @enum {unknown} */
+            kind: "TaskEscalated";
+            id: number;
+            element: string;
+            /** @default [] */
+            users?: string[];
+            /** @default [] */
+            groups?: string[];
+            /** @default false */
+            shared?: boolean;
+        };
         TaskFormChanged: {
             /** @enum {unknown} */
             kind: "TaskFormChanged";
@@ -1392,6 +1411,8 @@ export interface components {
             audience?: "anyone" | "nobody" | "operators";
             /** @default null */
             approves?: components["schemas"]["Approves"] | null;
+            /** @default null */
+            at_risk?: string | null;
         };
         /** @description For `notBy`, whoever goes past a task has done it. */
         TaskPassed: {
@@ -1424,6 +1445,13 @@ export interface components {
             audience?: "anyone" | "nobody" | "operators";
             /** @default null */
             approves?: components["schemas"]["Approves"] | null;
+        };
+        /** @description The command to remind the people whose task it is. */
+        TaskReminded: {
+            /** @enum {unknown} */
+            kind: "TaskReminded";
+            id: number;
+            element: string;
         };
         TaskRenamed: {
             /** @enum {unknown} */

@@ -204,6 +204,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/calendars/ending": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The published calendars whose public holidays end with next year, or sooner. */
+        get: operations["calendars_ending_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/calendars/regions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The countries, or one country's subdivisions, whose public holidays are known. */
+        get: operations["calendars_regions_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/calendars/try": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description A draft's days off in one year, and when a duration ends in it. Nothing is stored. */
+        post: operations["calendars_try_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/cases": {
         parameters: {
             query?: never;
@@ -2045,6 +2096,23 @@ export interface paths {
         put?: never;
         /** @description Run recorded cases again on the draft as it is now. No record changes. */
         post: operations["models_backtests_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/models/{id}/causes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description What causes one of a draft's errors. A path counts elements from the root. Nothing changes. */
+        post: operations["models_causes_create"];
         delete?: never;
         options?: never;
         head?: never;
@@ -3939,6 +4007,33 @@ export interface components {
             /** @description The text of the saved scenario that it replaces, if any. */
             before: string;
         };
+        CalendarDraftRequest: {
+            /** @description The file's text. */
+            content: string;
+            /** @description This year by default. */
+            year?: number;
+            /**
+             * @description On the calendar's clock. Now by default.
+             * @default
+             */
+            start?: string;
+            /** @default P1D */
+            duration?: string;
+        };
+        CalendarTrial: {
+            /** @description Null if the year is not known. */
+            days_off: components["schemas"]["DayOff"][] | null;
+            /** Format: date-time */
+            due: string | null;
+            /** @description Why nothing is due. */
+            problem: string | null;
+            /** @description Of the holidays that the file holds. */
+            last_year: number | null;
+            /** @description Today's `holidays`, if the file holds others. */
+            renewed: {
+                [key: string]: unknown;
+            } | null;
+        };
         Case: {
             /** Format: uuid */
             readonly id: string;
@@ -3969,6 +4064,10 @@ export interface components {
             readonly legal_hold: boolean;
             /** Format: date-time */
             readonly erased_at: string | null;
+            /** Format: date-time */
+            readonly due: string | null;
+            /** Format: date-time */
+            readonly at_risk: string | null;
             /**
              * @description The status, unless it has an incident or is suspended.
              *
@@ -4063,6 +4162,16 @@ export interface components {
             parent?: string;
             /** @description The id of an element at which the case waits. */
             waiting?: string;
+            /**
+             * @description How the case stands against its target time.
+             *
+             *     * `at_risk` - at_risk
+             *     * `overdue` - overdue
+             *     * `met` - met
+             *     * `missed` - missed
+             * @enum {string}
+             */
+            target?: "at_risk" | "overdue" | "met" | "missed";
             /** Format: date-time */
             started_after?: string;
             /** Format: date-time */
@@ -4122,6 +4231,26 @@ export interface components {
             /** Format: date-time */
             due: string | null;
         };
+        Causes: {
+            settings: components["schemas"]["CausingSetting"][];
+            removal: components["schemas"]["CausingElement"] | null;
+        };
+        CausingElement: {
+            name: string;
+            /** @description It, and what depends on it. */
+            paths: number[][];
+        };
+        CausingSetting: {
+            place: string;
+            name: string;
+            path: number[];
+            namespace: string | null;
+            /** @description Null for the element's text. */
+            attribute: string | null;
+            value: string;
+            /** @description Removing it ends the error, and brings no other. */
+            removable: boolean;
+        };
         Challenge: {
             /** @description For `navigator.credentials.get`. */
             options: {
@@ -4147,10 +4276,11 @@ export interface components {
              *     * `form` - form
              *     * `agent` - agent
              *     * `connection` - connection
+             *     * `calendar` - calendar
              *     * `gate` - gate
              * @enum {string}
              */
-            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection" | "gate";
+            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection" | "calendar" | "gate";
             name: string;
             filename: string;
             defines: string[][];
@@ -4352,6 +4482,12 @@ export interface components {
             /** Format: double */
             cost: number;
         };
+        DayOff: {
+            /** Format: date */
+            date: string;
+            /** @description A public holiday's, and null for a closed day. */
+            name: string | null;
+        };
         DecisionAnswer: {
             output: unknown;
             decisions: components["schemas"]["DecisionTaken"][];
@@ -4524,6 +4660,16 @@ export interface components {
         EmergencyRequest: {
             reason: string;
         };
+        EndingCalendar: {
+            name: string;
+            /** @description The id of its draft. */
+            model: number;
+            warning: string;
+        };
+        EndingCalendarListing: {
+            results: components["schemas"]["EndingCalendar"][];
+            next: string | null;
+        };
         EnvironmentValueRequest: {
             value: string;
             /** @description Secrets that may go there too. */
@@ -4602,6 +4748,10 @@ export interface components {
             /** Format: date-time */
             time: string;
             workspace: string;
+            /** @description Of the fields that are money. */
+            currencies: {
+                [key: string]: string;
+            };
             data: {
                 [key: string]: unknown;
             };
@@ -5455,6 +5605,12 @@ export interface components {
             /** Format: date-time */
             at: string;
         };
+        ModelErrorRequest: {
+            /** @description The draft's XML. */
+            content: string;
+            message: string;
+            element?: string;
+        };
         ModelProblem: {
             file: string;
             /**
@@ -5517,10 +5673,11 @@ export interface components {
              *     * `form` - form
              *     * `agent` - agent
              *     * `connection` - connection
+             *     * `calendar` - calendar
              *     * `gate` - gate
              * @enum {string}
              */
-            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection" | "gate";
+            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection" | "calendar" | "gate";
             name: string;
             filename: string;
             defines: string[][];
@@ -5637,10 +5794,11 @@ export interface components {
              *     * `form` - form
              *     * `agent` - agent
              *     * `connection` - connection
+             *     * `calendar` - calendar
              *     * `gate` - gate
              * @enum {string}
              */
-            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection" | "gate";
+            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection" | "calendar" | "gate";
             name: string;
         };
         NewOfferRequest: {
@@ -5840,10 +5998,11 @@ export interface components {
              *     * `form` - form
              *     * `agent` - agent
              *     * `connection` - connection
+             *     * `calendar` - calendar
              *     * `gate` - gate
              * @enum {string}
              */
-            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection" | "gate";
+            type: "bpmn" | "cmmn" | "dmn" | "form" | "agent" | "connection" | "calendar" | "gate";
             name: string;
             filename: string;
             defines: string[][];
@@ -6514,6 +6673,14 @@ export interface components {
             /** @description Whether no version with other content is asked about. */
             only: boolean;
         };
+        Region: {
+            code: string;
+            name: string;
+        };
+        RegionListing: {
+            results: components["schemas"]["Region"][];
+            next: string | null;
+        };
         RemarkRequest: {
             /** @default  */
             comment?: string;
@@ -7120,6 +7287,13 @@ export interface components {
             readonly candidate_groups: string[];
             /** Format: date-time */
             due: string | null;
+            /**
+             * Format: date-time
+             * @description From when `due` is at risk.
+             */
+            at_risk: string | null;
+            /** Format: date-time */
+            escalated_at: string | null;
             priority: number;
             /** Format: date-time */
             created_at: string;
@@ -7186,6 +7360,13 @@ export interface components {
             readonly candidate_groups: string[];
             /** Format: date-time */
             due: string | null;
+            /**
+             * Format: date-time
+             * @description From when `due` is at risk.
+             */
+            at_risk: string | null;
+            /** Format: date-time */
+            escalated_at: string | null;
             priority: number;
             /** Format: date-time */
             created_at: string;
@@ -7905,6 +8086,70 @@ export interface operations {
             };
         };
     };
+    calendars_ending_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EndingCalendarListing"];
+                };
+            };
+        };
+    };
+    calendars_regions_retrieve: {
+        parameters: {
+            query?: {
+                /** @description With it, that country's subdivisions are listed. */
+                country?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RegionListing"];
+                };
+            };
+        };
+    };
+    calendars_try_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CalendarDraftRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CalendarTrial"];
+                };
+            };
+        };
+    };
     cases_list: {
         parameters: {
             query?: {
@@ -7950,6 +8195,15 @@ export interface operations {
                  *     * `rejected` - rejected
                  */
                 status?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                /**
+                 * @description How the case stands against its target time.
+                 *
+                 *     * `at_risk` - at_risk
+                 *     * `overdue` - overdue
+                 *     * `met` - met
+                 *     * `missed` - missed
+                 */
+                target?: "at_risk" | "overdue" | "met" | "missed";
                 version?: number;
                 /** @description The id of an element at which the case waits. */
                 waiting?: string;
@@ -8045,6 +8299,15 @@ export interface operations {
                  *     * `rejected` - rejected
                  */
                 status?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                /**
+                 * @description How the case stands against its target time.
+                 *
+                 *     * `at_risk` - at_risk
+                 *     * `overdue` - overdue
+                 *     * `met` - met
+                 *     * `missed` - missed
+                 */
+                target?: "at_risk" | "overdue" | "met" | "missed";
                 version?: number;
                 /** @description The id of an element at which the case waits. */
                 waiting?: string;
@@ -8106,6 +8369,15 @@ export interface operations {
                  *     * `rejected` - rejected
                  */
                 status?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                /**
+                 * @description How the case stands against its target time.
+                 *
+                 *     * `at_risk` - at_risk
+                 *     * `overdue` - overdue
+                 *     * `met` - met
+                 *     * `missed` - missed
+                 */
+                target?: "at_risk" | "overdue" | "met" | "missed";
                 version?: number;
                 /** @description The id of an element at which the case waits. */
                 waiting?: string;
@@ -10901,6 +11173,31 @@ export interface operations {
             };
         };
     };
+    models_causes_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ModelErrorRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Causes"];
+                };
+            };
+        };
+    };
     models_own_ids_create: {
         parameters: {
             query?: never;
@@ -11997,10 +12294,11 @@ export interface operations {
                  *     * `form` - form
                  *     * `agent` - agent
                  *     * `connection` - connection
+                 *     * `calendar` - calendar
                  *     * `namespace` - namespace
                  *     * `gate` - gate
                  */
-                kind?: "process" | "case" | "decision" | "form" | "agent" | "connection" | "namespace" | "gate";
+                kind?: "process" | "case" | "decision" | "form" | "agent" | "connection" | "calendar" | "namespace" | "gate";
                 /** @description The name of a language model. */
                 model?: string;
                 /** @description Of a decision's table, counted from 1. */
@@ -12943,12 +13241,14 @@ export interface operations {
                 /**
                  * @description * `unread` - unread
                  *     * `overdue` - overdue
+                 *     * `at_risk` - at_risk
+                 *     * `escalated` - escalated
                  *     * `due_soon` - due_soon
                  *     * `urgent` - urgent
                  *     * `mentioned` - mentioned
                  *     * `agent` - agent
                  */
-                only?: "unread" | "overdue" | "due_soon" | "urgent" | "mentioned" | "agent";
+                only?: "unread" | "overdue" | "at_risk" | "escalated" | "due_soon" | "urgent" | "mentioned" | "agent";
                 search?: string;
                 /** @description `oldest`, `newest`, `due`, `priority`, `field.NAME`, or `-field.NAME` for descending. */
                 sort?: string;
