@@ -107,7 +107,7 @@ function TaskLink({ task, onLeave }: { task: Task; onLeave: () => void }) {
       underline="always"
       onClick={onLeave}
     >
-      {task.business_key || task.name}
+      {task.business_key || task.title}
     </Anchor>
   );
 }

@@ -70,7 +70,7 @@ export function Selectable({ selection, task, children }: Props & { task: Task; 
     <div className={classes.row}>
       <Checkbox
         className={classes.box}
-        aria-label={`Select ${task.name} ${task.business_key ?? ""}`.trim()}
+        aria-label={`Select ${task.title} ${task.business_key ?? ""}`.trim()}
         checked={checked}
         disabled={!checked && !mayJoin(task)}
         onChange={() => choose(checked ? chosen.filter((each) => each !== task) : [...chosen, task])}

@@ -26,7 +26,7 @@ export function useGoOn(task: Task): (approved: unknown) => void {
   return (approved) => {
     if (!next || !keptFor(username).read(KEPT) || !location.pathname.endsWith(task.id)) return;
     const verb = approved === true ? "Approved" : approved === false ? "Rejected" : "Completed";
-    showDone(`${verb}: ${[task.name, task.business_key].filter(Boolean).join(", ")}`);
+    showDone(`${verb}: ${[task.title, task.business_key].filter(Boolean).join(", ")}`);
     goTo(next);
   };
 }
