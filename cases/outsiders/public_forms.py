@@ -12,6 +12,7 @@ from cases.outsiders.uploads import Visit
 from cases.stepping.new_case import start_case
 from kirto.api.problems import Problem
 from kirto.engine import Definition, Models, Pin
+from kirto.engine.declared_inputs import as_declared
 from kirto.engine.guards.answers import refuse_barred_start
 from kirto.engine.inputs import StartCase
 from kirto.engine.models import MissingDefinition
@@ -54,12 +55,12 @@ class PublicForm:
         visit = self.visit(secret)
 
         def screen(start: StartCase) -> StartCase:
-            _, form = _public(start.pins)
+            definition, form = _public(start.pins)
             start = replace(start, variables=submissions.accepted(form, {}, start.variables, start.at))
             visit.refuse_others(start.variables, {}, None)
             start_forms.refuse_approval(start)
             refuse_barred_start(start, Models(start.pins, source))
-            return start
+            return replace(start, variables=as_declared(definition, start.variables))
 
         def admit(start: StartCase) -> StartCase:
             limits.refuse_flood(self.key)

@@ -6,10 +6,12 @@ from datetime import datetime
 from typing import Any
 
 from django.conf import settings
+from rest_framework.exceptions import ValidationError
 
 from cases.errors import Duplicate, KeyReused, UnusableKey
 from kirto.api.problems import Problem
 from kirto.engine.codec import UnknownKind
+from kirto.engine.declared_inputs import WrongInputs
 from kirto.engine.errors import Forbidden, Overrun, Refused
 from kirto.engine.values import Value, plain
 from kirto.forms import submissions
@@ -37,6 +39,8 @@ def plain_refusals() -> Iterator[None]:
         raise Problem(409, "This has been sent in already.") from error
     except UnusableKey as error:
         raise Problem(400, "Something that identifies this request is missing or too long.") from error
+    except WrongInputs as error:
+        raise ValidationError(dict.fromkeys(error.fields, "This value cannot be taken.")) from error
     except Forbidden as error:
         raise Problem(403, "This answer cannot be given here.") from error
     except (Refused, Broken, UnknownKind) as error:

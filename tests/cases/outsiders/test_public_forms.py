@@ -98,3 +98,8 @@ def test_uploads_are_limited_in_size_and_in_all(visitor, settings):
     for number in range(10, 21):
         sam.upload(str(number).encode(), expect=201 if number < 20 else 409)
     visitor().upload(b"ok")
+
+
+def test_a_visitors_start_is_held_to_the_declared_inputs(runtime, visitor):
+    runtime.publish(public(settings='public="true" inputs="parcels: date"'))
+    assert [each["field"] for each in visitor().send(400, parcels=1)["errors"]] == ["parcels"]
