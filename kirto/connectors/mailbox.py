@@ -110,11 +110,10 @@ def _fetched(server: IMAPClient, uid: int, facts: dict[bytes, Any], wire: Wire) 
     content = server.fetch([uid], [f"BODY.PEEK[{part}]"]).get(uid, {}).get(f"BODY[{part}]".encode())
     if content is None:
         return None
+    user = wire.call.connection.username if wire.call.connection else None
     if part or len(content) > limit:
         fault = f"has {size / 2**20:.1f} MB, and a mail may have up to {limit / 2**20:g} MB"
-    elif Scrubbers(wire.secret, wire.call.connection and wire.call.connection.username, wire.hidden).is_in(
-        BytesIO(content)
-    ):
+    elif Scrubbers(wire.secret, user, wire.hidden).is_in(BytesIO(content)):
         fault = "holds the connection's secret"
     else:
         return {"file": wire.files.add("mail.eml", content, "message/rfc822")}
