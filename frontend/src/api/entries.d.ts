@@ -7,8 +7,8 @@ export type paths = Record<string, never>;
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
-        Entry: components["schemas"]["ActionHeld"] | components["schemas"]["AgentEnded"] | components["schemas"]["AgentStarted"] | components["schemas"]["AnswerAwaited"] | components["schemas"]["AnswerProposed"] | components["schemas"]["AnswerReviewed"] | components["schemas"]["ApprovalGiven"] | components["schemas"]["ApprovalLapsed"] | components["schemas"]["ApprovalMoved"] | components["schemas"]["AutonomyDecided"] | components["schemas"]["CaseDueSet"] | components["schemas"]["CaseEnded"] | components["schemas"]["CaseFileItemTransitioned"] | components["schemas"]["CaseMigrated"] | components["schemas"]["CaseRequested"] | components["schemas"]["CaseStarted"] | components["schemas"]["CitationsCarried"] | components["schemas"]["CitationsChecked"] | components["schemas"]["CompensationAssigned"] | components["schemas"]["CompensationFinished"] | components["schemas"]["CompensationRecorded"] | components["schemas"]["CompensationStarted"] | components["schemas"]["ConditionAwaited"] | components["schemas"]["ConditionEvaluated"] | components["schemas"]["CriterionSatisfied"] | components["schemas"]["DecisionEvaluated"] | components["schemas"]["DetachedWorkEnded"] | components["schemas"]["DoubtRaised"] | components["schemas"]["ElementActivated"] | components["schemas"]["ElementCompleted"] | components["schemas"]["ElementTerminated"] | components["schemas"]["ErrorThrown"] | components["schemas"]["EscalationThrown"] | components["schemas"]["EventReceived"] | components["schemas"]["FileAttached"] | components["schemas"]["FlowTaken"] | components["schemas"]["IncidentRaised"] | components["schemas"]["IncidentResolved"] | components["schemas"]["InstanceFinished"] | components["schemas"]["InstanceStarted"] | components["schemas"]["ItemPlanned"] | components["schemas"]["ItemTaken"] | components["schemas"]["JobCompleted"] | components["schemas"]["JobCreated"] | components["schemas"]["JobRetried"] | components["schemas"]["LoopStarted"] | components["schemas"]["MessageThrown"] | components["schemas"]["MistakeReported"] | components["schemas"]["ModelSwitched"] | components["schemas"]["NodeRemoved"] | components["schemas"]["OfferSpent"] | components["schemas"]["OffersClosed"] | components["schemas"]["OffersOpened"] | components["schemas"]["OnPartOccurred"] | components["schemas"]["PlanItemRequired"] | components["schemas"]["PlanItemTransitioned"] | components["schemas"]["PlannerReleased"] | components["schemas"]["ReplyRefused"] | components["schemas"]["ResultsShortened"] | components["schemas"]["ReviewBegan"] | components["schemas"]["ScopeInterrupted"] | components["schemas"]["ScopeResumed"] | components["schemas"]["ScopeSuspended"] | components["schemas"]["SemanticsAdopted"] | components["schemas"]["SetByHand"] | components["schemas"]["SignalThrown"] | components["schemas"]["SubscriptionOpened"] | components["schemas"]["TaskAssigned"] | components["schemas"]["TaskCommented"] | components["schemas"]["TaskCompleted"] | components["schemas"]["TaskEscalated"] | components["schemas"]["TaskFormChanged"] | components["schemas"]["TaskOpened"] | components["schemas"]["TaskPassed"] | components["schemas"]["TaskReaddressed"] | components["schemas"]["TaskReminded"] | components["schemas"]["TaskRenamed"] | components["schemas"]["TaskSkipped"] | components["schemas"]["TimerCycleSet"] | components["schemas"]["TimerFired"] | components["schemas"]["TimerSet"] | components["schemas"]["TokenArrived"] | components["schemas"]["TokenMoved"] | components["schemas"]["TokensJoined"] | components["schemas"]["ToolAnswered"] | components["schemas"]["ToolRequested"] | components["schemas"]["ToolReviewed"] | components["schemas"]["ToolsDiscovered"] | components["schemas"]["TrackRecordAsked"] | components["schemas"]["TrackRecordRead"] | components["schemas"]["TurnCompleted"] | components["schemas"]["TurnRequested"] | components["schemas"]["TurnReviewed"] | components["schemas"]["VariablesSet"] | components["schemas"]["Wait"] | components["schemas"]["WaitClosed"] | components["schemas"]["WaitWithdrawn"] | components["schemas"]["WorkFailed"] | components["schemas"]["WorkSkipped"] | components["schemas"]["WriteAbandoned"] | components["schemas"]["WriteSettled"];
-        Input: components["schemas"]["AbandonWrite"] | components["schemas"]["AskAgain"] | components["schemas"]["AssignTask"] | components["schemas"]["AttachFile"] | components["schemas"]["CancelCase"] | components["schemas"]["ChangeCaseFile"] | components["schemas"]["CommentOnTask"] | components["schemas"]["CompleteJob"] | components["schemas"]["CompleteTask"] | components["schemas"]["DeliverMessage"] | components["schemas"]["DeliverSignal"] | components["schemas"]["DoubtWrite"] | components["schemas"]["FailJob"] | components["schemas"]["FireTimer"] | components["schemas"]["GiveTrackRecord"] | components["schemas"]["MigrateCase"] | components["schemas"]["MoveToken"] | components["schemas"]["NarrowTask"] | components["schemas"]["PassTasks"] | components["schemas"]["PlanItem"] | components["schemas"]["ReportEligibility"] | components["schemas"]["ReportLateResult"] | components["schemas"]["ReportMistake"] | components["schemas"]["ResumeCase"] | components["schemas"]["RetryIncident"] | components["schemas"]["SetVariables"] | components["schemas"]["SettleWrite"] | components["schemas"]["SkipWork"] | components["schemas"]["StartCase"] | components["schemas"]["SuspendCase"] | components["schemas"]["TakeLatest"] | components["schemas"]["ThrowError"] | components["schemas"]["TransitionPlanItem"];
+        Entry: components["schemas"]["ActionHeld"] | components["schemas"]["AgentEnded"] | components["schemas"]["AgentStarted"] | components["schemas"]["AnswerAwaited"] | components["schemas"]["AnswerProposed"] | components["schemas"]["AnswerReviewed"] | components["schemas"]["ApprovalGiven"] | components["schemas"]["ApprovalLapsed"] | components["schemas"]["ApprovalMoved"] | components["schemas"]["AutonomyDecided"] | components["schemas"]["CaseDueSet"] | components["schemas"]["CaseEnded"] | components["schemas"]["CaseFileItemTransitioned"] | components["schemas"]["CaseMigrated"] | components["schemas"]["CaseRequested"] | components["schemas"]["CaseStarted"] | components["schemas"]["CitationsCarried"] | components["schemas"]["CitationsChecked"] | components["schemas"]["CompensationAssigned"] | components["schemas"]["CompensationFinished"] | components["schemas"]["CompensationRecorded"] | components["schemas"]["CompensationStarted"] | components["schemas"]["ConditionAwaited"] | components["schemas"]["ConditionEvaluated"] | components["schemas"]["CriterionSatisfied"] | components["schemas"]["DecisionEvaluated"] | components["schemas"]["DetachedWorkEnded"] | components["schemas"]["DoubtRaised"] | components["schemas"]["ElementActivated"] | components["schemas"]["ElementCompleted"] | components["schemas"]["ElementTerminated"] | components["schemas"]["ErrorThrown"] | components["schemas"]["EscalationThrown"] | components["schemas"]["EventReceived"] | components["schemas"]["FileAttached"] | components["schemas"]["FlowTaken"] | components["schemas"]["IncidentRaised"] | components["schemas"]["IncidentResolved"] | components["schemas"]["InstanceFinished"] | components["schemas"]["InstanceStarted"] | components["schemas"]["ItemPlanned"] | components["schemas"]["ItemTaken"] | components["schemas"]["JobCompleted"] | components["schemas"]["JobCreated"] | components["schemas"]["JobRetried"] | components["schemas"]["LoopStarted"] | components["schemas"]["MessageThrown"] | components["schemas"]["MistakeReported"] | components["schemas"]["ModelSwitched"] | components["schemas"]["NodeRemoved"] | components["schemas"]["OfferSpent"] | components["schemas"]["OffersClosed"] | components["schemas"]["OffersOpened"] | components["schemas"]["OnPartOccurred"] | components["schemas"]["PlanItemRequired"] | components["schemas"]["PlanItemTransitioned"] | components["schemas"]["PlannerReleased"] | components["schemas"]["ReplyRefused"] | components["schemas"]["ResultsShortened"] | components["schemas"]["ReviewBegan"] | components["schemas"]["ScopeInterrupted"] | components["schemas"]["ScopeResumed"] | components["schemas"]["ScopeSuspended"] | components["schemas"]["SemanticsAdopted"] | components["schemas"]["SetByHand"] | components["schemas"]["SignalThrown"] | components["schemas"]["SubscriptionOpened"] | components["schemas"]["TaskAssigned"] | components["schemas"]["TaskCommented"] | components["schemas"]["TaskCompleted"] | components["schemas"]["TaskEscalated"] | components["schemas"]["TaskFormChanged"] | components["schemas"]["TaskLinkAttached"] | components["schemas"]["TaskLinkIssued"] | components["schemas"]["TaskLinkWithdrawn"] | components["schemas"]["TaskOpened"] | components["schemas"]["TaskPassed"] | components["schemas"]["TaskReaddressed"] | components["schemas"]["TaskReminded"] | components["schemas"]["TaskRenamed"] | components["schemas"]["TaskSkipped"] | components["schemas"]["TimerCycleSet"] | components["schemas"]["TimerFired"] | components["schemas"]["TimerSet"] | components["schemas"]["TokenArrived"] | components["schemas"]["TokenMoved"] | components["schemas"]["TokensJoined"] | components["schemas"]["ToolAnswered"] | components["schemas"]["ToolRequested"] | components["schemas"]["ToolReviewed"] | components["schemas"]["ToolsDiscovered"] | components["schemas"]["TrackRecordAsked"] | components["schemas"]["TrackRecordRead"] | components["schemas"]["TurnCompleted"] | components["schemas"]["TurnRequested"] | components["schemas"]["TurnReviewed"] | components["schemas"]["VariablesSet"] | components["schemas"]["Wait"] | components["schemas"]["WaitClosed"] | components["schemas"]["WaitWithdrawn"] | components["schemas"]["WorkFailed"] | components["schemas"]["WorkSkipped"] | components["schemas"]["WriteAbandoned"] | components["schemas"]["WriteSettled"];
+        Input: components["schemas"]["AbandonWrite"] | components["schemas"]["AskAgain"] | components["schemas"]["AssignTask"] | components["schemas"]["AttachFile"] | components["schemas"]["CancelCase"] | components["schemas"]["ChangeCaseFile"] | components["schemas"]["CommentOnTask"] | components["schemas"]["CompleteJob"] | components["schemas"]["CompleteTask"] | components["schemas"]["DeliverMessage"] | components["schemas"]["DeliverSignal"] | components["schemas"]["DoubtWrite"] | components["schemas"]["FailJob"] | components["schemas"]["FireTimer"] | components["schemas"]["GiveTrackRecord"] | components["schemas"]["MakeTaskLink"] | components["schemas"]["MigrateCase"] | components["schemas"]["MoveToken"] | components["schemas"]["NarrowTask"] | components["schemas"]["PassTasks"] | components["schemas"]["PlanItem"] | components["schemas"]["ReportEligibility"] | components["schemas"]["ReportLateResult"] | components["schemas"]["ReportMistake"] | components["schemas"]["ResumeCase"] | components["schemas"]["RetryIncident"] | components["schemas"]["SetVariables"] | components["schemas"]["SettleWrite"] | components["schemas"]["SkipWork"] | components["schemas"]["StartCase"] | components["schemas"]["SuspendCase"] | components["schemas"]["TakeLatest"] | components["schemas"]["ThrowError"] | components["schemas"]["TransitionPlanItem"];
         /** @description With a `doubt`, the write is in doubt already. Without one it is under way. */
         AbandonWrite: {
             /** @enum {unknown} */
@@ -423,6 +423,8 @@ export interface components {
             on_behalf_of?: string;
             /** @default null */
             signature?: components["schemas"]["Signature"] | null;
+            /** @default 0 */
+            link?: number;
             at: string;
             /** @default  */
             by?: string;
@@ -798,6 +800,17 @@ export interface components {
             total: number;
             /** @default null */
             items?: unknown;
+        };
+        /** @description A new link to the task, in place of its earlier ones. */
+        MakeTaskLink: {
+            /** @enum {unknown} */
+            kind: "MakeTaskLink";
+            task: number;
+            at: string;
+            /** @default  */
+            by?: string;
+            /** @default  */
+            why?: string;
         };
         Message: {
             /** @enum {unknown} */
@@ -1367,6 +1380,36 @@ export interface components {
             /** @default null */
             form?: string | null;
         };
+        TaskLinkAttached: {
+            /** @enum {unknown} */
+            kind: "TaskLinkAttached";
+            number: number;
+            task: number;
+        };
+        /** @description `element` is the task's. The link is in the mail that `job` sends at `node`, or was made by hand. */
+        TaskLinkIssued: {
+            /** @enum {unknown} */
+            kind: "TaskLinkIssued";
+            number: number;
+            node: number;
+            element: string;
+            expires: string;
+            /** @default 0 */
+            job?: number;
+            /** @default  */
+            mail?: string;
+            /** @default [] */
+            scopes?: number[];
+            /** @default false */
+            after_mail?: boolean;
+            /** @default  */
+            by?: string;
+        };
+        TaskLinkWithdrawn: {
+            /** @enum {unknown} */
+            kind: "TaskLinkWithdrawn";
+            number: number;
+        };
         /**
          * @description Work for a person. Any purpose but "task" shows `details`.
          *
@@ -1408,7 +1451,7 @@ export interface components {
              * @default anyone
              * @enum {unknown}
              */
-            audience?: "anyone" | "nobody" | "operators";
+            audience?: "anyone" | "nobody" | "operators" | "outsider";
             /** @default null */
             approves?: components["schemas"]["Approves"] | null;
             /** @default null */
@@ -1442,7 +1485,7 @@ export interface components {
              * @default anyone
              * @enum {unknown}
              */
-            audience?: "anyone" | "nobody" | "operators";
+            audience?: "anyone" | "nobody" | "operators" | "outsider";
             /** @default null */
             approves?: components["schemas"]["Approves"] | null;
         };

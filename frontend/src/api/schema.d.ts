@@ -3442,6 +3442,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/tasks/{id}/link": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a task's link, in place of its earlier ones */
+        post: operations["tasks_link_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/tasks/{id}/mentionable": {
         parameters: {
             query?: never;
@@ -5523,6 +5540,11 @@ export interface components {
             /** @description Shown only in this reply. */
             key: string;
         };
+        MadeLink: {
+            url: string;
+            /** Format: date-time */
+            expires_at: string;
+        };
         Mark: {
             /** @description The expression, path or name that holds the mistake. */
             text: string;
@@ -7317,6 +7339,8 @@ export interface components {
             has_incident: boolean;
             /** @description No approvers are named, so operators answer. */
             readonly for_operators: boolean;
+            /** @description Nobody is named, and its link answers it. */
+            readonly for_outsider: boolean;
             /** @default false */
             unread?: boolean;
             /** @description Its case's, if you may see inside the case. */
@@ -7390,6 +7414,8 @@ export interface components {
             has_incident: boolean;
             /** @description No approvers are named, so operators answer. */
             readonly for_operators: boolean;
+            /** @description Nobody is named, and its link answers it. */
+            readonly for_outsider: boolean;
             /** @default false */
             unread?: boolean;
             /** @description Its case's, if you may see inside the case. */
@@ -7400,6 +7426,8 @@ export interface components {
             currencies?: {
                 [key: string]: string;
             };
+            /** @description Of an open task that the model allows a link to. */
+            link: components["schemas"]["TaskLink"] | null;
             /** @description What a yes to an open task approves. */
             approves: components["schemas"]["ValuesToApprove"] | null;
             /** @description What a completed task has approved. */
@@ -7444,6 +7472,13 @@ export interface components {
             case_is_readable: boolean;
             /** @description Why you cannot complete it. */
             obstacle: string | null;
+        };
+        TaskLink: {
+            /**
+             * Format: date-time
+             * @description Null if no link opens the task now.
+             */
+            works_until: string | null;
         };
         TaskListing: {
             results: components["schemas"]["Task"][];
@@ -13418,6 +13453,27 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Note"];
+                };
+            };
+        };
+    };
+    tasks_link_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MadeLink"];
                 };
             };
         };
