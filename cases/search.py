@@ -1,6 +1,5 @@
 """Finds cases and incidents by what their rows say."""
 
-import re
 from datetime import datetime
 from uuid import UUID
 
@@ -8,7 +7,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import IsNull
 
 from cases.access import visible_cases, whose_inside_is_seen
-from cases.fields import filters
+from cases.fields import filters, words
 from cases.fields.declared import declared
 from cases.models import Case, Incident, Job, Subscription, Task, Timer
 from cases.states import STATES, in_state
@@ -17,9 +16,6 @@ from kirto.accounts.models import User
 from kirto.api.fields import ExactText, Version
 from kirto.api.paging import Part
 from kirto.api.requests import TypedRequest, field
-
-MAX_WORDS = 6
-ID_START = re.compile(r"[0-9a-f]{6}[0-9a-f-]*", re.IGNORECASE)
 
 
 class CaseFilter(TypedRequest):
@@ -58,35 +54,9 @@ def _given(**lookups: object) -> Q:
     return Q(**{lookup: value for lookup, value in lookups.items() if value is not None})
 
 
-def _with_id(text: str) -> Q | None:
-    """The start of an id is a range of the primary key. Only a text that begins some id is searched so."""
-    digits = text.replace("-", "")
-    if not ID_START.fullmatch(text) or len(digits) > 32:
-        return None
-    in_id = Q(id__range=(UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))))
-    return in_id if Case.objects.filter(in_id).exists() else None
-
-
-def _found_by(text: str, definition: str | None, inside: Q) -> Q:
-    in_id = _with_id(text)
-    # With as many digits as the screens show, the match is no accident, and the keys need no scan.
-    if in_id and len(text.replace("-", "")) >= 8:
-        return in_id | Q(business_key=text)
-    if not (fields := declared(definition)):
-        return Q(business_key__icontains=text) | (in_id or Q())
-    found = Q()
-    for word in text.split(maxsplit=MAX_WORDS - 1):
-        in_key = Q(business_key__icontains=word) | (in_id or Q())
-        in_fields = (values.values("case") for values in filters.holding(word, fields))
-        # With an OR in the place of this union, no index would serve.
-        anywhere = Case.objects.filter(in_key).values("id").union(*in_fields, all=True)
-        found &= Q(id__in=anywhere) & (inside | in_key if inside else Q())
-    return found
-
-
-def cases_for(user: User, where: CaseFilter) -> QuerySet[Case]:
+def cases_for(user: User, where: CaseFilter, newest_page: bool = False) -> QuerySet[Case]:
     """Those that the user may see. No filter tells them of a field that they may not."""
-    return find_cases(visible_cases(user), where, whose_inside_is_seen(user))
+    return find_cases(visible_cases(user), where, whose_inside_is_seen(user), newest_page)
 
 
 def in_order(cases: QuerySet[Case], where: CaseFilter, sort: str, inside: Q) -> list[Part]:
@@ -101,8 +71,10 @@ def in_order(cases: QuerySet[Case], where: CaseFilter, sort: str, inside: Q) -> 
     return [(cases, f"{sign}started_at")]
 
 
-def find_cases(cases: QuerySet[Case], where: CaseFilter, inside: Q | None = None) -> QuerySet[Case]:
-    """`inside` says whose fields count, if not everyone's."""
+def find_cases(
+    cases: QuerySet[Case], where: CaseFilter, inside: Q | None = None, newest_page: bool = False
+) -> QuerySet[Case]:
+    """`inside` says whose fields count, if not everyone's. `newest_page` says that only that will be read."""
     if where.field:
         cases = filters.matching(cases.filter(inside or Q()), where.field, declared(where.definition))
     cases = cases.filter(
@@ -123,7 +95,7 @@ def find_cases(cases: QuerySet[Case], where: CaseFilter, inside: Q | None = None
     if where.target:
         cases = cases.filter(case_target(where.target))
     if text := (where.search or "").strip():
-        cases = cases.filter(_found_by(text, where.definition, inside or Q()))
+        cases = cases.filter(words.found_by(text, where.definition, inside or Q(), newest_page))
     if element := where.waiting:
         here = Q(case=OuterRef("id"), element=element)
         # For an EXISTS, PostgreSQL would first gather every open task.

@@ -225,7 +225,8 @@ class Cases(APIView):
     )
     def get(self, request: Request) -> Response:
         query, page, user = queried(CaseQuery, request.query_params), CursorPage(), caller(request)
-        parts = in_order(cases_for(user, query), query, query.sort, whose_inside_is_seen(user))
+        cases = cases_for(user, query, newest_page=query.sort == "newest")
+        parts = in_order(cases, query, query.sort, whose_inside_is_seen(user))
         return page.get_paginated_response(
             listed(page.paginate_parts(parts, request), user, brief=query.brief)
         )

@@ -80,7 +80,7 @@ def joined(rows: Rows, name: str, path: str = "") -> tuple[Rows, str]:
     relation = f"field_{digest(name)[:8]}"
     if f"{relation}_key" not in rows.query.annotations:
         own = Q(**{f"{path}values__name": name, f"{path}values__workspace": F("workspace")})
-        columns = ("key", "type", "text", "number", "currency", "started_at")
+        columns = ("key", "type", "text", "number", "currency", "started_at", "case")
         rows = rows.alias(**{relation: FilteredRelation(f"{path}values", condition=own)})
         rows = rows.alias(**{f"{relation}_{each}": F(f"{relation}__{each}") for each in columns})
     return rows, f"{relation}_"
@@ -119,7 +119,8 @@ def _condition(prefix: str, operator: str, text: str, types: list[FieldType]) ->
     if not (spans := list(_spans(text, types))):
         raise ValueError(f"Expected {_EXPECTED[types[0]] if text else 'a value'}; found '{text[:80]}'.")
     if operator == "set":
-        return key(isnull=not read_as(text, "boolean"))
+        # It is the column of the join, so that PostgreSQL knows how many cases lack the field.
+        return Q(**{f"{prefix}case__isnull": not read_as(text, "boolean")})
     if operator == "currency":
         return Q(**{f"{prefix}currency": text.upper()})
     if operator == "contains":

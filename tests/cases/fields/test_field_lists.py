@@ -131,3 +131,11 @@ def test_keys_are_in_the_order_of_their_numbers():
     keyed = {number: key_of(Typed("number", number)) for number in numbers}
     assert sorted(keyed, key=keyed.get) == sorted(keyed)
     assert all(key_of(Typed("number", number)) == keyed[number] for number in numbers)
+
+
+def test_a_search_finds_the_same_whether_or_not_its_words_are_common(runtime, invoices, monkeypatch):
+    expected = {"glob": "ca", "globex 812,40": "a", "globex acme": "", "ccc globex": "c", "nothing": ""}
+    for sample, common in ((2000, 10), (4, 1)):
+        monkeypatch.setattr("cases.fields.words.SAMPLE", sample)
+        monkeypatch.setattr("cases.fields.words.COMMON", common)
+        assert {text: keys(runtime, f"cases?search={text}") for text in expected} == expected

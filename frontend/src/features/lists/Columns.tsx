@@ -34,7 +34,7 @@ export function ColumnsMenu({ columns: { all, shown } }: { columns: Columns }) {
   return (
     <Popover position="bottom-start" shadow="md" trapFocus returnFocus>
       <Popover.Target>
-        <Button variant="subtle" size="compact-sm" leftSection={<IconColumns3 size={15} aria-hidden />}>
+        <Button variant="subtle" size="compact-sm" fz="xs" leftSection={<IconColumns3 size={15} aria-hidden />}>
           Columns
         </Button>
       </Popover.Target>

@@ -90,6 +90,7 @@ export function AddFilter({ columns: { all } }: { columns: Columns }) {
         <Button
           variant="subtle"
           size="compact-sm"
+          fz="xs"
           leftSection={<IconFilter size={15} aria-hidden />}
           onClick={() => setOpened(!opened)}
         >

@@ -82,6 +82,7 @@ export function SavedViews({ list }: { list: List }) {
           <Button
             variant={current ? "light" : "subtle"}
             size="compact-sm"
+            fz="xs"
             maw={260}
             leftSection={<IconBookmark size={15} aria-hidden />}
             rightSection={<IconChevronDown size={13} aria-hidden />}
