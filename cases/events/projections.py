@@ -12,6 +12,7 @@ from kirto.engine.entries import (
     IncidentResolved,
     TaskCompleted,
     TaskOpened,
+    TaskReaddressed,
     WaitWithdrawn,
     WorkFailed,
 )
@@ -44,8 +45,8 @@ def _task_opened(rows: Rows, task: TaskOpened) -> None:
     _record(rows, "task.opened", task=rows.id(task.id), element=task.element)
 
 
-@on(TaskAssigned)
-def _task_assigned(rows: Rows, task: TaskAssigned) -> None:
+@on(TaskAssigned, TaskReaddressed)
+def _task_assigned(rows: Rows, task: TaskAssigned | TaskReaddressed) -> None:
     _record(rows, "task.assigned", task=rows.id(task.id), element=task.element, assignee=task.assignee)
 
 

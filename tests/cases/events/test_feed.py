@@ -80,6 +80,18 @@ def test_a_cancel_withdraws_the_task_and_resolves_the_incident(runtime):
     }
 
 
+def test_a_task_that_a_retry_gives_to_someone_is_told_as_assigned(runtime):
+    runtime.publish(process_file("a", user_task("a", assignee="=who")))
+    runtime.start("p", who="ann")
+    runtime.work()
+    (incident,) = runtime.get("incidents")["results"]
+    Person(runtime, "ann")
+    runtime.post(f"incidents/{incident['id']}/retry", {"why": "She has joined."})
+    assert [each["data"]["assignee"] for each in runtime.get("events?type=task.assigned")["results"]] == [
+        "ann"
+    ]
+
+
 def test_the_cursor_goes_through_each_event_once_and_waits_at_the_end(runtime):
     runtime.publish(process_file("a", user_task("a")))
     runtime.complete(runtime.start("p"))

@@ -25,7 +25,10 @@ const HOURS = Array.from({ length: 24 }, (_, hour) => ({
 
 export function Notices() {
   const settings = useGet<Settings>("notices", "/notices/settings");
-  const test = useAction(() => api.post("/notices/test"), { refresh: ["notices"], done: "A test notice was sent." });
+  const test = useAction(() => api.post("/notices/test"), {
+    refresh: ["notices"],
+    done: "A test notice was sent to the destination that you last saved.",
+  });
   return (
     <Section
       title="Notices"
