@@ -46,13 +46,8 @@ def types_in(patterns: str) -> list[str]:
     return [type for type in TYPES if any(matches(pattern, type) for pattern in wanted)]
 
 
-_URL: dict[str, Any] = {"max_length": 2000, "validators": [check_url]}
-_EVENTS: dict[str, Any] = {
-    "allow_empty": False,
-    "max_length": 100,
-    "each": {"max_length": 60, "validators": [check_pattern]},
-    "help_text": "Types of event, or patterns such as `task.*` and `*`.",
-}
+_PATTERN = {"max_length": 60, "validators": [check_pattern]}
+_ABOUT_PATTERNS = "Types of event, or patterns such as `task.*` and `*`."
 
 
 class FeedQuery(TypedRequest):
@@ -69,14 +64,22 @@ class FeedQuery(TypedRequest):
 
 
 class NewSubscription(TypedRequest):
-    url: str = field(**_URL)
-    events: list[str] = field(default_factory=lambda: ["*"], **_EVENTS)
+    url: str = field(max_length=2000, validators=[check_url])
+    events: list[str] = field(
+        default_factory=lambda: ["*"],
+        allow_empty=False,
+        max_length=100,
+        each=_PATTERN,
+        help_text=_ABOUT_PATTERNS,
+    )
     description: str = field(default="", allow_blank=True, max_length=200)
 
 
 class SubscriptionChange(TypedRequest):
-    url: str | None = field(default=None, **_URL)
-    events: list[str] | None = field(default=None, **_EVENTS)
+    url: str | None = field(default=None, max_length=2000, validators=[check_url])
+    events: list[str] | None = field(
+        default=None, allow_empty=False, max_length=100, each=_PATTERN, help_text=_ABOUT_PATTERNS
+    )
     description: str | None = field(default=None, allow_blank=True, max_length=200)
     paused: bool | None = None
 

@@ -75,8 +75,10 @@ class Subscriptions(APIView):
         responses=listing(shapes.SubscriptionSerializer),
     )
     def get(self, request: Request) -> Response:
-        found = shapes.SubscriptionSerializer(Subscription.objects.order_by("created"), many=True)
-        return Response({"results": found.data, "next": None})
+        found = [
+            shapes.SubscriptionSerializer(each).data for each in Subscription.objects.order_by("created")
+        ]
+        return Response({"results": found, "next": None})
 
     @extend_schema(
         summary="Have events posted to an address",

@@ -1,10 +1,11 @@
 import json
 from hashlib import sha256
+from typing import Any
 
 from django.db import migrations
 
 
-def carry_over(apps, editor):
+def carry_over(apps: Any, editor: Any) -> None:
     """Mail that is still owed becomes a notice."""
     Mail, Notice = apps.get_model("inbox", "Mail"), apps.get_model("notices", "Notice")
     headings = {"opened": "New task", "assigned": "Assigned to you", "overdue": "Overdue"}
