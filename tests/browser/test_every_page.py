@@ -70,6 +70,7 @@ PAGES = [
     "/models/{agent}",
     "/models/{connection}",
     "/models/{rules}",
+    "/models/{calendar}",
     "/plans/new",
     "/plans/new?from=files",
     "/plans/roles",

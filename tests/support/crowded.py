@@ -1,5 +1,6 @@
 """A demo server with something for every page to show, under names as long as real ones get."""
 
+from tests.support.calendars import calendar_file
 from tests.support.diagrams import connection, process, request, user_task
 from tests.support.far_ends import FarEnd, Reply
 from tests.support.servers import until
@@ -118,6 +119,9 @@ def crowd(server):
     return {
         "proposal": api.get("/proposals").json()["results"][0]["id"],
         "rules": post("/models", type="gate", name="Customs rules", content=RULES)["id"],
+        "calendar": post("/models", type="calendar", name="office", content=calendar_file()[1].decode())[
+            "id"
+        ],
         "definition": PROCESS,
         "waiting": waiting,
         "stuck": stuck,
