@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from cases.access import sees_inside, whose_inside_is_seen
-from cases.api.cases import COLUMNS, CaseOrder
+from cases.api.cases import COLUMNS, TARGET, CaseOrder
 from cases.fields.declared import declared
 from cases.fields.models import FieldValue
 from cases.fields.reading import fields_of
@@ -55,7 +55,7 @@ class _Table:
         types += sorted(held.values_list("name", "type").distinct())
         # Whether each is money.
         self.fields = {name: (name, "money") in types for name, _ in types}
-        self.headings = [*COLUMNS, "state"]
+        self.headings = [*COLUMNS, "state", *TARGET]
         for name, is_money in self.fields.items():
             self.headings += [f"field.{name}", f"field.{name}.currency"][: 1 + is_money]
 
@@ -68,6 +68,7 @@ class _Table:
 
     def _row(self, case: Case, values: dict[str, Typed]) -> Row:
         row = [*(getattr(case, name) for name in COLUMNS), state_of_row(case, self.suspended)]
+        row += (getattr(case, name) for name in TARGET)
         for name, is_money in self.fields.items():
             typed = values.get(name)
             row += ([_value(typed), typed.currency or None] if typed else [None, None])[: 1 + is_money]
