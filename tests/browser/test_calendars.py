@@ -22,11 +22,6 @@ from tests.support.inbox import case_file, human_task, process_file, user_task
 from tests.support.servers import until
 
 
-def shot(page, name):
-    page.wait_for_timeout(400)  # SHOT
-    page.screenshot(path=f"/tmp/wt/shots/time/{name}.png")
-
-
 def publish(page):
     button(page, "Publish").click()
     dialog(page).get_by_role("button", name=re.compile("Publish version")).click()
@@ -41,7 +36,6 @@ def fill(page, label, text):
 
 @pytest.mark.long
 def test_a_calendar_is_made_in_the_editor_and_counts_a_tasks_deadline(page, server):
-    page.set_default_timeout(12000); expect.set_options(timeout=12000)  # SHOT
     sign_in(page, server, "moira", ["modeler"])
     page.goto(f"{server.url}/models")
     button(page, "New").click()
@@ -57,12 +51,10 @@ def test_a_calendar_is_made_in_the_editor_and_counts_a_tasks_deadline(page, serv
     page.get_by_label("From", exact=True).fill("12/21/2029")
     page.keyboard.press("Tab")
     expect(page.get_by_text(re.compile(r"Due Friday, January 4, 2030 at 10:00"))).to_be_visible()
-    shot(page, "1-editor")
     assert serious_findings(page) == [] and layout_faults(page) == []
     publish(page)
     fill(page, "Working hours", "17:00-9:00")
     expect(page.get_by_text("must end after it begins").first).to_be_visible()
-    shot(page, "2-mistake")
     fill(page, "Working hours", "8.30-16.30")
     publish(page)
 
@@ -74,21 +66,17 @@ def test_a_calendar_is_made_in_the_editor_and_counts_a_tasks_deadline(page, serv
     expect(selected_element(page)).to_have_value("complaint")
     fill(page, "Due in", "P10D")
     page.get_by_label("Default calendar").select_option("glasgow")
-    shot(page, "3-process")
     select_shape(page, "answer")
     for label, text in {"Due in": "P5D", "Remind after": "P2D", "Escalate after": "P4D"}.items():
         fill(page, label, text)
     fill(page, "Escalate to groups", "finance")
-    shot(page, "4-task")
     publish(page)
     page.get_by_role("link", name="Play", exact=True).click()
     button(page, "Play").click()
     escalation = page.get_by_role("button", name=re.compile("for the escalation of Answer it"))
     expect(escalation).to_be_visible()
-    shot(page, "5-play")
     escalation.click()
     expect(page.get_by_text("Answer it is escalated to finance")).to_be_visible()
-    shot(page, "6-played")
     case = server.api.get(f"/cases/{server.start_case('complaint')}").json()
     assert case["started_at"] < case["at_risk"] < case["due"]
 
@@ -114,25 +102,20 @@ def test_late_cases_and_escalated_tasks_are_found(page, server, request):
     until(lambda: server.api.get("/tasks?definition=repair&only=escalated").json()["results"])
     page.reload()
     expect(page.get_by_text("The public holidays of the calendar 'old' end with 2021.")).to_be_visible()
-    shot(page, "7-home")
 
     page.goto(f"{server.url}/cases?definition=repair")
     expect(page.get_by_role("row", name="Roof")).to_contain_text("At risk, due in 5 hours")
-    shot(page, "8-cases")
     assert serious_findings(page) == [] and layout_faults(page) == []
     page.get_by_label("Target time").select_option("Overdue")
     expect(page.get_by_role("row", name="Roof")).to_have_count(0)
     page.get_by_role("link", name="Boiler").click()
     expect(timeline(page)).to_contain_text("is escalated to leads, who may now do it too")
-    shot(page, "9-case")
     page.goto(f"{server.url}/inbox?only=escalated")
     page.get_by_role("link", name="Boiler").click()
     expect(button(page, "Complete task")).to_be_visible()
-    shot(page, "10-inbox")
     button(page, "Complete task").click()
     until(lambda: server.api.get("/cases?definition=repair&target=missed").json()["results"])
     page.set_viewport_size({"width": 390, "height": 844})
     page.goto(f"{server.url}/cases?definition=repair")
     expect(page.get_by_role("row", name="Boiler")).to_contain_text("Target missed")
-    shot(page, "11-phone")
     assert layout_faults(page) == []
