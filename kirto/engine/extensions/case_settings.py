@@ -10,6 +10,7 @@ from kirto.engine.extensions.fields import read_fields
 from kirto.engine.extensions.findings import Findings
 from kirto.engine.extensions.lookup import attribute, extension
 from kirto.engine.extensions.outsiders import is_public
+from kirto.engine.feel.functions import working_time
 from kirto.engine.feel.parser import BUILT_IN_NAMES, parse_type
 from kirto.engine.feel.types import BUILT_IN, ContextType, Type
 from kirto.engine.unknown_names import advice
@@ -32,6 +33,10 @@ def case_settings(element: Element, findings: Findings, starts: tuple[Start, ...
     if participants not in ("case", "tasks"):
         findings.error(element, f"participants is 'case' or 'tasks'; found '{participants}'")
     key, asked = _key(element, attribute(written, "key"), findings), attribute(written, "unique")
+    if key and working_time.is_used_in(key.tree):
+        findings.error(
+            element, "the key is made before the case has started, so it cannot count working time"
+        )
     unique = next((each for each in UNIQUE if each == asked), None)
     if asked and not unique:
         findings.error(element, f"unique is 'running' or 'always'; found '{asked}'")

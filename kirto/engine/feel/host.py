@@ -41,7 +41,7 @@ def with_calendars(find: Callable[[str], Calendar]) -> Iterator[None]:
 
 def calendar(name: str) -> Calendar:
     if (find := _calendars.get()) is None:
-        raise EvaluationError(f"there is no case here, so the calendar '{name}' is not at hand")
+        raise ValueError(f"there is no case here, so the calendar '{name}' is not at hand")
     return find(name)
 
 

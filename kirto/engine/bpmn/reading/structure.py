@@ -9,6 +9,7 @@ from kirto.engine.bpmn.reading.context import Reading
 from kirto.engine.documents import Start
 from kirto.engine.extensions import extension, reviews, setting
 from kirto.engine.extensions.lookup import attribute
+from kirto.engine.feel.functions import working_time
 from kirto.engine.work import HumanWork
 
 
@@ -160,6 +161,8 @@ def _starts(event: Element, reading: Reading) -> Iterator[Start]:
             continue
         if expression.names if trigger.timer else expression.literal is None:
             reading.error(xml, f"'{expression.text}' cannot be worked out before the case has started")
+        elif working_time.is_used_in(expression.tree):
+            reading.error(xml, "working time cannot be counted before the case has started")
         elif trigger.timer:
             if trigger.timer.skips_days_off and not timers.repeats(expression.literal or ""):
                 reading.error(

@@ -31,6 +31,10 @@ def calendars_in(node: tree.Node) -> Iterator[str | None]:
             yield given.value if isinstance(given, tree.Literal) and isinstance(given.value, str) else None
 
 
+def is_used_in(node: tree.Node) -> bool:
+    return bool(list(calendars_in(node)))
+
+
 def _instant(value: Date | DateTime, calendar: Calendar) -> dt.datetime:
     if isinstance(value, Date):
         return dt.datetime.combine(value.to_python(), dt.time(), calendar.zone)

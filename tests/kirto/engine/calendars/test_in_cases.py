@@ -17,6 +17,7 @@ from tests.support.diagrams import catch, feel_script, process, user_task
 from tests.support.inbox import case_file, human_task
 
 # A Friday, with New Year's Day on the Tuesday after it.
+NEXT_DAY = '=add working time(today(), "P1D", "office")'
 FRIDAY = datetime.fromisoformat("2029-12-28T10:00+01:00")
 
 
@@ -179,6 +180,8 @@ def test_what_cannot_be_counted_is_an_incident(element, code):
         (bpmn_task(remindAfter="daily"), "the timer cannot be read"),
         (cmmn_task(atRiskAfter="P1D"), "needs a dueIn"),
         (with_settings(cmmn_task(), dueIn="soon"), "dueIn takes a duration"),
+        (with_settings(cmmn_task(), key=escape(NEXT_DAY, {'"': "&quot;"})), "cannot count working time"),
+        (process("p", start=f'<startEvent id="start">{timer(NEXT_DAY)}</startEvent>'), "before the case"),
         (
             process("p", start=f'<startEvent id="start">{timer("P1D", "office")}</startEvent>'),
             "cycle or cron",

@@ -2,8 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kirto.engine import read_document
 from kirto.engine.feel import EvaluationError, ExpressionError, ExpressionSyntaxError, evaluate, run
 from kirto.engine.feel.functions import FUNCTIONS
+from kirto.engine.feel.host import with_calendars
+from tests.support.calendars import calendar_file
 
 DOUBLED = "for i in 1..60 return if i = 1 then [1] else [partial[-1], partial[-1]]"
 
@@ -97,6 +100,16 @@ def test_no_function_or_operator_lets_a_python_error_out():
     for call in calls:
         if not call.startswith(("now", "today", "assert")):
             assert evaluate(f"count(for a in {values}, b in {values} return {call})") == len(AWKWARD) ** 2
+
+
+def test_no_function_of_working_time_lets_a_python_error_out():
+    values = "[" + ", ".join([*AWKWARD, '"P99999999999Y"', '"-PT9H"']) + "]"
+    calendar = read_document(*calendar_file(country="", subdivision="")).definitions[0].model
+    for name in ("add working time", "working time between", "working days between"):
+        for start in ('@"0001-01-01"', '@"9999-12-31T23:00:00-12:00"', '@"999999999-12-31"'):
+            with with_calendars(lambda _: calendar):
+                results = evaluate(f'for b in {values} return {name}({start}, b, "office")')
+            assert None in results
 
 
 TOKENS = [
