@@ -51,7 +51,9 @@ class _Table:
         self.user, self.workspace, self.suspended = user, workspaces.current(), suspended_definitions()
         self.parts = in_order(cases, query, query.sort, inside)
         held = FieldValue.objects.filter(case__in=cases.filter(inside).values("id"))
-        types = [(each.name, each.type) for _, each in declared(query.definition)]
+        types: list[tuple[str, str | None]] = [
+            (each.name, each.type) for _, each in declared(query.definition)
+        ]
         types += sorted(held.values_list("name", "type").distinct())
         # Whether each is money.
         self.fields = {name: (name, "money") in types for name, _ in types}

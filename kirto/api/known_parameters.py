@@ -24,7 +24,8 @@ class SendsNoStrayParameter(permissions.BasePermission):
 
     def has_permission(self, request: Request, view: "APIView") -> bool:
         sent = [name for name in request.query_params if name not in EVERYWHERE]
-        if sent and request.method in ("GET", "HEAD") and (known := _parameters_of(type(view))) is not None:
+        route: type = type(view)
+        if sent and request.method in ("GET", "HEAD") and (known := _parameters_of(route)) is not None:
             unknown = [name for name in sent if name not in known and not known.get(name.partition(".")[0])]
             if unknown:
                 raise serializers.ValidationError({name: [_refusal(name, known)] for name in unknown[:20]})

@@ -9,14 +9,14 @@ from kirto.database.text import AnyText
 
 # Django's fields are generic only in their stubs.
 if TYPE_CHECKING:
-    _Text, _Number = AnyText[str, str], models.Field[Decimal | None, Decimal | None]
+    _Number = models.Field[Decimal | None, Decimal | None]
 else:
-    _Text, _Number = AnyText, models.Field
+    _Number = models.Field
 
 UNROUNDED = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 
 
-class BytewiseText(_Text):
+class BytewiseText(AnyText[str, str]):
     """Text in the order of its code points, whatever the database's locale."""
 
     def db_parameters(self, connection: Any) -> Any:
