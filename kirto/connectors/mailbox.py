@@ -22,6 +22,7 @@ from msgspec import Struct
 
 from kirto.connectors.calls import Call, CallError, Connector
 from kirto.connectors.scrubbing import Scrubbers
+from kirto.connectors.task_links import without_links
 from kirto.engine.agent.definitions import DEFAULT_PORTS
 from kirto.engine.agent.inbound import Mailbox
 from kirto.engine.values import Value
@@ -116,7 +117,7 @@ def _fetched(server: IMAPClient, uid: int, facts: dict[bytes, Any], wire: Wire) 
     elif Scrubbers(wire.secret, user, wire.hidden).is_in(BytesIO(content)):
         fault = "holds the connection's secret"
     else:
-        return {"file": wire.files.add("mail.eml", content, "message/rfc822")}
+        return {"file": wire.files.add("mail.eml", without_links(content), "message/rfc822")}
     arrived = f"{facts[b'INTERNALDATE'].astimezone(UTC):%F %T} UTC"
     why = f"The mail that arrived at {arrived} {fault}. It is still in the mailbox."
     return {"refusal": why, "digest": sha256(content).hexdigest()}

@@ -78,6 +78,8 @@ PAGES = [
     "/proposals",
     "/proposals?view=closed",
     "/proposals/{proposal}",
+    "/public/start/announcement",
+    "/public/task",
     "/recall?kind=process&key={definition}",
     "/signin",
     "/start",

@@ -31,6 +31,7 @@ def starting(form):
     [
         (process("p", invite(), confirm(approves="amount", assignee="ann")), "never give an approval"),
         (process("p", invite(), confirm(form="verdict")), "never give an approval"),
+        (process("p", invite(), confirm(reviews="invite")), "a review can have no link"),
         (process("p", invite(), confirm(form="")), "needs a form"),
         (process("p", invite(), confirm(link="P91D")), "up to 90 days"),
         (process("p", invite(), confirm(link="true")), "such as P7D"),

@@ -3,6 +3,7 @@
 from tests.support.calendars import calendar_file
 from tests.support.diagrams import connection, process, request, user_task
 from tests.support.far_ends import FarEnd, Reply
+from tests.support.outsiders import DELIVERY
 from tests.support.servers import until
 
 KEY = "EMEA/2031/Q3/RMA-000048213-REPLACEMENT-WAREHOUSE_ROTTERDAM_MAASVLAKTE"
@@ -88,6 +89,9 @@ def crowd(server):
         started(PROCESS, SHIPMENT, 3, lambda case: case["incidents"])
     server.deploy(shipping(user_task("check", candidateGroups=GROUP)))
     server.deploy(connection("customs-broker-declarations-production", ORIGIN, secretRef=SECRET))
+    start = '<startEvent id="start" kirto:form="delivery"/>'
+    public = '<extensionElements><kirto:caseSettings public="true"/></extensionElements>'
+    server.deploy(DELIVERY, process("announcement", start=start, beside=public))
     colleague.post(
         f"/tasks/{task_of(waiting)}/comments", json={"text": f"{REASON} {ORIGIN}"}
     ).raise_for_status()

@@ -28,6 +28,8 @@ def with_link(work: HumanWork, settings: Element | None, findings: Findings) -> 
         findings.error(settings, f"expected link to be {expected}; found '{text[:80]}'")
     elif work.approves or work.overrules:
         findings.error(settings, "a link can never give an approval, so a task that approves can have none")
+    elif work.reviews:
+        findings.error(settings, "an outsider cannot vouch for an agent, so a review can have no link")
     elif not work.form:
         findings.error(settings, "a task with a link needs a form, which is all that the outsider sees")
     else:

@@ -1,7 +1,9 @@
 """Against a real Dovecot."""
 
 import json
+import quopri
 from hashlib import sha256
+from uuid import uuid4
 
 import pytest
 from aiosmtpd.controller import Controller
@@ -9,6 +11,7 @@ from aiosmtpd.controller import Controller
 from cases.inbound import mailboxes, mails
 from cases.inbound.models import Delivery, Folder
 from cases.models import Case
+from cases.outsiders.addresses import address_of
 from kirto.accounts import secrets
 from kirto.connectors import mailbox
 from kirto.files.models import Blob, Custody
@@ -89,6 +92,18 @@ def test_each_mail_is_taken_once_across_a_crash_and_new_uids(runtime, inbox, mon
     runtime.wait(minutes=2)
     assert subjects(runtime)[3:] == ["Moved here"]
     assert not Custody.objects.exclude(expires_at=None).exists()
+
+
+def test_a_task_link_that_a_mail_quotes_is_not_kept(runtime, inbox, deliveries):
+    runtime.publish(INVOICE, inbox.connection())
+    address = address_of(uuid4(), 1)
+    inbox.receive(mail("Re: Delivery", f"Later.\n> {address}"))
+    runtime.wait(times=2)
+    (taken,) = deliveries()
+    blanked = f"{address[:-44]}{'x' * 43}k"
+    assert runtime.case(taken["cases"][0])["variables"]["mail"]["text"].endswith(blanked)
+    kept = b"".join(runtime.client.get(f"/api/v1/inbound/deliveries/{taken['id']}/content"))
+    assert blanked.encode() in quopri.decodestring(kept)
 
 
 @pytest.mark.long
