@@ -37,7 +37,8 @@ def owe(task: Task, occasion: str) -> None:
     for (heading, lead), users in alike.items():
         tell(task, occasion, heading, lead, users)
     if occasion == "overdue" and rights.is_for_outsider and not alike:
-        tell(task, occasion, "Overdue", "An outsider has not answered in time.", [], Ability.OPERATE_CASES)
+        lead = "An outsider has not answered in time."
+        tell(task, "escalated outsider", "Overdue", lead, [], Ability.OPERATE_CASES)
 
 
 def tell(

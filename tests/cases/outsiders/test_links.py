@@ -8,7 +8,6 @@ from django.conf import settings
 from audit.evidence.timeline import Timeline
 from cases.outsiders.addresses import address_of
 from kirto.accounts import workspaces
-from kirto.accounts.models import User
 from kirto.connectors.task_links import with_link, without_links
 from kirto.ledger.store import chains
 from kirto.record import Record
@@ -137,8 +136,8 @@ def test_a_reminder_adds_a_link_and_a_new_round_ends_the_old_ones(runtime, maile
 def test_operators_hear_of_an_overdue_answer_and_the_outsider_sees_no_title(runtime, mailed, mailbox):  # noqa: F811
     confirm = user_task("confirm", form="delivery", link="P7D", dueIn="P1D", title="Budget ${budget}")
     runtime.publish(process("p", invite(), confirm))
-    for person in (Person(runtime, "olga", "operator"), Person(runtime, "pat")):
-        User.objects.filter(pk=person.user.pk).update(email=f"{person.user.username}@example.com")
+    Person(runtime, "olga", "operator", email="olga@example.com")
+    Person(runtime, "pat", email="pat@example.com")
     runtime.start("p", **ORDER)
     (sam,) = mailed()
     assert sam.open()["name"] == "confirm"
