@@ -1,5 +1,6 @@
 """The routes under /api/public. They know no user, so a sign-in in the same browser changes nothing."""
 
+from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
@@ -9,6 +10,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.throttling import BaseThrottle
 from rest_framework.views import APIView
 
 from cases.inbox.views import visible_task
@@ -41,7 +43,7 @@ class _Accepting(TypedRequest):
 class _PublicView(APIView):
     authentication_classes = []
     permission_classes = []
-    throttle_classes = [limits.Requests]
+    throttle_classes: Sequence[type[BaseThrottle]] = [limits.Requests]
     http_method_names = ["get", "post"]
     schema = None
 
