@@ -14,6 +14,7 @@ import { restoreLongNumbers } from "./longNumbers";
 import { FieldNotes, type Path } from "./notes";
 import { addSlots, type Filling } from "./slots";
 import { at, submitted } from "./submitted";
+import { addTextView } from "./textView";
 
 /** `given` joins the data first, so that fields which depend on it are shown and checked. */
 export type FormHandle = { submit: (given?: Values) => Promise<{ data: Values; errors: Values } | undefined> };
@@ -72,6 +73,7 @@ export function FormView({ schema, data = {}, readOnly = false, onChange, onRead
         return after;
       });
     addSlots(created.get("formFields") as FormFields, fill, hasNotes() ? (...field) => selected(...field) : undefined);
+    addTextView(created.get("formFields") as FormFields);
     created.on("changed", (state: { data: Values }) => changed((held.current = state.data)));
     created.importSchema(JSON.parse(written), initial()).then(() => ready(), setFailure);
     return () => created.destroy();
