@@ -34,7 +34,7 @@ def test_an_operator_goes_from_the_heat_map_to_the_waiting_cases_and_exports_the
     expect(rows).to_have_text([re.compile("=P-3.*Pack the parcel"), re.compile("P-2")])
     server.start_case("parcel", business_key="Q-4")
     expect(rows).to_have_count(3)
-    page.get_by_label("Business key").fill("p-")
+    page.get_by_label("Search cases").fill("p-")
     expect(rows).to_have_count(2)
     page.reload()
     expect(rows).to_have_count(2)

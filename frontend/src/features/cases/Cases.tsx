@@ -72,6 +72,7 @@ export default function Cases() {
   return (
     <Page
       title="Cases"
+      width={columns.all.length ? 1680 : undefined}
       description={
         user.can("modeler", "operator", "auditor") ? undefined : "The cases that you started or have a task in."
       }
@@ -97,7 +98,7 @@ export default function Cases() {
       </Group>
       <Section flush>
         <ListStates list={cases} empty={empty}>
-          <ListTable minWidth={820 + 110 * columns.shown.length} highlightOnHover highlightOnHoverColor="var(--hover)">
+          <ListTable minWidth={820 + 90 * columns.shown.length} highlightOnHover highlightOnHoverColor="var(--hover)">
             <Table.Thead>
               <Table.Tr>
                 <Table.Th>Case</Table.Th>
