@@ -20,8 +20,10 @@ from kirto.engine.documents import Reference
 from kirto.engine.entries import JobCreated, SubscriptionOpened, TaskOpened, TimerSet, Wait
 from kirto.engine.fields import own_fields, values_of
 from kirto.engine.models import pin_closure
+from kirto.engine.reviews.rule import still_needed
 from kirto.engine.scenarios import Play, ScenarioError
 from kirto.engine.scenarios.names import label_of, places
+from kirto.engine.scenarios.steps import tasks_with_autonomy
 from kirto.engine.step import Step
 from kirto.engine.titles import title_of
 from kirto.engine.values import plain
@@ -138,6 +140,15 @@ def _fields(case: Case) -> list[dict[str, Any]]:
     ]
 
 
+def autonomies(play: Play) -> list[dict[str, Any]]:
+    """The tasks that an agent's record can pass, with the agreements in a row that would earn that."""
+    models = play.runs[0].case.models
+    return [
+        {"element": place[2], "needed": still_needed([], autonomy.agreement)}
+        for place, autonomy in tasks_with_autonomy(models).items()
+    ]
+
+
 def view(play: Play) -> dict[str, Any]:
     """The started case's steps in the shape of a record's links, and what can happen next."""
     links = [
@@ -154,5 +165,6 @@ def view(play: Play) -> dict[str, Any]:
         "moves": moves(play),
         "incidents": list(incidents(play)),
         "fields": _fields(play.runs[0].case),
+        "autonomies": autonomies(play),
         "names": {place[2]: label_of(models, place) for place in reversed(places(models))},
     }

@@ -160,6 +160,7 @@ def _summary(status: str, workspace: str | None, events: list[Event], calls: dic
             "Status": status,
             "Rules that applied": titles("rule") or "none",
             "Decided by people": titles("person") or "nothing",
+            **({"Left to an agent": alone} if (alone := titles("alone")) else {}),
             "Calls through Gate": len(judged),
             "Identifiers rewritten": ", ".join(rewritten) or "none",
             "Stopped at Gate": refused or "nothing",

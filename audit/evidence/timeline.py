@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from audit.evidence import citations, writes
+from audit.evidence import citations, reviews, writes
 from audit.evidence.acts import act_of, is_person, who
 from audit.evidence.rule_sentences import rules_of
 from cases.plans.endings import status_of
@@ -19,6 +19,7 @@ from kirto.engine.cmmn.entries import PlanItemTransitioned
 from kirto.engine.deadlines import ESCALATE, REMIND, CaseDueSet, TaskEscalated, TaskReminded
 from kirto.engine.dmn.entries import DecisionEvaluated
 from kirto.engine.operations import TaskRenamed
+from kirto.engine.reviews.inputs import GiveTrackRecord, ReportMistake
 from kirto.engine.task_links import OUTSIDER, TaskLinkIssued
 from kirto.engine.values import Value, loads, plain
 from kirto.gate.trail.calls import Call
@@ -40,6 +41,8 @@ TOLD_OTHERWISE = (
     late.DoubtWrite,
     late.SettleWrite,
     late.ReportLateResult,
+    GiveTrackRecord,
+    ReportMistake,
 )
 
 
@@ -47,7 +50,7 @@ TOLD_OTHERWISE = (
 class Event:
     at: datetime
     title: str
-    # "agent", "rule", "person" or "trouble": what an auditor looks for.
+    # "agent", "rule", "person", "alone" or "trouble": what an auditor looks for.
     kind: str = ""
     text: str = ""
     facts: dict[str, Value] = field(default_factory=dict)
@@ -97,6 +100,8 @@ class Timeline:
                 or self._of_work(entry, step, name)
             ):
                 yield event
+            elif review := reviews.told(entry, step, name):
+                yield Event(input.at, *review)
 
     def _call(self, notes: dict[str, Value]) -> Call | None:
         return self._calls.get(str(notes.get("trail")))

@@ -21,7 +21,7 @@ def page_of(definition: str, element: str, segment: str = "") -> str:
         "element": element,
         "segment": "" if segment == EVERY_CASE else segment,
     }
-    return f"/scorecards?{urlencode({name: value for name, value in named.items() if value})}"
+    return f"/insights/scorecards?{urlencode({name: value for name, value in named.items() if value})}"
 
 
 def _id(track: Track, segment: str, agreement: Decimal) -> str:

@@ -161,6 +161,10 @@ class Network:
             yes, no = Answers(Answer.YES, approver, work.overrules), Answers(Answer.NO)
             self.link(begun, done, effects=(yes, *effects))
             self.link(begun, done, note=f"after '{task.name}' was rejected", effects=(no, *effects))
+            if work.autonomy:
+                when = (frame.formula(work.autonomy.when),) if work.autonomy.when else ()
+                note = f"after '{task.name}' was passed without a person, which is no approval"
+                self.link(begun, done, note=note, guard=when, effects=(Answers(Answer.YES), *effects))
             taken = (each for each in effects if isinstance(each, Sets) and APPROVED in each.reads)
             self.answers |= {APPROVED, *(each.variable for each in taken)}
         elif self._asks(task, work, frame):

@@ -18,6 +18,7 @@ from modeler.checker.findings import Finding, Source, Word, listed, slip_for, wr
 from modeler.checker.form_expressions import names_read_by
 from modeler.checker.jobs import Job
 from modeler.checker.operators import Operand
+from modeler.checker.reviews import weak_reviews
 from modeler.checker.shapes import PLAIN, Shape, paths_in
 from modeler.checker.variables import Scope, Shapes, Variables
 
@@ -151,6 +152,11 @@ class Steps:
             if work.title and work.title != work.name:
                 self._read(scope, part.id, value_expression(work.title))
             self._form(scope, part, work.form)
+            self.findings += weak_reviews(variables, part, work)
+            if work.autonomy and work.autonomy.segment:
+                self._read(scope, part.id, work.autonomy.segment)
+            if work.autonomy and work.autonomy.when:
+                self._read(scope, part.id, work.autonomy.when, is_condition=True)
         elif isinstance(work, DecisionWork):
             self._decision(scope, part, work)
         elif job := variables.jobs.get(part.id):

@@ -5,6 +5,7 @@ from modeler import offers
 from modeler.proposals.extensions import act, loosens
 from modeler.proposals.loosening import (
     agents,
+    autonomy,
     calendars,
     connections,
     decisions,
@@ -15,6 +16,7 @@ from modeler.proposals.loosening import (
 )
 
 loosens("process", "case")(flows.loosenings)
+loosens("process", "case")(autonomy.loosenings)
 loosens("process", "case")(elements.loosenings)
 loosens("process", "case")(outsiders.loosenings)
 loosens("decision", "namespace")(decisions.loosenings)

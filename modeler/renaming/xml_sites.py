@@ -31,7 +31,7 @@ _SETTINGS = _table(
     paths="approves",
     notBy="notBy",
     condition="collection collectionVariable inputCollection outputElement skipExpression availableCondition "
-    "isBlockingExpression activeElementsCollection",
+    "isBlockingExpression activeElementsCollection segment when",
     form="form formId formRef",
     decision="ref decisionId decisionRef",
     process="processId",

@@ -41,7 +41,11 @@ def as_left(step: Step, node: Node, given: Mapping[str, Value]) -> dict[str, Val
 
 def expect(step: Step, node: Node) -> None:
     if node.element in reviewed_steps(step.models, Reference(node.language, node.model)):
-        step.emit(AnswerAwaited(node.id, node.element, step.now))
+        step.emit(AnswerAwaited(node.id, node.element, step.now, _version(step, node)))
+
+
+def _version(step: Step, node: Node) -> str:
+    return agent_version(step.models, Reference(node.language, node.model), node.element)
 
 
 def propose(step: Step, node: Node, result: Value, given: Mapping[str, Value]) -> None:
@@ -54,13 +58,15 @@ def propose(step: Step, node: Node, result: Value, given: Mapping[str, Value]) -
     fields = fields_of(work, language.mappings_of(step, node))
     turns = [each for each in run.conversation if isinstance(each, TurnCompleted)]
     served = [(t.address, t.description, t.schema) for found in run.discovered.values() for t in found.tools]
+    # A run that was migrated midway is the work of neither version, and has no claim on their records.
+    began, ended = node.read(Awaited).version, _version(step, node)
     step.emit(
         AnswerProposed(
             node.id,
             node.element,
             node.model,
             agent_of(work),
-            agent_version(step.models, Reference(node.language, node.model), node.element),
+            ended if began == ended else digest_of([began, ended]),
             {name: value_at(variables, name) for name in fields},
             " + ".join(sorted({turn.model for turn in turns})),
             digest_of(sorted(served, key=lambda tool: tool[0])) if run.discovered else "",

@@ -33,10 +33,11 @@ class AnswerAwaited(Entry, frozen=True):
     node: int
     element: str
     since: datetime
+    version: str
 
     def apply(self, state: State) -> None:
         node = state.nodes[self.node]
-        node.facets[Awaited] = Awaited(self.since)
+        node.facets[Awaited] = Awaited(self.since, self.version)
         for scope in scopes_around(state, node):
             scope.read(Answers).latest.pop(self.element, None)
 
@@ -157,6 +158,7 @@ class Awaited(Struct):
     """A facet of the agent step's node."""
 
     since: datetime | None = None
+    version: str = ""
 
 
 class Held(Struct, frozen=True):

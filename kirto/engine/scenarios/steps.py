@@ -18,10 +18,11 @@ from kirto.engine.inputs import (
     SetVariables,
     ThrowError,
 )
+from kirto.engine.models import Models
 from kirto.engine.operations import MoveToken, SkipWork
-from kirto.engine.reviews.rule import PLACES, WINDOW
+from kirto.engine.reviews.rule import PLACES, WINDOW, Autonomy
 from kirto.engine.scenarios.errors import StepFailed
-from kirto.engine.scenarios.names import best_named, names_of
+from kirto.engine.scenarios.names import Place, best_named, names_of
 from kirto.engine.scenarios.world import Run, TrackRecord, World
 from kirto.engine.step import Step, family
 from kirto.engine.task_actions import MakeTaskLink
@@ -204,16 +205,20 @@ def _move(world: World, name: str, step: Written) -> None:
     world.take(run, MoveToken(node, _required(step, "to"), at=world.now))
 
 
-def _track_record(world: World, name: str, step: Written) -> None:
-    """It holds for each later time that the task comes up."""
-    models = world.runs[0].case.models
-    tasks = [
-        (pin.kind, pin.key, id)
+def tasks_with_autonomy(models: Models) -> dict[Place, Autonomy]:
+    return {
+        (pin.kind, pin.key, id): autonomy
         for pin in models.pins
         if pin.kind in ("process", "case")
         for id, work in family(pin.kind).works(models.model(pin.kind, pin.key)).items()
-        if getattr(work, "autonomy", None)
-    ]
+        if (autonomy := getattr(work, "autonomy", None))
+    }
+
+
+def _track_record(world: World, name: str, step: Written) -> None:
+    """It holds for each later time that the task comes up."""
+    models = world.runs[0].case.models
+    tasks = list(tasks_with_autonomy(models))
     if not (named := best_named(name, tasks, lambda place: names_of(models, place))):
         raise StepFailed(f"'{world.label(name)}' is not a task with autonomy")
     agreed = step.get("agreed", Decimal(0))

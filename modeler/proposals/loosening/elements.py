@@ -81,7 +81,10 @@ def _work(old: Work, new: Work) -> list[str]:
         signing = ("signed", "self_approval") if old.approves else ()
         # With its assignee gone, a task is open to the candidates that it had all along.
         opened = ["assignee"] if old.assignee and not new.assignee else []
-        return [*opened, *differing(old, new, ("name", "priority", "one_by_one", *PEOPLE, *signing))]
+        return [
+            *opened,
+            *differing(old, new, ("name", "priority", "one_by_one", "autonomy", *PEOPLE, *signing)),
+        ]
     return ["type"] if isinstance(new, HumanWork) else []
 
 

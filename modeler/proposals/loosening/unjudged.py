@@ -27,6 +27,7 @@ WORDS = {
     "manual": "manual activation rule",
     "oauth2": "OAuth settings",
     "required": "required rule",
+    "reviews": "reviewed step",
     "tls": "TLS settings",
     "triggers": "event",
 }

@@ -60,6 +60,9 @@ export function extensionOf(node: Node | undefined, type: string): Node | undefi
   return (node?.extensionElements?.values as Node[] | undefined)?.find((each) => each.$type === `kirto:${type}`);
 }
 
+export const runsAgent = (node: Node) =>
+  extensionOf(node.definitionRef ?? node, "TaskDefinition")?.type === "agent:run";
+
 /** What a list calls an element: its name, or else its type and what comes before it. */
 export function labelOf(node: Node): string {
   if (node.name) return node.name;

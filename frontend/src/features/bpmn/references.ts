@@ -3,7 +3,7 @@ import { notifications } from "@mantine/notifications";
 import type ElementRegistry from "diagram-js/lib/core/ElementRegistry";
 import type EventBus from "diagram-js/lib/core/EventBus";
 
-import { extensionOf, type Node } from "./moddle";
+import { extensionOf, type Node, runsAgent } from "./moddle";
 import { readNotBy, writeNotBy } from "./panel/notBy";
 
 const nameOf = (node: Node) => `“${node.name || node.definitionRef?.name || node.id}”`;
@@ -18,17 +18,17 @@ function isForPeople(node: Node): boolean {
 /** The changes are no commands, since undo goes back to the whole file as it was. */
 function keepReferences(eventBus: EventBus, registry: ElementRegistry): void {
   const drawn = (): Node[] => registry.filter((each) => each.type !== "label").map((each) => each.businessObject);
-  const peoplesTasks = () =>
+  const idsOf = (wanted: (node: Node) => boolean) =>
     new Map(
       drawn()
-        .filter(isForPeople)
+        .filter(wanted)
         .flatMap((node): Node[] => [node, node.definitionRef ?? node])
         .map((node) => [node, node.id]),
     );
-  let known = new Map<Node, string>();
+  let [known, agents] = [new Map<Node, string>(), new Map<Node, string>()];
 
   function mendNotBy(): void {
-    const [before, now] = [known, peoplesTasks()];
+    const [before, now] = [known, idsOf(isForPeople)];
     known = now;
     const ids = new Set(now.values());
     const added = [...now.keys()].filter((node) => !before.has(node));
@@ -43,6 +43,15 @@ function keepReferences(eventBus: EventBus, registry: ElementRegistry): void {
         if (!next) tell(`${nameOf(node)} no longer bars whoever did ${nameOf(task)}.`);
       }
     }
+  }
+
+  /** A step that is gone stays named, so that the checker marks the task and none of its settings is lost. */
+  function mendReviews(): void {
+    const before = agents;
+    agents = idsOf(runsAgent);
+    const renamed = new Map([...before].map(([step, id]) => [id, agents.get(step) ?? id]));
+    for (const settings of new Set(drawn().map((node) => extensionOf(node.definitionRef ?? node, "UserTask"))))
+      if (renamed.has(settings?.reviews)) settings!.set("reviews", renamed.get(settings!.reviews));
   }
 
   function mendOthers(): void {
@@ -63,10 +72,11 @@ function keepReferences(eventBus: EventBus, registry: ElementRegistry): void {
     }
   }
 
-  eventBus.on("import.done", () => void (known = peoplesTasks()));
+  eventBus.on("import.done", () => void ([known, agents] = [idsOf(isForPeople), idsOf(runsAgent)]));
   // Before the editor writes the file.
   eventBus.on("commandStack.changed", 2000, () => {
     mendNotBy();
+    mendReviews();
     mendOthers();
   });
 }

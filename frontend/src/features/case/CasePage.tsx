@@ -12,6 +12,7 @@ import { DIAGRAMS } from "../diagrams";
 import type { Located } from "../operate";
 import { isPlan } from "../plans";
 import { lineAt, type Lookup, momentsOf, positionOf, rowsOf, standingAt, Timeline } from "../timeline";
+import { Answers } from "./Answers";
 import { momentOfJob } from "./calls";
 import classes from "./CasePage.module.css";
 import { Header } from "./Header";
@@ -132,7 +133,10 @@ function Story({ of, refetch }: { of: Case; refetch: () => unknown }) {
         {row ? (
           <StepDetail caseId={of.id} row={row} moments={moments} pins={standing.pins} />
         ) : (
-          <Present of={of} locate={locate} planned={entered.some((each) => each.startsWith("case:"))} />
+          <>
+            <Present of={of} locate={locate} planned={entered.some((each) => each.startsWith("case:"))} />
+            <Answers caseId={of.id} rows={rows} locate={locate} />
+          </>
         )}
       </section>
       <section className={classes.variables} aria-label="Variables" tabIndex={0}>

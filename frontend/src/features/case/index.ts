@@ -1,1 +1,2 @@
 export { CaseStory } from "./CasePage";
+export { AnswerConversation, Differences } from "./Answers";

@@ -60,6 +60,9 @@ export default function Insights() {
         value={String(days)}
         onChange={(value) => setUrl({ days: value })}
       />
+      <Button component={Link} to="/insights/scorecards" variant="default">
+        Scorecards
+      </Button>
     </>
   );
   const nothing = (

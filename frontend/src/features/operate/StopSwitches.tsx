@@ -4,6 +4,7 @@ import type { Page, Schemas } from "../../api/client";
 import { useGet } from "../../api/queries";
 import { useUser } from "../../api/session";
 import { Loaded, Section, StatusBadge, Time } from "../../ui";
+import { FullReviews } from "./FullReviews";
 import classes from "./operate.module.css";
 import { OperatePage } from "./OperatePage";
 import { ALL_CALLS, type Stoppable, type StopSwitch, toggleStopSwitch, useStopSwitches, WORDS } from "./stopSwitch";
@@ -53,6 +54,7 @@ function Row({ target, label, switches }: { target: Stoppable; label: string; sw
 export default function StopSwitches() {
   const switches = useStopSwitches();
   const published = useGet<Page<Schemas["Version"]>>("models", "/definitions");
+  const reviewed = useGet<Page<Schemas["AutonomyStop"]>>("holds", "/scorecards/stops").data?.results ?? [];
   return (
     <OperatePage
       title="Stop switches"
@@ -78,6 +80,11 @@ export default function StopSwitches() {
                 </Section>
               );
             })}
+            {reviewed.length > 0 && (
+              <Section title="Under full review" note="The agent works, and a person checks every answer" flush>
+                <FullReviews stops={reviewed} />
+              </Section>
+            )}
             <Section title="Everything" flush>
               <Row target={ALL_CALLS} label="All calls to models and connections" switches={switches.rows} />
             </Section>

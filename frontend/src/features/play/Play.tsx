@@ -13,6 +13,7 @@ import { elementsIn, lineAt, momentsOf, rowsOf, standingAt, Timeline } from "../
 import { fieldsOf, Moves } from "./Moves";
 import classes from "./Play.module.css";
 import { Scenarios } from "./Scenarios";
+import { TrackRecords } from "./TrackRecords";
 import type { Coverage, Played, Run, Step } from "./types";
 
 function withoutLastStep(run: Run): Run {
@@ -65,8 +66,10 @@ export default function Play({ draft: { model, content, saving } }: { draft: Dra
     setSelected(null);
   }
   const take = (step: Step) => play({ ...run!, steps: [...run!.steps, step] });
+  const tell = (step: Step) => void take(step).catch(showError);
 
   const elements = useMemo(() => elementsIn(content), [content]);
+  const nameOf = (id: string) => elements.get(id)?.name || played?.names[id] || id;
   const moments = useMemo(() => momentsOf(played?.links ?? []), [played]);
   const rows = useMemo(() => rowsOf(moments, (_, id) => elements.get(id)), [moments, elements]);
   const row = useMemo(() => lineAt(rows, selected), [rows, selected]);
@@ -130,15 +133,18 @@ export default function Play({ draft: { model, content, saving } }: { draft: Dra
                 inWords(value, type, currency) || "—",
               ])}
             />
+            {played.moves.length > 0 && (
+              <TrackRecords autonomies={played.autonomies} steps={run.steps} nameOf={nameOf} tell={tell} />
+            )}
             {played.moves.length + played.incidents.length > 0 && (
               <Moves
                 key={run.steps.length}
                 moves={played.moves}
                 incidents={played.incidents}
                 variables={standing.variables}
-                nameOf={(id) => elements.get(id)?.name || played.names[id] || id}
+                nameOf={nameOf}
                 take={take}
-                tell={(step) => void take(step).catch(showError)}
+                tell={tell}
               />
             )}
             <SaveScenario model={model.id} run={run} />

@@ -33,12 +33,15 @@ export type Move = {
   before?: Values;
 };
 export type Incident = { element: string; code: string; message: string; ask_again: boolean };
+/** A task that an agent's record can pass. `needed` agreements in a row earn that, if any number does. */
+export type Autonomy = { element: string; needed: number | null };
 export type Played = {
   status: string;
   now: string;
   links: Link[];
   moves: Move[];
   incidents: Incident[];
+  autonomies: Autonomy[];
   names: Record<string, string>;
   fields: { name: string; label: string; type?: string; value?: unknown; currency?: string }[];
 };

@@ -6,6 +6,7 @@ import type { Edit } from "./edit";
 import { Choice, Expression, Fields, Flag, Pairs, Picker, Plain } from "./fields";
 import { readNotBy, writeNotBy } from "./notBy";
 import { TaskLink } from "./Outsiders";
+import { Review } from "./Review";
 
 type Props = { edit: Edit };
 
@@ -51,6 +52,7 @@ export function People({ edit }: Props) {
       <TaskDeadlines edit={edit} />
       <Approves edit={edit} />
       <TaskLink edit={edit} />
+      <Review edit={edit} />
       <Fields title="Not by">
         {choices.map(({ id, label }) => (
           <Flag

@@ -6,7 +6,7 @@ import type { Element } from "bpmn-js/lib/model/Types";
 import type CommandStack from "diagram-js/lib/command/CommandStack";
 import type ElementRegistry from "diagram-js/lib/core/ElementRegistry";
 
-import { extensionOf, is, type Node } from "../moddle";
+import { extensionOf, is, type Node, runsAgent } from "../moddle";
 import { referencesModule } from "../references";
 import { vendorSetting } from "./vendors";
 
@@ -51,6 +51,13 @@ export class Edit {
   /** The other tasks that people do, as `notBy` names them. */
   otherUserTasks(): { id: string; name?: string }[] {
     return this.nodes().filter((node) => is(node, "UserTask") && node !== this.node);
+  }
+
+  /** As `reviews` names them: in a case, the items and not their definitions. */
+  agentSteps(): Node[] {
+    const nodes = this.nodes();
+    const definitions = new Set(nodes.map((node) => node.definitionRef));
+    return [...new Set(nodes)].filter((node) => runsAgent(node) && !definitions.has(node));
   }
 
   /** The same editing, of a node that has no shape of its own, such as a pool's process. */
