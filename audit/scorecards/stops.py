@@ -7,6 +7,7 @@ from audit.scorecards.models import Stop
 from audit.scorecards.standing import page_of
 from cases import clock
 from kirto.accounts import administration
+from kirto.accounts.notices import announce
 from kirto.api.policy import Ability
 from kirto.events.recording import record_event
 from kirto.notices.notifying import notify, one_line
@@ -45,6 +46,7 @@ def _tell(kind: str, stop: Stop, by: str, why: str, what: str) -> None:
     named = ("agent", "definition", "element", "segment_key")
     facts = {name: value for name in named if (value := getattr(stop, name))}
     administration.record(kind, by, **facts, why=why)
+    announce("holds")
     record_event(kind, data={**facts, "by": by})
     step = f"{'A segment of the' if stop.segment_key else 'The'} step {stop.element} of {stop.definition}"
     notify(

@@ -80,6 +80,7 @@ def test_each_segment_has_its_own_record_and_a_null_or_a_failing_when_asks(desk)
     assert desk.get(more="segment=Borealis")["reviewed"] == 0
 
 
+@pytest.mark.long
 def test_a_change_to_the_agent_its_inputs_or_the_model_that_answered_starts_from_nothing(desk):
     desk.publish(invoice_process(LOW))
     desk.earn()
@@ -95,6 +96,7 @@ def test_a_change_to_the_agent_its_inputs_or_the_model_that_answered_starts_from
     assert desk.why() == "earned"
 
 
+@pytest.mark.long
 def test_a_program_or_an_operator_who_skips_gives_no_review(desk, runtime):
     desk.publish(process_file("assess > check", agent_step(), review_task(LOW, form="")))
     robot, case = Person(runtime, "robot", service=True), desk.start()
@@ -137,6 +139,7 @@ def test_a_stop_switch_returns_to_full_review_until_it_is_released(desk, runtime
     assert [kind for kind, _ in events()[1:]] == ["autonomy.stopped", "autonomy.resumed"]
 
 
+@pytest.mark.long
 def test_a_misspelt_stop_or_mistake_is_refused(desk, runtime):
     desk.publish(invoice_process(LOW | {"segment": "=supplier"}))
     case, open_case = desk.review(variables={"supplier": "Acme"}), desk.start()
@@ -168,6 +171,7 @@ def test_erasing_a_case_removes_its_values_and_keeps_its_disagreement(desk, runt
     runtime.post(f"cases/{case}/mistakes", {"why": "Again"}, expect=410)
 
 
+@pytest.mark.long
 def test_another_workspace_starts_from_nothing(desk, runtime):
     workspaces.add("hr", None)
     hr = Department(runtime, "hr")
