@@ -14,6 +14,7 @@ from kirto.engine.bpmn.entries import FlowTaken
 from kirto.engine.bpmn.model import Element, Process
 from kirto.engine.dmn.entries import DecisionEvaluated
 from kirto.engine.errors import IncidentError
+from kirto.engine.reviews.entries import AutonomyDecided
 from kirto.engine.scenarios.names import Place
 from kirto.engine.values import Value, dumps, number_text
 from kirto.record import Record
@@ -64,6 +65,8 @@ class Trace:
         self.tasks = {places[w.opening.node] for w in record.waits.values() if isinstance(w.opening, work)}
         asked = (w.opening for w in record.waits.values() if isinstance(w.opening, e.TaskOpened))
         self.for_people = {places[task.node] for task in asked}
+        # The tasks that an agent's record passed.
+        self.passed: set[Place] = set()
         self.facts: list[Fact] = []
         for step in record.steps:
             for entry in step.entries:
@@ -76,6 +79,9 @@ class Trace:
                     self.path.add((*places[entry.node][:2], entry.element))
                 elif isinstance(entry, DecisionEvaluated):
                     self.facts.append(Fact(places[entry.node], f"decision {entry.name}", _text(entry.output)))
+                elif isinstance(entry, AutonomyDecided) and entry.reason == "earned":
+                    self.passed.add(places[entry.node])
+                    self.facts.append(Fact(places[entry.node], "passed without a person"))
                 elif isinstance(entry, e.IncidentRaised):
                     self.facts.append(Fact(places[entry.node], "incident", entry.code))
                 elif isinstance(entry, (e.MessageThrown, e.SignalThrown, e.CaseRequested)):
@@ -126,7 +132,9 @@ class Comparison:
         lost = self.before.path - self.after.path
         if rerun.undetermined:
             lost = {place for place in lost if not self._may_follow(place)}
-        result.gained = self._parts(self.after.path - self.before.path, self.after)
+        lost |= (self.before.for_people - self.after.for_people) & self.after.passed
+        asked = (self.after.for_people - self.before.for_people) & self.before.passed
+        result.gained = self._parts((self.after.path - self.before.path) | asked, self.after)
         result.lost = self._parts(lost, self.before)
         return result
 

@@ -58,6 +58,8 @@ PAGES = [
     "/incidents/deliveries",
     "/insights?definition=refund",
     "/insights?definition={definition}",
+    "/insights/scorecards",
+    "/insights/scorecards?definition=p&element=assess > .* corrected amount",
     "/models",
     "/models/{bpmn}",
     "/models/{bpmn} > Propose",

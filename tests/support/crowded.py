@@ -4,6 +4,7 @@ from tests.support.calendars import calendar_file
 from tests.support.diagrams import connection, process, request, user_task
 from tests.support.far_ends import FarEnd, Reply
 from tests.support.outsiders import DELIVERY
+from tests.support.reviews import FORM, invoice_process, reader, reply
 from tests.support.servers import until
 
 KEY = "EMEA/2031/Q3/RMA-000048213-REPLACEMENT-WAREHOUSE_ROTTERDAM_MAASVLAKTE"
@@ -55,9 +56,9 @@ def crowd(server):
     api = server.api
 
     def post(path, **body):
-        reply = api.post(path, json=body)
-        assert reply.is_success, reply.text
-        return reply.content and reply.json()
+        answer = api.post(path, json=body)
+        assert answer.is_success, answer.text
+        return answer.content and answer.json()
 
     def started(definition, variables, number, condition):
         case = server.start_case(definition, variables, business_key=f"{KEY}-{number}")
@@ -98,6 +99,14 @@ def crowd(server):
     post("/offers", kind="process", key=PROCESS, to="logistics-northern-europe")
     post("/batches", action="suspend", cases=[stuck], why=REASON)
     post("/holds", kind="connection", key="customs-broker-declarations-production", why=REASON)
+
+    with FarEnd(lambda request: reply()) as model:
+        server.deploy(invoice_process({"segment": "=supplier"}), FORM, reader(model.url))
+        supplier = SHIPMENT["consignee"]["name"]
+        invoice = started("p", {"supplier": supplier}, 7, lambda case: case["waiting"] == ["check"])
+    corrected = {"variables": {"amount": SHIPMENT["amount"], "approved": True}}
+    colleague.post(f"/tasks/{task_of(invoice)}/complete", json=corrected).raise_for_status()
+    post("/scorecards/stops", definition="p", element="assess", segment=supplier, why=REASON)
 
     claim = {
         "orderId": "A-1007",

@@ -27,7 +27,7 @@ def test_a_task_that_a_timer_or_a_cancel_ends_is_no_review(desk, runtime):
 
 @pytest.mark.long
 def test_a_migrated_review_counts_for_the_version_that_answered(desk, runtime):
-    desk.publish(invoice_process(LOW), instruction="Hurry.")
+    desk.publish(invoice_process(LOW, prompt="Skim it."))
     answered, midway = desk.start(), runtime.start("p")
     runtime.lose_queue()
     desk.publish(invoice_process(LOW, priority="70"))
@@ -70,15 +70,21 @@ def test_a_back_test_and_a_scenario_reuse_the_record_that_the_case_read(desk, ru
         id = runtime.post(f"models/{draft.id}/backtests")["id"]
         runtime.work()
         report = runtime.get(f"backtests/{id}")["report"]
-        return report["same"], report["changed"], report["undetermined"]
+        told = [each["difference"] for each in runtime.get(f"backtests/{id}/cases")["results"]]
+        return report["same"], report["changed"], report["undetermined"], *filter(None, told)
 
     desk.publish(invoice_process(LOW))
     desk.earn()
     case = desk.start()
 
     assert tried(LOW) == (5, 0, 0)
-    assert tried(LOW | {"agreement": "0.4"}) == (4, 1, 0)
-    assert tried(LOW | {"agreement": "0.9"}) == (4, 0, 1)
+    assert tried(LOW | {"agreement": "0.4"}) == (
+        4,
+        1,
+        0,
+        "'Check the invoice' is now passed without a person",
+    )
+    assert tried(LOW | {"agreement": "0.9"})[:3] == (4, 0, 1)
     text = runtime.post(f"cases/{case}/scenario", {"name": "Alone"})["text"]
     (scenario,) = parse(text)
     assert scenario.steps[0] == {"track_record": "check", "agreed": 4, "reviewed": 4}

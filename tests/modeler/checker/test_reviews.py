@@ -38,6 +38,6 @@ def test_sound_settings_have_no_problem(model):
 def test_a_review_that_cannot_disagree_or_comes_too_early_is_marked():
     amount = form_file("check", {"type": "number", "key": "amount"})
     (message,) = said(process_file("assess > check", agent_step(), review_task()), amount)
-    assert "can neither change 'due' nor reject" in message
+    assert "can neither change due nor reject" in message
     (message,) = said(process_file("check > assess", agent_step(), review_task()))
     assert "cannot have run by then" in message

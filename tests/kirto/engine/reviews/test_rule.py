@@ -1,6 +1,5 @@
 """The interval, the comparison of values, and the figures that the manual gives."""
 
-from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import pytest
 from benchmarks import autonomy
 from kirto.engine.reviews.comparing import agree
 from kirto.engine.reviews.rule import WINDOW, still_needed, wilson
+from kirto.engine.values import parse_temporal
 
 MANUAL = Path(__file__).parents[4] / "docs/autonomy.md"
 
@@ -36,7 +36,7 @@ def test_35_agreements_in_a_row_earn_nine_tenths_and_one_correction_among_36_los
     [
         (Decimal("250.00"), Decimal(250), True),
         (Decimal("250.5"), "250.50", True),
-        ("2030-03-01", date(2030, 3, 1), True),
+        ("2030-03-01", parse_temporal("2030-03-01"), True),
         ("2030-03-01T10:00:00Z", "2030-03-01T11:00+01:00", True),
         ({"lines": [Decimal(1)], "note": None}, {"lines": [Decimal("1.0")], "note": ""}, True),
         ("007", "7", False),
