@@ -112,7 +112,7 @@ def _track_records(record: Record, entries: list[e.Entry]) -> Iterator[Written]:
     asked = (record.span(each.id).closed for each in entries if isinstance(each, TrackRecordAsked))
     for entry in (entry for read in asked if read for entry in read.entries):
         if isinstance(entry, AutonomyDecided) and entry.low is not None:
-            flags = {entry.reason: True} if entry.reason in ("sampled", "stopped") else {}
+            flags: Written = {entry.reason: True} if entry.reason in ("sampled", "stopped") else {}
             yield {"track_record": entry.element, "agreed": entry.agreed, "reviewed": entry.reviewed, **flags}
 
 

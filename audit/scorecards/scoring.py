@@ -48,7 +48,7 @@ def add_score(review: Review, answer: AnswerProposed) -> Score:
     A version has one score for each review, so running it again cannot improve its record.
     """
     columns = score_columns(review.id, answer, live=False)
-    score, new = Score.objects.get_or_create(id=columns.pop("id"), review=review, defaults=columns)
+    score, new = Score.objects.get_or_create(id=UUID(str(columns.pop("id"))), review=review, defaults=columns)
     if new:
         _judge(review, score, review.mistake_at or review.reviewed_at)
     return score

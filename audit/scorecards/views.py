@@ -18,6 +18,7 @@ from audit.scorecards.what_if import what_if
 from cases.access import visible_case
 from cases.refusals import refusals
 from kirto.accounts.authentication import caller
+from kirto.api.fields import Shape
 from kirto.api.paging import CursorPage, listing
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
@@ -28,7 +29,7 @@ from modeler.pinning import pins_for
 QUERY = [shapes.ScorecardQuery.serializer]
 
 
-def _whole(shape: type[shapes.Shape], rows: list[dict[str, Any]]) -> Response:
+def _whole(shape: type[Shape], rows: list[dict[str, Any]]) -> Response:
     return Response({"results": shape(rows, many=True).data, "next": None})
 
 

@@ -92,6 +92,7 @@ export interface components {
             node: number;
             element: string;
             since: string;
+            version: string;
         };
         /**
          * @description `values` are the variables that the step takes from the agent's typed output.

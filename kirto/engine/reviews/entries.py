@@ -87,7 +87,7 @@ class ReviewBegan(Entry, frozen=True):
     def apply(self, state: State) -> None:
         node = state.nodes[self.node]
         held = answer_for(state, node, self.reviews)
-        node.facets[Reviewing] = Reviewing(held and held.answer)
+        node.facets[Reviewing] = Reviewing(held.answer if held else None)
 
 
 class AnswerReviewed(Entry, frozen=True):

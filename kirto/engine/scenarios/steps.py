@@ -221,8 +221,8 @@ def _track_record(world: World, name: str, step: Written) -> None:
     tasks = list(tasks_with_autonomy(models))
     if not (named := best_named(name, tasks, lambda place: names_of(models, place))):
         raise StepFailed(f"'{world.label(name)}' is not a task with autonomy")
-    agreed = step.get("agreed", Decimal(0))
-    reviewed = step.get("reviewed", agreed)
+    agreed: Any = step.get("agreed", Decimal(0))
+    reviewed: Any = step.get("reviewed", agreed)
     whole = all(isinstance(each, Decimal) and each in range(WINDOW + 1) for each in (agreed, reviewed))
     if not whole or agreed > reviewed:
         raise StepFailed(f"expected whole numbers up to {WINDOW}, with 'agreed' no more than 'reviewed'")

@@ -6,7 +6,7 @@ import { api, type Page, type Schemas } from "../../api/client";
 import { toJson } from "../../api/json";
 import { useGet } from "../../api/queries";
 import { useUser } from "../../api/session";
-import { humanize, Loading, Value } from "../../ui";
+import { humanize, ListTable, Loading, Value } from "../../ui";
 import { Conversation } from "../agents";
 import { Verdict } from "../gate";
 import { entryOf, type Locate, openForm, readEntry, Reason, ValueFields } from "../operate";
@@ -18,7 +18,7 @@ type Answer = Schemas["ScoredAnswer"];
 
 export function Differences({ of }: { of: Answer }) {
   return (
-    <Table withTableBorder layout="fixed" style={{ overflowWrap: "anywhere" }}>
+    <ListTable>
       <Table.Thead>
         <Table.Tr>
           <Table.Th>Field</Table.Th>
@@ -38,7 +38,7 @@ export function Differences({ of }: { of: Answer }) {
           </Table.Tr>
         ))}
       </Table.Tbody>
-    </Table>
+    </ListTable>
   );
 }
 
@@ -98,7 +98,7 @@ export function Answers({ caseId, rows, locate }: { caseId: string; rows: Line[]
       {(all ? answers : answers.slice(0, MOST_SHOWN)).map((answer) => {
         const [step, passed] = [locate(answer.element).name, whyPassed(answer)];
         return (
-          <Stack key={answer.answer} gap={6} align="flex-start">
+          <Stack key={answer.answer} gap={6}>
             {passed && <Text size="sm">{passed.text}.</Text>}
             <Text size="sm">{verdictOn(answer, step)}</Text>
             {answer.differences.length > 0 && <Differences of={answer} />}
@@ -106,7 +106,8 @@ export function Answers({ caseId, rows, locate }: { caseId: string; rows: Line[]
               <Button
                 size="xs"
                 variant="default"
-                onClick={() => openForm(`Report a mistake of ${step}`, <MistakeForm answer={answer} />)}
+                w="fit-content"
+                onClick={() => openForm(`Report a mistake in the answer of ${step}`, <MistakeForm answer={answer} />)}
               >
                 Report a mistake
               </Button>

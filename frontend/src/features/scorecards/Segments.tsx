@@ -50,7 +50,7 @@ export function Segments({ card, scope: { definition, element } }: { card: Card;
         <Table.Tbody>
           {card.segments.map((segment) => (
             <Table.Tr key={segment.key}>
-              <Table.Td style={{ overflowWrap: "anywhere" }}>{segmentName(segment)}</Table.Td>
+              <Table.Td>{segmentName(segment)}</Table.Td>
               <Table.Td>
                 <Badge color={STATES[segment.state][0]}>{STATES[segment.state][1]}</Badge>
                 <Text size="xs" c="dimmed">

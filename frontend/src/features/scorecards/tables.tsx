@@ -57,7 +57,7 @@ export function Fields({ card }: { card: Card }) {
           <Table.Tbody>
             {card.fields.map((field) => (
               <Table.Tr key={field.name}>
-                <Table.Td style={{ overflowWrap: "anywhere" }}>{field.name}</Table.Td>
+                <Table.Td>{field.name}</Table.Td>
                 <Table.Td>
                   <Agreement of={field} />
                 </Table.Td>

@@ -8,7 +8,7 @@ type Decision = EntryOf<"AutonomyDecided">;
 const percent = (share: unknown) => `${Math.floor(Number(share) * 1000 + 1e-6) / 10}%`;
 
 function evidence({ agreed = 0, reviewed = 0, segment, low }: Decision): string {
-  const where = segment ? ` for ${segment}` : "";
+  const where = segment ? ` for “${segment}”` : "";
   if (!reviewed) return `nobody has yet reviewed this version of the agent${where}`;
   const counts = `people agreed with the agent in ${agreed} of its last ${plural(reviewed, "review")}${where}`;
   return `${counts}, which shows an agreement of at least ${percent(low)}`;

@@ -41,7 +41,7 @@ export function Review({ edit }: { edit: Edit }) {
           <Plain
             label="Agreement"
             placeholder="0.9"
-            description="What the reviews must show, from 0 to 1. 0.9 takes 35 agreements in a row."
+            description="What the reviews must show, from 0 to 1. It takes 35 agreements in a row to show 0.9."
             {...edit.field(autonomy, "agreement")}
           />
           <Plain
