@@ -1,15 +1,17 @@
-"""How quickly the case list filters, sorts and searches by fields, with 1,000,000 cases on PostgreSQL.
+"""How quickly lists filter, sort and search by fields, and reports add them up, with 1,000,000 cases.
 
 `KIRTO_BENCH_CASES` gives another size. A hundred invoices with five fields really start. The others are
 copies of their rows, spread over 30 days, each with its own invoice number and one of 2,000 suppliers. A copy
 has no state to load, so lists are asked for `brief`. Each answer is timed over HTTP against `kirto serve`.
-The peer is PostgreSQL itself, counting the cases by day.
+The database is PostgreSQL, and the peer is that itself, counting the cases by day. All the cases lie in the
+month that the reports ask for, which is the worst that a month can be.
 """
 
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from importlib import import_module
 from statistics import median
@@ -59,6 +61,12 @@ QUESTIONS = {
     "a search for a name and an amount": ("search=globex 812.40", True),
     "a search that none matches": ("search=nothing", False),
 }
+REPORTS = {
+    "a month by supplier": "group=supplier&sum=amount",
+    "a month by day": "group=case.started&per=day&sum=amount",
+    "a month by outcome": "group=case.outcome&sum=amount",
+    "a month by supplier, with durations": "group=supplier&sum=amount&durations=true",
+}
 
 
 def invoice(number: int) -> dict[str, object]:
@@ -104,11 +112,23 @@ def figures() -> Iterator[Figure]:
             page = operator.get(f"/cases?brief=true&{query}").raise_for_status().json()
             assert bool(page["results"]) == finds, query
 
+        def report(query: str) -> None:
+            today = datetime.now(UTC).date()
+            month = f"/reports?definition=p&period={today - timedelta(days=30)}..{today}&{query}"
+            totals = operator.get(month).raise_for_status().json()["totals"]
+            assert [total["count"] for total in totals] == [CASES], query
+
         sides = {name: partial(milliseconds, partial(ask, *asked)) for name, asked in QUESTIONS.items()}
+        sides |= {name: partial(milliseconds, partial(report, query)) for name, query in REPORTS.items()}
         samples = interleave(ROUNDS, peer=partial(milliseconds, lambda: db.execute(PEER).fetchall()), **sides)
-    peer = samples.pop("peer")
+    peer, reports = samples.pop("peer"), {name: samples.pop(name) for name in REPORTS}
     for name, times in samples.items():
         yield Figure(f"field_lists: {name}", spread(times, "ms"))
     slowest = max(samples, key=lambda name: median(samples[name]))
     text = f"slowest ({slowest}) {spread(samples[slowest], 'ms')}, a bare count by day {spread(peer, 'ms')}"
     yield Figure("field_lists", f"Of {CASES:,} cases, {text}", median(peer) / median(samples[slowest]))
+    for name, times in reports.items():
+        yield Figure(f"field_reports: {name}", spread(times, "ms"))
+    by_supplier = reports["a month by supplier"]
+    text = f"Of {CASES:,} cases, a month by supplier {spread(by_supplier, 'ms')}"
+    yield Figure("field_reports", text, median(peer) / median(by_supplier))

@@ -1,6 +1,7 @@
 """Finds cases and incidents by what their rows say."""
 
 from datetime import datetime
+from typing import Annotated
 from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
@@ -9,7 +10,9 @@ from django.db.models.lookups import IsNull
 from cases.access import visible_cases, whose_inside_is_seen
 from cases.fields import filters, words
 from cases.fields.declared import declared
+from cases.grouping import FIGURES, Slice, SliceField, in_row
 from cases.models import Case, Incident, Job, Subscription, Task, Timer
+from cases.outcomes import OUTCOMES, outcome
 from cases.states import STATES, in_state
 from cases.targets import STANDINGS, case_target
 from kirto.accounts.models import User
@@ -36,6 +39,16 @@ class CaseFilter(TypedRequest):
     waiting: ExactText | None = field(default=None, help_text="The id of an element at which the case waits.")
     target: str | None = field(
         default=None, choices=STANDINGS, help_text="How the case stands against its target time."
+    )
+    outcome: str | None = field(
+        default=None, choices=OUTCOMES, help_text="The status, or what people last said to its approvals."
+    )
+    approver: ExactText | None = field(default=None, help_text="Someone who said yes to an approval in it.")
+    row: Annotated[Slice, SliceField] | None = field(
+        default=None, max_length=8000, help_text="What a report gave for one of its rows."
+    )
+    figure: str | None = field(
+        default=None, choices=FIGURES, help_text="Of the `row`, only the cases that went into this figure."
     )
     started_after: datetime | None = None
     started_before: datetime | None = None
@@ -94,6 +107,13 @@ def find_cases(
         cases = cases.filter(in_state(where.state))
     if where.target:
         cases = cases.filter(case_target(where.target))
+    if where.outcome:
+        cases = cases.alias(outcome=outcome()).filter(inside or Q(), outcome=where.outcome)
+    if where.approver:
+        said_yes = Task.objects.filter(completed_by=where.approver, approved=True)
+        cases = cases.filter(inside or Q(), id__in=said_yes.values("case"))
+    if where.row or where.figure:
+        cases = in_row(cases, where.row or Slice(), where.figure, inside or Q())
     if text := (where.search or "").strip():
         cases = cases.filter(words.found_by(text, where.definition, inside or Q(), newest_page))
     if element := where.waiting:

@@ -9,12 +9,13 @@ from django.db.models import F, Q
 from cases import clock
 
 STANDINGS = ("at_risk", "overdue", "met", "missed")
+UNFINISHED = ("running", "cancelled", "failed")
+FINISHED = ~Q(status__in=UNFINISHED)
 
 
 def case_target(standing: str) -> Q:
-    finished = ~Q(status__in=("running", "cancelled", "failed"))
     # `at_risk` is never after `due`, and has the index.
-    return _standing(standing, Q(status="running", at_risk__lte=clock.now()), finished, "ended_at")
+    return _standing(standing, Q(status="running", at_risk__lte=clock.now()), FINISHED, "ended_at")
 
 
 def task_target(standing: str) -> Q:

@@ -10,7 +10,8 @@ from cases.plans.setup import ROUNDS
 from cases.refusals import refusals
 from kirto.engine import Pin
 from kirto.engine.xml import Element, local_name, parse
-from modeler.pinning import pins_for, source
+from modeler.models import Version
+from modeler.pinning import STARTABLE, pins_for, source
 
 NEVER_WAITS = ("startEvent", "endEvent", "intermediateThrowEvent", "milestone", "stage")
 CONTAINERS = ("subProcess", "adHocSubProcess", "transaction", "stage")
@@ -51,10 +52,19 @@ def elements_of(pin: Pin) -> list[dict[str, Any]]:
             name = " ".join((node.get("name") or defined.get("name") or id).split())
             waits = working and kind not in NEVER_WAITS
             enterable = pin.kind == "process" and not _starts_by_event(node)
+            holds = kind in CONTAINERS
+            step = not holds and not kind.endswith("Gateway")
             found.append(
-                {"id": id, "name": name, "waits": waits, "holds": kind in CONTAINERS, "enterable": enterable}
+                {"id": id, "name": name, "waits": waits, "holds": holds, "enterable": enterable, "step": step}
             )
     return found
+
+
+def elements_ever(key: str) -> dict[str, dict[str, Any]]:
+    """Those of every version, by id, each as the last version that had it drew it."""
+    versions = Version.objects.filter(key=key, kind__in=STARTABLE).order_by("number")
+    pins = [PLANS] if key == ROUNDS else [version.pin for version in versions]
+    return {element["id"]: element for pin in pins for element in elements_of(pin)}
 
 
 def _starts_by_event(node: Element) -> bool:

@@ -22,6 +22,12 @@ class PeriodQuery(TypedRequest):
     )
 
 
+class PathsQuery(PeriodQuery):
+    rank: str = field(
+        default="count", choices=("count", "time", "cost"), help_text="The highest comes first."
+    )
+
+
 class ActivitySerializer(Serializer[Any]):
     definition = CharField()
     kind = CharField()
@@ -71,8 +77,35 @@ class HeatSerializer(Serializer[Any]):
     kind = CharField()
     version = IntegerField(help_text="The version whose diagram this is.")
     xml = CharField()
-    sampled = IntegerField(help_text="How many of the period's newest cases were read.")
+    sampled = IntegerField(help_text="How many of the period's cases it counts: all, unless `counting`.")
+    counting = BooleanField(help_text="Some cases are still being read in the background. Ask again.")
     elements = ElementHeatSerializer(many=True)
+
+
+class PathStepSerializer(Serializer[Any]):
+    id = CharField()
+    name = CharField()
+
+
+class TakenPathSerializer(Serializer[Any]):
+    steps = PathStepSerializer(many=True)
+    longer = BooleanField(help_text="It has more steps than these.")
+    status = CharField(help_text="How its cases ended.")
+    cases = IntegerField()
+    unattended = IntegerField(help_text="Those that needed no person.")
+    seconds = FloatField(help_text="The mean time from start to end.")
+    cost = FloatField(allow_null=True, help_text="The mean for a case. Null if Gate priced no call.")
+    row = CharField(help_text="With the definition and the version, this parameter lists its cases.")
+
+
+class TakenPathsSerializer(Serializer[Any]):
+    counting = BooleanField(help_text="Some cases are still being read in the background. Ask again.")
+    ended = IntegerField()
+    finished = IntegerField(help_text="The ended cases that were not cancelled and did not fail.")
+    unattended = IntegerField(help_text="The finished cases that needed no person.")
+    distinct = IntegerField(help_text="How many paths there are, of which only the first are given.")
+    currency = CharField()
+    paths = TakenPathSerializer(many=True)
 
 
 class IncidentStepSerializer(Serializer[Any]):

@@ -6,6 +6,7 @@ urlpatterns = [
     path("insights", views.DefinitionsView.as_view()),
     path("insights/<str:key>/volume", views.VolumeView.as_view()),
     path("insights/<str:key>/heat", views.HeatView.as_view()),
+    path("insights/<str:key>/paths", views.PathsView.as_view()),
     path("insights/<str:key>/incidents", views.IncidentsView.as_view()),
     path("insights/<str:key>/waiting", views.WaitingView.as_view()),
     path("insights/<str:key>/tokens", views.TokensView.as_view()),

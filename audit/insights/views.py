@@ -11,6 +11,7 @@ from rest_framework.views import APIView
 from audit.insights import diagrams, figures, heat_map
 from audit.insights import serializers as shapes
 from audit.insights.cost import cost
+from audit.insights.paths import paths
 from audit.insights.period import Period
 from audit.insights.sides import side
 from cases import clock
@@ -63,6 +64,17 @@ class HeatView(InsightView):
         ]
         diagram = {"kind": pin.kind, "version": pin.version, "xml": diagrams.diagram_of(pin)}
         return Response(shapes.HeatSerializer(diagram | heat).data)
+
+
+class PathsView(InsightView):
+    @extend_schema(
+        summary="The paths that ended cases took",
+        parameters=[shapes.PathsQuery.serializer],
+        responses=shapes.TakenPathsSerializer,
+    )
+    def get(self, request: Request, key: str) -> Response:
+        rank = queried(shapes.PathsQuery, request.query_params).rank
+        return Response(shapes.TakenPathsSerializer(paths(self.period(key), rank)).data)
 
 
 class IncidentsView(InsightView):

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Iterator
 from datetime import date, datetime
 from itertools import chain
-from typing import Annotated, Any
+from typing import Annotated
 from zoneinfo import ZoneInfo
 
 from asgiref.sync import sync_to_async
@@ -11,7 +11,6 @@ from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
-from rest_framework.views import APIView
 
 from cases.access import sees_inside, whose_inside_is_seen
 from cases.api.cases import COLUMNS, TARGET, CaseOrder
@@ -29,7 +28,7 @@ from kirto.api.paging import pages_of
 from kirto.api.policy import Ability
 from kirto.api.problems import Problem
 from kirto.api.requests import field, queried
-from kirto.api.spreadsheets import BYTE_ORDER_MARK, XLSX, Row, as_csv, as_xlsx
+from kirto.api.spreadsheets import BYTE_ORDER_MARK, XLSX, FileView, Row, as_csv, as_xlsx
 from kirto.engine.fields import Typed
 from kirto.files.downloads import download
 
@@ -83,11 +82,8 @@ def _value(typed: Typed) -> object:
     return datetime.fromisoformat(str(typed.value)) if typed.type == "dateTime" else typed.value
 
 
-class _Spreadsheet(APIView):
+class _Spreadsheet(FileView):
     abilities = {"GET": Ability.READ_CASES}
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        return super().perform_content_negotiation(request, force=True)
 
 
 class CasesAsCsv(_Spreadsheet):

@@ -10,4 +10,6 @@ def _erase_tasks(case: UUID) -> None:
     """Names and notes go, and so does who read or was told of each task."""
     for model in (Candidate, Note, Seen, Reminded):
         model.objects.filter(task__case=case).delete()
-    Task.objects.filter(case=case).update(name="", title=None, assignee=None, completed_by=None)
+    Task.objects.filter(case=case).update(
+        name="", title=None, assignee=None, completed_by=None, completed_for=None
+    )

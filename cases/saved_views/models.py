@@ -8,7 +8,7 @@ from kirto.workspaces.rows import Scoped
 class SavedView(Scoped):
     """It holds a question and no answer, so each who opens it sees only what they may."""
 
-    LISTS = ("cases", "tasks")
+    LISTS = ("cases", "tasks", "reports")
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     list = models.CharField(max_length=10, choices=[(name, name) for name in LISTS])

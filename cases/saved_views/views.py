@@ -41,7 +41,7 @@ class SavedViewSerializer(Shape):
     removable = serializers.BooleanField()
 
 
-def _visible(user: User) -> QuerySet[SavedView]:
+def visible_views(user: User) -> QuerySet[SavedView]:
     """Whoever manages people sees every shared one, so that a leaver's can be removed."""
     shared = Q(group__isnull=False) if may(user, Ability.MANAGE_PEOPLE) else Q(group__in=user.group_names)
     return SavedView.objects.filter(Q(owner=user) | shared).select_related("owner")
@@ -70,7 +70,7 @@ class SavedViews(APIView):
     def get(self, request: Request) -> Response:
         """Your own, and those shared with your groups."""
         user = caller(request)
-        views = _visible(user).filter(**queried(ViewFilter, request.query_params).given())
+        views = visible_views(user).filter(**queried(ViewFilter, request.query_params).given())
         rows = [
             _shown(user, view) for view in sorted(views, key=lambda view: (view.name.casefold(), view.id))
         ]
@@ -98,7 +98,7 @@ class OneSavedView(APIView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, id: int) -> Response:
         user = caller(request)
-        if (view := _visible(user).filter(id=id).first()) is None:
+        if (view := visible_views(user).filter(id=id).first()) is None:
             raise Problem(404, f"There is no view {id} that you may see.")
         if not _may_remove(user, view):
             raise Problem(

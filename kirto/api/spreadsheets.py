@@ -8,6 +8,9 @@ from decimal import Decimal
 from io import BytesIO, StringIO
 from typing import Any
 
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
 from kirto.engine.values import number_text
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -20,6 +23,13 @@ _DIGITS, _MAGNITUDE, _YEARS = 15, 300, range(1900, 9999)
 _TO_ESCAPE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 Row = Sequence[object]
+
+
+class FileView(APIView):
+    """It answers with its file, whatever the Accept header asks for."""
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return super().perform_content_negotiation(request, force=True)
 
 
 def as_csv(rows: Iterable[Row]) -> str:

@@ -3,12 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
+from itertools import count
 
 import msgspec
 from msgspec import Struct
 
 ACTIVATED, COMPLETED, TERMINATED = "ElementActivated", "ElementCompleted", "ElementTerminated"
 MOVED = "PlanItemTransitioned"
+# The entries that ask for a person, and the inputs with which one steps in unasked.
+_ASKING = ("TaskOpened", "IncidentRaised")
+_BY_HAND = (
+    *("SetVariables", "SkipWork", "MoveToken", "PassTasks"),
+    *("TransitionPlanItem", "PlanItem", "ChangeCaseFile"),
+)
 
 
 class _Outline(Struct, gc=False):
@@ -16,13 +23,32 @@ class _Outline(Struct, gc=False):
     entries: list[str]
 
 
+class _Input(Struct, gc=False):
+    kind: str = ""
+
+
+class _Body(Struct, gc=False):
+    input: _Input | None = None
+
+
 _decode = msgspec.json.Decoder(_Outline).decode
+_decode_body = msgspec.json.Decoder(_Body).decode
+
+
+def needed_a_person(outline: bytes, body: bytes | None) -> bool:
+    """Of one link. The kind of its input is the one thing here that only a body tells."""
+    if any(entry.partition(" ")[0] in _ASKING for entry in _decode(outline).entries):
+        return True
+    input = _decode_body(body).input if body else None
+    return input is not None and input.kind in _BY_HAND
 
 
 class Visit(Struct, gc=False):
     """Outlines name no nodes, so of an element's overlapping visits the oldest is taken to end first."""
 
     began: datetime
+    # How many of the case's visits began before it.
+    place: int
     ended: datetime | None = None
 
 
@@ -31,6 +57,7 @@ def visits_in(outlines: Iterable[bytes]) -> dict[str, list[Visit]]:
     visits: dict[str, list[Visit]] = defaultdict(list)
     ended: dict[str, int] = defaultdict(int)
     available: dict[str, int] = defaultdict(int)
+    places = count()
     for outline in map(_decode, outlines):
         entries = ["", *outline.entries, ""]
         for before, entry, after in zip(entries, entries[1:], entries[2:], strict=False):
@@ -48,5 +75,5 @@ def visits_in(outlines: Iterable[bytes]) -> dict[str, list[Visit]]:
                 visits[element][ended[element]].ended = outline.time
                 ended[element] += 1
             if begins:
-                visits[element].append(Visit(outline.time))
+                visits[element].append(Visit(outline.time, next(places)))
     return dict(visits)

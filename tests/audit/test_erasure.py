@@ -92,6 +92,8 @@ NOTHING_OF_A_CASE = {
     },
     "gate_rules": {"ProposalTrial"},
     "inbox": {"PeopleReview"},
+    # They have only what outlines say, which erasure leaves.
+    "journeys": {"Journey", "Stay", "Backlog"},
     "ledger": {"Chain", "StoredLink", "Installation"},
     "modeler": {
         "Offer",
@@ -108,6 +110,7 @@ NOTHING_OF_A_CASE = {
     # A proposal keeps counts and salted digests. What it has of a scenario goes with the scenario.
     "proposals": {"Proposal", "ProposedDraft", "Event", "ScenarioRun", "LostScenario"},
     "plans": {"StoredBindings"},
+    "reports": {"Following"},
     "saved_views": {"SavedView"},
     # The identity provider's people and groups.
     "scim": {"Person", "DirectoryGroup", "Member"},

@@ -162,7 +162,7 @@ def things(runtime, finance, hr):
     )
     finance.post("holds", {"kind": "connection", "key": MARK, "why": MARK})
     finance.post("gate/keys", {"name": MARK})
-    view = {"list": "cases", "name": MARK, "query": "", "group": MARK}
+    view = {"list": "reports", "name": MARK, "query": "", "group": MARK}
     with within("finance"):
         tokens.issue(owner.user, MARK)
         version = Version.objects.get(kind="process")

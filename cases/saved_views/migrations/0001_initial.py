@@ -25,7 +25,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("workspace", kirto.workspaces.rows.WorkspaceField(max_length=40)),
-                ("list", models.CharField(choices=[("cases", "cases"), ("tasks", "tasks")], max_length=10)),
+                (
+                    "list",
+                    models.CharField(
+                        choices=[("cases", "cases"), ("tasks", "tasks"), ("reports", "reports")],
+                        max_length=10,
+                    ),
+                ),
                 ("name", kirto.database.text.AnyText()),
                 ("query", kirto.database.text.AnyText()),
                 ("group", kirto.database.text.AnyText(null=True)),

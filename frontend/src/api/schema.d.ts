@@ -278,6 +278,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
+        /** @description It answers with its file, whatever the Accept header asks for. */
         get: operations["cases_csv"];
         put?: never;
         post?: never;
@@ -294,6 +295,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
+        /** @description It answers with its file, whatever the Accept header asks for. */
         get: operations["cases_xlsx"];
         put?: never;
         post?: never;
@@ -1852,6 +1854,63 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/insights/{key}/log.jsonocel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The event log as OCEL 2.0
+         * @description It answers with its file, whatever the Accept header asks for.
+         */
+        get: operations["insights_log.jsonocel_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/insights/{key}/log.xes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The event log as XES
+         * @description It answers with its file, whatever the Accept header asks for.
+         */
+        get: operations["insights_log.xes_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/insights/{key}/paths": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The paths that ended cases took */
+        get: operations["insights_paths_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/insights/{key}/shares/{id}": {
         parameters: {
             query?: never;
@@ -2798,6 +2857,74 @@ export interface paths {
          * @description Follow `next` to the end, also past empty pages. The last page's `summary` is that of them all.
          */
         get: operations["recall_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description Counts and sums over the cases that you may see. */
+        get: operations["reports_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reports.csv": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description It answers with its file, whatever the Accept header asks for. */
+        get: operations["reports_csv"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reports.xlsx": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description It answers with its file, whatever the Accept header asks for. */
+        get: operations["reports_xlsx"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reports/followed": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description The saved reports that you have pinned or get by mail. */
+        get: operations["reports_followed_list"];
         put?: never;
         post?: never;
         delete?: never;
@@ -3758,6 +3885,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/views/{id}/following": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** @description Pin a saved report, or have it mailed to you. What is left out stays as it is. */
+        patch: operations["views_following_partial_update"];
+        trace?: never;
+    };
     "/api/v1/workspaces": {
         parameters: {
             query?: never;
@@ -4189,6 +4333,32 @@ export interface components {
              * @enum {string}
              */
             target?: "at_risk" | "overdue" | "met" | "missed";
+            /**
+             * @description The status, or what people last said to its approvals.
+             *
+             *     * `approved` - approved
+             *     * `running` - running
+             *     * `completed` - completed
+             *     * `terminated` - terminated
+             *     * `cancelled` - cancelled
+             *     * `failed` - failed
+             *     * `rejected` - rejected
+             * @enum {string}
+             */
+            outcome?: "approved" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+            /** @description Someone who said yes to an approval in it. */
+            approver?: string;
+            /** @description What a report gave for one of its rows. */
+            row?: string;
+            /**
+             * @description Of the `row`, only the cases that went into this figure.
+             *
+             *     * `sum` - sum
+             *     * `duration` - duration
+             *     * `target` - target
+             * @enum {string}
+             */
+            figure?: "sum" | "duration" | "target";
             /** Format: date-time */
             started_after?: string;
             /** Format: date-time */
@@ -4222,6 +4392,17 @@ export interface components {
             items: components["schemas"]["PlanItemInstance"][];
             discretionary: components["schemas"]["DiscretionaryItem"][];
             file: components["schemas"]["CaseFileItem"][];
+        };
+        CaseReport: {
+            /** @description One for each group and currency. */
+            results: components["schemas"]["ReportRow"][];
+            /** @description One for each currency. */
+            totals: components["schemas"]["ReportRow"][];
+            per: string | null;
+            /** Format: date */
+            first_day: string | null;
+            /** Format: date */
+            last_day: string | null;
         };
         CaseScenarioRequest: {
             name: string;
@@ -4826,6 +5007,26 @@ export interface components {
             /** @description Where deploying these would not give what is live. */
             findings: string[];
         };
+        FollowedReport: {
+            view: number;
+            name: string;
+            query: string;
+            pinned: boolean;
+            every: string | null;
+            hour: number;
+            zone: string;
+            /**
+             * Format: date-time
+             * @description The time of the next mail.
+             */
+            due: string | null;
+            /** @description Why the last mail failed, if it did. */
+            failure: string;
+        };
+        FollowedReportListing: {
+            results: components["schemas"]["FollowedReport"][];
+            next: string | null;
+        };
         GateApproval: {
             by: string;
             on_behalf_of: string;
@@ -5236,8 +5437,10 @@ export interface components {
             /** @description The version whose diagram this is. */
             version: number;
             xml: string;
-            /** @description How many of the period's newest cases were read. */
+            /** @description How many of the period's cases it counts: all, unless `counting`. */
             sampled: number;
+            /** @description Some cases are still being read in the background. Ask again. */
+            counting: boolean;
             elements: components["schemas"]["ElementHeat"][];
         };
         Hold: {
@@ -5904,9 +6107,10 @@ export interface components {
             /**
              * @description * `cases` - cases
              *     * `tasks` - tasks
+             *     * `reports` - reports
              * @enum {string}
              */
-            list: "cases" | "tasks";
+            list: "cases" | "tasks" | "reports";
             /** @description It replaces your own view of that name. */
             name: string;
             /** @description The query string of the list's page. */
@@ -6259,6 +6463,24 @@ export interface components {
             /** @default 30 */
             days?: number;
         };
+        PatchedFollowingChangeRequest: {
+            /** @description Whether your Home shows it. */
+            pinned?: boolean;
+            /**
+             * @description It is mailed to you on the first day of each.
+             *
+             *     * `never` - never
+             *     * `day` - day
+             *     * `week` - week
+             *     * `month` - month
+             *     * `quarter` - quarter
+             *     * `year` - year
+             * @enum {string}
+             */
+            every?: "never" | "day" | "week" | "month" | "quarter" | "year";
+            hour?: number;
+            zone?: string;
+        };
         PatchedNoticeSettingsChangeRequest: {
             /**
              * @description * `mail` - mail
@@ -6319,6 +6541,10 @@ export interface components {
         PatchedWorkspaceChangeRequest: {
             sign_off?: boolean;
             passing_scenarios?: boolean;
+        };
+        PathStep: {
+            id: string;
+            name: string;
         };
         Person: {
             username: string;
@@ -6745,6 +6971,42 @@ export interface components {
             model: number;
             name: string;
             labels: string[];
+        };
+        ReportDurations: {
+            /** @description The cases that finished. The other figures are in seconds. */
+            count: number;
+            /** Format: double */
+            mean: number;
+            /** Format: double */
+            p50: number;
+            /** Format: double */
+            p90: number;
+            /** Format: double */
+            p95: number;
+        };
+        ReportRow: {
+            /** @description A period is its first day. Null stands for the cases that have none. */
+            group: unknown;
+            count: number;
+            currency: string | null;
+            /** @description The cases that have a number in the field that is summed. */
+            summed: number;
+            /**
+             * Format: double
+             * @description It is exact, so read it as a decimal.
+             */
+            sum: number | null;
+            /** Format: double */
+            mean: number | null;
+            durations: components["schemas"]["ReportDurations"] | null;
+            /** @description The cases that finished by their target time. */
+            met: number;
+            /** @description Those that ended after it. */
+            missed: number;
+            /** Format: double */
+            met_share: number | null;
+            /** @description With the same filters, this parameter lists the row's cases. */
+            row: string;
         };
         ResendingRequest: {
             /**
@@ -7285,6 +7547,41 @@ export interface components {
             columns: components["schemas"]["SheetColumn"][];
             /** @description The rows that were left out. */
             notes: string[];
+        };
+        TakenPath: {
+            steps: components["schemas"]["PathStep"][];
+            /** @description It has more steps than these. */
+            longer: boolean;
+            /** @description How its cases ended. */
+            status: string;
+            cases: number;
+            /** @description Those that needed no person. */
+            unattended: number;
+            /**
+             * Format: double
+             * @description The mean time from start to end.
+             */
+            seconds: number;
+            /**
+             * Format: double
+             * @description The mean for a case. Null if Gate priced no call.
+             */
+            cost: number | null;
+            /** @description With the definition and the version, this parameter lists its cases. */
+            row: string;
+        };
+        TakenPaths: {
+            /** @description Some cases are still being read in the background. Ask again. */
+            counting: boolean;
+            ended: number;
+            /** @description The ended cases that were not cancelled and did not fail. */
+            finished: number;
+            /** @description The finished cases that needed no person. */
+            unattended: number;
+            /** @description How many paths there are, of which only the first are given. */
+            distinct: number;
+            currency: string;
+            paths: components["schemas"]["TakenPath"][];
         };
         Task: {
             /** Format: uuid */
@@ -8188,6 +8485,8 @@ export interface operations {
     cases_list: {
         parameters: {
             query?: {
+                /** @description Someone who said yes to an approval in it. */
+                approver?: string;
                 /** @description Leave out what is not in a case's row. */
                 brief?: boolean;
                 business_key?: string;
@@ -8197,8 +8496,30 @@ export interface operations {
                 field?: {
                     [key: string]: string[];
                 };
+                /**
+                 * @description Of the `row`, only the cases that went into this figure.
+                 *
+                 *     * `sum` - sum
+                 *     * `duration` - duration
+                 *     * `target` - target
+                 */
+                figure?: "sum" | "duration" | "target";
                 limit?: number;
+                /**
+                 * @description The status, or what people last said to its approvals.
+                 *
+                 *     * `approved` - approved
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                outcome?: "approved" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
                 parent?: string;
+                /** @description What a report gave for one of its rows. */
+                row?: string;
                 /** @description Words of a business key or of fields, or the start of an id. */
                 search?: string;
                 /** @description `newest`, `oldest`, `field.NAME`, or `-field.NAME` for the highest first. */
@@ -8296,13 +8617,37 @@ export interface operations {
     cases_csv: {
         parameters: {
             query?: {
+                /** @description Someone who said yes to an approval in it. */
+                approver?: string;
                 business_key?: string;
                 definition?: string;
                 /** @description `field.NAME=VALUE`, which may be repeated to give a choice, or `field.NAME.OPERATOR=VALUE` with one of gte, gt, lte, lt, contains, currency, set. */
                 field?: {
                     [key: string]: string[];
                 };
+                /**
+                 * @description Of the `row`, only the cases that went into this figure.
+                 *
+                 *     * `sum` - sum
+                 *     * `duration` - duration
+                 *     * `target` - target
+                 */
+                figure?: "sum" | "duration" | "target";
+                /**
+                 * @description The status, or what people last said to its approvals.
+                 *
+                 *     * `approved` - approved
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                outcome?: "approved" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
                 parent?: string;
+                /** @description What a report gave for one of its rows. */
+                row?: string;
                 /** @description Words of a business key or of fields, or the start of an id. */
                 search?: string;
                 /** @description `newest`, `oldest`, `field.NAME`, or `-field.NAME` for the highest first. */
@@ -8366,13 +8711,37 @@ export interface operations {
     cases_xlsx: {
         parameters: {
             query?: {
+                /** @description Someone who said yes to an approval in it. */
+                approver?: string;
                 business_key?: string;
                 definition?: string;
                 /** @description `field.NAME=VALUE`, which may be repeated to give a choice, or `field.NAME.OPERATOR=VALUE` with one of gte, gt, lte, lt, contains, currency, set. */
                 field?: {
                     [key: string]: string[];
                 };
+                /**
+                 * @description Of the `row`, only the cases that went into this figure.
+                 *
+                 *     * `sum` - sum
+                 *     * `duration` - duration
+                 *     * `target` - target
+                 */
+                figure?: "sum" | "duration" | "target";
+                /**
+                 * @description The status, or what people last said to its approvals.
+                 *
+                 *     * `approved` - approved
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                outcome?: "approved" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
                 parent?: string;
+                /** @description What a report gave for one of its rows. */
+                row?: string;
                 /** @description Words of a business key or of fields, or the start of an id. */
                 search?: string;
                 /** @description `newest`, `oldest`, `field.NAME`, or `-field.NAME` for the highest first. */
@@ -10741,6 +11110,92 @@ export interface operations {
             };
         };
     };
+    "insights_log.jsonocel_retrieve": {
+        parameters: {
+            query?: {
+                days?: number;
+                version?: number;
+                /** @description The time zone in which days begin. */
+                zone?: string;
+            };
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string;
+                };
+            };
+        };
+    };
+    "insights_log.xes_retrieve": {
+        parameters: {
+            query?: {
+                days?: number;
+                version?: number;
+                /** @description The time zone in which days begin. */
+                zone?: string;
+            };
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/xml": string;
+                };
+            };
+        };
+    };
+    insights_paths_retrieve: {
+        parameters: {
+            query?: {
+                days?: number;
+                /**
+                 * @description The highest comes first.
+                 *
+                 *     * `count` - count
+                 *     * `time` - time
+                 *     * `cost` - cost
+                 */
+                rank?: "count" | "time" | "cost";
+                version?: number;
+                /** @description The time zone in which days begin. */
+                zone?: string;
+            };
+            header?: never;
+            path: {
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TakenPaths"];
+                };
+            };
+        };
+    };
     insights_shares_retrieve: {
         parameters: {
             query?: never;
@@ -12369,6 +12824,382 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Recall"];
+                };
+            };
+        };
+    };
+    reports_retrieve: {
+        parameters: {
+            query?: {
+                /** @description Someone who said yes to an approval in it. */
+                approver?: string;
+                business_key?: string;
+                /**
+                 * @description What lies in the period.
+                 *
+                 *     * `started` - started
+                 *     * `ended` - ended
+                 */
+                dated?: "started" | "ended";
+                definition?: string;
+                /** @description Adds how long the finished cases took. */
+                durations?: boolean;
+                /** @description `field.NAME=VALUE`, which may be repeated to give a choice, or `field.NAME.OPERATOR=VALUE` with one of gte, gt, lte, lt, contains, currency, set. */
+                field?: {
+                    [key: string]: string[];
+                };
+                /**
+                 * @description Of the `row`, only the cases that went into this figure.
+                 *
+                 *     * `sum` - sum
+                 *     * `duration` - duration
+                 *     * `target` - target
+                 */
+                figure?: "sum" | "duration" | "target";
+                /** @description A field's name, or one of case.started, case.ended, case.outcome, case.approver, case.definition. */
+                group?: string;
+                /**
+                 * @description The status, or what people last said to its approvals.
+                 *
+                 *     * `approved` - approved
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                outcome?: "approved" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                parent?: string;
+                /**
+                 * @description Groups a date or a time by this period.
+                 *
+                 *     * `day` - day
+                 *     * `week` - week
+                 *     * `month` - month
+                 *     * `quarter` - quarter
+                 *     * `year` - year
+                 */
+                per?: "day" | "week" | "month" | "quarter" | "year";
+                /** @description One of today, yesterday, this_week, last_week, this_month, last_month, this_quarter, last_quarter, this_year, last_year, or the first and the last day, as in 2030-01-01..2030-01-31. */
+                period?: string;
+                /** @description What a report gave for one of its rows. */
+                row?: string;
+                /** @description Words of a business key or of fields, or the start of an id. */
+                search?: string;
+                started_after?: string;
+                started_before?: string;
+                starter?: string;
+                /**
+                 * @description Unlike `status`, `running` leaves out incidents and suspensions.
+                 *
+                 *     * `incident` - incident
+                 *     * `suspended` - suspended
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                state?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                /**
+                 * @description * `incident` - incident
+                 *     * `suspended` - suspended
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                status?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                /** @description A field that is a number or money. */
+                sum?: string;
+                /**
+                 * @description How the case stands against its target time.
+                 *
+                 *     * `at_risk` - at_risk
+                 *     * `overdue` - overdue
+                 *     * `met` - met
+                 *     * `missed` - missed
+                 */
+                target?: "at_risk" | "overdue" | "met" | "missed";
+                version?: number;
+                /** @description The id of an element at which the case waits. */
+                waiting?: string;
+                /** @description The time zone in which days begin. */
+                zone?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CaseReport"];
+                };
+            };
+        };
+    };
+    reports_csv: {
+        parameters: {
+            query?: {
+                /** @description Someone who said yes to an approval in it. */
+                approver?: string;
+                business_key?: string;
+                /**
+                 * @description What lies in the period.
+                 *
+                 *     * `started` - started
+                 *     * `ended` - ended
+                 */
+                dated?: "started" | "ended";
+                definition?: string;
+                /** @description Adds how long the finished cases took. */
+                durations?: boolean;
+                /** @description `field.NAME=VALUE`, which may be repeated to give a choice, or `field.NAME.OPERATOR=VALUE` with one of gte, gt, lte, lt, contains, currency, set. */
+                field?: {
+                    [key: string]: string[];
+                };
+                /**
+                 * @description Of the `row`, only the cases that went into this figure.
+                 *
+                 *     * `sum` - sum
+                 *     * `duration` - duration
+                 *     * `target` - target
+                 */
+                figure?: "sum" | "duration" | "target";
+                /** @description A field's name, or one of case.started, case.ended, case.outcome, case.approver, case.definition. */
+                group?: string;
+                /**
+                 * @description The status, or what people last said to its approvals.
+                 *
+                 *     * `approved` - approved
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                outcome?: "approved" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                parent?: string;
+                /**
+                 * @description Groups a date or a time by this period.
+                 *
+                 *     * `day` - day
+                 *     * `week` - week
+                 *     * `month` - month
+                 *     * `quarter` - quarter
+                 *     * `year` - year
+                 */
+                per?: "day" | "week" | "month" | "quarter" | "year";
+                /** @description One of today, yesterday, this_week, last_week, this_month, last_month, this_quarter, last_quarter, this_year, last_year, or the first and the last day, as in 2030-01-01..2030-01-31. */
+                period?: string;
+                /** @description What a report gave for one of its rows. */
+                row?: string;
+                /** @description Words of a business key or of fields, or the start of an id. */
+                search?: string;
+                started_after?: string;
+                started_before?: string;
+                starter?: string;
+                /**
+                 * @description Unlike `status`, `running` leaves out incidents and suspensions.
+                 *
+                 *     * `incident` - incident
+                 *     * `suspended` - suspended
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                state?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                /**
+                 * @description * `incident` - incident
+                 *     * `suspended` - suspended
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                status?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                /** @description A field that is a number or money. */
+                sum?: string;
+                /**
+                 * @description How the case stands against its target time.
+                 *
+                 *     * `at_risk` - at_risk
+                 *     * `overdue` - overdue
+                 *     * `met` - met
+                 *     * `missed` - missed
+                 */
+                target?: "at_risk" | "overdue" | "met" | "missed";
+                version?: number;
+                /** @description The id of an element at which the case waits. */
+                waiting?: string;
+                /** @description The time zone in which days begin. */
+                zone?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/csv": string;
+                };
+            };
+        };
+    };
+    reports_xlsx: {
+        parameters: {
+            query?: {
+                /** @description Someone who said yes to an approval in it. */
+                approver?: string;
+                business_key?: string;
+                /**
+                 * @description What lies in the period.
+                 *
+                 *     * `started` - started
+                 *     * `ended` - ended
+                 */
+                dated?: "started" | "ended";
+                definition?: string;
+                /** @description Adds how long the finished cases took. */
+                durations?: boolean;
+                /** @description `field.NAME=VALUE`, which may be repeated to give a choice, or `field.NAME.OPERATOR=VALUE` with one of gte, gt, lte, lt, contains, currency, set. */
+                field?: {
+                    [key: string]: string[];
+                };
+                /**
+                 * @description Of the `row`, only the cases that went into this figure.
+                 *
+                 *     * `sum` - sum
+                 *     * `duration` - duration
+                 *     * `target` - target
+                 */
+                figure?: "sum" | "duration" | "target";
+                /** @description A field's name, or one of case.started, case.ended, case.outcome, case.approver, case.definition. */
+                group?: string;
+                /**
+                 * @description The status, or what people last said to its approvals.
+                 *
+                 *     * `approved` - approved
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                outcome?: "approved" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                parent?: string;
+                /**
+                 * @description Groups a date or a time by this period.
+                 *
+                 *     * `day` - day
+                 *     * `week` - week
+                 *     * `month` - month
+                 *     * `quarter` - quarter
+                 *     * `year` - year
+                 */
+                per?: "day" | "week" | "month" | "quarter" | "year";
+                /** @description One of today, yesterday, this_week, last_week, this_month, last_month, this_quarter, last_quarter, this_year, last_year, or the first and the last day, as in 2030-01-01..2030-01-31. */
+                period?: string;
+                /** @description What a report gave for one of its rows. */
+                row?: string;
+                /** @description Words of a business key or of fields, or the start of an id. */
+                search?: string;
+                started_after?: string;
+                started_before?: string;
+                starter?: string;
+                /**
+                 * @description Unlike `status`, `running` leaves out incidents and suspensions.
+                 *
+                 *     * `incident` - incident
+                 *     * `suspended` - suspended
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                state?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                /**
+                 * @description * `incident` - incident
+                 *     * `suspended` - suspended
+                 *     * `running` - running
+                 *     * `completed` - completed
+                 *     * `terminated` - terminated
+                 *     * `cancelled` - cancelled
+                 *     * `failed` - failed
+                 *     * `rejected` - rejected
+                 */
+                status?: "incident" | "suspended" | "running" | "completed" | "terminated" | "cancelled" | "failed" | "rejected";
+                /** @description A field that is a number or money. */
+                sum?: string;
+                /**
+                 * @description How the case stands against its target time.
+                 *
+                 *     * `at_risk` - at_risk
+                 *     * `overdue` - overdue
+                 *     * `met` - met
+                 *     * `missed` - missed
+                 */
+                target?: "at_risk" | "overdue" | "met" | "missed";
+                version?: number;
+                /** @description The id of an element at which the case waits. */
+                waiting?: string;
+                /** @description The time zone in which days begin. */
+                zone?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": string;
+                };
+            };
+        };
+    };
+    reports_followed_list: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FollowedReportListing"];
                 };
             };
         };
@@ -14065,8 +14896,9 @@ export interface operations {
                 /**
                  * @description * `cases` - cases
                  *     * `tasks` - tasks
+                 *     * `reports` - reports
                  */
-                list?: "cases" | "tasks";
+                list?: "cases" | "tasks" | "reports";
             };
             header?: never;
             path?: never;
@@ -14124,6 +14956,31 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+        };
+    };
+    views_following_partial_update: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PatchedFollowingChangeRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FollowedReport"];
+                };
             };
         };
     };

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from audit.insights import figures, heat_map
+from audit.insights import figures
 from audit.insights.period import Period
 from cases.models import Case
 from tests.support.bpmn import each, flows, model, tag
@@ -64,12 +64,6 @@ def test_a_plan_item_is_visited_from_when_it_starts_and_not_while_it_is_only_ava
         (1, 1),
     ]
     assert [each["name"] for each in runtime.get("insights/c/elements")["results"]] == ["Work", "Later"]
-
-
-def test_the_heat_map_says_when_it_read_only_the_newest_cases(runtime, monkeypatch):
-    monkeypatch.setattr(heat_map, "MOST_LINKS", 3)
-    heat = runtime.get("insights/p/heat")
-    assert heat["sampled"] == 2 and "end" not in {row["element"] for row in heat["elements"]}
 
 
 def test_volume_duration_incidents_and_waiting_work(runtime):

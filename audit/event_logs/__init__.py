@@ -1,0 +1,1 @@
+"""A period's cases as an event log, for process mining tools."""

@@ -1,0 +1,1 @@
+"""Where each case has been, as folded from its record for the insights."""
