@@ -10,7 +10,7 @@ import plugin from "eslint-plugin-boundaries";
 const LAYERS = [
   ["home", "search"],
   ["proposals"],
-  ["models", "insights", "scorecards", "recall", "admin", "signin", "outsiders"],
+  ["models", "insights", "reports", "scorecards", "recall", "admin", "signin", "outsiders"],
   ["play"],
   ["case"],
   ["backtest", "casework", "inbound"],

@@ -24,9 +24,9 @@ MAX_LISTED = 30
 
 def question_of(query: QueryDict) -> Question:
     """Raises a 400, as the route would."""
-    refuse_unknown(
-        (name for name in query if not name.startswith("field.")), list(Question.serializer().fields)
-    )
+    # `chart` says which figure the page draws.
+    known = [*Question.serializer().fields, "chart"]
+    refuse_unknown((name for name in query if not name.startswith("field.")), known)
     return queried(Question, query)
 
 

@@ -42,6 +42,7 @@ PAGES = [
     "/cases/{refund} > Assess the claim finished",
     "/cases/{damage}",
     "/cases/{paid}/what-if",
+    "/reports?group=case.started&per=day&durations=true",
     "/gate",
     "/gate > cancelOrder",
     "/gate/spending",

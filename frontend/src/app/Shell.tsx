@@ -12,6 +12,7 @@ import {
   IconSettings,
   IconShieldCheck,
   IconSitemap,
+  IconSum,
 } from "@tabler/icons-react";
 import { useEffect } from "react";
 import {
@@ -45,6 +46,7 @@ const SECTIONS: [path: string, label: string, icon: Icon][] = [
   ["/inbox", "Inbox", IconInbox],
   ["/cases", "Cases", IconListDetails],
   ["/incidents", "Incidents", IconAlertTriangle],
+  ["/reports", "Reports", IconSum],
   ["/insights", "Insights", IconChartBar],
   ["/gate", "Gate", IconShieldCheck],
   ["/admin", "Admin", IconSettings],

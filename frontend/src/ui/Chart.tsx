@@ -7,8 +7,10 @@ import { useEffect, useRef, useState } from "react";
 
 register([BarChart, LineChart, GridComponent, LegendComponent, TooltipComponent, SVGRenderer]);
 
+type Props = { option: EChartsCoreOption; label: string; height?: number; onSelect?: (place: number) => void };
+
 /** A bar or line chart in the theme's colours. `label` says what it shows to someone who cannot see it. */
-export function Chart({ option, label, height = 220 }: { option: EChartsCoreOption; label: string; height?: number }) {
+export function Chart({ option, label, height = 220, onSelect }: Props) {
   const holder = useRef<HTMLDivElement>(null);
   const [chart, setChart] = useState<ECharts>();
   const dark = useComputedColorScheme(undefined, { getInitialValueInEffect: false }) === "dark";
@@ -71,6 +73,12 @@ export function Chart({ option, label, height = 220 }: { option: EChartsCoreOpti
     if (chart && !chart.isDisposed())
       chart.setOption({ animation: false, grid, tooltip: { trigger: "axis" }, ...option }, true);
   }, [chart, option]);
+
+  useEffect(() => {
+    if (!chart || chart.isDisposed() || !onSelect) return;
+    chart.on("click", ({ dataIndex }) => onSelect(dataIndex));
+    return () => void (chart.isDisposed() || chart.off("click"));
+  }, [chart, onSelect]);
 
   return <div ref={holder} role="img" aria-label={label} style={{ height }} />;
 }

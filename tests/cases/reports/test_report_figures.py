@@ -9,7 +9,7 @@ from cases.models import Case
 from cases.reports import figures
 from cases.reports.periods import days_of
 from tests.cases.fields.test_spreadsheets import get
-from tests.support.bpmn import each, flows
+from tests.support.bpmn import each, flows, model
 from tests.support.fields import as_case, as_process
 from tests.support.inbox import Person, process_file, user_task
 
@@ -107,6 +107,18 @@ def test_a_no_to_one_of_two_parallel_approvals_stands(runtime):
         1,
         0,
     ]
+
+
+def test_a_no_that_led_to_rework_does_not_stand_and_an_approver_counts_a_case_once(runtime):
+    nodes = each("startEvent", "start") + each("endEvent", "end") + each("exclusiveGateway", "done")
+    ways = flows("start > a > done >[approved and last] end", "done >[not(approved and last)] a")
+    runtime.publish(("p.bpmn", model(nodes, user_task("a"), ways)))
+    case = runtime.start("p", "reworked")
+    for approved, last in ((False, False), (True, False), (True, True)):
+        runtime.complete(case, approved=approved, last=last)
+    assert table(runtime.get("reports?group=case.outcome")) == [("approved",)]
+    (row,) = runtime.get("reports?group=case.approver")["results"]
+    assert (row["group"], row["count"], keys(runtime, row)) == ("ada", 1, ["reworked"])
 
 
 def test_a_report_counts_only_the_cases_and_fields_that_its_reader_may_see(runtime):

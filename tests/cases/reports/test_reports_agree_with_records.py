@@ -38,16 +38,21 @@ def some_values(random):
 
 def post(client, path, **body):
     reply = client.post(path, content=dumps(body), headers={"Content-Type": "application/json"})
-    return reply.raise_for_status().json()
+    assert reply.is_success, reply.text
+    return reply.json()
 
 
 def run_case(random, server, people, key):
     values = some_values(random) | {"allowed": random.choice(["PT0.001S", "P1D", None])}
     id = post(server.api, "/cases", definition=key, variables=values)["id"]
+    answers = [{"approved": False}, {}, {"approved": True}, {"approved": True}]
     for _ in range(random.choice([0, 1, 2, 2, 2])):
         (task,) = server.api.get("/tasks", params={"case": id}).json()["results"]
         changes = dict(random.sample(sorted(some_values(random).items()), 1))
-        changes |= random.choice([{"approved": True}, {"approved": True}, {"approved": False}, {}])
+        changes |= random.choice(answers)
+        if changes.get("approved") is False:
+            # Kirto refuses a yes that would erase a no.
+            del answers[2:]
         post(random.choice(people), f"/tasks/{task['id']}/complete", variables=changes)
     if random.random() < 0.2:
         server.api.post(f"/cases/{id}/cancel", json={"why": "Sent twice"})

@@ -1,9 +1,8 @@
-import { Anchor, Button, Group, NativeSelect, NumberInput, Select, Table, Text } from "@mantine/core";
+import { Anchor, Button, Group, Pill, Table, Text } from "@mantine/core";
 import { IconListDetails, IconPlus, IconSearch } from "@tabler/icons-react";
 import { Link, useNavigate } from "react-router";
 
-import type { Page as Listed } from "../../api/client";
-import { useGet, useList } from "../../api/queries";
+import { useList } from "../../api/queries";
 import { useUser } from "../../api/session";
 import type { Case } from "../../api/types";
 import {
@@ -12,12 +11,10 @@ import {
   dayStart,
   duration,
   Empty,
-  humanize,
   ListStates,
   ListTable,
   Page,
   reference,
-  SearchInput,
   Section,
   Time,
   useUrlState,
@@ -35,16 +32,14 @@ import {
   valueIn,
 } from "../lists";
 import { isPlan } from "../plans";
-import { TargetFilter } from "./TargetFilter";
+import { CaseFilters } from "./CaseFilters";
 import { Export } from "./Export";
 import { useElementNames } from "./useElementNames";
-
-const STATUSES = ["running", "incident", "suspended", "completed", "cancelled", "terminated", "failed", "rejected"];
 
 export default function Cases() {
   const user = useUser();
   const navigate = useNavigate();
-  const [{ from, to, status, sort, ...url }] = useUrlState();
+  const [{ from, to, status, sort, about, ...url }, setUrl] = useUrlState();
   const days = { started_after: dayStart(from), started_before: dayStart(to, 1) };
   const filters = { ...url, ...useConditions(), ...days, state: status, columns: undefined };
   const filtered = Object.values(filters).some(Boolean);
@@ -79,7 +74,7 @@ export default function Cases() {
       actions={
         <>
           {filtered && cases.rows.length > 0 && clear}
-          <Export query={query} />
+          <Export path="/cases" name="cases" query={query} />
           {user.may("READ_ALL_CASES") && (
             <Button component={Link} to="/recall" variant="default">
               Recall
@@ -89,12 +84,26 @@ export default function Cases() {
         </>
       }
     >
-      <Filters />
+      <CaseFilters>
+        <DayInput label="Started from" word="From" value={from} onChange={(from) => setUrl({ from })} />
+        <DayInput label="Started up to" word="To" value={to} onChange={(to) => setUrl({ to })} />
+      </CaseFilters>
       <Group gap={6} my={-4}>
         <SavedViews list="cases" />
         <ColumnsMenu columns={columns} />
         <AddFilter columns={columns} />
         <FilterChips columns={columns} />
+        {url.row && (
+          <Pill
+            size="md"
+            bg="var(--selected)"
+            withRemoveButton
+            removeButtonProps={{ "aria-label": "Remove the report's filter", "aria-hidden": false, tabIndex: 0 }}
+            onRemove={() => setUrl({ row: null, figure: null, about: null })}
+          >
+            {about || "From a report"}
+          </Pill>
+        )}
       </Group>
       <Section flush>
         <ListStates list={cases} empty={empty}>
@@ -180,73 +189,5 @@ function Row({ row, fields }: { row: Case; fields: Field[] }) {
         {row.ended_at && duration((Date.parse(row.ended_at) - Date.parse(row.started_at)) / 1000)}
       </Table.Td>
     </Table.Tr>
-  );
-}
-
-/** The options, and the chosen value too if it is not among them. */
-function including(options: { value: string; label: string }[], value: string | undefined) {
-  return !value || options.some((option) => option.value === value) ? options : [...options, { value, label: value }];
-}
-
-function Filters() {
-  const [url, setUrl] = useUrlState();
-  const published =
-    useGet<Listed<{ kind: string; key: string; name: string }>>("models", "/definitions").data?.results ?? [];
-  const definitions = published.filter(({ kind }) => kind === "process" || kind === "case");
-  const names = useElementNames(url.definition, Number(url.version) || undefined, true);
-  const clearable = { clearable: true, searchable: true, clearButtonProps: { "aria-label": "Clear" } };
-  return (
-    <Group gap="xs" align="flex-end">
-      <SearchInput label="Search cases" value={url.search} onSearch={(search) => setUrl({ search })} flex="1 1 180px" />
-      <Select
-        aria-label="Definition"
-        placeholder="Any definition"
-        flex="1 1 170px"
-        data={including(
-          [...new Map(definitions.map(({ key, name }) => [key, { value: key, label: name }])).values()],
-          url.definition,
-        )}
-        value={url.definition ?? null}
-        onChange={(definition) => setUrl({ definition, version: null, waiting: null })}
-        {...clearable}
-      />
-      {url.definition && (
-        <>
-          <NumberInput
-            aria-label="Version"
-            placeholder="Version"
-            w={92}
-            min={1}
-            allowDecimal={false}
-            allowNegative={false}
-            hideControls
-            value={url.version ?? ""}
-            onChange={(version) => setUrl({ version: version || null })}
-          />
-          <Select
-            aria-label="Waiting at"
-            placeholder="Waiting at"
-            flex="1 1 170px"
-            data={including(
-              [...names].map(([value, label]) => ({ value, label })),
-              url.waiting,
-            )}
-            value={url.waiting ?? null}
-            onChange={(waiting) => setUrl({ waiting })}
-            {...clearable}
-          />
-        </>
-      )}
-      <NativeSelect
-        aria-label="Status"
-        w={132}
-        data={[{ value: "", label: "Any status" }, ...STATUSES.map((value) => ({ value, label: humanize(value) }))]}
-        value={url.status ?? ""}
-        onChange={(event) => setUrl({ status: event.target.value })}
-      />
-      <TargetFilter />
-      <DayInput label="Started from" word="From" value={url.from} onChange={(from) => setUrl({ from })} />
-      <DayInput label="Started up to" word="To" value={url.to} onChange={(to) => setUrl({ to })} />
-    </Group>
   );
 }

@@ -5,12 +5,12 @@ import { apiUrl, type Query, send } from "../../api/client";
 import { useAction } from "../../api/queries";
 import { download } from "../../ui";
 
-/** Every case that matches. A workbook is fetched first, since it is refused when there are too many. */
-export function Export({ query }: { query: Query }) {
+/** All that matches. A workbook is fetched first, since it is refused when there are too many rows. */
+export function Export({ path, name, query }: { path: string; name: string; query: Query }) {
   const zone = new Intl.DateTimeFormat().resolvedOptions().timeZone;
   const workbook = useAction(async () => {
-    const response = await send("GET", "/cases.xlsx", undefined, { query: { ...query, zone } });
-    download("cases.xlsx", await response.blob());
+    const response = await send("GET", `${path}.xlsx`, undefined, { query: { zone, ...query } });
+    download(`${name}.xlsx`, await response.blob());
   });
   const look = { variant: "default", leftSection: <IconDownload size={16} aria-hidden /> };
   return (
@@ -18,7 +18,7 @@ export function Export({ query }: { query: Query }) {
       <Button {...look} loading={workbook.isPending} onClick={() => workbook.mutate()}>
         Export for Excel
       </Button>
-      <Button {...look} component="a" href={apiUrl("/cases.csv", query)} download>
+      <Button {...look} component="a" href={apiUrl(`${path}.csv`, query)} download>
         Export CSV
       </Button>
     </>

@@ -13,6 +13,7 @@ import { StartableList, TaskBadges, useCounts } from "../inbox";
 import { CallsStopped } from "../operate";
 import { GoalButton } from "../plans";
 import { WaitingProposals } from "../proposals";
+import { PinnedReports } from "../reports";
 import { PasswordOffer } from "../signin";
 import { FirstCase } from "./FirstCase";
 
@@ -71,6 +72,7 @@ export default function Home() {
           />
         )}
       </SimpleGrid>
+      <PinnedReports />
       <Grid>
         <Grid.Col span={{ base: 12, md: 7 }}>
           <Stack>

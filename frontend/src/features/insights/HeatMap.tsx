@@ -21,8 +21,9 @@ export function HeatMap({ scope }: { scope: Scope }) {
   const started = useFigure<Schemas["Volume"]>(scope, "volume").data?.started ?? 0;
   const byTime = url.heat === "time";
   const sampled = query.data?.sampled ?? 0;
-  const over =
-    sampled < started ? `the newest ${count(sampled)} of ${plural(started, "case")}` : plural(sampled, "case");
+  const over = query.data?.counting
+    ? `${count(sampled)} of ${plural(started, "case")} while the rest are read`
+    : plural(sampled, "case");
   return (
     <Section
       title="Heat map"

@@ -6,8 +6,10 @@ import type { Page as Listed, Schemas } from "../../api/client";
 import { useGet } from "../../api/queries";
 import { count, duration, Empty, Loaded, money, Page, plural, Section, Stat, useUrlState } from "../../ui";
 import { Duration, Incidents, Volume } from "./charts";
+import { EventLog } from "./EventLog";
 import { percent, type Scope, useFigure } from "./figures";
 import { HeatMap } from "./HeatMap";
+import { Paths, usePaths } from "./Paths";
 import { Cost, Tokens, Verdicts, Waiting } from "./rankings";
 import { LatestShare } from "./Shares";
 
@@ -35,6 +37,7 @@ export default function Insights() {
     label: `Version ${index + 1}`,
   })).reverse();
 
+  const scope = definition ? { definition, days, version: Number(url.version) || undefined } : undefined;
   const choices = (
     <>
       {definition && (
@@ -63,6 +66,7 @@ export default function Insights() {
       <Button component={Link} to="/insights/scorecards" variant="default">
         Scorecards
       </Button>
+      {scope && <EventLog scope={scope} />}
     </>
   );
   const nothing = (
@@ -82,11 +86,7 @@ export default function Insights() {
   );
   return (
     <Page title="Insights" actions={choices}>
-      {definition ? (
-        <Figures scope={{ definition, days, version: Number(url.version) || undefined }} />
-      ) : (
-        <Loaded query={activity}>{() => nothing}</Loaded>
-      )}
+      {scope ? <Figures scope={scope} /> : <Loaded query={activity}>{() => nothing}</Loaded>}
     </Page>
   );
 }
@@ -126,10 +126,11 @@ function Figures({ scope }: { scope: Scope }) {
   const verdicts = useFigure<Listed<Schemas["VerdictTally"]>>(scope, "verdicts").data?.results;
   const [raised, open] = (["raised", "open"] as const).map((name) => causes?.reduce((sum, row) => sum + row[name], 0));
   const cost = useFigure<Schemas["Cost"]>(scope, "cost").data;
+  const taken = usePaths(scope).query.data;
   return (
     <>
       <LatestShare scope={scope} />
-      <SimpleGrid cols={{ base: 2, md: 5 }}>
+      <SimpleGrid cols={{ base: 2, sm: 3, lg: 6 }}>
         <Stat
           label="Cases started"
           value={volume ? count(volume.started) : "–"}
@@ -139,6 +140,14 @@ function Figures({ scope }: { scope: Scope }) {
           label="Mean time to complete"
           value={typeof volume?.mean === "number" ? duration(volume.mean) : "–"}
           note="From start to end, waiting included"
+        />
+        <Stat
+          label="Needed no person"
+          value={taken?.finished ? percent(taken.unattended, taken.finished) : "–"}
+          note={
+            taken &&
+            `${count(taken.unattended)} of ${plural(taken.finished, "finished case")}${taken.counting ? " read so far" : ""}`
+          }
         />
         <Stat
           label="Incidents"
@@ -153,6 +162,7 @@ function Figures({ scope }: { scope: Scope }) {
         <Rejections verdicts={verdicts} />
       </SimpleGrid>
       <HeatMap scope={scope} />
+      <Paths scope={scope} />
       <SimpleGrid cols={{ base: 1, md: 3 }}>
         <Volume scope={scope} />
         <Duration scope={scope} />

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 
-import { api } from "../../api/client";
+import { api, type Query } from "../../api/client";
 import { decimal, LOCALE } from "../../ui";
 
 export type Scope = { definition: string; days: number; version?: number };
@@ -9,10 +9,11 @@ const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 /** These read many rows, so they are fetched on a clock and not on every change to a case. */
 export const REFRESH_MS = 15_000;
 
-export function useFigure<T>({ definition, days, version }: Scope, figure: string) {
+export function useFigure<T>({ definition, days, version }: Scope, figure: string, more?: Query) {
   return useQuery({
-    queryKey: ["insights", definition, figure, days, version],
-    queryFn: () => api.get<T>(`/insights/${encodeURIComponent(definition)}/${figure}`, { days, version, zone: ZONE }),
+    queryKey: ["insights", definition, figure, days, version, more],
+    queryFn: () =>
+      api.get<T>(`/insights/${encodeURIComponent(definition)}/${figure}`, { days, version, zone: ZONE, ...more }),
     placeholderData: (previous, query) => (query?.queryKey[1] === definition ? previous : undefined),
     refetchInterval: REFRESH_MS,
   });

@@ -9,9 +9,9 @@ import { useUser } from "../../api/session";
 import { confirm } from "../../ui";
 
 type View = Schemas["SavedView"];
-type List = "cases" | "tasks";
+type List = "cases" | "tasks" | "reports";
 
-const PAGES = { cases: "/cases", tasks: "/inbox" };
+const PAGES = { cases: "/cases", tasks: "/inbox", reports: "/reports" };
 
 function inOrder(query: string | URLSearchParams): string {
   const parameters = new URLSearchParams(query);
@@ -60,12 +60,17 @@ function SaveView({ list, query, own, onDone }: { list: List; query: string; own
   );
 }
 
-/** A view is the query string of a list's page, under a name. */
-export function SavedViews({ list }: { list: List }) {
-  const { username } = useUser();
+/** A view is the query string of a list's page, under a name. `alike` are those that the page shows now. */
+export function useSavedViews(list: List) {
   const query = inOrder(useSearchParams()[0]);
   const views = useGet<Page<View>>("views", "/views", { list }).data?.results ?? [];
-  const current = views.find((view) => inOrder(view.query) === query);
+  return { query, views, alike: views.filter((view) => inOrder(view.query) === query) };
+}
+
+export function SavedViews({ list }: { list: List }) {
+  const { username } = useUser();
+  const { query, views, alike } = useSavedViews(list);
+  const current = alike[0];
   const [saving, setSaving] = useState(false);
   const remove = useAction((view: View) => api.delete(`/views/${view.id}`), { refresh: ["views"] });
   const askToRemove = (view: View) =>

@@ -6,7 +6,8 @@ import { isNumber } from "../../api/json";
 import { useGet } from "../../api/queries";
 import { anyNumber, dayInWords, decimal, exactly, humanize, isDay, LOCALE, useUrlState } from "../../ui";
 
-export type Field = { name: string; label: string; type: string };
+/** An `untyped` one declares no type, so its `type` is a guess from the values at hand. */
+export type Field = { name: string; label: string; type: string; untyped?: boolean };
 /** A case or a task. */
 export type Holder = { definition: string; fields: Record<string, unknown>; currencies: Record<string, string> };
 
@@ -57,7 +58,12 @@ export function useFields(rows: Holder[], definition?: string) {
   const all = new Map<string, Field>();
   const add = (name: string, label: string, type?: string | null) =>
     all.has(name) ||
-    all.set(name, { name, label: label === name ? humanize(name) : label, type: type ?? typeOf(values.get(name)) });
+    all.set(name, {
+      name,
+      label: label === name ? humanize(name) : label,
+      type: type ?? typeOf(values.get(name)),
+      untyped: !type,
+    });
   for (const each of declared) if (listed.has(each.definition)) add(each.name, each.label, each.type);
   // An earlier version, or another workspace, may have more.
   for (const name of values.keys()) add(name, name);

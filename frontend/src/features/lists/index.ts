@@ -2,4 +2,4 @@ export { ColumnsMenu, SortHeading } from "./Columns";
 export { AddFilter, FilterChips } from "./FieldFilters";
 export { type Columns, type Field, inWords, isNumeric, useColumns, useConditions, useFields, valueIn } from "./fields";
 export { FieldValues, Labelled } from "./FieldValues";
-export { SavedViews } from "./SavedViews";
+export { SavedViews, useSavedViews } from "./SavedViews";

@@ -1,0 +1,3 @@
+import { page } from "../../ui";
+
+export const routes = [page("/reports", () => import("./Reports"))];
