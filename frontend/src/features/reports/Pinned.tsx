@@ -11,7 +11,6 @@ import { periodInWords, type Report, useReading, useReport } from "./report";
 import { ReportTable } from "./ReportTable";
 
 const ReportChart = lazy(() => import("./ReportChart"));
-const HEIGHT = 150;
 
 function Brief({ report, asked, chart }: { report: Report; asked: string; chart: string | null }) {
   const reading = useReading(report, asked);
@@ -20,9 +19,9 @@ function Brief({ report, asked, chart }: { report: Report; asked: string; chart:
   return (
     <>
       {reading.heading && (
-        <Box px="md" pt="xs" mih={HEIGHT}>
+        <Box px="md" pt="xs">
           <Suspense>
-            <ReportChart reading={reading} measure={measure} currency={report.totals[0].currency} height={HEIGHT} />
+            <ReportChart reading={reading} measure={measure} currency={report.totals[0].currency} brief />
           </Suspense>
         </Box>
       )}

@@ -4,7 +4,6 @@ import { duration, rounded } from "../../ui";
 import { Chart } from "../../ui/Chart";
 import { type Measure, periodName, type Reading, type Row } from "./report";
 
-const MOST_BARS = 30;
 const MOST_PERIODS = 400;
 const MONTHS: Record<string, number> = { month: 1, quarter: 3, year: 12 };
 
@@ -25,16 +24,17 @@ function overTime(rows: Row[], per: string): Bar[] {
   return shown.map((day) => ({ name: periodName(day, per), row: byDay.get(day) }));
 }
 
-type Props = { reading: Reading; measure: Measure; currency: string | null; height?: number };
+type Props = { reading: Reading; measure: Measure; currency: string | null; brief?: boolean };
 
 /** One figure in one currency, so that no two bars are on different scales. */
 export default function ReportChart({
   reading: { report, heading, nameOf, linkTo },
   measure,
   currency,
-  height,
+  brief,
 }: Props) {
   const navigate = useNavigate();
+  const most = brief ? 4 : 15;
   const rows = report.results.filter((row) => row.currency === currency);
   const size = (row?: Row) => {
     const value = row && measure.value(row);
@@ -44,7 +44,7 @@ export default function ReportChart({
     ? overTime(rows, report.per)
     : rows
         .sort((one, other) => (size(other) ?? 0) - (size(one) ?? 0))
-        .slice(0, MOST_BARS)
+        .slice(0, most)
         .map((row) => ({ name: nameOf(row), row }));
   const tick = (value: number) =>
     measure.figure === "duration"
@@ -54,21 +54,19 @@ export default function ReportChart({
     const row = bars[place]?.row;
     return row && size(row) !== null ? measure.text(measure.value(row), row) : "–";
   };
-  const cut = !report.per && rows.length > MOST_BARS ? `, the ${MOST_BARS} largest` : "";
+  const cut = !report.per && rows.length > most ? `, the ${most} largest` : "";
+  const axisLabel = { width: 140, overflow: "truncate", interval: report.per ? "auto" : 0 };
+  const names = { type: "category", data: bars.map(({ name }) => name), axisLabel };
+  const sizes = { type: "value", minInterval: measure.figure ? 0 : 1, axisLabel: { formatter: tick } };
   return (
     <Chart
-      height={height}
+      height={report.per ? (brief ? 150 : 240) : 44 + 26 * bars.length}
       label={`${measure.label} by ${heading}${cut}. The table has the same figures.`}
       onSelect={(place) => bars[place]?.row && void navigate(linkTo(bars[place].row, measure))}
       option={{
         tooltip: { trigger: "axis", confine: true, valueFormatter: said },
-        xAxis: {
-          type: "category",
-          data: bars.map(({ name }) => name),
-          axisLabel: { width: 120, overflow: "truncate", ...(!report.per && bars.length > 8 && { rotate: 35 }) },
-        },
-        yAxis: { type: "value", minInterval: measure.figure ? 0 : 1, axisLabel: { formatter: tick } },
-        series: [{ name: measure.label, type: "bar", barMaxWidth: 44, data: bars.map(({ row }) => size(row)) }],
+        ...(report.per ? { xAxis: names, yAxis: sizes } : { xAxis: sizes, yAxis: { ...names, inverse: true } }),
+        series: [{ name: measure.label, type: "bar", data: bars.map(({ row }) => size(row)) }],
       }}
     />
   );

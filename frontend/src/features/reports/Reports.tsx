@@ -87,7 +87,7 @@ function Answer({ report, asked }: { report: Report; asked: string }) {
     <>
       {reading.heading && (
         <Section title="Chart" actions={choices}>
-          <ReportChart reading={reading} measure={measure} currency={total.currency} height={240} />
+          <ReportChart reading={reading} measure={measure} currency={total.currency} />
         </Section>
       )}
       <Section title="Table" note={notes.filter(Boolean).join(" ")} flush>
