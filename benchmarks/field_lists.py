@@ -1,15 +1,15 @@
 """How quickly lists filter, sort and search by fields, and reports add them up, with 1,000,000 cases.
 
 `KIRTO_BENCH_CASES` gives another size. A hundred invoices with five fields really start. The others are
-copies of their rows, spread over 30 days, each with its own invoice number and one of 2,000 suppliers. A copy
+copies of their rows, spread over a year, each with its own invoice number and one of 2,000 suppliers. A copy
 has no state to load, so lists are asked for `brief`. Each answer is timed over HTTP against `kirto serve`.
-The database is PostgreSQL, and the peer is that itself, counting the cases by day. All the cases lie in the
-month that the reports ask for, which is the worst that a month can be.
+The database is PostgreSQL, and the peer is that itself, counting the cases by day. A month has a twelfth of the
+cases, so the report over all of them shows what a month would cost that had them all.
 """
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -61,11 +61,14 @@ QUESTIONS = {
     "a search for a name and an amount": ("search=globex 812.40", True),
     "a search that none matches": ("search=nothing", False),
 }
+DAYS = 365
+# Each with the days that it goes back.
 REPORTS = {
-    "a month by supplier": "group=supplier&sum=amount",
-    "a month by day": "group=case.started&per=day&sum=amount",
-    "a month by outcome": "group=case.outcome&sum=amount",
-    "a month by supplier, with durations": "group=supplier&sum=amount&durations=true",
+    "a month by supplier": ("group=supplier&sum=amount", 30),
+    "a month by day": ("group=case.started&per=day&sum=amount", 30),
+    "a month by outcome": ("group=case.outcome&sum=amount", 30),
+    "a month by supplier, with durations": ("group=supplier&sum=amount&durations=true", 30),
+    "all by supplier": ("group=supplier&sum=amount", DAYS + 1),
 }
 
 
@@ -86,10 +89,15 @@ def _multiply(db: psycopg.Connection[Any]) -> None:
     ending = f"CASE name WHEN 'supplier' THEN {branch} WHEN 'invoice' THEN '-' || n || 'x' ELSE '' END"
     with db.transaction():
         copy_rows(
-            db, "cases_case", copies, id="md5(id::text || n)::uuid", business_key="business_key || '-' || n"
+            db,
+            "cases_case",
+            copies,
+            DAYS,
+            id="md5(id::text || n)::uuid",
+            business_key="business_key || '-' || n",
         )
         texts = {column: f"{column} || {ending}" for column in ("text", "key")}
-        copy_rows(db, "fields_fieldvalue", copies, case_id="md5(case_id::text || n)::uuid", **texts)
+        copy_rows(db, "fields_fieldvalue", copies, DAYS, case_id="md5(case_id::text || n)::uuid", **texts)
     db.execute("VACUUM ANALYZE")
 
 
@@ -112,14 +120,22 @@ def figures() -> Iterator[Figure]:
             page = operator.get(f"/cases?brief=true&{query}").raise_for_status().json()
             assert bool(page["results"]) == finds, query
 
-        def report(query: str) -> None:
+        def reporting(query: str, days: int) -> Callable[[], None]:
             today = datetime.now(UTC).date()
-            month = f"/reports?definition=p&period={today - timedelta(days=30)}..{today}&{query}"
-            totals = operator.get(month).raise_for_status().json()["totals"]
-            assert [total["count"] for total in totals] == [CASES], query
+            first = today - timedelta(days=days)
+            since = "SELECT count(*) FROM cases_case WHERE started_at >= %s"
+            counts = [count for (count,) in db.execute(since, [f"{first}T00:00Z"])]
+
+            def report() -> None:
+                reply = operator.get(f"/reports?definition=p&period={first}..{today}&{query}")
+                assert [total["count"] for total in reply.raise_for_status().json()["totals"]] == counts, (
+                    query
+                )
+
+            return report
 
         sides = {name: partial(milliseconds, partial(ask, *asked)) for name, asked in QUESTIONS.items()}
-        sides |= {name: partial(milliseconds, partial(report, query)) for name, query in REPORTS.items()}
+        sides |= {name: partial(milliseconds, reporting(*asked)) for name, asked in REPORTS.items()}
         samples = interleave(ROUNDS, peer=partial(milliseconds, lambda: db.execute(PEER).fetchall()), **sides)
     peer, reports = samples.pop("peer"), {name: samples.pop(name) for name in REPORTS}
     for name, times in samples.items():

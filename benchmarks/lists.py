@@ -63,10 +63,10 @@ def _run_real_cases(stack: ExitStack, server: Any) -> None:
             approver.post(f"/tasks/{task['id']}/complete", json={"variables": {"approved": number % 7 > 0}})
 
 
-def copy_rows(db: psycopg.Connection[Any], table: str, copies: int, **changes: str) -> None:
+def copy_rows(db: psycopg.Connection[Any], table: str, copies: int, days: int = 29, **changes: str) -> None:
     """Insert each row `copies` times, as copy `n`, with its times moved back in step with `n`."""
     columns = "SELECT column_name, data_type FROM information_schema.columns WHERE table_name = %s"
-    earlier = f"interval '29 days' * n / {max(copies, CASES // REAL)}"
+    earlier = f"interval '{days} days' * n / {max(copies, CASES // REAL)}"
     values = {
         name: changes.get(name, f'"{name}" - {earlier}' if kind.startswith("timestamp") else f'"{name}"')
         for name, kind in db.execute(columns, [table])

@@ -67,6 +67,11 @@ class Slice(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbi
         """Whether it tells more of a case than its status does."""
         return bool(self.sum) or self.group not in (None, DEFINITION, *TIMES)
 
+    @property
+    def bounds(self) -> dict[str, datetime]:
+        ends = {"gte": self.since, "lt": self.until}
+        return {f"{self.dated}_at__{lookup}": moment for lookup, moment in ends.items() if moment}
+
     def token(self) -> str:
         return urlsafe_b64encode(msgspec.json.encode(self)).decode().rstrip("=")
 
@@ -95,15 +100,18 @@ def _is_possible(slice: Slice) -> bool:
     )
 
 
+def _with_field(cases: QuerySet[Case], name: str, slice: Slice) -> tuple[QuerySet[Case], str]:
+    """A value has its case's start, so a month's report reads only that month's values."""
+    return joined(cases, name, "", **(slice.bounds if slice.dated == "started" else {}))
+
+
 def covered(cases: QuerySet[Case], slice: Slice, inside: Q) -> QuerySet[Case]:
     """The report's cases, with the aliases `row_number` and `row_currency` if it has a sum."""
     cases = cases.filter(inside if slice.looks_inside else Q())
-    for lookup, moment in (("gte", slice.since), ("lt", slice.until)):
-        if moment:
-            cases = cases.filter(**{f"{slice.dated}_at__{lookup}": moment})
+    cases = cases.filter(**slice.bounds)
     if not slice.sum:
         return cases
-    cases, prefix = joined(cases, slice.sum)
+    cases, prefix = _with_field(cases, slice.sum, slice)
     currency = Coalesce(f"{prefix}currency", Value(""), output_field=AnyText())
     return cases.alias(row_number=F(f"{prefix}number"), row_currency=currency)
 
@@ -114,7 +122,7 @@ def keyed(cases: QuerySet[Case], slice: Slice) -> QuerySet[Case]:
     if group == APPROVER:
         return _by_approver(cases)
     if slice.by_field:
-        cases, prefix = joined(cases, group)
+        cases, prefix = _with_field(cases, group, slice)
         if not slice.per:
             return cases.alias(row_key=F(f"{prefix}key"), row_text=F(f"{prefix}text"))
     if slice.per:

@@ -75,11 +75,15 @@ def types_of(name: str, declared: Declared, parameter: str) -> list[FieldType]:
     return list(_UNTYPED) if None in types else sorted(filter(None, types))
 
 
-def joined(rows: Rows, name: str, path: str = "") -> tuple[Rows, str]:
-    """The rows with one field's columns, and the prefix of those: `PREFIXkey`, `PREFIXnumber` and so on."""
+def joined(rows: Rows, name: str, path: str = "", **known: object) -> tuple[Rows, str]:
+    """The rows with one field's columns, and the prefix of those: `PREFIXkey`, `PREFIXnumber` and so on.
+
+    `known` are lookups that hold for all the rows' values anyway, and let an index skip those of other cases.
+    """
     relation = f"field_{digest(name)[:8]}"
     if f"{relation}_key" not in rows.query.annotations:
         own = Q(**{f"{path}values__name": name, f"{path}values__workspace": F("workspace")})
+        own &= Q(**{f"{path}values__{lookup}": value for lookup, value in known.items()})
         columns = ("key", "type", "text", "number", "currency", "started_at", "case")
         rows = rows.alias(**{relation: FilteredRelation(f"{path}values", condition=own)})
         rows = rows.alias(**{f"{relation}_{each}": F(f"{relation}__{each}") for each in columns})

@@ -27,12 +27,7 @@ function overTime(rows: Row[], per: string): Bar[] {
 type Props = { reading: Reading; measure: Measure; currency: string | null; brief?: boolean };
 
 /** One figure in one currency, so that no two bars are on different scales. */
-export default function ReportChart({
-  reading: { report, heading, nameOf, linkTo },
-  measure,
-  currency,
-  brief,
-}: Props) {
+export default function ReportChart({ reading: { report, heading, nameOf, linkTo }, measure, currency, brief }: Props) {
   const navigate = useNavigate();
   const most = brief ? 4 : 15;
   const rows = report.results.filter((row) => row.currency === currency);
