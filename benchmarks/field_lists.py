@@ -3,8 +3,8 @@
 `KIRTO_BENCH_CASES` gives another size. A hundred invoices with five fields really start. The others are
 copies of their rows, spread over a year, each with its own invoice number and one of 2,000 suppliers. A copy
 has no state to load, so lists are asked for `brief`. Each answer is timed over HTTP against `kirto serve`.
-The database is PostgreSQL, and the peer is that itself, counting the cases by day. A month has a twelfth of the
-cases, so the report over all of them shows what a month would cost that had them all.
+The database is PostgreSQL, and the peer is that itself, counting the cases by day. A month has a twelfth of
+the cases, so the report over all of them shows what a month would cost that had them all.
 """
 
 import os

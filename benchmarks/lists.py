@@ -63,7 +63,9 @@ def _run_real_cases(stack: ExitStack, server: Any) -> None:
             approver.post(f"/tasks/{task['id']}/complete", json={"variables": {"approved": number % 7 > 0}})
 
 
-def copy_rows(db: psycopg.Connection[Any], table: str, copies: int, days: int = 29, **changes: str) -> None:
+def copy_rows(
+    db: psycopg.Connection[Any], table: str, copies: int, days: int = 29, /, **changes: str
+) -> None:
     """Insert each row `copies` times, as copy `n`, with its times moved back in step with `n`."""
     columns = "SELECT column_name, data_type FROM information_schema.columns WHERE table_name = %s"
     earlier = f"interval '{days} days' * n / {max(copies, CASES // REAL)}"

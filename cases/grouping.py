@@ -154,7 +154,7 @@ def _day_of_field(prefix: str, zone: ZoneInfo) -> Choice:
     )
 
 
-def in_row(cases: QuerySet[Case], slice: Slice, figure: str | None, inside: Q) -> QuerySet[Case]:
+def in_row(cases: QuerySet[Any], slice: Slice, figure: str | None, inside: Q) -> QuerySet[Case]:
     """`figure` keeps only the cases that went into that figure of the row."""
     cases = covered(cases, slice, inside)
     if slice.group and slice.key is not msgspec.UNSET:

@@ -23,7 +23,7 @@ from cases import clock
 from cases.journeys.models import Backlog, Journey, Stay
 from cases.models import Case, digest
 from cases.wakeups import PATIENCE, wakeup
-from kirto.database.sql import indexed
+from kirto.database.sql import MAX_INDEXED
 from kirto.ledger.store.models import Chain, StoredLink
 from kirto.record.outlines import Visit, needed_a_person, visits_in
 
@@ -134,5 +134,9 @@ def _path(visits: dict[str, list[Visit]], steps: set[str]) -> list[str]:
 def _stay(case: UUID, element: str, visits: list[Visit]) -> Stay:
     lengths = [(visit.ended - visit.began).total_seconds() for visit in visits if visit.ended]
     return Stay(
-        case_id=case, element=indexed(element), visits=len(visits), ended=len(lengths), seconds=sum(lengths)
+        case_id=case,
+        element=element[:MAX_INDEXED],
+        visits=len(visits),
+        ended=len(lengths),
+        seconds=sum(lengths),
     )

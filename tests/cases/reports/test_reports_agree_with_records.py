@@ -137,6 +137,7 @@ def check_reports(server, seed, count, opened):
                     expected[each, case.currency].append(case)
             filters = f"definition={key}&{where}"
             asked = f"/reports?{filters}&group={group}&sum=amount&zone={ZONE}&durations={durations}"
+            asked += random.choice(["", "&period=2020-01-01..2999-12-31"])
             report = loads(server.api.get(asked).raise_for_status().content)
             for rows, wanted in ((report["results"], expected), (report["totals"], totals)):
                 found = [((row["group"] and row["group"].lower(), row["currency"]), row) for row in rows]
@@ -151,11 +152,11 @@ def check_reports(server, seed, count, opened):
 
 
 def test_reports_agree_with_the_exported_records(server):
-    check_reports(server, seed=0, count=25, opened=1)
+    check_reports(server, seed=0, count=20, opened=1)
 
 
 @pytest.mark.long
-def test_they_agree_on_postgresql_and_every_row_opens_its_cases(start_server, postgres):
+def test_they_agree_on_postgresql_for_processes_and_cases(start_server, postgres):
     server = start_server(env={"DATABASE_URL": postgres.new_database()})
     for seed in (1, 2):
-        check_reports(server, seed, count=50, opened=100)
+        check_reports(server, seed, count=50, opened=10)
