@@ -51,7 +51,7 @@ AUDITOR_MAY_ALSO = {
     "POST mcp",
     *("PATCH notices/settings", "POST notices/test"),
     *("POST cases/<uuid:id>/replay", "POST gate/try", "POST connections/openapi", "POST calendars/try"),
-    *("POST views", "DELETE views/<int:id>"),
+    *("POST views", "DELETE views/<int:id>", "PATCH views/<int:id>/following"),
     *OWN_PASSKEYS,
 }
 # The people to whom the caller may hand a task are no reading, and other workspaces are not the auditor's.

@@ -81,7 +81,7 @@ def mail_report(id: int) -> None:
 def _send(following: Following, due: datetime) -> str:
     """Says why nothing was sent, if the person should know."""
     user = members().filter(pk=following.user_id, is_active=True).first()
-    if user is None or not may(user, Ability.SAVE_VIEWS):
+    if user is None or not may(user, Ability.READ_REPORTS):
         return ""
     if not visible_views(user).filter(id=following.view_id).exists():
         return ""

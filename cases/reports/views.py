@@ -37,7 +37,7 @@ def _answer(request: Request) -> tuple[Question, Report]:
 
 
 class Reports(APIView):
-    abilities = {"GET": Ability.READ_CASES}
+    abilities = {"GET": Ability.READ_REPORTS}
 
     @extend_schema(operation_id="reports_retrieve", parameters=[Question.serializer], responses=CaseReport)
     def get(self, request: Request) -> Response:
@@ -46,7 +46,7 @@ class Reports(APIView):
 
 
 class ReportAsCsv(FileView):
-    abilities = {"GET": Ability.READ_CASES}
+    abilities = {"GET": Ability.READ_REPORTS}
 
     @extend_schema(
         operation_id="reports_csv", parameters=[Question.serializer], responses={(200, "text/csv"): str}
@@ -56,7 +56,7 @@ class ReportAsCsv(FileView):
 
 
 class ReportAsXlsx(FileView):
-    abilities = {"GET": Ability.READ_CASES}
+    abilities = {"GET": Ability.READ_REPORTS}
 
     @extend_schema(
         operation_id="reports_xlsx",
