@@ -74,7 +74,8 @@ def open_attempt(delivery: Delivery) -> QuerySet[Delivery]:
 
 def settle(delivery: Delivery, status: str, **more: Any) -> bool:
     """Ends the attempt, with what it has found out. False if another worker has ended it."""
-    found = {name: getattr(delivery, name) for name in ("summary", "name", "key", "answers", "depth")}
+    names = ("summary", "name", "key", "answers", "depth", "source")
+    found = {name: getattr(delivery, name) for name in names}
     notices.announce(TOPIC)
     return bool(
         open_attempt(delivery).update(status=status, **found, **{"reason": "", "wake_at": None, **more})

@@ -1,11 +1,12 @@
 """One attempt to make a delivery into a message, by its connection as that is published now."""
 
+import logging
 from uuid import UUID
 
 from django.db import transaction
 
 from cases.clock import now
-from cases.inbound import connections, deliveries, mapping, replies, requests
+from cases.inbound import connections, deliveries, loops, mapping, replies, requests
 from cases.inbound.mails import Mail
 from cases.inbound.mapping import Ignored, NotDelivered, Scope
 from cases.inbound.models import Delivery
@@ -20,6 +21,8 @@ from kirto.engine.agent.inbound import Inbound, Mailbox
 from kirto.engine.values.files import files_in
 from kirto.files import custody
 from kirto.files.models import Custody
+
+log = logging.getLogger(__name__)
 
 
 @wakeup("cases.tasks.dispatch_delivery", "calls")
@@ -46,6 +49,11 @@ def dispatch(delivery: Delivery) -> None:
         deliveries.settle(delivery, error.status, reason=str(error))
     except Refused as error:
         deliveries.settle(delivery, "refused", reason=sentence(error))
+    except (ValueError, TypeError, LookupError, ArithmeticError) as error:
+        # Unlike a store that is away, these would come again at each attempt, and nobody would see why.
+        log.exception("The delivery %s could not be mapped", delivery.id)
+        reason = f"Kirto failed on it ({type(error).__name__}). The server's log says more."
+        deliveries.settle(delivery, "refused", reason=reason)
 
 
 def _request(delivery: Delivery, webhook: Inbound) -> None:
@@ -66,7 +74,7 @@ def _mail(delivery: Delivery, mailbox: Mailbox) -> None:
         _take_once(delivery, mailbox, *mail.identity)
     # Whoever delivers a mail again has seen why it was kept out.
     if not delivery.attempt and delivery.status == "received":
-        mail.check_for_loop(delivery, mailbox)
+        loops.check(mail, delivery, mailbox)
     case = mail.answers if mailbox.reply else None
     if case and delivery.attempt and not replies.is_running(case):
         case = None

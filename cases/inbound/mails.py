@@ -1,17 +1,14 @@
-"""What a mailbox's expressions read of a mail, which case it answers, and whether it makes a loop."""
+"""What a mailbox's expressions read of a mail, and which case it answers."""
 
 import re
 from base64 import b64decode
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
 from io import BytesIO
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Max
-
-from cases.inbound import deliveries
-from cases.inbound.mapping import Ignored, NotDelivered
+from cases.inbound.mapping import NotDelivered
 from cases.inbound.models import Delivery
 from cases.models import Case
 from kirto.connectors.loops import run_to_end
@@ -24,10 +21,6 @@ from kirto.engine.values.files import File
 from kirto.files import custody
 from kirto.files.errors import Damaged, NotAvailable, Unreadable
 from kirto.files.incoming import MAX_NAME, Incoming
-
-# One sender's answers that each follow the last within `QUICK` are taken for a loop past this many.
-MAX_DEPTH = 20
-QUICK = timedelta(minutes=15)
 
 # The Message-ID that `email:send` gives a mail begins with its case.
 _OURS = re.compile(r"<([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})-[\w.-]+@")
@@ -46,12 +39,12 @@ class Mail:
         except (Damaged, NotAvailable, Unreadable) as error:
             raise NotDelivered(str(error)) from None
         self._contents: dict[str, bytes] = {}
-        self._automatic: str | None = read.pop("automatic")
-        self.answers = _case_among(read.pop("references"))
+        self.automatic: str | None = read.pop("automatic")
+        self.answers = case_among(read.pop("references"))
         for name in ("attachments", "inlineImages"):
             read[name] = [self._file(f["name"], f["type"], b64decode(f["content"])) for f in read[name]]
         read["original"] = self._file("mail.eml", "message/rfc822", raw)
-        read["date"] = read["date"] and datetime.fromisoformat(read["date"])
+        read["date"] = _date(read["date"])
         self.value: dict[str, Any] = normalize(read | {"case": self.answers and str(self.answers)})
 
     def _file(self, name: str, type: str, content: bytes) -> Value:
@@ -80,24 +73,16 @@ class Mail:
             if content is not None and len(content) == file.size:
                 custody.keep(file, BytesIO(content), uploader=uploader)
 
-    def check_for_loop(self, delivery: Delivery, mailbox: Mailbox) -> None:
-        if self._automatic:
-            raise Ignored(f"It is {self._automatic}.")
-        if sender := _case_among([self.value["messageId"] or ""]):
-            delivery.answers = sender
-            raise Ignored("A case of this workspace sent it.")
-        if self.answers:
-            quick = delivery.received_at - QUICK - timedelta(seconds=mailbox.every_seconds)
-            before = deliveries.of_case(self.answers).filter(status="delivered", received_at__gt=quick)
-            before = before.filter(summary__startswith=f"{self.value['from']}: ")
-            delivery.depth = 1 + before.aggregate(depth=Max("depth", default=0))["depth"]
-        if delivery.depth > MAX_DEPTH:
-            raise NotDelivered(
-                f"More than {MAX_DEPTH} quick answers have followed one another, as in a loop."
-            )
+
+def _date(text: str | None) -> Value:
+    """A mail is no worse for a date that FEEL cannot hold."""
+    try:
+        return normalize(datetime.fromisoformat(text or ""))
+    except ValueError:
+        return None
 
 
-def _case_among(message_ids: list[str]) -> UUID | None:
+def case_among(message_ids: list[str]) -> UUID | None:
     """The first of this workspace's cases that sent one of these mails."""
     named = [UUID(found[1]) for found in map(_OURS.match, message_ids) if found]
     known = set(Case.objects.filter(id__in=named).values_list("id", flat=True))

@@ -44,6 +44,8 @@ class Delivery(Scoped):
     # The case whose mail it answers, and how many quick answers have led to it.
     answers = models.UUIDField(null=True, db_index=True)
     depth = models.IntegerField(default=0)
+    # A keyed digest that is the same for the mails that count towards one sender's daily limit.
+    source = models.UUIDField(null=True, db_index=True)
 
     class Meta:
         indexes = [

@@ -1,6 +1,8 @@
 """Handing a message to the mail server or to a chat."""
 
-from django.core.mail import send_mail
+from email.utils import make_msgid
+
+from django.core.mail import DNS_NAME, EmailMessage
 
 from cases.notices import chats
 from cases.notices.choices import address_of
@@ -9,6 +11,7 @@ from kirto.accounts.models import User
 from kirto.accounts.secrets import SecretError
 from kirto.database.sql import give_back_connection
 from kirto.notices.models import Choice
+from kirto.notices.notifying import MAIL_MARK
 
 
 class NotSent(Exception):
@@ -18,8 +21,9 @@ class NotSent(Exception):
 def send(message: Message, user: User, choice: Choice) -> None:
     give_back_connection()
     if choice.channel == "mail":
+        headers = {"Auto-Submitted": "auto-generated", "Message-ID": make_msgid(MAIL_MARK, str(DNS_NAME))}
         try:
-            send_mail(message.subject, message.as_text() + "\n", None, [user.email])
+            EmailMessage(message.subject, message.as_text() + "\n", to=[user.email], headers=headers).send()
         except (OSError, ValueError) as error:
             raise NotSent("The mail server did not take the message.") from error
         return

@@ -91,7 +91,7 @@ def _send_together(woken: QuerySet[Copy], most: int, user: User, choice: Choice)
             ATTEMPTS,
             error.__cause__ or error,
         )
-        Choice.objects.filter(user=user).update(failure=str(error)[:300])
+        Choice.objects.update_or_create(user=user, defaults={"failure": str(error)[:300]})
         return False
     rows.update(wake_at=None, sent_at=clock.now() if notices else None)
     if notices and choice.failure:

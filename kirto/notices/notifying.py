@@ -13,6 +13,8 @@ from kirto.database.changes import Changes
 from kirto.notices.models import Choice, Notice
 
 MAX_TEXT = 200
+# It is in the Message-ID of a notice that goes by mail, so that a mailbox starts no case from one.
+MAIL_MARK = "kirto-notice"
 
 
 class Audience(msgspec.Struct, omit_defaults=True):

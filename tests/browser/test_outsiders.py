@@ -60,15 +60,17 @@ def test_on_a_phone_an_outsider_starts_a_case_and_answers_its_mail(browser, serv
 
 @pytest.mark.long
 def test_what_someone_typed_stays_text_in_a_forms_text_view(page, server):
-    view = {"type": "text", "text": "**Said:**\n\n{{said}}\n\n[Track]({{address}})"}
+    view = {"type": "text", "text": "**Said:**\n\n{{said}}\n\n`{{said}}`\n\n[Track]({{address}})"}
     server.deploy(
         form_file("quoting", view), process("quoted", user_task("read", form="quoting", link="P1D"))
     )
-    said, address = "# <b>a</b> ![b](/b) [c](/c) _d_ &amp; {{1 + 1}}", f"{server.url}/a_b?c=1&d=2"
+    said = "# <b>a</b> ![b](/b) [c](/c) _d_ &amp; {{1 + 1}} `e` \"f\" 'g'"
+    address = f"{server.url}/a_b(2)?c=1&d=2"
     case = server.start_case("quoted", {"said": said, "address": address})
     (task,) = server.api.get("/tasks", params={"case": case}).json()["results"]
     page.goto(server.api.post(f"/tasks/{task['id']}/link").json()["url"])
     shown = page.locator(".fjs-form-field-text")
-    expect(shown).to_have_text(f"Said: {said} Track")
+    expect(shown).to_have_text(f"Said: {said} {said} Track")
+    expect(shown.locator("code")).to_have_text(said)
     expect(shown.locator("strong")).to_have_text("Said:")
     expect(shown.get_by_role("link")).to_have_attribute("href", address)

@@ -62,6 +62,7 @@ class Migration(migrations.Migration):
                 ("reason", kirto.database.text.AnyText(default="")),
                 ("answers", models.UUIDField(db_index=True, null=True)),
                 ("depth", models.IntegerField(default=0)),
+                ("source", models.UUIDField(db_index=True, null=True)),
             ],
             options={
                 "indexes": [

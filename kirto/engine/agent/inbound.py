@@ -68,6 +68,7 @@ class Mailbox(Inbound, frozen=True, kw_only=True, rename="camel"):
     since: Annotated[str, Meta(max_length=10)] | None = None
     authserv_id: Text | None = None
     reply: Reply | None = None
+    daily_per_sender: Annotated[int, Meta(ge=1, le=1_000_000)] = 50
 
     @property
     def texts(self) -> dict[str, str]:

@@ -10,7 +10,7 @@ from modeler.proposals.loosening.unjudged import changed, differing
 
 JUDGED = (
     *("description", "endpoint", "username", "folder", "secret_ref", "every_seconds"),
-    *("when", "message", "id", "mapping", "verify", "authserv_id", "since"),
+    *("when", "message", "id", "mapping", "verify", "authserv_id", "since", "daily_per_sender"),
 )
 
 
@@ -62,3 +62,6 @@ def _mailbox(old: Mailbox | None, new: Mailbox) -> Iterator[Loosening]:
         yield Loosening("rule", f"Also takes the mail that has been in the folder since {new.since}.")
     if old and new.authserv_id and new.authserv_id != old.authserv_id:
         yield Loosening("access", f"Believes the SPF, DKIM and DMARC verdicts of {new.authserv_id}.")
+    if old and new.daily_per_sender > old.daily_per_sender:
+        most = f"{new.daily_per_sender:,} mails a day instead of {old.daily_per_sender:,}"
+        yield Loosening("rule", f"Takes {most} from one sender to whom cases write back.")

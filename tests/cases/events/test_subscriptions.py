@@ -1,13 +1,18 @@
+from contextlib import nullcontext
 from datetime import datetime, timedelta
 
 import pytest
+from rest_framework.exceptions import ValidationError
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from cases.events import posting
 from cases.events.delivering import LEASE
+from cases.events.serializers import check_url
 from kirto.accounts import workspaces
+from kirto.engine.documents import read_document
 from kirto.notices.models import Notice
 from tests.audit.test_erasure import tables_holding
+from tests.support.diagrams import connection
 from tests.support.far_ends import FarEnd, Reply, refusing_address
 from tests.support.inbox import process_file, user_task
 from tests.support.workspaces import Department
@@ -195,3 +200,27 @@ def test_an_erased_case_s_events_are_not_sent_and_leave_the_log(runtime, far_end
 )
 def test_a_subscription_that_could_not_work_is_refused(runtime, body, said):
     assert said in runtime.post("subscriptions", body, expect=400)["detail"]
+
+
+@pytest.mark.parametrize(
+    ("url", "usable"),
+    [
+        *(
+            (url, True)
+            for url in ("https://erp.example.test/in?key=1", "http://10.0.0.7:81", "http://[::1]/in")
+        ),
+        *((url, False) for url in ("ftp://example.test", "https://", "//example.test", "http://[::1")),
+        *(
+            (url, False)
+            for url in ("http://example.test:0", "http://example.test/#a", "http://a.test/\r\nB: c")
+        ),
+        *(
+            (url, False)
+            for url in ("http://me@example.test", "http://a.test\\@b.test", " http://example.test")
+        ),
+    ],
+)
+def test_an_address_is_judged_as_a_connections_is(url, usable):
+    with nullcontext() if usable else pytest.raises(ValidationError):
+        check_url(url)
+    assert (not read_document(*connection("erp", url)).errors) == usable

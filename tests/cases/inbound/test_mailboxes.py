@@ -8,7 +8,7 @@ from uuid import uuid4
 import pytest
 from aiosmtpd.controller import Controller
 
-from cases.inbound import mailboxes, mails
+from cases.inbound import loops, mailboxes
 from cases.inbound.models import Delivery, Folder
 from cases.models import Case
 from cases.outsiders.addresses import address_of
@@ -151,7 +151,7 @@ def test_a_reply_to_the_mail_that_a_case_really_sent_finds_it(runtime, inbox):
 def test_automatic_replies_own_mails_and_endless_answers_start_nothing(
     runtime, inbox, deliveries, monkeypatch
 ):
-    monkeypatch.setattr(mails, "MAX_DEPTH", 1)
+    monkeypatch.setattr(loops, "MAX_DEPTH", 1)
     runtime.publish(INVOICE, ASKING, inbox.connection())
     case = runtime.start("query")
     inbox.receive(answer(case, Auto_Submitted="auto-replied"), mail(Message_ID=f"<{case}-3@example.com>"))
@@ -228,3 +228,19 @@ def test_a_stopped_or_retired_mailbox_is_not_read_and_no_task_can_read_one(runti
     runtime.publish(("invoices.connection.json", json.dumps({"name": "invoices", "type": "jq"}).encode()))
     mailboxes.read_mailbox.run("invoices")
     assert not Folder.objects.exists()
+
+
+@pytest.mark.long
+def test_no_mail_stays_unmapped_without_a_reason(runtime, inbox, deliveries, monkeypatch):
+    runtime.publish(INVOICE, inbox.connection())
+    inbox.receive(mail("Far east", Date="Mon, 1 Jan 2024 10:00:00 +2300"))
+    runtime.wait()
+    assert runtime.case(deliveries()[0]["cases"][0])["variables"]["mail"]["date"] is None
+    with monkeypatch.context() as faulty:
+        faulty.setattr(loops, "check", lambda *_: {}["a fault in Kirto"])
+        inbox.receive(mail("Second"))
+        runtime.wait(minutes=2)
+    failed = deliveries()[1]
+    assert failed["status"] == "refused" and "KeyError" in failed["reason"]
+    runtime.post(f"inbound/deliveries/{failed['id']}/again", b"")
+    assert subjects(runtime) == ["Far east", "Second"]

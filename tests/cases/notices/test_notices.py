@@ -222,3 +222,14 @@ def test_a_notice_reaches_each_of_its_people_once_and_only_in_its_workspace(runt
     runtime.wait(times=2)
     assert "/w/hr/models" in mailbox.messages[0].get_content()
     assert mailbox.take() == [("hal", "Soon"), ("root", "Soon")]
+
+
+def test_someone_who_never_saved_a_choice_sees_why_their_mail_failed(runtime, ann, mailbox):
+    mailbox.refusing = True
+    runtime.start("p")
+    runtime.wait(times=2)
+    assert ann.get("notices/settings")["failure"] == "The mail server did not take the message."
+    mailbox.refusing = False
+    runtime.wait(minutes=2)
+    assert mailbox.take() == [("ann", "Assigned to you: Check")]
+    assert ann.get("notices/settings")["failure"] == ""

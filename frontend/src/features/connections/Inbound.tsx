@@ -106,6 +106,13 @@ function Mailbox({ form }: { form: Form }) {
           placeholder="mx.example.com"
           description="The first word of the Authentication-Results that it adds. Only its SPF, DKIM and DMARC verdicts count."
         />
+        <NumberInput
+          {...UNDER}
+          {...form.number("dailyPerSender")}
+          label="Mails a day from one sender"
+          placeholder="50"
+          description="It ends a loop, so it holds only if cases write back. Ten times as many may have attachments."
+        />
       </Stack>
     </Section>
   );

@@ -73,7 +73,7 @@ export function FormView({ schema, data = {}, readOnly = false, onChange, onRead
         return after;
       });
     addSlots(created.get("formFields") as FormFields, fill, hasNotes() ? (...field) => selected(...field) : undefined);
-    addTextView(created.get("formFields") as FormFields);
+    addTextView(created);
     created.on("changed", (state: { data: Values }) => changed((held.current = state.data)));
     created.importSchema(JSON.parse(written), initial()).then(() => ready(), setFailure);
     return () => created.destroy();
