@@ -16,6 +16,7 @@ from kirto.accounts import notices, secrets
 from kirto.accounts.workspaces import exists
 from kirto.api.problems import Problem, exception_handler
 from kirto.connectors.scrubbing import Scrubber
+from kirto.connectors.task_links import without_links
 from kirto.engine.agent.inbound import Webhook
 
 MAX_BODY_BYTES = 2**20
@@ -52,6 +53,8 @@ def _receive(webhook: Webhook, request: HttpRequest) -> dict[str, object]:
         {name: text.replace("\0", "") for name, text in headers.items() if name not in hidden}
     )
     body = scrubber.clean(body.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+    # A mail service may post a bounce or a reply that quotes a task's link.
+    body = without_links(body)
     mark = deliveries.fingerprint(webhook, *requests.identity(webhook, headers, body))
     summary = " ".join(body[:300].decode(errors="replace").split())
     id, new = deliveries.keep(webhook, mark, headers=headers, body=body, summary=summary)

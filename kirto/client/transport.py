@@ -52,5 +52,5 @@ class Transport:
     def post(self, path: str, body: dict[str, Any], key: str | None = None) -> httpx2.Response:
         """What is None in the body is left out. With an idempotency key, the request may be repeated."""
         content = encode({name: value for name, value in body.items() if value is not None})
-        headers = {"Content-Type": "application/json"} | ({"Idempotency-Key": key} if key else {})
+        headers = {"Content-Type": b"application/json"} | ({"Idempotency-Key": key.encode()} if key else {})
         return (self.repeat if key else self.send)("POST", path, content=content, headers=headers)

@@ -150,3 +150,10 @@ def test_a_worker_reports_to_a_server_that_was_killed_while_it_worked(start_serv
             time.sleep(1)
             server.start()
             assert (settled(kirto, case).status, len(runs)) == ("completed", 1)
+
+
+def test_an_idempotency_key_may_have_any_letters(server, kirto):
+    server.deploy(process("lettered", user_task("check")))
+    keys = ("März €", "März €", "Marz €")
+    first, repeat, other = (kirto.start("lettered", idempotency_key=key).id for key in keys)
+    assert first == repeat != other

@@ -4,6 +4,7 @@ import time
 from base64 import b64encode
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from uuid import uuid4
 
 import pytest
 from django.test import Client
@@ -12,10 +13,12 @@ from standardwebhooks import Webhook
 from cases.inbound import hooks
 from cases.inbound.models import Delivery
 from cases.models import Case, Message
+from cases.outsiders.addresses import address_of
 from kirto.accounts import secrets, workspaces
 from kirto.accounts.people import add_user
 from kirto.workspaces import within
 from modeler.publishing import NotPublished, publish
+from tests.audit.test_erasure import tables_holding
 from tests.support.bpmn import extend, tag
 from tests.support.case_models import case_file, plan_item
 from tests.support.diagrams import catch, event, message, process, user_task
@@ -251,3 +254,12 @@ def test_each_workspace_has_its_own_address_secret_and_repeats(runtime, deliveri
 def test_a_modeler_cannot_make_a_webhook_of_any_secret(runtime):
     with pytest.raises(NotPublished, match="Only an admin"):
         publish([webhook()], add_user("mo", ["modeler"]))
+
+
+def test_a_task_link_that_a_request_quotes_is_not_kept(runtime, deliveries):
+    runtime.publish(STARTED, webhook())
+    address = address_of(uuid4(), 1)
+    post({"bounced": f"Hello,\n{address}\nThank you"})
+    got = runtime.case(deliveries()[0]["cases"][0])["variables"]["body"]["bounced"]
+    assert got == f"Hello,\n{address[:-44]}{'x' * 43}k\nThank you"
+    assert tables_holding(address[-44:]) == set()
