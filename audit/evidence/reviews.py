@@ -16,6 +16,7 @@ DOUBTS = {
     "changed": "the values were no longer those that the agent gave",
     "rejected": "someone had already said no in this case",
     "no_answer": "the agent gave no answer",
+    "again": "the case had come back to this task",
 }
 
 

@@ -2,11 +2,12 @@
 
 import secrets
 from collections.abc import Callable
+from decimal import Decimal
 from functools import partial
 
 from audit.scorecards import scoring, standing, stops
 from audit.scorecards.models import Review, Score
-from audit.scorecards.tracks import latest, segment_key, track_of
+from audit.scorecards.tracks import EVERY_CASE, latest, segment_key, track_of
 from cases.stepping.projections import Rows, on
 from kirto.accounts.people import members
 from kirto.calls.stop_switches import stop_reason
@@ -39,14 +40,14 @@ def _with_review(rows: Rows, entry: Entry, answer: int, work: Callable[[Review],
 
 @on(e.ReviewBegan)
 def _began(rows: Rows, began: e.ReviewBegan) -> None:
-    """The segment is the first that a task with autonomy found, so a later correction does not move it."""
+    """The segment is settled before anyone has reviewed, so what they find cannot move it."""
 
     def note(review: Review) -> None:
-        if not review.agreement:
+        if review.reviewed_at is None and review.segment_key in ("", EVERY_CASE):
             review.segment, review.segment_key = began.segment, segment_key(began.segment)
-            review.agreement = "" if began.agreement is None else number_text(began.agreement)
-            review.covered = began.covered
             review.scores.update(segment_key=review.segment_key)
+        if not review.agreement and began.agreement is not None:
+            review.agreement, review.covered = number_text(began.agreement), began.covered
         if review.reviewed_at is None:
             review.opened_at = rows.at
         review.save(force_update=True)
@@ -68,12 +69,29 @@ def _read(rows: Rows, asked: e.TrackRecordAsked) -> GiveTrackRecord:
     reviews = latest(track.digest, segment)
     switches = stops.over(track.definition, track.element, track.agent).filter(segment_key__in=("", segment))
     held = stop_reason(("agent", track.agent), ("definition", rows.state.nodes[0].model))
-    draw = secrets.randbelow(int(1 / PLACES)) * PLACES
+    draw = _draw(rows, asked)
     given = track_record(asked.id, rows.at, sum(reviews), len(reviews), draw, bool(held) or switches.exists())
     Review.objects.filter(id=scoring.review_id(rows.case, asked.answer)).update(draw=str(draw))
     if not standing.is_known(track, segment, asked.agreement, given.low >= asked.agreement):
         standing.reconsider(track, segment, asked.agreement, rows.at)
     return given
+
+
+def _draw(rows: Rows, asked: e.TrackRecordAsked) -> Decimal:
+    """An answer has one draw. It keeps that of the answer before it if nobody got to review that one.
+
+    Otherwise whoever can make the agent run again, as with a message, could try until a spot check is gone.
+    """
+    step = {"case": rows.case, "definition": asked.definition, "element": asked.reviews}
+    last = Review.objects.filter(**step, answer__lte=asked.answer).exclude(draw="").order_by("answer").last()
+    if last and (last.answer == asked.answer or _was_dropped(rows, last)):
+        return Decimal(last.draw)
+    return secrets.randbelow(int(1 / PLACES)) * PLACES
+
+
+def _was_dropped(rows: Rows, review: Review) -> bool:
+    at_tasks = (node.read(e.Reviewing).answer for node in rows.state.nodes.values())
+    return not (review.passed or review.reviewed_at or any(a and a.node == review.answer for a in at_tasks))
 
 
 @on(e.AutonomyDecided)

@@ -6,8 +6,10 @@ from typing import NamedTuple
 from rest_framework.exceptions import ValidationError
 
 from kirto.engine import Case
+from kirto.engine.approvals.paths import variable_of
 from kirto.engine.entries import TaskOpened
 from kirto.engine.guards.answers import refuse_others_answers
+from kirto.engine.reviews.entries import Reviewing
 from kirto.engine.state import Variables
 from kirto.engine.step import Step
 from kirto.engine.values import Value, plain
@@ -84,11 +86,13 @@ def check_verdict(sent: dict[str, Value]) -> None:
 def _only_own(
     past: Past, task: TaskOpened, variables: Variables, sent: dict[str, Value], blank: set[str]
 ) -> dict[str, Value]:
-    """With no form to say what is editable, a task may add variables and revise its own."""
+    """With no form to say what is editable, a task may add variables, and revise its own or reviewed ones."""
     placeholders = blank | {name for name, value in variables.node.variables.items() if value is None}
     taken = {name for name in sent if name in variables and name not in placeholders}
     repeated = {name for name in taken if sent[name] == plain(variables[name])}
     own = {name for name, setter in last_setters(past, taken).items() if setter == task.element}
+    if reviewed := variables.node.read(Reviewing).answer:
+        own |= set(map(variable_of, reviewed.values)) - repeated
     if others := taken - repeated - own:
         message = "Another step set this variable, so this task cannot change it."
         raise ValidationError(dict.fromkeys(sorted(others), message))

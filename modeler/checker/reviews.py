@@ -27,4 +27,5 @@ def weak_reviews(variables: Variables, task: Part, work: HumanWork) -> Iterator[
     fixed = [name for name in fields if name not in settable]
     if fixed and not (work.approves or APPROVED in settable):
         message = f"its form can neither change {listed(fixed)} nor reject, so every review agrees with that"
-        yield source.finding("warning", message)
+        empty = work.autonomy is not None and len(fixed) == len(fields)
+        yield source.finding("error" if empty else "warning", message)

@@ -1,4 +1,5 @@
 """The way on from APPROVAL_MISSING: those who approved before are asked about the values as they now are.
+So are those who would have been asked, if a task had not been passed on an agent's record.
 
 The tasks open one at a time at the step itself, whose incident stays open until there are enough approvals.
 """
@@ -46,7 +47,8 @@ def why_not(step: Step, incident: IncidentRaised) -> str | None:
     node = step.state.nodes[incident.node]
     if is_asking(step, node):
         return "the approver has been asked already"
-    if standing_at(step, node).latest is None:
+    standing = standing_at(step, node)
+    if standing.latest is None and not standing.passed:
         return "nobody has approved anything for this step, so there is nobody to ask again"
     return None
 
@@ -89,7 +91,8 @@ def _next_to_ask(step: Step, standing: Standing, needed: int) -> Seen | None:
     if not standing.shortfall(needed):
         return None
     uncovered = [each for each in reversed(standing.uncovered(needed)) if each.approval.task.approves]
-    return next(iter(uncovered or lapsed), standing.latest)
+    unasked = [each for each in standing.passed if each.approval.task.element not in answered]
+    return next(iter(uncovered or unasked or lapsed), standing.latest)
 
 
 def _ask(step: Step, node: Node, earlier: Seen, standing: list[Approval]) -> None:
@@ -107,7 +110,7 @@ def _ask(step: Step, node: Node, earlier: Seen, standing: list[Approval]) -> Non
         places=tuple(replace(place, value=None if place.path else place.value) for place in places),
     )
     # Those who did the approving tasks last time may share them out anew. Only who stands now is barred.
-    approving = {each.task.element for each in step.state.approvals.given.values()}
+    approving = {each.task.element for each in step.state.approvals.given.values() if not each.passed}
     of_other_values = [
         each
         for each in standing
@@ -126,7 +129,10 @@ def _ask(step: Step, node: Node, earlier: Seen, standing: list[Approval]) -> Non
         not_by=tuple(entry for entry in first.not_by if entry not in approving),
         not_by_people=tuple(sorted({*first.not_by_people, *counted})),
         priority=first.priority,
-        details={"before": approval.given.values | before, "by": approval.given.by},
+        details={
+            "before": {} if approval.passed else approval.given.values | before,
+            "by": approval.given.by,
+        },
         approves=approves,
     )
     assignment.open_task(step, addressed(step, task))

@@ -85,6 +85,8 @@ class Approval(Struct):
     home: int = 0
     # The names of the values that have changed since. It never stands again.
     lapsed: tuple[str, ...] = ()
+    # Nobody gave it, since its task was passed. All of its values have lapsed from the start.
+    passed: bool = False
 
     @property
     def id(self) -> int:

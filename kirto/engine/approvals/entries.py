@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from kirto.engine.approvals.book import Approval, Overwrite, Place
+from kirto.engine.approvals.book import Approval, Approves, Overwrite, Place
 from kirto.engine.documents import Reference
 from kirto.engine.entries import Entry, TaskOpened
 from kirto.engine.state import State
@@ -37,10 +37,32 @@ class ApprovalGiven(Entry, frozen=True):
     def apply(self, state: State) -> None:
         task = state.waits[self.task]
         assert isinstance(task, TaskOpened)
-        node, book = state.nodes[task.node], state.approvals
-        seen = {scope.id: dict(scope.variables) for scope in reversed(list(state.scopes(node)))}
-        approval = Approval(self, task, Reference(node.language, node.model), seen)
-        book.put(approval, max((place.node for place in self.places), default=node.id), self.places)
+        _enter(state, self, task)
+
+
+class ApprovalNotAsked(Entry, frozen=True):
+    """A task with `approves` was passed without a person. It is kept only so that one can be asked later."""
+
+    node: int
+    element: str
+    name: str
+    approves: Approves
+    places: tuple[Place, ...]
+    not_by: tuple[str, ...] = ()
+
+    def apply(self, state: State) -> None:
+        at, values = (self.node, self.node, self.element), {each.name: each.value for each in self.places}
+        task = TaskOpened(*at, "", "", self.name, not_by=self.not_by, approves=self.approves)
+        approval = _enter(state, ApprovalGiven(self.node, self.element, "", values, self.places), task)
+        approval.passed, approval.lapsed = True, tuple(values)
+
+
+def _enter(state: State, given: ApprovalGiven, task: TaskOpened) -> Approval:
+    node = state.nodes[task.node]
+    seen = {scope.id: dict(scope.variables) for scope in reversed(list(state.scopes(node)))}
+    approval = Approval(given, task, Reference(node.language, node.model), seen)
+    state.approvals.put(approval, max((place.node for place in given.places), default=node.id), given.places)
+    return approval
 
 
 class ApprovalLapsed(Entry, frozen=True):

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from kirto.engine.approvals.book import Approves, Overwrite, Place
 from kirto.engine.approvals.copies import holder_of, overlap
-from kirto.engine.approvals.entries import ApprovalGiven, Position, SetByHand, Signature
+from kirto.engine.approvals.entries import ApprovalGiven, ApprovalNotAsked, Position, SetByHand, Signature
 from kirto.engine.approvals.flows import approved_paths, origins
 from kirto.engine.approvals.keeping import computed, lapse, value_now
 from kirto.engine.approvals.paths import same, value_at, variable_of
@@ -125,12 +125,22 @@ def _check(
         raise Refused(f"'{task.name}' is approved with a passkey")
 
 
+def is_one_of_many(step: Step, node: Node) -> bool:
+    return any(each.role == "instance" or Position in each.facets for each in step.state.ancestors(node))
+
+
+def note_passed(step: Step, node: Node, work: HumanWork) -> None:
+    """A task with `approves` is ending without a person."""
+    approves = asked_by(step, work)
+    unopened = TaskOpened(0, node.id, node.element, "", "", work.name, approves=approves)
+    places = tuple(places_asked(step, unopened, {}))
+    step.emit(ApprovalNotAsked(node.id, node.element, work.name, approves, places, work.not_by))
+
+
 def _take_back(step: Step, task: TaskOpened, done: TaskCompleted, places: list[Place]) -> None:
     """A no ends that person's earlier yes to the same values, and any from the task's last round."""
     book, node = step.state.approvals, step.state.nodes[task.node]
-    one_of_many = any(
-        each.role == "instance" or Position in each.facets for each in step.state.ancestors(node)
-    )
+    one_of_many = is_one_of_many(step, node)
     watching = (book.watchers.get((place.node, variable_of(place.path)), ()) for place in places)
     for approval in [book.given[id] for id in sorted({id for ids in watching for id in ids})]:
         next_round = approval.task.element == task.element and task.purpose == "task" and not one_of_many

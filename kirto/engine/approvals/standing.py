@@ -35,11 +35,14 @@ class Standing(Struct, frozen=True):
     lapsed: list[Seen]
     # The newest approval of any kind that a task with `approves` gave.
     latest: Seen | None = None
+    # The tasks that were passed without a person, and have not been put to one since.
+    passed: list[Seen] = []
 
     def shortfall(self, needed: int) -> str | None:
         """Why these are not enough, if they are not."""
         if (have := _people(self.approvals)) < needed:
             lapses = "".join(f"; {_lapse(each)}" for each in self.lapsed[:3])
+            lapses += "".join(f"; {_pass(each)}" for each in self.passed[:1])
             noun = "one person's approval" if needed == 1 else f"the approvals of {needed} different people"
             return f"this step needs {noun}, and has {have or 'none'}{lapses}"
         if uncovered := self.uncovered(needed):
@@ -73,6 +76,10 @@ def _lapse(seen: Seen) -> str:
     return f"{whose} approval of {', '.join(seen.changed)} has lapsed"
 
 
+def _pass(seen: Seen) -> str:
+    return f"'{seen.approval.task.name}' was passed without a person, which is no approval"
+
+
 def standing_at(step: Step, node: Node, call: str = "", among: Container[int] | None = None) -> Standing:
     """`call` is the tool call that an agent at this node is about to make."""
     book = step.state.approvals
@@ -85,11 +92,13 @@ def standing_at(step: Step, node: Node, call: str = "", among: Container[int] | 
     found = (view.see(book.given[id]) for id in ids if book.given[id].given.call in ("", call))
     seen = [each for each in found if each]
     replaced = {each.approval.task.approves.replaces for each in seen if each.approval.task.approves}
-    current = [each for each in seen if each.approval.id not in replaced]
+    kept = [each for each in seen if each.approval.id not in replaced]
+    current = [each for each in kept if not each.approval.passed]
     return Standing(
         _apart(each.approval for each in current if not each.changed),
         [each for each in current if each.changed],
         next((each for each in current if each.approval.task.approves), None),
+        [each for each in kept if each.approval.passed],
     )
 
 

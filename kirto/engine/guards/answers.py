@@ -83,7 +83,7 @@ def _lapsing(step: Step, tasks: set[Place]) -> Callable[[Setter], bool]:
     if not any(isinstance(work, JobWork) and work.approvals for work in works):
         return lambda setter: False
     waiting = (wait for wait in state.waits.values() if isinstance(wait, TaskOpened))
-    asked = [*waiting, *(each.task for each in state.approvals.given.values())]
+    asked = [*waiting, *(each.task for each in state.approvals.given.values() if not each.passed)]
     elements = {task.element for task in tasks}
     paths = [
         path for task in asked if task.approves and task.element in elements for path in task.approves.paths

@@ -1,6 +1,6 @@
 """What reviews and autonomy record. An *answer* is known by the number of the agent step's node."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from decimal import Decimal
 from typing import Literal
@@ -14,9 +14,9 @@ from kirto.engine.state import Node, Rename, State
 from kirto.engine.values import Value
 
 # Beside the rule's own judgements: `when` did not hold, the segment is null, the values are no longer
-# the agent's, a person has said no, and the agent gave no answer.
+# the agent's, a person has said no, the agent gave no answer, and the task has come to this answer before.
 Reason = Literal[
-    "earned", "stopped", "unproven", "sampled", "when", "segment", "changed", "rejected", "no_answer"
+    "earned", "stopped", "unproven", "sampled", "when", "segment", "changed", "rejected", "no_answer", "again"
 ]
 
 
@@ -105,11 +105,8 @@ class AnswerReviewed(Entry, frozen=True):
         return not self.rejected and all(field.agreed for field in self.fields)
 
     def apply(self, state: State) -> None:
-        for scope in () if self.agreed else scopes_around(state, state.nodes[state.waits[self.id].node]):
-            latest = scope.read(Answers).latest
-            for element, held in latest.items():
-                if held.answer.node == self.answer:
-                    latest[element] = replace(held, disputed=True)
+        if not self.agreed:
+            _dispute(scopes_around(state, state.nodes[state.waits[self.id].node]), self.answer)
 
 
 class TrackRecordAsked(Wait, frozen=True):
@@ -143,6 +140,10 @@ class AutonomyDecided(Entry, frozen=True):
     agreed: int = 0
     low: Decimal | None = None
 
+    def apply(self, state: State) -> None:
+        for latest, step in _holding(scopes_around(state, state.nodes[self.node]), self.answer):
+            latest[step] = replace(latest[step], judged=tuple(sorted({*latest[step].judged, self.element})))
+
 
 class MistakeReported(Entry, frozen=True):
     """Someone has found an answer wrong after its task. `corrections` are the right values, if they know."""
@@ -152,6 +153,9 @@ class MistakeReported(Entry, frozen=True):
     by: str
     why: str
     corrections: dict[str, Value] = {}
+
+    def apply(self, state: State) -> None:
+        _dispute(state.nodes.values(), self.answer)
 
 
 class Awaited(Struct):
@@ -167,6 +171,8 @@ class Held(Struct, frozen=True):
     answer: AnswerProposed
     inside: tuple[str, ...]
     disputed: bool = False
+    # The tasks with autonomy that have come to it.
+    judged: tuple[str, ...] = ()
 
 
 class Answers(Struct):
@@ -176,7 +182,9 @@ class Answers(Struct):
 
     def rename(self, new: Rename) -> None:
         self.latest = {
-            new(element): replace(held, inside=tuple(map(new, held.inside)))
+            new(element): replace(
+                held, inside=tuple(map(new, held.inside)), judged=tuple(map(new, held.judged))
+            )
             for element, held in self.latest.items()
         }
 
@@ -185,6 +193,17 @@ class Reviewing(Struct):
     """A facet of the reviewing task's node."""
 
     answer: AnswerProposed | None = None
+
+
+def _holding(scopes: Iterable[Node], answer: int) -> Iterator[tuple[dict[str, Held], str]]:
+    for scope in scopes:
+        latest = scope.read(Answers).latest
+        yield from ((latest, step) for step, held in latest.items() if held.answer.node == answer)
+
+
+def _dispute(scopes: Iterable[Node], answer: int) -> None:
+    for latest, step in _holding(scopes, answer):
+        latest[step] = replace(latest[step], disputed=True)
 
 
 def answer_for(state: State, task: Node, element: str) -> Held | None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from kirto.engine import verdicts
+from kirto.engine.approvals.giving import is_one_of_many, note_passed
 from kirto.engine.entries import Answer, TaskOpened
 from kirto.engine.errors import IncidentError
 from kirto.engine.expressions import Expression
@@ -19,7 +20,7 @@ from kirto.engine.reviews.entries import (
     answer_for,
 )
 from kirto.engine.state import Node
-from kirto.engine.step import Step, receiver
+from kirto.engine.step import Step, family, receiver
 from kirto.engine.values import Value
 from kirto.engine.verdicts import APPROVED
 from kirto.engine.work import HumanWork, settle_work, text_of
@@ -36,10 +37,10 @@ def begin(step: Step, node: Node, work: HumanWork) -> bool:
             step.emit(AutonomyDecided(*at, "no_answer", autonomy.agreement))
         return False
     answer = held.answer
+    segment = _segment(step, node, work)
     if autonomy is None:
-        step.emit(ReviewBegan(*at, work.reviews, answer.node))
+        step.emit(ReviewBegan(*at, work.reviews, answer.node, segment))
         return False
-    segment = _segment(step, node, autonomy.segment)
     covered = autonomy.when is None or _value(step, node, autonomy.when) is True
     step.emit(ReviewBegan(*at, work.reviews, answer.node, segment, autonomy.agreement, covered))
     reason = _doubt(step, node, held) or (None if covered else "when")
@@ -60,8 +61,15 @@ def _value(step: Step, node: Node, expression: Expression) -> Value:
         return None
 
 
-def _segment(step: Step, node: Node, expression: Expression | None) -> str | None:
-    """A blank one is as unknown as a null."""
+def _segment(step: Step, node: Node, work: HumanWork) -> str | None:
+    """A blank one is as unknown as a null.
+
+    A task without autonomy takes that of the step's other reviews. Or the answers that it rejects, which get
+    no further, would be missing from their segment's record.
+    """
+    works = family(node.language).works(step.models.model(node.language, node.model)).values()
+    reviews = (each for each in works if isinstance(each, HumanWork) and each.reviews == work.reviews)
+    expression = next((each.autonomy.segment for each in reviews if each.autonomy), None)
     if expression is None:
         return ""
     value = _value(step, node, expression)
@@ -73,7 +81,9 @@ def _doubt(step: Step, node: Node, held: Held) -> Reason | None:
     variables, proposed = step.variables(node), held.answer.values
     if held.disputed or (step.state.completers and rejects(proposed, variables)):
         return "rejected"
-    return None if all(field.agreed for field in compared(proposed, variables)) else "changed"
+    if not all(field.agreed for field in compared(proposed, variables)):
+        return "changed"
+    return "again" if node.element in held.judged and not is_one_of_many(step, node) else None
 
 
 @receiver(DECIDED)
@@ -87,6 +97,8 @@ def _decided(step: Step, node: Node, answer: Answer) -> None:
     reviewed = node.read(Reviewing).answer
     agents_own = reviewed is not None and APPROVED in reviewed.values
     says_yes = not agents_own and (work.approves or verdicts.asks(step, unopened))
+    if work.approves:
+        note_passed(step, node, work)
     settle_work(step, node, Answer(0, node.element, variables={APPROVED: True} if says_yes else {}))
 
 

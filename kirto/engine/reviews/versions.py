@@ -5,7 +5,7 @@ It can be worked out for a draft as well as for a running case.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from typing import Any
 
@@ -69,14 +69,25 @@ def _assignments(assignments: Iterable[Assignment]) -> list[object]:
 
 def _plannable(models: Models, case: Any) -> object:
     """In case mode, the case's discretionary tasks are the agent's tools."""
-    hashes = {pin.key: pin.hash for pin in models.pins if pin.kind == "decision"}
+    hashes: dict[tuple[str, object], str] = {(pin.kind, pin.key): pin.hash for pin in models.pins}
     return {
         id: [
             (choice.name, choice.description, [rule.text for rule in choice.rules]),
             (item.input_schema, item.call and item.call.target.text, _work(item.work, item.mappings)),
-            hashes.get(item.work.decision) if isinstance(item.work, DecisionWork) else None,
+            [hashes.get(each) for each in _used_by(item)],
         ]
         for table in case.tables.values()
         for choice in table
         for id, item in ((id, case.items[id]) for id in choice.items)
     }
+
+
+def _used_by(item: Any) -> Iterator[tuple[str, object]]:
+    """The kind and key of each file that does a plan item's work."""
+    if item.call:
+        yield item.call.kind, item.call.target.literal
+    if isinstance(item.work, DecisionWork):
+        yield "decision", item.work.decision
+    for each in item.work.inputs if isinstance(item.work, JobWork) else ():
+        if each.name in ("connection", "agentRef"):
+            yield "agent" if each.name == "agentRef" else "connection", each.expression.text

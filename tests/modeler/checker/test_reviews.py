@@ -41,3 +41,10 @@ def test_a_review_that_cannot_disagree_or_comes_too_early_is_marked():
     assert "can neither change due nor reject" in message
     (message,) = said(process_file("check > assess", agent_step(), review_task()))
     assert "cannot have run by then" in message
+
+
+def test_autonomy_on_a_form_that_can_only_agree_is_an_error():
+    note = form_file("check", {"type": "textfield", "key": "note"})
+    for autonomy, severity in (({}, "error"), (None, "warning")):
+        file = process_file("assess > check", agent_step(), review_task(autonomy))
+        assert [each.severity for each in problems(dict([file, note, reader()]))] == [severity]

@@ -20,7 +20,7 @@ export const ACTIONS = {
   "ask-again": {
     label: "Ask again",
     done: "The approver is asked again",
-    consequence: "The approver is shown what has changed. The step goes on once it has the approvals that it needs.",
+    consequence: "The approver is shown the values and any change. The step goes on once it has enough approvals.",
   },
   outcome: {
     label: "Say whether it happened",

@@ -24,6 +24,7 @@ const DOUBTS = {
   changed: "the values are no longer those that the agent gave",
   rejected: "someone has already said no in this case",
   no_answer: "the agent gave no answer",
+  again: "the case has come back to this task",
 };
 
 export const whyAsked = (e: Decision) =>

@@ -387,6 +387,7 @@ const WORDINGS: { [Kind in EntryKind]: Wording<Kind> | null } = {
   TrackRecordRead: null,
   NoEntries: null,
   ApprovalGiven: null,
+  ApprovalNotAsked: null,
   SetByHand: null,
   ToolReviewed: null,
   TurnReviewed: null,
