@@ -87,6 +87,8 @@ class Standing(Scoped):
     # A digest of the step and the segment, which other versions share.
     place = models.CharField(max_length=64, db_index=True)
     earned = models.BooleanField(default=False)
+    # Its autonomy was announced as lost when another version took over, so its return is news.
+    replaced = models.BooleanField(default=False)
     since = models.DateTimeField()
 
 

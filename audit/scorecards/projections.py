@@ -73,7 +73,7 @@ def _read(rows: Rows, asked: e.TrackRecordAsked) -> GiveTrackRecord:
     given = track_record(asked.id, rows.at, sum(reviews), len(reviews), draw, bool(held) or switches.exists())
     Review.objects.filter(id=scoring.review_id(rows.case, asked.answer)).update(draw=str(draw))
     if not standing.is_known(track, segment, asked.agreement, given.low >= asked.agreement):
-        standing.reconsider(track, segment, asked.agreement, rows.at)
+        standing.reconsider(track, segment, asked.agreement, rows.at, in_use=True)
     return given
 
 

@@ -29,24 +29,30 @@ def _id(track: Track, segment: str, agreement: Decimal) -> str:
 
 
 def is_known(track: Track, segment: str, agreement: Decimal, earned: bool) -> bool:
-    return Standing.objects.filter(id=_id(track, segment, agreement), earned=earned).exists()
+    return Standing.objects.filter(id=_id(track, segment, agreement), earned=earned, replaced=False).exists()
 
 
-def reconsider(track: Track, segment: str, agreement: Decimal, at: datetime) -> None:
-    """The row is locked before the reviews are counted, so of two at once the later sees both."""
+def reconsider(track: Track, segment: str, agreement: Decimal, at: datetime, in_use: bool = False) -> None:
+    """`in_use` says that a case has just asked for this record, and not that a review has changed it.
+
+    The row is locked before the reviews are counted, so of two at once the later sees both.
+    """
     place = digest(track.definition, track.element, segment)
     row, new = Standing.objects.select_for_update().get_or_create(
         id=_id(track, segment, agreement), defaults={"place": place, "since": at}
     )
     # A new version or threshold takes over from the one before it.
     before = Standing.objects.filter(place=place).exclude(id=row.id).order_by("since").last() if new else row
-    had = before is not None and before.earned
+    back = row.replaced and in_use
+    had = before is not None and before.earned and not back
     reviews = latest(track.digest, segment)
     earned = wilson(sum(reviews), len(reviews)).low >= agreement
-    if earned != row.earned:
-        Standing.objects.filter(id=row.id).update(earned=earned, since=at)
+    if earned != row.earned or back:
+        Standing.objects.filter(id=row.id).update(earned=earned, since=at, replaced=False)
+    if before and new and had and not earned:
+        Standing.objects.filter(id=before.id).update(replaced=True)
     if earned != had:
-        _announce(track, segment, agreement, reviews, earned, "change" if new else "reviews", at)
+        _announce(track, segment, agreement, reviews, earned, "change" if new or back else "reviews", at)
 
 
 def _announce(

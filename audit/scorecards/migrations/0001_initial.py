@@ -23,6 +23,7 @@ class Migration(migrations.Migration):
                 ("id", models.CharField(max_length=64, primary_key=True, serialize=False)),
                 ("place", models.CharField(db_index=True, max_length=64)),
                 ("earned", models.BooleanField(default=False)),
+                ("replaced", models.BooleanField(default=False)),
                 ("since", models.DateTimeField()),
             ],
             options={

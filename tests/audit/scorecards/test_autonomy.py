@@ -93,7 +93,8 @@ def test_a_change_to_the_agent_its_inputs_or_the_model_that_answered_starts_from
     desk.publish(invoice_process(LOW, prompt="Skim it."))
     assert desk.why() == "unproven"
     desk.publish(invoice_process(LOW, priority="70"), description="Reads invoices.")
-    assert desk.why() == "earned"
+    assert desk.why() == desk.why() == "earned"
+    assert events()[1:] == [("autonomy.lost", "change"), ("autonomy.earned", "change")]
 
 
 @pytest.mark.long
