@@ -4,6 +4,7 @@ Invariants
 - A case keeps each field of its own version that the latest has with the same type, since its variables may
   have other names. It *borrows* the rest.
 - A case is filled under its lock, so neither a step nor an erasure is overtaken. A repeat does no harm.
+- The latest version is looked up under that lock too, so a slow worker does not undo a newer version's work.
 - A step knows only its own version. So a running borrower is filled again whenever its record has grown.
 """
 
@@ -35,14 +36,14 @@ _BEGINNING = {"last_start": datetime(1970, 1, 1, tzinfo=UTC), "last_case": UUID(
 log = logging.getLogger(__name__)
 
 
-def _fill(id: UUID, latest: list[Pin]) -> None:
+def _fill(id: UUID) -> None:
     try:
         with case_transaction(id) as tx:
             state, session = tx.state, tx.session
             own = fields_in(own_pin(state))
             kept = {(field.name, field.type) for field in own}
             newest = (
-                field for pin in latest if pin.reference == state.definition for field in fields_in(pin)
+                field for pin in own_pins() if pin.reference == state.definition for field in fields_in(pin)
             )
             borrowed = [field for field in newest if (field.name, field.type) not in kept]
             values = values_of(own, state.variables) | values_of(borrowed, state.variables)
@@ -65,7 +66,7 @@ def _announce(*cases: UUID) -> None:
 
 @wakeup("cases.indexing.refill")
 def refill(case: str, seq: int) -> None:
-    _fill(UUID(case), own_pins())
+    _fill(UUID(case))
     _announce(UUID(case))
 
 
@@ -85,7 +86,7 @@ def backfill(version: int = 0) -> None:
     known = {(row.kind, row.definition): row for row in Backfill.objects.all()}
     for pin in own_pins():
         if (row := _progress(pin, known.get((pin.kind, pin.key)))).basis:
-            _take_page(pin, row)
+            _take_page(row)
 
 
 @wakeup("cases.indexing.go_on")
@@ -94,7 +95,7 @@ def go_on(id: int, last_case: str) -> None:
     row = Backfill.objects.filter(id=id, last_case=last_case).first()
     for pin in own_pins():
         if row and (pin.kind, pin.key, pin.version) == (row.kind, row.definition, row.version):
-            _take_page(pin, row)
+            _take_page(row)
 
 
 def _progress(pin: Pin, row: Backfill | None) -> Backfill:
@@ -111,11 +112,11 @@ def _progress(pin: Pin, row: Backfill | None) -> Backfill:
     return Backfill.objects.update_or_create(kind=pin.kind, definition=pin.key, defaults=changes)[0]
 
 
-def _take_page(pin: Pin, row: Backfill) -> None:
+def _take_page(row: Backfill) -> None:
     settled = now() - IN_FLIGHT
     page = list(remaining(row).order_by("started_at", "id").values_list("started_at", "id")[:PAGE])
     for _, id in page:
-        _fill(id, [pin])
+        _fill(id)
     if page:
         _announce()
     more = len(page) == PAGE

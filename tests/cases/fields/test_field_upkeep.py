@@ -75,6 +75,24 @@ def test_earlier_cases_are_filled_in_and_stay_current(runtime, model, monkeypatc
     assert len(runtime.get("cases?field.supplier=Globex")["results"]) == 5
 
 
+def test_a_slow_backfill_does_not_undo_that_of_a_newer_version(runtime, monkeypatch):
+    runtime.publish(as_process([]))
+    case = runtime.start("p", supplier="Globex", amount=5)
+    runtime.publish(as_process(INVOICE[:1]))
+    fill = backfill._fill
+
+    def overtaken(*given):
+        monkeypatch.setattr(backfill, "_fill", fill)
+        runtime.publish(as_process())
+        runtime.wait(seconds=5)
+        assert "amount" in fields(runtime, case)
+        fill(*given)
+
+    monkeypatch.setattr(backfill, "_fill", overtaken)
+    runtime.wait(seconds=5)
+    assert fields(runtime, case) == {"supplier": "Globex", "amount": 5}
+
+
 def test_a_migrated_case_has_the_fields_of_its_new_version_at_once(runtime):
     runtime.publish(as_process())
     case = runtime.start("p", supplier="Globex", amount=5, currency="EUR")
