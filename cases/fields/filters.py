@@ -10,6 +10,7 @@ from rest_framework import serializers
 
 from cases.fields import keys
 from cases.fields.models import FieldValue
+from cases.fields.spellings import readings
 from cases.models import digest
 from kirto.api.requests import DottedField
 from kirto.engine.documents import Field, FieldType
@@ -151,14 +152,8 @@ def holding(word: str, declared: Declared) -> list[QuerySet[FieldValue]]:
     """What a search for the word finds: text of which it is a part, and the number or day that it is."""
     found = [FieldValue.objects.filter(type="text", key__contains=keys.loosely(word) or word)]
     names = sorted({field.name for _, field in declared if field.type not in ("text", "boolean")})
-    spans = {span for each in _spellings(word) for span in _spans(each, ("number", "dateTime"))}
+    spans = {span for each in readings(word) for span in _spans(each, ("number", "dateTime"))}
     return found + [FieldValue.objects.filter(name__in=names, key__range=span) for span in sorted(spans)]
-
-
-def _spellings(word: str) -> set[str]:
-    """People copy an amount as they see it: 1,200.50 or 1.200,50."""
-    word = word.strip("€$£¥").replace("'", "").replace("\N{RIGHT SINGLE QUOTATION MARK}", "")
-    return {word.replace(",", ""), word.replace(".", "").replace(",", ".")} if "," in word else {word}
 
 
 def sorted_by(rows: Rows, sort: str, declared: Declared, path: str = "") -> tuple[Rows, tuple[str, ...], Q]:

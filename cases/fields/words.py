@@ -15,6 +15,7 @@ from django.db.models.lookups import IsNull
 
 from cases.fields.declared import declared
 from cases.fields.filters import Declared, holding
+from cases.fields.spellings import words_in
 from cases.models import Case
 
 MAX_WORDS = 6
@@ -39,9 +40,7 @@ def found_by(text: str, definition: str | None, inside: Q, newest_page: bool) ->
         return in_id | Q(business_key=text)
     if not (fields := declared(definition)):
         return Q(business_key__icontains=text) | (in_id or Q())
-    in_key = {
-        word: Q(business_key__icontains=word) | (in_id or Q()) for word in text.split(maxsplit=MAX_WORDS - 1)
-    }
+    in_key = {word: Q(business_key__icontains=word) | (in_id or Q()) for word in words_in(text, MAX_WORDS)}
     each = {word: in_key[word] | (inside & _in_own_fields(word, fields)) for word in in_key}
     if newest_page and _is_common(found := Q(*each.values())):
         return found

@@ -12,6 +12,7 @@ from django.db.models.functions import Coalesce
 from cases import access, clock
 from cases.fields import filters as by_fields
 from cases.fields.declared import declared
+from cases.fields.spellings import words_in
 from cases.inbox import rights
 from cases.inbox.attention.mentions import mentioning
 from cases.inbox.attention.snoozes import snoozed_by
@@ -117,7 +118,7 @@ def find(user: User, filters: TaskFilter, inboxes: list[str]) -> list[Part]:
         tasks = tasks.exclude(_in_any(inboxes, snoozed_by, user))
     lookups = {"case": filters.case, "case__definition": filters.definition, "element": filters.element}
     tasks = tasks.filter(**{lookup: value for lookup, value in lookups.items() if value is not None})
-    for word in (filters.search or "").split():
+    for word in words_in(filters.search or ""):
         in_columns = Q.create([(f"{column}__icontains", word) for column in SEARCHED], Q.OR)
         tasks = tasks.filter(in_columns | _in_any(inboxes, partial(_in_a_field, word), user))
     if filters.field:

@@ -56,7 +56,12 @@ def test_filters_and_searches(runtime, invoices, route):
         "search=söhne muller": "b",
         "search=globex 812,40": "a",
         "search=1,000.10": "c",
+        "search=1.000,10": "c",
+        "search=1\N{NARROW NO-BREAK SPACE}000,10 globex": "c",
+        "search=9,9": "",
         "search=2030-02-01": "b",
+        "search=1.2.2030": "b",
+        "search=01/31/2030": "a",
         "search=eee": "e",
     }
     assert {query: keys(runtime, route + query) for query in expected} == expected
@@ -90,6 +95,14 @@ def test_a_field_with_no_type_compares_by_what_it_holds(runtime):
         runtime.start("p", key, x=x)
     expected = {"x.gte=10": "b", "x=007": "c", "x=2030-02-01": "d", "x.lt=2030-02-01": "", "x=true": "e"}
     assert {query: keys(runtime, f"cases?field.{query}") for query in expected} == expected
+
+
+def test_a_search_tries_each_reading_of_a_number(runtime):
+    runtime.publish(as_process())
+    for key, amount in {"a": 1234, "b": "1.234", "c": 1234567}.items():
+        runtime.start("p", key, amount=amount)
+    expected = {"1.234": "ba", "1,234": "ba", "1234": "a", "1.234.567": "c", "12,34,567": "c", "12.34": ""}
+    assert {text: keys(runtime, f"cases?search={text}") for text in expected} == expected
 
 
 def test_a_batch_takes_the_same_filter(runtime, invoices):
