@@ -1,7 +1,7 @@
 """The mistakes in a form's own expressions, and the names that it takes from a case.
 
 The browser has a FEEL of its own, which knows a few more functions. So a mistake is an error only in the
-settings by which the server judges an answer.
+settings by which the server judges an answer. Neither of them has a calendar at hand.
 """
 
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from kirto.engine.expressions import ExpressionSyntaxError, feel_expression
+from kirto.engine.feel.functions import working_time
 from kirto.engine.forms import components_of
 from kirto.forms.expressions import expressions_in
 from modeler.checker.findings import Finding, Source, Word, slip_for
@@ -45,17 +46,22 @@ class _Form(Inference):
 
     def _read(self, field: Field, setting: str, text: str, code: str) -> None:
         name, before = field.get("label") or field.get("key") or field.get("type"), len(self.findings)
+        counts_working_time = False
         self.source = Source(str(field.get("id") or field.get("key") or ""), None, f"={code}", f"'{name}'")
         try:
             node = feel_expression(f"={code}").tree
         except ExpressionSyntaxError as error:
             self.say("error", f"the expression '{code.strip()[:120]}' does not parse: {error.reason}")
         else:
+            counts_working_time = working_time.is_used_in(node)
             # In a template's loop, a name may be a field of the items.
             with self.binding({}, filtering="#loop" in text):
                 (self.condition if setting in _CONDITIONS else self.shape)(node)
         if setting not in _JUDGED_BY:
             self.findings[before:] = [replace(each, severity="warning") for each in self.findings[before:]]
+        if counts_working_time:
+            advice = "work it out in a step before the task, and read that variable here"
+            self.say("error", f"a form cannot count working time; {advice}")
 
     def variable(self, name: str) -> Shape | None:
         return self.own.get(name)

@@ -43,3 +43,16 @@ def test_what_a_tasks_form_shows_is_held_to_the_cases_variables():
     process = process_file("a", user_task("a", form="review"), start_form="f")
     (problem,) = problems(form() | dict([form_file("review", *shown), process]))
     assert problem.message == "the form 'review': nothing sets 'amuont'; did you mean 'amount'?"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"description": 'Due on {{ add working time(today(), "P3D", "office") }}'},
+        {"conditional": {"hide": '=is working day(today(), "office")'}},
+    ],
+)
+def test_working_time_in_a_form_is_an_error(settings):
+    (problem,) = problems(form(**settings))
+    assert (problem.severity, problem.element) == ("error", "b")
+    assert "a form cannot count working time" in problem.message

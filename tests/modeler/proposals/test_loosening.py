@@ -64,6 +64,17 @@ CHANGES = [
     (paying(oneByOne="true"), paying(), ["'ok' can now be completed together with others."]),
     (paying(), paying(oneByOne="true"), []),
     (
+        paying(escalateAfter="P3D", escalateToGroups="heads"),
+        paying(escalateAfter="P3D", escalateToGroups="finance, heads, sales", escalateToUsers="sam"),
+        ["'ok' can now be done by sam, the group sales once it is escalated."],
+    ),
+    (
+        case_file(human_task("ok", assignee="ann")),
+        case_file(human_task("ok", assignee="ann", escalateAfter="P3D", escalateToGroups="=heads")),
+        ["'ok' can now be done by the group =heads once it is escalated."],
+    ),
+    (paying(escalateAfter="P3D", escalateToGroups="heads"), paying(escalateAfter="P3D"), []),
+    (
         case_file(human_task("ok", oneByOne="true")),
         case_file(human_task("ok", oneByOne="false")),
         ["'ok' can now be completed together with others."],
@@ -188,3 +199,8 @@ def test_no_example_differs_from_itself_and_a_raised_limit_is_all_that_is_said()
             assert found(file, (file[0], file[1] + b"\n"), unjudged=True) == [], path
     assert found(table(), table(">200<", ">900<"), unjudged=True) == []
     assert found(limited(200), limited(900), unjudged=True) == []
+
+
+def test_an_earlier_escalation_is_named():
+    before, after = (paying(escalateAfter=time, escalateToGroups="heads") for time in ("P3D", "PT1S"))
+    assert found(before, after, unjudged=True) == ["There is a change to the escalation of 'ok'?"]
