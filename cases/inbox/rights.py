@@ -91,9 +91,14 @@ class Rights:
         return own or bool(self._absent(user))
 
     def may_see_contents(self, user: User) -> bool:
-        """Of a closed task that named everyone, those with no part in its case learn only how it ended."""
-        if self.task.status == "open" or self.task.completed_by == user.username:
+        """Of a closed task that named everyone, those with no part in its case learn only how it ended.
+
+        Of an open task, those whom it bars learn only that it is there.
+        """
+        if self.task.completed_by == user.username:
             return True
+        if self.task.status == "open":
+            return oversees(user) or not self.bars(user.username)
         return access.readable_cases(user).filter(id=self.task.case_id).exists()
 
     def belongs_to(self, user: User) -> bool:

@@ -61,7 +61,7 @@ def tell(task: Task, by: User, text: str) -> None:
     if not (named := [user for user in _named_in(text) if user != by]):
         return
     readers, rights = list(_readers(task, named)), Rights(task)
-    at_task = [user.username for user in readers if rights.may_see(user)]
+    at_task = [user.username for user in readers if rights.may_see(user) and rights.may_see_contents(user)]
     at_case = [user.username for user in readers if user.username not in at_task]
     Mention.objects.bulk_create(
         [Mention(task=task, username=name) for name in at_task], ignore_conflicts=True

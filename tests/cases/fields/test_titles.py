@@ -36,6 +36,15 @@ def test_a_title_follows_its_variables_and_goes_with_the_case(runtime, model):
     assert tables_holding("Globex") == set()
 
 
+def test_someone_whom_a_task_bars_is_not_given_its_title(runtime):
+    task = TITLE | {"candidateGroups": "finance", "notBy": "starter"}
+    runtime.publish(as_process(task=task, participants="tasks"))
+    ann = Person(runtime, "ann", groups=["finance"])
+    ann.start(supplier="Globex")
+    (task,) = runtime.get("tasks")["results"]
+    assert (task["title"], ann.do(task["id"], "release")["title"]) == ("Approve Globex", "a")
+
+
 def test_each_instance_has_its_own_title_and_a_name_may_be_one(runtime):
     loop = tag("multiInstanceLoopCharacteristics", kirto_collection="=lines", kirto_elementVariable="line")
     task = tag("userTask", "a", extend(tag("kirto:userTask")), loop, name="Check ${line} for ${who}")
