@@ -43,13 +43,15 @@ FILES_PER_TASK = 50
 
 
 @contextmanager
-def _open(task: Task) -> Iterator[tuple[CaseTransaction, Rights]]:
+def _open(task: Task, as_of: int | None = None) -> Iterator[tuple[CaseTransaction, Rights]]:
     with refusals(), case_transaction(task.case_id) as tx:
         task.refresh_from_db()
         if task.status == "completed":
             raise Problem(409, f"{task.completed_by} has already completed this task.")
         if task.status != "open":
             raise Problem(409, "This task is no longer needed: the case has moved on.")
+        if as_of not in (None, tx.seq):
+            raise Problem(412, "Its case has changed since you looked.")
         eligibility.bring_up_to_date(tx, task)
         if tx.state.semantics == FIRST:
             # What is done here may bar someone from the case's other tasks.
@@ -58,8 +60,16 @@ def _open(task: Task) -> Iterator[tuple[CaseTransaction, Rights]]:
         yield tx, Rights(task)
 
 
-def complete(task: Task, user: User, asked: Completion, request: HttpRequest, together: bool = False) -> None:
-    with _open(task) as (tx, rights):
+def complete(
+    task: Task,
+    user: User,
+    asked: Completion,
+    request: HttpRequest,
+    together: bool = False,
+    as_of: int | None = None,
+) -> int:
+    """Gives the number of links that the record then has. `as_of` is the number that it must have now."""
+    with _open(task, as_of) as (tx, rights):
         step = Step(tx.state, tx.case.models, clock.now())
         opened, sent = _answer(tx, step, rights, user, asked)
         if together and (why := why_alone(step, opened)):
@@ -77,7 +87,9 @@ def complete(task: Task, user: User, asked: Completion, request: HttpRequest, to
         tx.take(CompleteTask(task.wait, sent, absent, signature, at=step.now, by=user.username))
         if tx.state.waits:
             _release_barred(tx, user, [user.username, absent])
+        links = tx.seq
     task.refresh_from_db()
+    return links
 
 
 def challenge(task: Task, user: User, asked: Completion) -> bytes:

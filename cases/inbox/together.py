@@ -21,6 +21,9 @@ from kirto.api.requests import TypedRequest, field, validated
 
 MAX_TASKS = 200
 
+# By a case and the links that it had when it was read, those that it has since this request answered in it.
+Grown = dict[tuple[UUID, int | None], int]
+
 log = logging.getLogger(__name__)
 
 
@@ -35,14 +38,19 @@ class Completions(TypedRequest):
     assertions: dict[str, Variables] = field(
         default_factory=dict, help_text="By a signed task's id, the passkey's answer to its own challenge."
     )
+    as_of: dict[str, int] = field(
+        default_factory=dict,
+        help_text="By a task's id, what its review gave. If its case has changed since, other than by this"
+        " request, the task is a 412.",
+    )
     comment: FreeText | None = field(
         default=None, max_length=10_000, help_text="Added to each task that is completed."
     )
 
     def __post_init__(self) -> None:
         ids = set(map(str, self.tasks))
-        for name, by_task in (("seen", self.seen or {}), ("assertions", self.assertions)):
-            if not by_task.keys() <= ids:
+        for name in ("seen", "assertions", "as_of"):
+            if not ids.issuperset(getattr(self, name) or ()):
                 raise ValidationError({name: "Each key must be one of the ids in tasks, in lower case."})
 
     def of(self, task: UUID) -> Completion:
@@ -64,9 +72,13 @@ class CompletionResultsSerializer(serializers.Serializer[Any]):
     results = CompletionResultSerializer(many=True)
 
 
-def _outcome(request: Request, id: UUID, asked: Completion) -> dict[str, Any]:
+def _outcome(request: Request, id: UUID, asked: Completions, grown: Grown) -> dict[str, Any]:
     try:
-        actions.complete(visible_task(request, id), caller(request), asked, request, together=True)
+        task, read = visible_task(request, id), asked.as_of.get(str(id))
+        as_of = None if read is None else grown.get((task.case_id, read), read)
+        grown[task.case_id, read] = actions.complete(
+            task, caller(request), asked.of(id), request, together=True, as_of=as_of
+        )
     except (OperationalError, InterfaceError):
         # With the database away, the rest would fail too.
         raise
@@ -87,6 +99,7 @@ class CompleteTogetherView(ActionView):
     )
     def post(self, request: Request) -> Response:
         asked = validated(Completions, request.data)
+        grown: Grown = {}
         return Response(
-            {"results": [{"id": id, **_outcome(request, id, asked.of(id))} for id in asked.tasks]}
+            {"results": [{"id": id, **_outcome(request, id, asked, grown)} for id in asked.tasks]}
         )

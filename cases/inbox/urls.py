@@ -1,11 +1,12 @@
 from django.urls import path
 
-from cases.inbox import leavers, together, views
+from cases.inbox import leavers, reviewing, together, views
 from cases.inbox.attention.views import MentionableView, SnoozeView
 
 urlpatterns = [
     path("tasks", views.TasksView.as_view()),
     path("tasks/counts", views.CountsView.as_view()),
+    path("tasks/review", reviewing.ReviewView.as_view()),
     path("tasks/complete", together.CompleteTogetherView.as_view()),
     path("tasks/<uuid:id>", views.TaskView.as_view()),
     path("tasks/<uuid:id>/complete", views.CompleteView.as_view()),

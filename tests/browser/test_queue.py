@@ -36,6 +36,7 @@ def test_invoices_are_approved_together_and_the_rest_one_after_another(page, ser
     expect(dialog(page).get_by_role("row", name="Globex")).to_contain_text("812.40 EUR")
     assert serious_findings(page) == []
     server.api.post(f"/cases/{cases[3]}/variables", json={"variables": {"amount": 4000}, "why": "A typo"})
+    server.api.post(f"/cases/{cases[0]}/variables", json={"variables": {"room": "B"}, "why": "Not shown"})
     button(page, "Approve 4 tasks").click()
     expect(dialog(page)).to_contain_text("Acme: Its values have changed since you looked.")
     expect(dialog(page).get_by_role("status")).to_contain_text(re.compile("Approved3 tasks.*812.50 EUR"))

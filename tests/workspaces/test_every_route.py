@@ -232,6 +232,7 @@ def body_for(route, things):
         "batches": {"action": "cancel", "cases": [case], "why": "x"},
         "jobs/{id}/complete": {},
         "tasks/{id}/complete": {},
+        "tasks/review": {"tasks": [things["tasks id"]]},
         "tasks/complete": {"tasks": [things["tasks id"]]},
         "users/{username}/tasks": {},
         "offers": {"kind": "process", "key": MARK, "to": "default"},

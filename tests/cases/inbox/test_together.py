@@ -10,7 +10,8 @@ from cases import clock
 from cases.inbox import actions
 from tests.support.approvals import approve
 from tests.support.authenticator import Authenticator
-from tests.support.bpmn import boundary, timer
+from tests.support.bpmn import boundary, extend, tag, timer
+from tests.support.fields import as_case, as_process
 from tests.support.inbox import Person, case_file, form_file, human_task, process_file, user_task
 
 
@@ -73,6 +74,42 @@ def test_a_yes_holds_only_for_the_values_that_were_seen(runtime, ann):
     assert statuses(ann, tasks, seen=seen) == [200, 409, 409]
     assert ann.get(f"tasks/{tasks[0]}")["approved_values"] == {"amount": 10}
     assert statuses(ann, tasks[1:], False, seen={}) == [200, 200]
+
+
+def review(person, tasks):
+    return person.runtime.post("tasks/review", {"tasks": tasks}, user=person.user, expect=200)["results"]
+
+
+@pytest.mark.parametrize("participants", ["case", "tasks"])
+@pytest.mark.parametrize("model", [as_process, as_case])
+def test_a_review_gives_no_more_than_each_tasks_own_route(runtime, ann, model, participants):
+    settings = {"candidateGroups": "finance", "approves": "amount", "notBy": "starter"}
+    runtime.publish(model(task=settings, participants=participants))
+    cases, tasks = started(runtime, 1, 2, 3)
+    runtime.post(f"cases/{cases[1]}/suspend", {"why": "A query"})
+    Person(runtime, "bob", groups=["finance"]).complete(tasks[2], approved=True)
+    first, *rest = review(ann, [*tasks, task_of(runtime, ann.start(amount=4))])
+
+    own = ann.get(f"tasks/{tasks[0]}") | {"as_of": 1, "scopes": {"amount": 0}}
+    assert first["facts"] == {name: own[name] for name in first["facts"]}
+    assert own["fields"] == ({"amount": 1} if participants == "case" else {})
+    for each, words in zip(rest, ("is suspended", "bob has completed", "someone else must"), strict=True):
+        assert words in each["refusal"] and "facts" not in each
+    (unseen,) = review(Person(runtime, "eve"), tasks[:1])
+    assert unseen == {"id": tasks[0], "refusal": f"There is no task {tasks[0]} that you may see."}
+
+
+def test_a_case_that_others_changed_since_the_review_is_refused(runtime, ann):
+    loop = tag("multiInstanceLoopCharacteristics", kirto_collection="=[1, 2]", kirto_elementVariable="line")
+    runtime.publish(process_file("a", tag("userTask", "a", extend(tag("kirto:userTask")), loop)))
+    cases = [runtime.start("p", supplier="Globex") for _ in range(2)]
+    tasks = [task["id"] for case in cases for task in ann.tasks(f"case={case}")]
+    as_of = {each["id"]: each["facts"]["as_of"] for each in review(ann, tasks)}
+    one, other = (each["facts"]["scopes"] for each in review(ann, tasks[:2]))
+    assert one["supplier"] == other["supplier"] and one["line"] != other["line"]
+    runtime.post(f"cases/{cases[1]}/variables", {"variables": {"supplier": "Acme"}, "why": "A correction"})
+    assert statuses(ann, tasks, as_of=as_of, comment="Checked") == [200, 200, 412, 412]
+    assert ann.get(f"tasks/{tasks[2]}")["notes"] == []
 
 
 def test_one_person_cannot_give_both_approvals(runtime, ann):

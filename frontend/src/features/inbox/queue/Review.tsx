@@ -7,10 +7,11 @@ import { Link, useLocation } from "react-router";
 import { isNumber } from "../../../api/json";
 import { useAction } from "../../../api/queries";
 import type { Task } from "../../../api/types";
-import { CaseFiles, exactly, humanize, ListTable, Loaded, plural, Stat, Value } from "../../../ui";
+import { CaseFiles, exactly, ListTable, Loaded, plural, Stat, Value } from "../../../ui";
 import { VerdictButtons } from "../../forms";
+import { useLabels } from "./labels";
 import classes from "./Selection.module.css";
-import { complete, figuresOf, type Item, read } from "./together";
+import { complete, figuresOf, isTaken, type Item, read } from "./together";
 import { type Figures, totalsOf } from "./totals";
 
 type Props = { tasks: Task[]; onClose: () => void; onAnswered: () => void };
@@ -19,7 +20,7 @@ export function Review({ tasks, ...props }: Props) {
   // No live topic, so that nothing changes under the person's eyes.
   const items = useQuery({
     queryKey: ["review", tasks.map(({ id }) => id)],
-    queryFn: () => Promise.all(tasks.map(read)),
+    queryFn: () => read(tasks),
     staleTime: "static",
     gcTime: 0,
   });
@@ -34,8 +35,9 @@ function Answering({ items, onClose, onAnswered }: Omit<Props, "tasks"> & { item
     onSuccess: onAnswered,
   });
   const now = answer.data ?? items;
-  const [taken, refused] = [now.filter(({ refusal }) => !refusal), now.filter(({ refusal }) => refusal)];
-  const tasks = taken.map(({ detail }) => detail!);
+  const [taken, refused] = [now.filter(isTaken), now.filter(({ refusal }) => refusal)];
+  const tasks = taken.map(({ facts }) => facts!);
+  const labelOf = useLabels(items.map(({ task }) => task));
   const offers = (verdict: string) => tasks.some((task) => task.verdicts.includes(verdict));
   const decides = offers("approve") || offers("reject");
   const signed = tasks.filter((task) => task.approves?.signed).length;
@@ -44,10 +46,10 @@ function Answering({ items, onClose, onAnswered }: Omit<Props, "tasks"> & { item
     <Stack>
       <Group gap="sm" role="status" align="stretch">
         <Stat label={answer.data ? verb : "To answer"} value={plural(tasks.length, "task")} />
-        {totalsOf(tasks.map(figuresOf)).map(({ name, currency, beside, sum, count }) => (
+        {totalsOf(taken.map(figuresOf)).map(({ name, currency, beside, sum, count }) => (
           <Stat
             key={`${name} ${currency} ${beside}`}
-            label={`${humanize(name)}, ${plural(count, "task")}${beside && ` in ${beside}`}`}
+            label={`${labelOf(name)}, ${plural(count, "task")}${beside && ` in ${beside}`}`}
             value={exactly(sum, currency)}
           />
         ))}
@@ -127,9 +129,10 @@ function Refused({ items, answered, onLeave }: ListProps & { answered: boolean }
 }
 
 function Rows({ items, onLeave }: ListProps) {
-  const rows = items.map(({ detail }) => ({ task: detail!, ...figuresOf(detail!) }));
+  const rows = items.map((item) => ({ task: item.task, facts: item.facts!, ...figuresOf(item) }));
+  const labelOf = useLabels(items.map(({ task }) => task));
   const names = [...new Set(rows.flatMap(({ values }) => Object.keys(values)))];
-  const approved = (name: string) => rows.some(({ task }) => name in (task.approves?.values ?? {}));
+  const approved = (name: string) => rows.some(({ facts }) => name in (facts.approves?.values ?? {}));
   const codesOf = ({ beside = {} }: Figures) => [...new Set(Object.values(beside).filter(Boolean))].join(", ");
   const showsCodes = rows.some(
     (row) => codesOf(row) && !Object.values({ ...row.values, ...row.currencies }).includes(codesOf(row)),
@@ -143,19 +146,19 @@ function Rows({ items, onLeave }: ListProps) {
             <Table.Th>Task</Table.Th>
             {names.map((name) => (
               <Table.Th key={name} ta={side(name)}>
-                {humanize(name)}
+                {labelOf(name)}
               </Table.Th>
             ))}
             {showsCodes && <Table.Th>Currency</Table.Th>}
           </Table.Tr>
         </Table.Thead>
         <Table.Tbody>
-          {rows.map(({ task, values, currencies }, row) => (
+          {rows.map(({ task, facts, values, currencies }, row) => (
             <CaseFiles key={task.id} value={{ id: task.case }}>
               <Table.Tr>
                 <Table.Td>
                   <TaskLink task={task} onLeave={onLeave} />
-                  {task.on_behalf_of && ` for ${task.on_behalf_of}`}
+                  {facts.on_behalf_of && ` for ${facts.on_behalf_of}`}
                 </Table.Td>
                 {names.map((name) => (
                   <Table.Td key={name} ta={side(name)} fw={approved(name) ? 600 : undefined}>

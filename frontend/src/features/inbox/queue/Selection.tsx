@@ -7,7 +7,8 @@ import { type ReactNode, useEffect, useState } from "react";
 import type { useList } from "../../../api/queries";
 import type { Task } from "../../../api/types";
 import { WORKSPACE } from "../../../api/workspace";
-import { exactly, humanize } from "../../../ui";
+import { exactly } from "../../../ui";
+import { useLabels } from "./labels";
 import { Review } from "./Review";
 import classes from "./Selection.module.css";
 import { totalsOf } from "./totals";
@@ -86,7 +87,14 @@ export function SelectionBar({ selection: { isOn, readsOn, hasMore, chosen, alik
   const sending = useIsMutating() > 0;
   const close = () => void (sending || setReviewed(undefined));
   // A number with no currency of its own may have one among the variables, which only the review reads.
-  const totals = totalsOf(chosen.map(({ fields = {}, currencies = {} }) => ({ values: fields, currencies })));
+  const totals = totalsOf(
+    chosen.map(({ fields = {}, currencies = {}, case: id }) => ({
+      values: fields,
+      currencies,
+      sources: Object.fromEntries(Object.keys(fields).map((name) => [name, id])),
+    })),
+  );
+  const labelOf = useLabels(chosen);
   const all = chosen.length > 0 && chosen.length === alike.length;
   return (
     <>
@@ -110,7 +118,7 @@ export function SelectionBar({ selection: { isOn, readsOn, hasMore, chosen, alik
             .map(({ name, currency, sum }) => (
               <Group key={`${name} ${currency}`} justify="space-between">
                 <Text size="sm" c="dimmed">
-                  {humanize(name)}
+                  {labelOf(name)}
                 </Text>
                 <Text size="sm" fw={600}>
                   {exactly(sum, currency)}

@@ -1,26 +1,20 @@
 /** Reading several tasks, and completing them with the values that were read. */
-import { api, ApiError, isGone, type Schemas } from "../../../api/client";
+import { api, ApiError, type Schemas } from "../../../api/client";
 import { isNumber, isObject, toJson } from "../../../api/json";
-import type { Task, TaskDetail, Values } from "../../../api/types";
+import type { Task, Values } from "../../../api/types";
 import { assertionFor } from "../../passkeys";
 import type { Figures } from "./totals";
 
+type Facts = Schemas["TaskFacts"];
 /** `refusal` says why the task is left out. */
-export type Item = { task: Task; detail?: TaskDetail; refusal?: string };
+export type Item = { task: Task; facts?: Facts; refusal?: string };
 
-export async function read(task: Task): Promise<Item> {
-  try {
-    const detail = await api.get<TaskDetail>(`/tasks/${task.id}`);
-    const closed = detail.completed_by ? `${detail.completed_by} has completed it.` : "It is no longer needed.";
-    return {
-      task,
-      detail,
-      refusal: detail.status === "open" ? (detail.obstacle ?? detail.alone ?? undefined) : closed,
-    };
-  } catch (error) {
-    if (error instanceof ApiError && isGone(error)) return { task, refusal: error.message };
-    throw error;
-  }
+/** The status of a task whose case has moved on since it was read. */
+const STALE = 412;
+
+export async function read(tasks: Task[]): Promise<Item[]> {
+  const { results } = await api.post<Schemas["ReviewedTasks"]>("/tasks/review", { tasks: tasks.map(({ id }) => id) });
+  return results.map(({ facts, refusal }, place) => ({ task: tasks[place]!, facts, refusal }));
 }
 
 const CODES = new Set(Intl.supportedValuesOf("currency"));
@@ -41,34 +35,30 @@ function currencyBeside(name: string, variables: Values): string {
 }
 
 /** The case's fields and the values to approve. A task that has neither shows its variables. */
-export function figuresOf({ fields, currencies, approves, variables, case_is_readable }: TaskDetail): Figures {
+export function figuresOf({ task, facts }: Item): Figures {
+  const { fields, currencies, approves, variables, scopes, case_is_readable } = facts!;
   const declared = { ...fields, ...approves?.values };
   const values = Object.keys(declared).length ? declared : variables;
   // A value to approve may have a field's name and be something else.
   const money = Object.entries(currencies).filter(([name]) => toJson(fields[name]) === toJson(values[name]));
   const others = Object.keys(values).filter((name) => isNumber(values[name]) && !money.some(([each]) => each === name));
+  const isField = (name: string) => Object.hasOwn(fields, name) && !Object.hasOwn(approves?.values ?? {}, name);
   const besideOf = (name: string) =>
     currencyBeside(name, { ...values, ...variables }) || (case_is_readable ? "" : null);
   return {
     values,
     currencies: Object.fromEntries(money),
+    sources: Object.fromEntries(
+      Object.keys(values).map((name) => [name, `${task.case} ${isField(name) ? 0 : scopes[name]}`]),
+    ),
     beside: Object.fromEntries(others.map((name) => [name, besideOf(name)])),
   };
 }
 
-/** The server holds a yes to the values that a task approves. This does the same for the rest of what was shown. */
-async function unlessChanged(item: Item): Promise<Item> {
-  const now = await read(item.task);
-  if (now.refusal) return { ...item, refusal: now.refusal };
-  const same = toJson(figuresOf(now.detail!)) === toJson(figuresOf(item.detail!));
-  return same ? item : { ...item, refusal: "Its values have changed since you looked." };
-}
-
-/** Gives the items again, each that was not completed with its `refusal`. A passkey signs each task in turn. */
-export async function complete(items: Item[], approved: boolean | undefined, reason: string): Promise<Item[]> {
-  const checked = await Promise.all(items.map((item) => (item.refusal ? item : unlessChanged(item))));
-  const tasks = checked.filter(({ refusal }) => !refusal).map(({ detail }) => detail!);
-  if (tasks.length === 0) return checked;
+/** By a task's id, the status and detail that it got. A passkey signs each task in turn. */
+async function send(items: Item[], approved: boolean | undefined, reason: string) {
+  if (items.length === 0) return new Map<string, Schemas["CompletionResult"]>();
+  const tasks = items.map(({ task, facts }) => ({ id: task.id, ...facts! }));
   const name = tasks.every((task) => task.reason_variable === tasks[0].reason_variable) && tasks[0].reason_variable;
   const variables = { approved, ...(name && reason && { [name]: reason }) };
   const seen = Object.fromEntries(tasks.flatMap(({ id, approves }) => (approves ? [[id, approves.values]] : [])));
@@ -84,10 +74,40 @@ export async function complete(items: Item[], approved: boolean | undefined, rea
     variables,
     seen,
     assertions,
+    as_of: Object.fromEntries(tasks.map(({ id, as_of }) => [id, as_of])),
     comment: (!name && reason) || undefined,
   });
-  return checked.map((item) => ({
-    ...item,
-    refusal: item.refusal ?? results.find(({ id }) => id === item.task.id)?.detail,
-  }));
+  return new Map(results.map((result) => [result.id, result]));
+}
+
+/** A case also moves on by a comment or a reminder. Its task is still answered if all that was shown of it stands. */
+async function sendAgain(stale: Item[], approved: boolean | undefined, reason: string): Promise<Item[]> {
+  const checked = (await read(stale.map(({ task }) => task))).map((now, place) =>
+    now.refusal || toJson(figuresOf(now)) === toJson(figuresOf(stale[place]!))
+      ? now
+      : { ...now, refusal: "Its values have changed since you looked." },
+  );
+  const results = await send(checked.filter(isTaken), approved, reason);
+  return checked.map((item) => ({ ...item, refusal: item.refusal ?? results.get(item.task.id)?.detail }));
+}
+
+export const isTaken = ({ refusal }: Item) => !refusal;
+
+/** Gives the items again, each that was not completed with its `refusal`. */
+export async function complete(items: Item[], approved: boolean | undefined, reason: string): Promise<Item[]> {
+  const results = await send(items.filter(isTaken), approved, reason);
+  const stale = items.filter(({ task }) => results.get(task.id)?.status === STALE);
+  // Whatever becomes of these, the person must learn of those that are done.
+  const again = stale.length
+    ? await sendAgain(stale, approved, reason).catch(() =>
+        stale.map((item) => ({ ...item, refusal: "Its answer was not confirmed. Open it to see how it stands." })),
+      )
+    : [];
+  return items.map(
+    (item) =>
+      again.find(({ task }) => task.id === item.task.id) ?? {
+        ...item,
+        refusal: item.refusal ?? results.get(item.task.id)?.detail,
+      },
+  );
 }

@@ -38,3 +38,15 @@ test("money is summed whatever its name, and a number beside a currency is not c
     { sum: "6", currency: "", beside: "EUR" },
   ]);
 });
+
+test("a case's own amount counts once, however many of its tasks are selected", () => {
+  const task = (id: string, node: number, line: number) => ({
+    values: { total: 30, line },
+    currencies: {},
+    sources: { total: id, line: `${id} ${node}` },
+  });
+  expect(totalsOf([task("a", 1, 15), task("a", 2, 15), task("b", 1, 30)])).toMatchObject([
+    { name: "line", sum: "60" },
+    { name: "total", sum: "60" },
+  ]);
+});

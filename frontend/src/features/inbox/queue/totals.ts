@@ -5,8 +5,14 @@ import type { Values } from "../../../api/types";
 /**
  * What is shown of a task, with the `currencies` of the values that are declared as money. Any other number may be a
  * price or a quantity, so the currency `beside` it only keeps sums apart. That is null if it may be hidden.
+ * `sources` say where the values are kept, so that one which several tasks of a case show counts once.
  */
-export type Figures = { values: Values; currencies: Record<string, string>; beside?: Record<string, string | null> };
+export type Figures = {
+  values: Values;
+  currencies: Record<string, string>;
+  beside?: Record<string, string | null>;
+  sources?: Record<string, string>;
+};
 export type Total = { name: string; currency: string; beside: string; sum: string; count: number };
 
 const LABELS_A_THING = /(^|[._ ])(id|no|nr|number|year)$|[a-z](Id|ID|No|Nr|Number|Year)$/;
@@ -27,11 +33,14 @@ export function totalsOf(tasks: Figures[]): Total[] {
   const money = new Set(tasks.flatMap(({ currencies }) => Object.keys(currencies)));
   const isSummed = (name: string) => (money.size ? money.has(name) : !LABELS_A_THING.test(name));
   const groups = new Map<string, unknown[]>();
-  for (const { values, currencies, beside = {} } of tasks) {
+  const counted = new Set<string>();
+  for (const { values, currencies, beside = {}, sources } of tasks) {
     for (const [name, value] of Object.entries(values)) {
       if (!isNumber(value) || !isSummed(name) || beside[name] === null) continue;
       const key = JSON.stringify([name, currencies[name] ?? "", beside[name] ?? ""]);
-      groups.set(key, [...(groups.get(key) ?? []), value]);
+      const isRepeat = sources && counted.has(`${sources[name]} ${name}`);
+      counted.add(`${sources?.[name]} ${name}`);
+      groups.set(key, [...(groups.get(key) ?? []), isRepeat ? 0 : value]);
     }
   }
   return [...groups.keys()].sort().map((key) => {
