@@ -5,7 +5,7 @@ from io import BytesIO
 import pytest
 from openpyxl import load_workbook
 
-from cases.models import Case
+from cases.models import Case, Task
 from cases.reports import figures
 from cases.reports.periods import days_of
 from tests.cases.fields.test_spreadsheets import get
@@ -158,3 +158,16 @@ def test_a_bad_question_names_its_fault(runtime, monkeypatch):
     }
     for path, words in faults.items():
         assert words in runtime.get(path, expect=400)["detail"], path
+
+
+def test_what_an_agent_asks_decides_no_outcome_beside_an_approval(runtime):
+    runtime.publish(as_process(task={"overrules": "true"}))
+    answers = {"refused": (False, True), "granted": (True, False), "agent's": (None, False)}
+    for key, (first, second) in answers.items():
+        case = runtime.start("p", key)
+        runtime.complete(case, **{} if first is None else {"approved": first})
+        runtime.complete(case, approved=second)
+    Task.objects.filter(element="b").update(purpose="confirmation")
+    rows = runtime.get("reports?group=case.outcome")["results"]
+    expected = {"approved": ["granted"], "rejected": ["agent's", "refused"]}
+    assert {row["group"]: keys(runtime, row) for row in rows} == expected
