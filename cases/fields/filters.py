@@ -1,6 +1,7 @@
 """Filtering, searching and sorting by fields. `path` leads from the rows to their case, such as `case__`."""
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Annotated, Any, TypeVar
 
 from django.core.validators import RegexValidator
@@ -10,7 +11,7 @@ from rest_framework import serializers
 
 from cases.fields import keys
 from cases.fields.models import FieldValue
-from cases.fields.spellings import readings
+from cases.fields.spellings import readings, words_in
 from cases.models import digest
 from kirto.api.requests import DottedField
 from kirto.engine.documents import Field, FieldType
@@ -148,12 +149,23 @@ def _spans(text: str, types: list[FieldType] | tuple[FieldType, ...]) -> Iterato
             yield key, key + keys.LAST * whole_day
 
 
-def holding(word: str, declared: Declared) -> list[QuerySet[FieldValue]]:
-    """What a search for the word finds: text of which it is a part, and the number or day that it is."""
-    found = [FieldValue.objects.filter(type="text", key__contains=keys.loosely(word) or word)]
+def holding(word: str, search: str, declared: Declared) -> list[QuerySet[FieldValue]]:
+    """What a word of the search finds: text of which it is a part, and the number or day that it is.
+
+    It may also be the currency of the amount before it.
+    """
     names = sorted({field.name for _, field in declared if field.type not in ("text", "boolean")})
-    spans = {span for each in readings(word) for span in _spans(each, ("number", "dateTime"))}
-    return found + [FieldValue.objects.filter(name__in=names, key__range=span) for span in sorted(spans)]
+
+    def equal_to(text: str, **more: str) -> list[QuerySet[FieldValue]]:
+        spans = {span for each in readings(text) for span in _spans(each, ("number", "dateTime"))}
+        return [FieldValue.objects.filter(name__in=names, key__range=span, **more) for span in sorted(spans)]
+
+    found = [
+        FieldValue.objects.filter(type="text", key__contains=keys.loosely(word) or word),
+        *equal_to(word),
+    ]
+    amount = next((before for before, each in pairwise(words_in(search)) if each == word), None)
+    return found + (equal_to(amount, currency=word.upper()) if amount and len(word) == 3 else [])
 
 
 def sorted_by(rows: Rows, sort: str, declared: Declared, path: str = "") -> tuple[Rows, tuple[str, ...], Q]:

@@ -41,20 +41,20 @@ def found_by(text: str, definition: str | None, inside: Q, newest_page: bool) ->
     if not (fields := declared(definition)):
         return Q(business_key__icontains=text) | (in_id or Q())
     in_key = {word: Q(business_key__icontains=word) | (in_id or Q()) for word in words_in(text, MAX_WORDS)}
-    each = {word: in_key[word] | (inside & _in_own_fields(word, fields)) for word in in_key}
+    each = {word: in_key[word] | (inside & _in_own_fields(word, text, fields)) for word in in_key}
     if newest_page and _is_common(found := Q(*each.values())):
         return found
     rare = [word for word in each if len(each) > 1 and not _is_common(each[word])]
     for word in rare or list(each):
-        in_fields = (values.values("case") for values in holding(word, fields))
+        in_fields = (values.values("case") for values in holding(word, text, fields))
         # With an OR in the place of this union, no index would serve.
         anywhere = Case.objects.filter(in_key[word]).values("id").union(*in_fields, all=True)
         each[word] = Q(id__in=anywhere) & (inside | in_key[word] if inside else Q())
     return Q(*each.values())
 
 
-def _in_own_fields(word: str, fields: Declared) -> Q:
-    values = reduce(or_, holding(word, fields)).filter(case=OuterRef("id"))
+def _in_own_fields(word: str, text: str, fields: Declared) -> Q:
+    values = reduce(or_, holding(word, text, fields)).filter(case=OuterRef("id"))
     # For an EXISTS, PostgreSQL would first gather every match.
     return Q(IsNull(Subquery(values.values("name")[:1]), False))
 

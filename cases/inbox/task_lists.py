@@ -84,8 +84,8 @@ def _fields_are_seen(user: User) -> Q:
     return Q(access.whose_inside_is_seen(user, "case__"), workspace=workspaces.current())
 
 
-def _in_a_field(word: str, user: User) -> Q:
-    found = (values.filter(case=OuterRef("case")) for values in by_fields.holding(word, declared()))
+def _in_a_field(word: str, search: str, user: User) -> Q:
+    found = (values.filter(case=OuterRef("case")) for values in by_fields.holding(word, search, declared()))
     return _fields_are_seen(user) & Q(*map(Exists, found), _connector=Q.OR)
 
 
@@ -118,9 +118,9 @@ def find(user: User, filters: TaskFilter, inboxes: list[str]) -> list[Part]:
         tasks = tasks.exclude(_in_any(inboxes, snoozed_by, user))
     lookups = {"case": filters.case, "case__definition": filters.definition, "element": filters.element}
     tasks = tasks.filter(**{lookup: value for lookup, value in lookups.items() if value is not None})
-    for word in words_in(filters.search or ""):
+    for word in words_in(search := filters.search or ""):
         in_columns = Q.create([(f"{column}__icontains", word) for column in SEARCHED], Q.OR)
-        tasks = tasks.filter(in_columns | _in_any(inboxes, partial(_in_a_field, word), user))
+        tasks = tasks.filter(in_columns | _in_any(inboxes, partial(_in_a_field, word, search), user))
     if filters.field:
         tasks = tasks.filter(_in_any(inboxes, _fields_are_seen, user))
         tasks = by_fields.matching(tasks, filters.field, _declared(filters, inboxes), "case__")

@@ -59,6 +59,8 @@ def test_filters_and_searches(runtime, invoices, route):
         "search=1.000,10": "c",
         "search=1\N{NARROW NO-BREAK SPACE}000,10 globex": "c",
         "search=9,9": "",
+        "search=812,40 EUR": "a",
+        "search=812,40 USD": "",
         "search=2030-02-01": "b",
         "search=1.2.2030": "b",
         "search=01/31/2030": "a",
