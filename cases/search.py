@@ -73,7 +73,9 @@ def cases_for(user: User, where: CaseFilter, newest_page: bool = False) -> Query
 
 
 def in_order(cases: QuerySet[Case], where: CaseFilter, sort: str, inside: Q) -> list[Part]:
-    """What `find_cases` gave, for paging. Sorted by a field, the cases that lack it come last."""
+    """What `find_cases` gave, for paging. Those that lack what they are sorted by come last."""
+    if sort in ("due", "-due"):
+        return [(cases.filter(due__isnull=False), sort), (cases.filter(due=None), "-started_at")]
     if sort not in ("newest", "oldest"):
         cases, ordering, has_it = filters.sorted_by(cases, sort, declared(where.definition))
         return [(cases.filter(has_it, inside), ordering), (cases.exclude(has_it & inside), "-started_at")]

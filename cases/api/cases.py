@@ -83,8 +83,8 @@ DUPLICATE = {(409, "application/problem+json"): StartConflict}
 class CaseOrder(CaseFilter):
     sort: str = field(
         default="newest",
-        validators=sort_pattern("newest", "oldest"),
-        help_text="`newest`, `oldest`, `field.NAME`, or `-field.NAME` for the highest first.",
+        validators=sort_pattern("newest", "oldest", "due", "-due"),
+        help_text="`newest`, `oldest`, `due` or `field.NAME`. A minus before the last two reverses them.",
     )
 
 

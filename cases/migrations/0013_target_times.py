@@ -37,4 +37,8 @@ class Migration(migrations.Migration):
                 name="case_at_risk",
             ),
         ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(condition=models.Q(("due__isnull", False)), fields=["due"], name="case_due"),
+        ),
     ]

@@ -64,6 +64,7 @@ class Case(Scoped):
                 name="case_at_risk",
                 condition=models.Q(status="running", at_risk__isnull=False),
             ),
+            models.Index(fields=["due"], name="case_due", condition=models.Q(due__isnull=False)),
             models.Index(fields=["started_at"], name="case_ailing", condition=models.Q(open_incidents__gt=0)),
             models.Index(
                 fields=["business_key"],

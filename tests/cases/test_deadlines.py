@@ -8,6 +8,7 @@ from audit.evidence.stored import evidence_of
 from audit.evidence.timeline import Timeline
 from cases.models import Case, Task, Timer
 from cases.targets import STANDINGS, task_target
+from tests.cases.fields.test_field_lists import keys
 from tests.support.bpmn import extend, tag
 from tests.support.calendars import calendar_file, timer, with_settings
 from tests.support.diagrams import process
@@ -197,3 +198,10 @@ def test_the_evidence_tells_it_and_an_erasure_leaves_the_times(runtime):
     runtime.post(f"cases/{case}/erase", WHY)
     (row,) = runtime.get("cases?target=missed")["results"]
     assert row["erased_at"] and row["due"] < row["ended_at"]
+
+
+def test_cases_are_sorted_by_their_target_time_and_those_with_none_come_last(runtime):
+    runtime.publish(with_settings(bpmn(), dueIn="=within"))
+    for key, within in {"a": "P2D", "b": None, "c": "PT1H", "d": "P9D", "e": None}.items():
+        runtime.start("p", key, within=within)
+    assert [keys(runtime, f"cases?sort={sort}") for sort in ("due", "-due")] == ["cadeb", "daceb"]

@@ -3707,6 +3707,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/tasks/review": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Read several tasks, to complete them together */
+        post: operations["tasks_review"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/tokens": {
         parameters: {
             query?: never;
@@ -4572,6 +4589,10 @@ export interface components {
                 [key: string]: {
                     [key: string]: unknown;
                 };
+            };
+            /** @description By a task's id, what its review gave. If its case has changed since, other than by this request, the task is a 412. */
+            as_of?: {
+                [key: string]: number;
             };
             /** @description Added to each task that is completed. */
             comment?: string;
@@ -7035,6 +7056,17 @@ export interface components {
             /** @description The revision that was reviewed. */
             revision: number;
         };
+        ReviewedTask: {
+            /** Format: uuid */
+            id: string;
+            /** @description Unless there is a `refusal`. */
+            facts?: components["schemas"]["TaskFacts"];
+            /** @description Why you cannot complete it with others. */
+            refusal?: string;
+        };
+        ReviewedTasks: {
+            results: components["schemas"]["ReviewedTask"][];
+        };
         ReviewerScore: {
             reviewed: number;
             agreed: number;
@@ -7770,6 +7802,28 @@ export interface components {
             /** @description Why you cannot complete it. */
             obstacle: string | null;
         };
+        TaskFacts: {
+            /** @description How many links its case's record had. */
+            as_of: number;
+            fields: {
+                [key: string]: unknown;
+            };
+            currencies: {
+                [key: string]: string;
+            };
+            variables: {
+                [key: string]: unknown;
+            };
+            /** @description Where in the case each variable and value to approve is kept. 0 is the case itself. */
+            scopes: {
+                [key: string]: number;
+            };
+            approves: components["schemas"]["ValuesToApprove"] | null;
+            verdicts: string[];
+            reason_variable: string | null;
+            on_behalf_of: string | null;
+            case_is_readable: boolean;
+        };
         TaskLink: {
             /**
              * Format: date-time
@@ -7780,6 +7834,9 @@ export interface components {
         TaskListing: {
             results: components["schemas"]["Task"][];
             next: string | null;
+        };
+        TasksToReviewRequest: {
+            tasks: string[];
         };
         ThresholdOutcome: {
             answers: number;
@@ -8522,7 +8579,7 @@ export interface operations {
                 row?: string;
                 /** @description Words of a business key or of fields, or the start of an id. */
                 search?: string;
-                /** @description `newest`, `oldest`, `field.NAME`, or `-field.NAME` for the highest first. */
+                /** @description `newest`, `oldest`, `due` or `field.NAME`. A minus before the last two reverses them. */
                 sort?: string;
                 started_after?: string;
                 started_before?: string;
@@ -8650,7 +8707,7 @@ export interface operations {
                 row?: string;
                 /** @description Words of a business key or of fields, or the start of an id. */
                 search?: string;
-                /** @description `newest`, `oldest`, `field.NAME`, or `-field.NAME` for the highest first. */
+                /** @description `newest`, `oldest`, `due` or `field.NAME`. A minus before the last two reverses them. */
                 sort?: string;
                 started_after?: string;
                 started_before?: string;
@@ -8744,7 +8801,7 @@ export interface operations {
                 row?: string;
                 /** @description Words of a business key or of fields, or the start of an id. */
                 search?: string;
-                /** @description `newest`, `oldest`, `field.NAME`, or `-field.NAME` for the highest first. */
+                /** @description `newest`, `oldest`, `due` or `field.NAME`. A minus before the last two reverses them. */
                 sort?: string;
                 started_after?: string;
                 started_before?: string;
@@ -14505,6 +14562,29 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["TaskCounts"];
+                };
+            };
+        };
+    };
+    tasks_review: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TasksToReviewRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReviewedTasks"];
                 };
             };
         };

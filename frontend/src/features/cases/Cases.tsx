@@ -24,6 +24,7 @@ import {
   ColumnsMenu,
   type Field,
   FilterChips,
+  inWords,
   isNumeric,
   SavedViews,
   SortHeading,
@@ -46,6 +47,7 @@ export default function Cases() {
   const query = { ...filters, sort };
   const cases = useList<Case>("cases", "/cases", query);
   const columns = useColumns(cases.rows);
+  const hasTargets = cases.rows.some(({ due }) => due) || sort === "due" || sort === "-due";
 
   const start = user.can("participant", "modeler", "operator") && (
     <Button component={Link} to="/start" leftSection={<IconPlus size={16} />}>
@@ -107,15 +109,24 @@ export default function Cases() {
       </Group>
       <Section flush>
         <ListStates list={cases} empty={empty}>
-          <ListTable minWidth={820 + 90 * columns.shown.length} highlightOnHover highlightOnHoverColor="var(--hover)">
+          <ListTable
+            minWidth={820 + 90 * columns.shown.length + (hasTargets ? 150 : 0)}
+            highlightOnHover
+            highlightOnHoverColor="var(--hover)"
+          >
             <Table.Thead>
               <Table.Tr>
                 <Table.Th>Case</Table.Th>
                 {columns.shown.map((field) => (
                   <Table.Th key={field.name} ta={isNumeric(field) ? "right" : undefined} data-heading={field.label}>
-                    <SortHeading field={field} />
+                    <SortHeading by={`field.${field.name}`} label={field.label} />
                   </Table.Th>
                 ))}
+                {hasTargets && (
+                  <Table.Th data-heading="Target">
+                    <SortHeading by="due" label="Target" />
+                  </Table.Th>
+                )}
                 {["Definition", "Status", "Waiting at", "Started by", "Started", "Took"].map((heading) => (
                   <Table.Th key={heading}>{heading}</Table.Th>
                 ))}
@@ -123,7 +134,7 @@ export default function Cases() {
             </Table.Thead>
             <Table.Tbody>
               {cases.rows.map((row) => (
-                <Row key={row.id} row={row} fields={columns.shown} />
+                <Row key={row.id} row={row} fields={columns.shown} hasTargets={hasTargets} />
               ))}
             </Table.Tbody>
           </ListTable>
@@ -133,7 +144,7 @@ export default function Cases() {
   );
 }
 
-function Row({ row, fields }: { row: Case; fields: Field[] }) {
+function Row({ row, fields, hasTargets }: { row: Case; fields: Field[]; hasTargets: boolean }) {
   const navigate = useNavigate();
   const places = [...new Set([...row.incidents.map(({ element }) => element), ...row.waiting])];
   const names = useElementNames(places.length ? row.definition : undefined, row.version);
@@ -163,6 +174,7 @@ function Row({ row, fields }: { row: Case; fields: Field[] }) {
           </Text>
         </Table.Td>
       ))}
+      {hasTargets && <Table.Td style={{ whiteSpace: "nowrap" }}>{inWords(row.due, "dateTime")}</Table.Td>}
       <Table.Td maw={260}>
         <Text size="sm">
           {row.name}{" "}

@@ -11,7 +11,7 @@ export function FieldHeadings({ fields }: { fields: Field[] }) {
       <div className={classes.cells}>
         {fields.map((field) => (
           <span key={field.name} data-numeric={isNumeric(field) || undefined}>
-            <SortHeading field={field} />
+            <SortHeading by={`field.${field.name}`} label={field.label} />
           </span>
         ))}
       </div>

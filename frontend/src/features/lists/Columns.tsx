@@ -2,20 +2,19 @@ import { Button, Checkbox, Popover, Stack, UnstyledButton } from "@mantine/core"
 import { IconArrowDown, IconArrowUp, IconColumns3 } from "@tabler/icons-react";
 
 import { useUrlState } from "../../ui";
-import type { Columns, Field } from "./fields";
+import type { Columns } from "./fields";
 
-/** A click sorts by the field, a second reverses that, and a third undoes it. */
-export function SortHeading({ field }: { field: Field }) {
+/** A click sorts by the column, a second reverses that, and a third undoes it. */
+export function SortHeading({ by: up, label }: { by: string; label: string }) {
   const [{ sort }, setUrl] = useUrlState();
-  const up = `field.${field.name}`;
   const Arrow = sort === up ? IconArrowUp : sort === `-${up}` ? IconArrowDown : undefined;
   return (
     <UnstyledButton
       style={{ font: "inherit", color: "inherit" }}
-      title={`Sort by ${field.label}`}
+      title={`Sort by ${label}`}
       onClick={() => setUrl({ sort: sort === up ? `-${up}` : Arrow ? null : up })}
     >
-      {field.label}
+      {label}
       {Arrow && (
         <Arrow
           size={13}

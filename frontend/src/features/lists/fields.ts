@@ -35,7 +35,7 @@ export function inWords(value: unknown, type: string, currency?: string): string
 }
 
 /** With as many decimals as the currency has, so that amounts line up. */
-function asMoney(value: unknown, currency: string): string {
+export function asMoney(value: unknown, currency: string): string {
   if (!/^[A-Z]{3}$/.test(currency)) return exactly(value, currency);
   const usual = new Intl.NumberFormat("en", { style: "currency", currency }).resolvedOptions();
   return `${decimal(value, { decimals: usual.maximumFractionDigits })} ${currency}`;

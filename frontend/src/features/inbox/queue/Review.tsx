@@ -7,8 +7,9 @@ import { Link, useLocation } from "react-router";
 import { isNumber } from "../../../api/json";
 import { useAction } from "../../../api/queries";
 import type { Task } from "../../../api/types";
-import { CaseFiles, exactly, ListTable, Loaded, plural, Stat, Value } from "../../../ui";
+import { CaseFiles, ListTable, Loaded, plural, Stat, Value } from "../../../ui";
 import { VerdictButtons } from "../../forms";
+import { asMoney } from "../../lists";
 import { useLabels } from "./labels";
 import classes from "./Selection.module.css";
 import { complete, figuresOf, isTaken, type Item, read } from "./together";
@@ -50,7 +51,7 @@ function Answering({ items, onClose, onAnswered }: Omit<Props, "tasks"> & { item
           <Stat
             key={`${name} ${currency} ${beside}`}
             label={`${labelOf(name)}, ${plural(count, "task")}${beside && ` in ${beside}`}`}
-            value={exactly(sum, currency)}
+            value={asMoney(sum, currency)}
           />
         ))}
       </Group>
@@ -163,7 +164,7 @@ function Rows({ items, onLeave }: ListProps) {
                 {names.map((name) => (
                   <Table.Td key={name} ta={side(name)} fw={approved(name) ? 600 : undefined}>
                     {isNumber(values[name]) && currencies[name] ? (
-                      exactly(values[name], currencies[name])
+                      asMoney(values[name], currencies[name])
                     ) : (
                       <Value value={values[name]} exact={approved(name)} />
                     )}

@@ -7,7 +7,7 @@ import { type ReactNode, useEffect, useState } from "react";
 import type { useList } from "../../../api/queries";
 import type { Task } from "../../../api/types";
 import { WORKSPACE } from "../../../api/workspace";
-import { exactly } from "../../../ui";
+import { asMoney } from "../../lists";
 import { useLabels } from "./labels";
 import { Review } from "./Review";
 import classes from "./Selection.module.css";
@@ -121,7 +121,7 @@ export function SelectionBar({ selection: { isOn, readsOn, hasMore, chosen, alik
                   {labelOf(name)}
                 </Text>
                 <Text size="sm" fw={600}>
-                  {exactly(sum, currency)}
+                  {asMoney(sum, currency)}
                 </Text>
               </Group>
             ))}
