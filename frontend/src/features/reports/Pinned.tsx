@@ -44,8 +44,8 @@ function Card({ followed: { view, name, query } }: { followed: Schemas["Followed
       <Button variant="subtle" size="compact-sm" aria-label={`Unpin ${name}`} onClick={() => unpin.mutate()}>
         Unpin
       </Button>
-      <Anchor component={Link} to={`/reports?${search}`} size="sm">
-        Open the report
+      <Anchor component={Link} to={`/reports?${search}`} size="sm" aria-label={`Open ${name}`}>
+        Open
       </Anchor>
     </Group>
   );
