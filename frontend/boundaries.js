@@ -10,7 +10,9 @@ import plugin from "eslint-plugin-boundaries";
 const LAYERS = [
   ["home", "search"],
   ["proposals"],
-  ["models", "insights", "reports", "scorecards", "recall", "admin", "signin", "outsiders"],
+  ["models", "insights", "reports", "recall", "admin", "signin", "outsiders"],
+  ["evaluations"],
+  ["scorecards"],
   ["play"],
   ["case"],
   ["backtest", "casework", "inbound"],

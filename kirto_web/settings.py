@@ -106,6 +106,7 @@ INSTALLED_APPS = [
     "audit.gate_rules",
     "audit.insights",
     "audit.scorecards",
+    "audit.evaluations",
     "kirto_web.receipts",
 ]
 # Each of these may have the modules that `HOOKS` in cases/apps.py names.
@@ -134,6 +135,7 @@ KIRTO_FEATURES = [
     "audit.daily_checkpoints",
     "audit.insights",
     "audit.scorecards",
+    "audit.evaluations",
     "kirto_web.receipts",
 ]
 MIDDLEWARE = [

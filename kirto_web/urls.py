@@ -37,6 +37,7 @@ API = [
     "audit.insights",
     "audit.event_logs",
     "audit.scorecards",
+    "audit.evaluations",
     "audit.evidence",
     "audit.backtest",
     "audit.proposals",

@@ -61,7 +61,7 @@ AUDITOR_MAY_NOT |= {f"GET subscriptions{part}" for part in ("", "/<uuid:id>", "/
 # The parts of the API that are closed to a participant altogether.
 NOT_FOR_PARTICIPANTS = re.compile(
     r"users(?!.*/absence)|workspaces|offers|groups|secrets|env|shares|administration|deployments|proposals|models|connect|agents|incidents|batches|holds|jobs"
-    r"|calendars|inbound|subscriptions|messages|signals|migrations|checkpoint|scorecards|recall|backtests|gate/(?!.*/verdict)|insights(?!.*/elements)"
+    r"|calendars|inbound|subscriptions|messages|signals|migrations|checkpoint|scorecards|evaluations|recall|backtests|gate/(?!.*/verdict)|insights(?!.*/elements)"
 )
 
 

@@ -9,7 +9,8 @@ from django.db.models import Q
 from cases.jobs.registry import call_of
 from kirto.calls.authority import ServerAuthority
 from kirto.calls.in_memory import send_with_retries
-from kirto.calls.send import Stopped
+from kirto.calls.outcomes import Answer
+from kirto.calls.send import Authority, Stopped
 from kirto.engine import Case
 from kirto.engine.agent.context import CONTEXT_EXCEEDED
 from kirto.engine.agent.files import UNREADABLE
@@ -17,6 +18,21 @@ from kirto.engine.codec import decode_step, encode_step
 from kirto.engine.entries import JobCreated
 from kirto.engine.inputs import CompleteJob, FailJob, Input
 from kirto.files.custody import StoredFiles
+
+# The failures of a turn that come from the agent and its case, and not from the provider.
+OWN_FAULTS = (CONTEXT_EXCEEDED, *UNREADABLE)
+
+
+def send_apart(job: JobCreated, case: Case, authority: Authority, retries: int) -> Answer | Stopped:
+    """A rerun is no case, so Gate must not be told of one. The deadline is on the record's clock."""
+    files = StoredFiles(Q(case=case.state.id))
+    call = replace(call_of(job, case), case_id="", deadline=None, files=files)
+    return send_with_retries(call, authority, retries)
+
+
+def tokens_of(turn: Answer) -> int:
+    """A server that reports no usage must not be free of the cap."""
+    return max(int(turn.result["input_tokens"] + turn.result["output_tokens"]), 0) or len(turn.result["raw"])
 
 
 class LiveModel:
@@ -32,24 +48,19 @@ class LiveModel:
         if is_turn and not self.may_call():
             self.refusal = "the token cap was reached"
             return None
-        files = StoredFiles(Q(case=case.state.id))
-        # A back-test is no case, so Gate must not be told of one. The deadline is on the record's clock.
-        call = replace(call_of(job, case), case_id="", deadline=None, files=files)
-        answer = send_with_retries(call, ServerAuthority(), retries=0)
+        answer = send_apart(job, case, ServerAuthority(), retries=0)
         if isinstance(answer, Stopped):
             self.refusal = answer.reason
             return None
-        if answer.code in (CONTEXT_EXCEEDED, *UNREADABLE) or (answer.kind == "result" and not is_turn):
+        if answer.code in OWN_FAULTS or (answer.kind == "result" and not is_turn):
             # The draft would meet this too, and the engine knows what to do.
             self.replies.append(answer.input(job.id, now))
             return self.replies[-1]
         if answer.kind != "result":
             self.refusal = f"the model's call failed: {answer.message}"
             return None
-        result = answer.result
-        # A server that reports no usage must not be free of the cap.
-        self.spend(int(result["input_tokens"] + result["output_tokens"]) or len(result["raw"]))
-        self.replies.append(CompleteJob(job.id, result, at=now))
+        self.spend(tokens_of(answer))
+        self.replies.append(CompleteJob(job.id, answer.result, at=now))
         return self.replies[-1]
 
     def kept(self) -> bytes:

@@ -49,6 +49,10 @@ class Review(OfCase):
             models.Index(fields=["segment_key"], name="review_in_segment"),
         ]
 
+    @property
+    def judged(self) -> bool:
+        return bool(self.reviewed_at or self.mistake_at)
+
 
 class Score(Scoped):
     id = models.UUIDField(primary_key=True)

@@ -2,9 +2,9 @@
 
 from decimal import Decimal
 from typing import Any
-from uuid import UUID
 
 from audit.scorecards import figures, stops
+from audit.scorecards.costs import costs_of
 from audit.scorecards.figures import MOST_ANSWERS, MOST_ROWS, Answer, grouped, summary
 from audit.scorecards.models import Review, Score, Stop
 from audit.scorecards.scoring import values_in
@@ -14,15 +14,14 @@ from kirto.calls.stop_switches import stop_reason
 from kirto.engine.reviews.comparing import differences
 from kirto.engine.reviews.rule import DEFAULT_AGREEMENT, still_needed, wilson
 from kirto.gate.api.policy import in_force
-from kirto.gate.budgets import as_money
-from kirto.gate.models import TrailEntry
 
 MOST_DIFFERENCES = 50
 
 
 def report(step: Step, answers: list[Answer], shown: list[Answer]) -> dict[str, Any]:
     """`shown` are those of the step's latest `answers` that the filters leave."""
-    costs, threshold = _costs(shown), step.autonomy.agreement if step.autonomy else DEFAULT_AGREEMENT
+    costs = costs_of({each.id: each.calls for each in shown})
+    threshold = step.autonomy.agreement if step.autonomy else DEFAULT_AGREEMENT
     agent = step.agent or (answers[-1].agent if answers else "")
     switches = list(stops.over(step.definition, step.element, agent).order_by("since"))
 
@@ -95,17 +94,6 @@ def stop_json(stop: Stop) -> dict[str, Any]:
     named = ("id", "agent", "definition", "element", "segment_key", "by", "why", "since")
     segment = segment_name(stop.segment_key) if stop.segment_key else None
     return {**{name: getattr(stop, name) for name in named}, "segment": segment}
-
-
-def _costs(answers: list[Answer]) -> dict[UUID, float]:
-    """What Gate priced each answer's model calls at."""
-    owners = {call: each.id for each in answers for call in each.calls.split()}
-    calls, costs = list(owners), dict[UUID, float]()
-    for start in range(0, len(calls), 900):
-        priced = TrailEntry.objects.filter(call__in=calls[start : start + 900], cost__isnull=False)
-        for call, cost in priced.values_list("call", "cost"):
-            costs[owners[call]] = costs.get(owners[call], 0) + float(as_money(cost or 0))
-    return costs
 
 
 def answer_json(score: Score) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from datetime import datetime
 from decimal import Decimal
+from typing import NamedTuple
 from uuid import UUID
 
 from audit.scorecards import standing
@@ -82,13 +83,26 @@ def rescore(review: Review, at: datetime) -> None:
             standing.reconsider(track, review.segment_key, Decimal(review.agreement), at)
 
 
+class Verdict(NamedTuple):
+    """`agreed` is None while people have not checked all of the answer, and found none of it wrong."""
+
+    agreed: bool | None
+    fields: dict[str, bool]
+
+
+def verdict(review: Review, proposed: dict[str, Value], live: bool) -> Verdict:
+    """Another version that came to no values disagrees with any review."""
+    left = values_in(review.left)
+    fields = {name: agree(value, left[name]) for name, value in proposed.items() if name in left}
+    mistaken = review.mistake_at is not None and (live or not review.corrected)
+    unanswered = review.judged and not (live or proposed)
+    wrong = review.rejected or mistaken or unanswered or not all(fields.values())
+    return Verdict(False if wrong else True if fields and len(fields) == len(proposed) else None, fields)
+
+
 def _judge(review: Review, score: Score, at: datetime | None) -> None:
     """A score that changes counts as the newest, so that a mistake in an old case is not lost."""
-    proposed, left = values_in(score.proposed), values_in(review.left)
-    fields = {name: agree(value, left[name]) for name, value in proposed.items() if name in left}
-    mistaken = review.mistake_at is not None and (score.live or not review.corrected)
-    wrong = review.rejected or mistaken or not all(fields.values())
-    agreed = False if wrong else True if fields and len(fields) == len(proposed) else None
+    agreed, fields = verdict(review, values_in(score.proposed), score.live)
     if agreed != score.agreed:
         score.agreed, score.counted_at = agreed, None if agreed is None else at
     score.fields, score.segment_key = dumps(fields).decode(), review.segment_key

@@ -20,6 +20,7 @@ GROUPS = (
     "test",
     "plan",
     "backtest",
+    "evaluate",
     "audit",
     "backup",
 )

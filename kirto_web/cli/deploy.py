@@ -19,7 +19,7 @@ from kirto_web.cli.targets import (
 )
 
 
-def _files(paths: list[Path]) -> Files:
+def files_in(paths: list[Path]) -> Files:
     from kirto.engine.documents import suffix_of
     from kirto.engine.scenarios.files import model_file_of
     from kirto.gate import rule_files
@@ -64,7 +64,7 @@ def deploy(
     ] = None,
 ) -> None:
     """Publish files, all or nothing. With no --url or --token, to the server that uses KIRTO_DATA_DIR."""
-    files = _files(paths)
+    files = files_in(paths)
     if emergency is not None and not (token and emergency.strip() and not dry_run):
         fail("--emergency takes a reason and an admin's --token, and cannot go with --dry-run.", 2)
     target = target_of(url, token, workspace)

@@ -1,4 +1,4 @@
-"""Where `kirto deploy` and `kirto pull` act: on a server over HTTP, or on the data folder's own database."""
+"""Where `kirto deploy`, `pull` and `eval` act: on a server over HTTP, or on the data folder's database."""
 
 from typing import Annotated, Any, NoReturn
 
@@ -44,6 +44,21 @@ class Server:
     def publish_in_emergency(self, proposal: int, reason: str) -> Reply:
         return self._ask("POST", f"proposals/{proposal}/emergency", json={"reason": reason})
 
+    def evaluate(self, files: Files, **fields: Any) -> Reply:
+        given = {name: value for name, value in fields.items() if value is not None}
+        if not files:
+            return self._ask("POST", "evaluations", json=given)
+        return self._ask("POST", "evaluations", files=[("files", file) for file in files], data=given)
+
+    def evaluation(self, id: int) -> Reply:
+        return self._ask("GET", f"evaluations/{id}")
+
+    def newly_wrong(self, id: int) -> Reply:
+        return self._ask("GET", f"evaluations/{id}/cases")
+
+    def cancel_evaluation(self, id: int) -> None:
+        self._ask("POST", f"evaluations/{id}/cancel")
+
     def _ask(self, method: str, path: str, **content: Any) -> Reply:
         import httpx2
 
@@ -86,6 +101,43 @@ class Database:
         from modeler.api.folders import pulled
 
         return 200, pulled()
+
+    def evaluate(self, files: Files, **fields: Any) -> Reply:
+        from rest_framework.exceptions import ValidationError
+
+        from audit.evaluations.shapes import NewEvaluation
+        from audit.evaluations.starting import start_all
+        from cases.refusals import sentence
+        from kirto.accounts.administration import SYSTEM
+        from kirto.engine import Refused
+
+        given = {name: value for name, value in fields.items() if value is not None}
+        try:
+            asked = NewEvaluation.serializer(data=given)
+            asked.is_valid(raise_exception=True)
+            runs = start_all(asked.validated_data, files, SYSTEM)
+        except ValidationError:
+            return 400, {"detail": " ".join(f"{name}: {each[0]}" for name, each in asked.errors.items())}
+        except Refused as refusal:
+            return 409, {"detail": sentence(refusal)}
+        return 202, {"results": [{"id": run.id} for run in runs]}
+
+    def evaluation(self, id: int) -> Reply:
+        """There may be no server beside it, so it also runs the cases."""
+        from audit.evaluations import report, runner, views
+
+        runner.work_here(id)
+        return 200, report.report_of(views.evaluation_at(id))
+
+    def newly_wrong(self, id: int) -> Reply:
+        from audit.evaluations import comparison, views
+
+        return 200, {"results": comparison.cases_of(views.evaluation_at(id), "newly_wrong")}
+
+    def cancel_evaluation(self, id: int) -> None:
+        from audit.evaluations import models, runner
+
+        runner.end(models.Evaluation.objects.filter(id=id), "cancelled")
 
 
 def target_of(url: str | None, token: str | None, workspace: str | None) -> Server | Database:

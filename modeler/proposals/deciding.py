@@ -92,8 +92,8 @@ def _hasten(proposal: Proposal) -> None:
 
 def _require_evidence(proposal: Proposal) -> None:
     findings = history.findings_of(proposal)
-    if any(each.running for each in findings):
-        raise Problem(409, "Its back-test is still running. Sign when that has finished.")
+    if running := next((each.title.lower() for each in findings if each.running), None):
+        raise Problem(409, f"Its {running} is still running. Sign when that has finished.")
     if proposal.status == "open" and (why := erased(findings)):
         raise Problem(409, why)
 

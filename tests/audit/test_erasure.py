@@ -78,6 +78,7 @@ NOTHING_OF_A_CASE = {
     "calls": {"ConnectionTraffic", "EnvironmentVariable", "StopSwitch"},
     "cases": {"ChainCount", "KeyedVersion", "SentSignal", "Usage"},
     "contenttypes": {"ContentType"},
+    "evaluations": {"Evaluation"},
     "fields": {"Backfill"},
     "inbound": {"Fingerprint", "Folder"},
     "gate": {

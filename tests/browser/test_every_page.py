@@ -61,6 +61,8 @@ PAGES = [
     "/insights?definition={definition}",
     "/insights/scorecards",
     "/insights/scorecards?definition=p&element=assess > .* corrected amount",
+    "/insights/evaluations",
+    "/insights/evaluations/{evaluation}",
     "/models",
     "/models/{bpmn}",
     "/models/{bpmn} > Propose",

@@ -104,8 +104,10 @@ def crowd(server):
         server.deploy(invoice_process({"segment": "=supplier"}), FORM, reader(model.url))
         supplier = SHIPMENT["consignee"]["name"]
         invoice = started("p", {"supplier": supplier}, 7, lambda case: case["waiting"] == ["check"])
-    corrected = {"variables": {"amount": SHIPMENT["amount"], "approved": True}}
-    colleague.post(f"/tasks/{task_of(invoice)}/complete", json=corrected).raise_for_status()
+        corrected = {"variables": {"amount": SHIPMENT["amount"], "approved": True}}
+        colleague.post(f"/tasks/{task_of(invoice)}/complete", json=corrected).raise_for_status()
+        (evaluation,) = post("/evaluations", definition="p", model=PROCESS)["results"]
+        until(lambda: api.get(f"/evaluations/{evaluation['id']}").json()["status"] == "done")
     post("/scorecards/stops", definition="p", element="assess", segment=supplier, why=REASON)
 
     claim = {
@@ -143,6 +145,7 @@ def crowd(server):
         "damage": damage,
         "plan": plan,
         "backtest": backtest,
+        "evaluation": evaluation["id"],
         "task": task_of(waiting),
         "approval": task_of(refund),
         "plan_task": task_of(plan),

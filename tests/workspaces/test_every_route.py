@@ -20,6 +20,7 @@ from django.db import connections, transaction
 from drf_spectacular.generators import SchemaGenerator
 from rest_framework.test import APIClient
 
+from audit.evaluations.models import Evaluation
 from audit.routing import websockets
 from cases.inbound import deliveries
 from cases.models import Job
@@ -171,6 +172,12 @@ def things(runtime, finance, hr):
         ids = {
             "backtests id": finance.post(f"models/{version.draft_id}/backtests")["id"],
             "batches id": finance.post("batches", {"action": "resume", "cases": [case], "why": MARK})["id"],
+            "evaluations id": Evaluation.objects.create(
+                **dict.fromkeys(("definition", "element", "agent"), MARK),
+                **dict.fromkeys(("created_at", "looked_at"), version.deployment.created_at),
+                shadow=False,
+                token_cap=1,
+            ).id,
             "gate/keys id": VirtualKey.objects.get().id,
             "gate/trail id": put_on_trail(key=MARK, workspace="finance"),
             "incidents id": finance.get("incidents")["results"][0]["id"],

@@ -8,6 +8,7 @@ import { showDone, useAction } from "../../api/queries";
 import { useUser } from "../../api/session";
 import { Failure, Loaded, Loading, plural } from "../../ui";
 import { BacktestOffer } from "../backtest";
+import { EvaluationOffer } from "../evaluations";
 import { DIAGRAMS } from "../diagrams";
 import type { Draft, Focus } from "../editing";
 import { AlongDraft } from "./AlongDraft";
@@ -179,6 +180,7 @@ export function Publish({ draft: { model, content, saving }, onClose, onPublishe
           <Text size="sm">Published with it, since it needs them: {needed.map((each) => each.name).join(", ")}.</Text>
         )}
         {latest && pinned && <BacktestOffer model={model} along={together.map(({ id }) => id)} ready={ready} />}
+        {latest && pinned && <EvaluationOffer model={model} />}
         {latest && pinned && <ShareInput value={share} onChange={setShare} />}
         <TextInput
           label="Note"

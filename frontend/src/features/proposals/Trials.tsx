@@ -7,7 +7,8 @@ import { useAction } from "../../api/queries";
 import { useUser } from "../../api/session";
 import { count, exactly, plural, Section } from "../../ui";
 import { type Outcome, OUTCOMES } from "../backtest";
-import type { Backtest, Finding, Proposal } from "./types";
+import { EvaluationFinding } from "../evaluations";
+import type { Backtest, Evaluated, Finding, Proposal } from "./types";
 
 function BacktestFinding({
   finding: { counts, figures, running },
@@ -115,6 +116,14 @@ export function Trials({ proposal: { id, status, findings, summary } }: { propos
   return findings.map((finding) =>
     finding.name === "backtest" && "total" in finding.counts ? (
       <BacktestFinding key={finding.name} finding={finding as Backtest} actions={actions(finding)} />
+    ) : finding.name === "evaluation" && "evaluations" in finding.counts ? (
+      (finding as Evaluated).counts.evaluations.map((run) => (
+        <EvaluationFinding
+          key={run.id}
+          run={run}
+          actions={actions({ ...finding, link: finding.link && `/insights/evaluations/${run.id}` })}
+        />
+      ))
     ) : (
       <Section key={finding.name} title={finding.title} actions={actions(finding)}>
         <Stack gap={4}>

@@ -44,6 +44,7 @@ export type Finding<Counts = object, Figures = { lines?: string[] }> = {
   figures: Figures | null;
 };
 export type Proposal = Omit<Schemas["Proposal"], "summary" | "findings"> & { summary: Summary; findings: Finding[] };
+export type Evaluated = Finding<{ evaluations: Schemas["EvaluationFigures"][] }>;
 type Shift = { key: string; side: "gained" | "lost"; name: string; cases: number };
 export type Backtest = Finding<
   Record<Outcome | "done" | "total", number> & { shifts: Shift[] },

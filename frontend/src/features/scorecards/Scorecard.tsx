@@ -78,6 +78,13 @@ function Actions({ scope, whole }: { scope: Scope; whole: Card }) {
         value={scope.agent_version ?? ""}
         onChange={(event) => setUrl({ version: event.target.value, answer: null })}
       />
+      <Button
+        component={Link}
+        to={`/insights/evaluations?${new URLSearchParams({ definition, element })}`}
+        variant="default"
+      >
+        {user.may("RUN_BACKTESTS") ? "Try a change" : "Evaluations"}
+      </Button>
       {user.may("SET_STOP_SWITCHES") && whole.agent && (
         <Menu position="bottom-end">
           <Menu.Target>

@@ -1,0 +1,2 @@
+export { EvaluationFinding } from "./Finding";
+export { EvaluationOffer } from "./Offer";

@@ -1,0 +1,2 @@
+export { Agreement } from "./Agreement";
+export { percent, segmentName } from "./figures";
