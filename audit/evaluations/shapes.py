@@ -60,7 +60,7 @@ class EvaluableStep(Shape):
 class EvaluationProgress(Shape):
     total = s.IntegerField()
     pending = s.IntegerField()
-    errors = s.IntegerField(help_text="The model was not reached, or the record could not be read.")
+    errors = s.IntegerField(help_text="The model or the record was out of reach.")  # type: ignore[assignment]
     erased = s.IntegerField()
     unreviewed = s.IntegerField(help_text="A shadow's answers that wait for their review.")
     late = s.IntegerField(help_text="A person reviewed the case before the shadow had answered.")

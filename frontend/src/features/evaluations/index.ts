@@ -1,2 +1,3 @@
 export { EvaluationFinding } from "./Finding";
 export { EvaluationOffer } from "./Offer";
+export type { Figures as EvaluationFigures } from "./runs";

@@ -2,7 +2,7 @@ import type { Page, Schemas } from "../../api/client";
 import { useGet } from "../../api/queries";
 
 export type Run = Schemas["EvaluationRow"];
-export type Figures = Schemas["EvaluationFigures"];
+export type Figures = Run & Pick<Report, "name" | "currency" | "comparison">;
 export type Report = Schemas["EvaluationReport"];
 export type Step = Schemas["EvaluableStep"];
 type Place = { definition: string; element: string };

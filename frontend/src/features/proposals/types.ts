@@ -1,6 +1,7 @@
 import type { Schemas } from "../../api/client";
 import type { Outcome } from "../backtest";
 import type { ModelType } from "../editing";
+import type { EvaluationFigures } from "../evaluations";
 
 export type Named = { kind: string; key: string; name: string };
 export type Loosening = { kind: string; message: string; certain: boolean; element: string | null; where: string };
@@ -44,7 +45,7 @@ export type Finding<Counts = object, Figures = { lines?: string[] }> = {
   figures: Figures | null;
 };
 export type Proposal = Omit<Schemas["Proposal"], "summary" | "findings"> & { summary: Summary; findings: Finding[] };
-export type Evaluated = Finding<{ evaluations: Schemas["EvaluationFigures"][] }>;
+export type Evaluated = Finding<{ evaluations: EvaluationFigures[] }>;
 type Shift = { key: string; side: "gained" | "lost"; name: string; cases: number };
 export type Backtest = Finding<
   Record<Outcome | "done" | "total", number> & { shifts: Shift[] },
