@@ -12,7 +12,7 @@ from audit.scorecards.models import Score
 from audit.scorecards.steps import Step, step_of
 from kirto.engine import Models, Reference, Refused, read_document
 from kirto.engine.agent.tools import allowed_names, connections
-from kirto.engine.reviews.versions import agent_of, agent_version, reviewed_steps
+from kirto.engine.reviews.versions import agent_of, agent_version, plannable_files, reviewed_steps
 from kirto.engine.step import family
 from kirto.engine.work import HumanWork
 from modeler.drafting import published_together
@@ -57,7 +57,10 @@ def parts_of(step: Step) -> set[Reference]:
     models = Models(pins, source)
     agent = models.model("agent", step.agent)
     used = (Reference("connection", each.name) for each in connections(models) if allowed_names(agent, each))
-    return {definition, Reference("agent", step.agent), *used}
+    parts = {definition, Reference("agent", step.agent), *used}
+    if agent.case_mode and definition.kind == "case":
+        parts |= plannable_files(models, models.model("case", definition.key))
+    return parts
 
 
 def changed_drafts(step: Step) -> list[Draft]:

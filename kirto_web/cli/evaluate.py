@@ -137,6 +137,9 @@ def _lines(run: Run, wrong: list[dict[str, Any]]) -> Iterator[str]:
     yield from (f"  {line}" for line in rest)
     if run["error"]:
         yield f"  The last error: {run['error'].partition(':')[0]}"
+    names = [each["name"] for each in run["comparison"]["fields"]]
     for each in wrong[:MOST_LISTED]:
-        fields = dict.fromkeys(one["name"] for one in each["draft"]["differences"])
+        # The path to a difference may go through keys that are a case's data.
+        paths = [f"{one['name']}." for one in each["draft"]["differences"]]
+        fields = [name for name in names if any(path.startswith(f"{name}.") for path in paths)]
         yield f"  Newly wrong in {each['case']}: {', '.join(fields) or each['draft']['outcome']}"

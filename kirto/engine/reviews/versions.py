@@ -82,6 +82,13 @@ def _plannable(models: Models, case: Any) -> object:
     }
 
 
+def plannable_files(models: Models, case: Any) -> set[Reference]:
+    """Those that do the work of the tasks which an agent in case mode may plan."""
+    ids = (id for table in case.tables.values() for choice in table for id in choice.items)
+    used = {each for id in ids for each in _used_by(case.items[id])}
+    return {pin.reference for pin in models.pins if (pin.kind, pin.key) in used}
+
+
 def _used_by(item: Any) -> Iterator[tuple[str, object]]:
     """The kind and key of each file that does a plan item's work."""
     if item.call:
