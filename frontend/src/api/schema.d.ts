@@ -1153,6 +1153,92 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/evaluations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Evaluations and shadows, newest first */
+        get: operations["evaluations_list"];
+        put?: never;
+        /** Run a draft agent on reviewed cases, or in shadow */
+        post: operations["evaluations_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/evaluations/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Its progress, and the comparison so far */
+        get: operations["evaluations_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/evaluations/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop an evaluation or a shadow */
+        post: operations["evaluations_cancel_create"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/evaluations/{id}/cases": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The cases that a draft newly gets wrong, or others */
+        get: operations["evaluations_cases_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/evaluations/steps": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The agent steps that can be evaluated */
+        get: operations["evaluations_steps_retrieve"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/events": {
         parameters: {
             query?: never;
@@ -3991,6 +4077,17 @@ export interface components {
             links: number;
             detail: string;
         };
+        /** @description A serializer has `fields` of its own, so the one of that name is declared as `by_field`. */
+        AgentComparison: {
+            today: components["schemas"]["EvaluatedSide"];
+            draft: components["schemas"]["EvaluatedSide"];
+            fields: components["schemas"]["EvaluatedField"][];
+            /** @description The draft's fields that no review has. */
+            unchecked: string[];
+            newly_wrong: number;
+            newly_right: number;
+            still_wrong: number;
+        };
         AgentTokens: {
             agent: string;
             turns: number;
@@ -4482,6 +4579,10 @@ export interface components {
                 [key: string]: unknown;
             };
         };
+        ChangedDraft: {
+            id: number;
+            name: string;
+        };
         CheckedModel: {
             readonly id: number;
             /**
@@ -4545,6 +4646,29 @@ export interface components {
         };
         CommentRequest: {
             text: string;
+        };
+        ComparedAnswer: {
+            /** @description answered, failed, undetermined */
+            outcome: string;
+            reason: string;
+            differences: components["schemas"]["AnswerDifference"][];
+        };
+        ComparedCase: {
+            /** Format: uuid */
+            case: string;
+            answer: number;
+            /** Format: date-time */
+            at: string;
+            segment: string | null;
+            /** @description A person found it wrong as a whole, so no answer agrees. */
+            rejected: boolean;
+            change: string;
+            today: components["schemas"]["ComparedAnswer"];
+            draft: components["schemas"]["ComparedAnswer"];
+        };
+        ComparedCaseListing: {
+            results: components["schemas"]["ComparedCase"][];
+            next: string | null;
         };
         CompletionRequest: {
             variables?: {
@@ -4911,6 +5035,121 @@ export interface components {
         };
         ErasureRequest: {
             why: string;
+        };
+        EvaluableStep: {
+            definition: string;
+            element: string;
+            title: string;
+            name: string;
+            agent: string;
+            /** @description The size of its test set. */
+            reviewed: number;
+            /** @description Its models that have unpublished changes. */
+            drafts: components["schemas"]["ChangedDraft"][];
+            /** @description With them it would be another agent version. */
+            changed: boolean;
+        };
+        EvaluableStepListing: {
+            results: components["schemas"]["EvaluableStep"][];
+            next: string | null;
+        };
+        EvaluatedField: {
+            name: string;
+            today: components["schemas"]["Agreement"];
+            draft: components["schemas"]["Agreement"];
+        };
+        EvaluatedSide: {
+            reviewed: number;
+            agreed: number;
+            /**
+             * Format: double
+             * @description The ends of the 95% Wilson interval.
+             */
+            low: number;
+            /** Format: double */
+            high: number;
+            failed: number;
+            undetermined: number;
+            /**
+             * Format: double
+             * @description The mean of the answers that Gate priced.
+             */
+            cost: number | null;
+            /** Format: double */
+            tokens: number | null;
+            /** @description Those that really answered. */
+            models: string[];
+        };
+        EvaluationProgress: {
+            total: number;
+            pending: number;
+            /** @description The model or the record was out of reach. */
+            errors: number;
+            erased: number;
+            /** @description A shadow's answers that wait for their review. */
+            unreviewed: number;
+            /** @description A person reviewed the case before the shadow had answered. */
+            late: number;
+            /** @description The task was passed, so the shadow was not asked. */
+            passed: number;
+        };
+        EvaluationReport: {
+            id: number;
+            definition: string;
+            element: string;
+            shadow: boolean;
+            agent: string;
+            model: string;
+            version: string;
+            today_version: string;
+            fresh: boolean;
+            proposal: number | null;
+            by: string;
+            /** Format: date-time */
+            created_at: string;
+            /** @description running, done, capped, failed, cancelled */
+            status: string;
+            token_cap: number;
+            tokens_used: number;
+            progress: components["schemas"]["EvaluationProgress"];
+            /** @description The step's. */
+            name: string;
+            currency: string;
+            comparison: components["schemas"]["AgentComparison"];
+            /** @description Why the last case that could not be run was not. */
+            error: string | null;
+            /** Format: double */
+            threshold: number;
+            has_autonomy: boolean;
+            record: components["schemas"]["ShadowRecord"][];
+            /** @description The step now runs this version. */
+            published: boolean;
+            /** @description Publishing its drafts now would give another version. */
+            outdated: boolean;
+        };
+        EvaluationRow: {
+            id: number;
+            definition: string;
+            element: string;
+            shadow: boolean;
+            agent: string;
+            model: string;
+            version: string;
+            today_version: string;
+            fresh: boolean;
+            proposal: number | null;
+            by: string;
+            /** Format: date-time */
+            created_at: string;
+            /** @description running, done, capped, failed, cancelled */
+            status: string;
+            token_cap: number;
+            tokens_used: number;
+            progress: components["schemas"]["EvaluationProgress"];
+        };
+        EvaluationRowListing: {
+            results: components["schemas"]["EvaluationRow"][];
+            next: string | null;
         };
         EventAttempt: {
             at: string;
@@ -6012,6 +6251,48 @@ export interface components {
             token_cap?: number;
             /** @description Other drafts to try with it. */
             along?: number[];
+        };
+        NewEvaluationRequest: {
+            /**
+             * @description Unless it is given, each that the files are part of.
+             * @default
+             */
+            definition?: string;
+            /**
+             * @description The agent step.
+             * @default
+             */
+            element?: string;
+            /** @description Models' ids. */
+            drafts?: number[];
+            /** @description Changed model files, in a multipart body. */
+            files?: string[];
+            /**
+             * @description In place of the agent's own.
+             * @default
+             */
+            model?: string;
+            /**
+             * @description Run it beside the live agent, on the cases to come.
+             * @default false
+             */
+            shadow?: boolean;
+            /**
+             * @description The newest so many.
+             * @default 100
+             */
+            limit?: number;
+            /**
+             * Format: int64
+             * @description For each step.
+             * @default 500000
+             */
+            token_cap?: number;
+            /**
+             * @description Ask again where this version has answered before.
+             * @default false
+             */
+            fresh?: boolean;
         };
         NewGateKeyRequest: {
             name: string;
@@ -7334,6 +7615,21 @@ export interface components {
              * @enum {string|null}
              */
             passkey_step: "show" | "enrol" | null;
+        };
+        ShadowRecord: {
+            reviewed: number;
+            agreed: number;
+            /**
+             * Format: double
+             * @description The ends of the 95% Wilson interval.
+             */
+            low: number;
+            /** Format: double */
+            high: number;
+            key: string;
+            name: string | null;
+            /** @description How many more agreeing reviews would earn autonomy. */
+            needed: number | null;
         };
         Share: {
             readonly id: number;
@@ -10101,6 +10397,141 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+        };
+    };
+    evaluations_list: {
+        parameters: {
+            query?: {
+                definition?: string;
+                element?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EvaluationRowListing"];
+                };
+            };
+        };
+    };
+    evaluations_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewEvaluationRequest"];
+                "multipart/form-data": components["schemas"]["NewEvaluationRequest"];
+            };
+        };
+        responses: {
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EvaluationRowListing"];
+                };
+            };
+        };
+    };
+    evaluations_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EvaluationReport"];
+                };
+            };
+        };
+    };
+    evaluations_cancel_create: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No response body */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    evaluations_cases_retrieve: {
+        parameters: {
+            query?: {
+                /**
+                 * @description * `newly_wrong` - newly_wrong
+                 *     * `newly_right` - newly_right
+                 *     * `still_wrong` - still_wrong
+                 *     * `right` - right
+                 */
+                change?: "newly_wrong" | "newly_right" | "still_wrong" | "right";
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ComparedCaseListing"];
+                };
+            };
+        };
+    };
+    evaluations_steps_retrieve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EvaluableStepListing"];
+                };
             };
         };
     };
