@@ -98,7 +98,7 @@ def _fold(cases: Sequence[Case], definition: str) -> None:
     journeys, stays = [], []
     for case in sorted(cases, key=lambda case: case.id):
         own = links[str(case.id)]
-        visits = visits_in(outline for outline, _ in own)
+        visits = visits_in(own)
         path = _path(visits, steps) if case.ended_at else []
         journeys.append(
             Journey(

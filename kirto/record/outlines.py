@@ -1,7 +1,7 @@
 """What a record's outlines tell by themselves. They are cheap to read, and erasure leaves them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import count
 
@@ -31,8 +31,20 @@ class _Body(Struct, gc=False):
     input: _Input | None = None
 
 
+class _Placed(Struct, gc=False):
+    kind: str
+    node: object = None
+    parent: object = None
+    called: object = None
+
+
+class _Entries(Struct, gc=False):
+    entries: list[_Placed] = []
+
+
 _decode = msgspec.json.Decoder(_Outline).decode
 _decode_body = msgspec.json.Decoder(_Body).decode
+_decode_entries = msgspec.json.Decoder(_Entries).decode
 
 
 def needed_a_person(outline: bytes, body: bytes | None) -> bool:
@@ -52,13 +64,29 @@ class Visit(Struct, gc=False):
     ended: datetime | None = None
 
 
-def visits_in(outlines: Iterable[bytes]) -> dict[str, list[Visit]]:
-    """By element. A CMMN plan item is activated when it becomes available, and visited when it moves on."""
+def _own_parts(links: Iterable[tuple[bytes, bytes | None]]) -> Iterator[_Outline]:
+    """Without what ran in called models, whose ids may be the caller's too. Only a body tells which."""
+    inside: set[object] = set()
+    for text, body in links:
+        outline = _decode(text)
+        for place, entry in enumerate(_decode_entries(body).entries if body else ()):
+            if entry.kind == ACTIVATED and (entry.parent in inside or (entry.called and entry.parent)):
+                inside.add(entry.node)
+            if entry.kind in (ACTIVATED, COMPLETED, TERMINATED, MOVED) and entry.node in inside:
+                outline.entries[place] = ""
+        yield outline
+
+
+def visits_in(links: Iterable[tuple[bytes, bytes | None]]) -> dict[str, list[Visit]]:
+    """By element, from each link's outline and body.
+
+    A CMMN plan item is activated when it becomes available, and visited when it moves on.
+    """
     visits: dict[str, list[Visit]] = defaultdict(list)
     ended: dict[str, int] = defaultdict(int)
     available: dict[str, int] = defaultdict(int)
     places = count()
-    for outline in map(_decode, outlines):
+    for outline in _own_parts(links):
         entries = ["", *outline.entries, ""]
         for before, entry, after in zip(entries, entries[1:], entries[2:], strict=False):
             kind, _, element = entry.partition(" ")

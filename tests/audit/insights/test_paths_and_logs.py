@@ -11,7 +11,7 @@ from cases.journeys.models import Backlog
 from kirto.gate.models import TrailEntry
 from kirto.gate.trail.writer import least_id
 from tests.cases.fields.test_spreadsheets import get
-from tests.support.bpmn import each, flows, model
+from tests.support.bpmn import definitions, each, flows, model, process, tag
 from tests.support.fields import as_case, case_settings
 from tests.support.inbox import user_task
 from tests.support.trail import put_on_trail
@@ -63,6 +63,17 @@ def test_paths_are_ranked_by_count_time_and_cost_and_open_their_cases(runtime, c
     runtime.complete(cases["waiting"], ok=True)
     runtime.post(f"cases/{cases['waiting']}/erase", {"why": "Asked"})
     assert ranked(runtime, "time")[0] == ("start review end", "completed", 2)
+
+
+def test_a_called_models_steps_do_not_count_for_the_callers_of_the_same_id(runtime):
+    ends = each("startEvent", "start") + each("endEvent", "end")
+    called = definitions(process("inner", ends, flows("start > end")))
+    caller = model(ends, tag("callActivity", "call", calledElement="inner"), flows("start > call > end"))
+    runtime.publish(("inner.bpmn", called), ("p.bpmn", caller))
+    runtime.start("p")
+    assert ranked(runtime, "count") == [("start call end", "completed", 1)]
+    visits = {each["element"]: each["visits"] for each in runtime.get("insights/p/heat")["elements"]}
+    assert (visits["start"], visits["call"], visits["end"]) == (1, 1, 1)
 
 
 def test_the_heat_map_of_a_long_period_is_finished_in_the_background(runtime, cases, monkeypatch):

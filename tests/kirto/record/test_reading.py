@@ -157,7 +157,7 @@ def test_an_agents_run_in_a_kept_record_has_its_start_its_turns_and_its_end():
 def test_an_erased_record_has_no_steps_but_its_outlines_still_tell_the_visits():
     links = read_export((KEPT / "erased.jsonl").read_bytes()).links
     assert steps_in(links) == []
-    visits = visits_in(link.outline for link in links)
+    visits = visits_in((link.outline, link.body) for link in links)
     assert visits and all(each.began <= each.ended for same in visits.values() for each in same)
 
 
