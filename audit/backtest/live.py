@@ -7,6 +7,7 @@ from datetime import datetime
 from django.db.models import Q
 
 from cases.jobs.registry import call_of
+from kirto.accounts import sign_off
 from kirto.calls.authority import ServerAuthority
 from kirto.calls.in_memory import send_with_retries
 from kirto.calls.outcomes import Answer
@@ -18,6 +19,7 @@ from kirto.engine.codec import decode_step, encode_step
 from kirto.engine.entries import JobCreated
 from kirto.engine.inputs import CompleteJob, FailJob, Input
 from kirto.files.custody import StoredFiles
+from modeler.pinning import latest_definitions
 
 # The failures of a turn that come from the agent and its case, and not from the provider.
 OWN_FAULTS = (CONTEXT_EXCEEDED, *UNREADABLE)
@@ -27,7 +29,17 @@ def send_apart(job: JobCreated, case: Case, authority: Authority, retries: int) 
     """A rerun is no case, so Gate must not be told of one. The deadline is on the record's clock."""
     files = StoredFiles(Q(case=case.state.id))
     call = replace(call_of(job, case), case_id="", deadline=None, files=files)
+    if call.agent and not _is_approved(call.agent.origin):
+        return Stopped(
+            f"cases go only where a signed-off agent sends them, and none uses {call.agent.origin}"
+        )
     return send_with_retries(call, authority, retries)
+
+
+def _is_approved(origin: str) -> bool:
+    """Where changes need a second person, one person's draft must not take real cases to a new address."""
+    published = (each.model.origin for each in latest_definitions("agent").values())
+    return not sign_off.current().required or origin in published
 
 
 def tokens_of(turn: Answer) -> int:

@@ -9,7 +9,7 @@ from kirto.accounts import sign_off
 from kirto_web.cli.evaluate import verdict_of
 from tests.audit.test_erasure import tables_holding
 from tests.support.bpmn import tag
-from tests.support.diagrams import connection
+from tests.support.diagrams import agent, connection
 from tests.support.evaluations import PROMPT, agreed, reads
 from tests.support.far_ends import FarEnd, Reply, calls, says
 from tests.support.inbox import process_file
@@ -113,8 +113,20 @@ def test_erasing_a_case_removes_the_drafts_answers_even_one_that_is_under_way(be
     assert (bench.cases(run["id"]), bench.report(run["id"])["progress"]["erased"]) == ([], 2)
 
 
+def test_with_sign_off_a_draft_takes_no_case_to_an_address_that_nobody_signed(bench, runtime, client_of):
+    bench.reviewed(1)
+    sign_off.change(None, True)
+    run = bench.evaluate()
+    id = deploy(client_of("mo", "modeler"), bench.draft())["id"]
+    runtime.work()
+    assert bench.other.received == []
+    assert f"none uses {bench.other.url}" in run["error"]
+    assert client_of("sue", "modeler").post(f"/api/v1/proposals/{id}/approve").status_code == 200
+
+
 def test_a_proposal_carries_the_evaluation_and_is_not_signed_before_it_ends(bench, runtime, client_of):
     bench.reviewed(1, 2)
+    runtime.publish(agent("another", bench.other.url))
     sign_off.change(None, True)
     bench.other.will(reads(wrong=[1, 2]))
     id = deploy(client_of("mo", "modeler"), bench.draft())["id"]
