@@ -177,9 +177,16 @@ if KIRTO_FILES_URL and not (KIRTO_FILES_URL.startswith("s3://") and urlsplit(KIR
 
 DATABASES: dict[str, Any]
 if DATABASE_URL:
+    from kirto.database.postgresql import Connection
+
     DATABASES = {"default": dj_database_url.parse(DATABASE_URL)}
     DATABASES["default"].setdefault("OPTIONS", {}).update(
-        pool={"min_size": 1, "max_size": int(env("KIRTO_DATABASE_CONNECTIONS", "16"))}, prepare_threshold=5
+        pool={
+            "min_size": 1,
+            "max_size": int(env("KIRTO_DATABASE_CONNECTIONS", "16")),
+            "connection_class": Connection,
+        },
+        prepare_threshold=5,
     )
 else:
     DATABASES = {
