@@ -105,7 +105,7 @@ def _with_field(cases: QuerySet[Case], name: str, slice: Slice) -> tuple[QuerySe
     return joined(cases, name, "", **(slice.bounds if slice.dated == "started" else {}))
 
 
-def covered(cases: QuerySet[Case], slice: Slice, inside: Q) -> QuerySet[Case]:
+def covered(cases: QuerySet[Case], slice: Slice, inside: Q) -> QuerySet[Any]:
     """The report's cases, with the aliases `row_number` and `row_currency` if it has a sum."""
     cases = cases.filter(inside if slice.looks_inside else Q())
     cases = cases.filter(**slice.bounds)
@@ -116,7 +116,7 @@ def covered(cases: QuerySet[Case], slice: Slice, inside: Q) -> QuerySet[Case]:
     return cases.alias(row_number=F(f"{prefix}number"), row_currency=currency)
 
 
-def keyed(cases: QuerySet[Case], slice: Slice) -> QuerySet[Case]:
+def keyed(cases: QuerySet[Case], slice: Slice) -> QuerySet[Any]:
     """With the alias `row_key`, and `row_text` for a field. A case comes once for each of its approvers."""
     group, zone = slice.group or "", ZoneInfo(slice.zone)
     if group == APPROVER:

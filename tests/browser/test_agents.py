@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from mcp.server import MCPServer
 from playwright.sync_api import expect
 
@@ -21,6 +22,7 @@ from tests.support.servers import until
 from tests.support.token_server import CLIENT_SECRET, TokenServer
 
 
+@pytest.mark.long
 def test_an_agent_is_tried_on_a_prompt_and_its_turns_are_read(page, server):
     sign_in(page, server)
     open_model(page, server, "refund-assessor.agent.json")
@@ -44,6 +46,7 @@ def test_an_agent_is_tried_on_a_prompt_and_its_turns_are_read(page, server):
     assert serious_findings(page) == []
 
 
+@pytest.mark.long
 def test_an_agent_is_tried_on_a_pdf_and_a_field_whose_words_are_not_in_it_is_marked(page, server, tmp_path):
     (pdf := tmp_path / "Reçu 1041.pdf").write_bytes(text_pdf("Example Supplies", "Total due 120.00"))
     cited = [
@@ -120,6 +123,7 @@ def test_a_changed_mcp_server_is_shown_as_a_difference_and_approved(page, server
     assert published["stock"]["tools"][0]["description"] == "Counts and reserves the stock."
 
 
+@pytest.mark.long
 def test_a_connection_gets_oauth_a_rate_limit_and_paging_in_the_editor(page, server):
     server.api.put("/secrets/erp-client", json={"value": CLIENT_SECRET}).raise_for_status()
     with TokenServer() as login, FarEnd(login.guard) as erp:
@@ -169,6 +173,7 @@ def test_the_operations_of_an_uploaded_openapi_document_become_tools(page, serve
     assert (written["tools"], list(written["document"]["paths"])) == (["listPets"], ["/pets"])
 
 
+@pytest.mark.long
 def test_an_agent_gets_a_fallback_and_leave_to_ask_and_its_question_is_answered(page, server):
     with FarEnd() as model:
         server.deploy(

@@ -53,7 +53,8 @@ def choices(field, state):
     if field.type is str:
         return WORDS if field.name in ("transition", "item", "name", "to") else ["check"]
     if field.type is int:
-        return [1] if field.name in ("size", "key", "since") else range(state.last_id + 1)
+        is_no_id = field.name in ("size", "key", "since", "reviewed", "agreed")
+        return [1] if is_no_id else range(state.last_id + 1)
     return [("check",)] if get_origin(field.type) is tuple else [(get_origin(field.type) or field.type)()]
 
 

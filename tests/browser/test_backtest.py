@@ -78,6 +78,7 @@ def test_cases_in_which_an_agent_planned_the_work_are_the_same_on_their_own_mode
     assert run["report"]["same"] == run["total"] > 0
 
 
+@pytest.mark.long
 def test_lowering_the_limit_lists_the_cases_that_would_now_wait_for_approval(page, demo):
     path = draft_limit(demo, 30)
     sign_in(page, demo)
@@ -107,6 +108,7 @@ def test_lowering_the_limit_lists_the_cases_that_would_now_wait_for_approval(pag
     assert serious_findings(page) == []
 
 
+@pytest.mark.long
 def test_a_case_is_asked_what_if_and_saved_as_a_scenario(page, demo):
     draft_limit(demo, 200)
     sign_in(page, demo)

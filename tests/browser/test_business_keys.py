@@ -1,5 +1,6 @@
 """A modeler makes a process unique, and a clerk enters one invoice twice."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_modeler import open_model, publish, saved
@@ -7,6 +8,7 @@ from tests.support.browser import button, region, serious_findings, sign_in
 from tests.support.inbox import form_file, process_file, user_task
 
 
+@pytest.mark.long
 def test_a_second_entry_of_an_invoice_leads_to_the_first_case(page, server):
     server.deploy(form_file("bill", {"type": "textfield", "key": "invoiceNo", "label": "Invoice number"}))
     sign_in(page, server)

@@ -3,6 +3,7 @@
 import csv
 from pathlib import Path
 
+import pytest
 from lxml import html
 from playwright.sync_api import expect
 
@@ -64,6 +65,7 @@ def test_an_agents_call_is_one_row_and_its_turn_says_why_tools_were_withheld(pag
     expect(details).to_contain_text("Planning it takes the role")
 
 
+@pytest.mark.long
 def test_a_case_says_what_it_waits_for_and_who_did_what(page, server):
     server.deploy(MODELS / "lease.cmmn")
     cora = server.user("cora", "participant", groups=["caretakers"])
@@ -109,6 +111,7 @@ def test_a_case_says_what_it_waits_for_and_who_did_what(page, server):
     )
 
 
+@pytest.mark.long
 def test_a_case_stands_the_same_everywhere(page, server):
     server.deploy(("states.bpmn", (MODELS / "waits.bpmn").read_bytes().replace(b"every-wait", b"states")))
     stuck = server.start_case("states", business_key="S-stuck")

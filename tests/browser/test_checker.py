@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.checker import files_in
@@ -69,6 +70,7 @@ def test_mistakes_are_marked_and_mended_in_a_process_a_table_and_a_case(page, se
     expect(page.get_by_text("polcy")).to_have_count(0)
 
 
+@pytest.mark.long
 def test_a_document_task_is_added_and_its_template_is_checked(page, server):
     sign_in(page, server)
     letter = process("checkedLetter", each("startEvent", "s"), each("endEvent", "e"), flows("s > e"))

@@ -1,5 +1,6 @@
 """Drawing a case and working it, and answering what an agent proposes in one."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import (
@@ -112,6 +113,7 @@ def test_a_designer_draws_a_case_publishes_it_and_works_it(page, server):
     expect(timeline(page)).to_contain_text("The case completed")
 
 
+@pytest.mark.long
 def test_a_person_rejects_what_the_agent_proposes_and_starts_its_second_proposal(page, server):
     claim = {"policyNumber": "H-2001", "amount": 3100, "description": "The roof leaks."}
     id = server.start_case("claim", claim)

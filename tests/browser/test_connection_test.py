@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import button, serious_findings, sign_in
@@ -16,6 +17,7 @@ def warehouse(request):
     return {} if request.headers.get("authorization") == "Bearer right" else Reply(status=401)
 
 
+@pytest.mark.long
 def test_a_connection_is_green_only_for_what_was_checked_and_an_auditor_can_read_it(page, server):
     def origins():
         return next(s["origins"] for s in server.api.get("/secrets").json()["results"] if s["name"] == "bins")

@@ -1,5 +1,6 @@
 """Importing a model from another engine."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.bpmn import flows, model, tag
@@ -7,6 +8,7 @@ from tests.support.browser import button, closed, dialog, select_shape, serious_
 from tests.support.camunda import AGENT, REST, form_data, form_field, zeebe_job
 
 
+@pytest.mark.long
 def test_an_upload_shows_its_report_and_is_converted_by_choice(page, server):
     rate = {
         "url": "https://rates.example/eur",

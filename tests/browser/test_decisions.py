@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import (
@@ -75,6 +76,7 @@ def test_a_designer_tries_a_table_mends_an_overlap_and_imports_a_spreadsheet(pag
     assert "2,[1..5],5.25," in download.value.path().read_text("utf-8-sig")
 
 
+@pytest.mark.long
 def test_a_boxed_conditional_is_shown_tried_and_kept_while_the_rest_is_edited(page, server):
     parts = "".join(
         f"<{part}>{literal(text)}</{part}>"

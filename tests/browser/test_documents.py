@@ -5,6 +5,7 @@ import re
 from base64 import b64encode
 
 import httpx2
+import pytest
 from playwright.sync_api import expect
 from pytest import approx
 
@@ -190,6 +191,7 @@ def test_an_invoice_is_uploaded_read_corrected_approved_and_verified_offline(pag
     assert forged.returncode == 1 and "was altered" in forged.stdout
 
 
+@pytest.mark.long
 def test_a_claims_files_are_shown_if_that_is_safe_and_say_why_not(page, server):
     picker = {"type": "filepicker", "key": "proofs", "label": "Proofs", "multiple": True}
     server.deploy(
@@ -241,6 +243,7 @@ def test_a_claims_files_are_shown_if_that_is_safe_and_say_why_not(page, server):
     assert dialog(page).locator("canvas").evaluate(middle) == approx([0, 128, 128, 255], abs=4)
 
 
+@pytest.mark.long
 def test_a_file_is_given_without_a_form_in_a_case_file_by_an_operator_and_in_play(page, server):
     work = case_models.plan_item("sign"), case_models.human_task("sign", assignee="root")
     server.deploy(case_models.case_file("deeds", *work, file="deed"))

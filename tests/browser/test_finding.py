@@ -1,11 +1,13 @@
 """Someone who is new finds a case and its files, and is told what went wrong with a name."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import button, dialog, sign_in
 from tests.support.inbox import form_file, process_file, user_task
 
 
+@pytest.mark.long
 def test_a_newcomer_sets_a_password_and_finds_a_case_and_its_files(page, server):
     wish = {"type": "textarea", "key": "wish", "defaultValue": "Please post it to my home address. " * 4}
     post = user_task("post", "Post the letter", assignee="nico")

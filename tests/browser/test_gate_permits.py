@@ -1,4 +1,5 @@
 import httpx2
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import button, closed, dialog, region, serious_findings, sign_in
@@ -15,6 +16,7 @@ budgets: [{amount: 50000, of: body.amount, when: "size(permit.approvers) == 0", 
 """
 
 
+@pytest.mark.long
 def test_a_payment_shows_its_permit_and_draws_on_the_budget(start_server, page, tmp_path, request):
     bank = Upstreams()
     request.addfinalizer(bank.close)

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import button, closed, dialog, region, serious_findings, sign_in
@@ -6,6 +7,7 @@ from tests.support.servers import until
 REFUND = {"orderId": "A-1002", "amount": 17.41, "claim": "Two of the four mugs arrived broken."}
 
 
+@pytest.mark.long
 def test_a_rule_is_written_tried_run_in_shadow_and_then_enforced(server, page, request):
     def refund():
         case = server.start_case("refund", REFUND)

@@ -35,7 +35,7 @@ def test_a_newcomer_is_led_from_home_through_the_inbox_to_a_finished_case(page, 
     )
     sign_in(page, server, "nina", ["participant"], ["expenses"])
     expect(page.get_by_role("navigation", name="Sections").get_by_role("link")).to_have_text(
-        ["Home", re.compile("Inbox"), "Cases"]
+        ["Home", re.compile("Inbox"), "Cases", "Reports"]
     )
     page.get_by_role("link", name="Choose a process").click()
     page.get_by_role("link", name="expense", exact=True).click()

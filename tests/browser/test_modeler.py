@@ -179,6 +179,7 @@ def test_a_process_is_drawn_from_a_blank_canvas_played_and_run(page, server):
     expect(page.get_by_text("Verified and replayed")).to_be_visible()
 
 
+@pytest.mark.long
 def test_a_foreign_file_with_no_diagram_is_laid_out_and_keeps_what_kirto_does_not_know(page, server):
     foreign = extend(
         '<acme:colour xmlns:acme="urn:acme" shade="teal"><acme:note>kept</acme:note></acme:colour>'
@@ -228,6 +229,7 @@ def test_a_foreign_file_with_no_diagram_is_laid_out_and_keeps_what_kirto_does_no
     expect(panel(page).get_by_label("Name", exact=True)).to_have_value("Mine")
 
 
+@pytest.mark.long
 def test_a_spreadsheet_becomes_a_laid_out_process_and_a_form_is_edited(page, server):
     sign_in(page, server, "ines", ["modeler"], ["accounts", "finance", "treasury"])
     page.goto(f"{server.url}/models")

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import (
@@ -100,6 +101,7 @@ def test_a_payment_in_doubt_is_still_asked_about_after_its_case_is_cancelled(pag
         assert len(bank.received) == 1
 
 
+@pytest.mark.long
 def test_an_operator_releases_a_connection_and_says_that_a_call_happened(page, server):
     with FarEnd() as bank:
         bank.will(Reply(status=500))
@@ -127,6 +129,7 @@ def test_an_operator_releases_a_connection_and_says_that_a_call_happened(page, s
         assert (ended["variables"], len(bank.received)) == ({"paymentId": "0042"}, 1)
 
 
+@pytest.mark.long
 def test_an_operator_changes_variables_skips_and_moves_incidents(page, server):
     server.deploy(
         process("stock", user_task("count", assignee="=owner"), user_task("book"), user_task("sign"))
@@ -166,6 +169,7 @@ def test_an_operator_changes_variables_skips_and_moves_incidents(page, server):
     assert all(server.api.post(f"/cases/{id}/replay").json()["matches"] for id in cases)
 
 
+@pytest.mark.long
 def test_a_case_is_moved_within_the_process_that_it_has_called(page, server):
     server.deploy(
         process("packing", user_task("pick"), user_task("wrap")),
@@ -181,6 +185,7 @@ def test_a_case_is_moved_within_the_process_that_it_has_called(page, server):
     assert server.api.get(f"/cases/{case}").json()["waiting"] == ["wrap"]
 
 
+@pytest.mark.long
 def test_a_cmmn_case_migrates_unless_an_open_item_is_gone_and_its_task_is_skipped(page, server):
     server.deploy(WORKED)
     moving, staying = server.start_case("worked"), server.start_case("worked")

@@ -3,6 +3,7 @@
 import csv
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import (
@@ -13,6 +14,7 @@ from tests.support.browser import (
 from tests.support.inbox import process_file, user_task
 
 
+@pytest.mark.long
 def test_an_operator_goes_from_the_heat_map_to_the_waiting_cases_and_exports_them(page, server):
     tasks = (user_task(id, f"{id.title()} the parcel", assignee="root") for id in ("pack", "ship"))
     server.deploy(process_file("pack > ship", *tasks, key="parcel"))

@@ -1,10 +1,12 @@
 """Someone adds a passkey, signs in with it, and must enrol another after a reset."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import button, closed, dialog, region, serious_findings
 
 
+@pytest.mark.long
 def test_a_passkey_is_added_used_required_and_reset(page, server):
     devtools = page.context.new_cdp_session(page)
     devtools.send("WebAuthn.enable")

@@ -1,5 +1,6 @@
 """An admin lets someone in, and an auditor reads what was done."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import (
@@ -18,6 +19,7 @@ def section(page, name):
     page.get_by_role("navigation", name="Admin sections").get_by_role("link", name=name).click()
 
 
+@pytest.mark.long
 def test_an_admin_adds_an_auditor_who_sets_a_password_and_reads_the_record(page, server):
     page.emulate_media(color_scheme="dark", reduced_motion="reduce")
     sign_in(page, server)

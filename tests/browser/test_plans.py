@@ -2,6 +2,7 @@ import json
 import re
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import (
@@ -49,6 +50,7 @@ def test_a_goal_becomes_a_plan_that_is_revised_approved_run_exported_and_kept(pa
     assert page.errors == []
 
 
+@pytest.mark.long
 def test_an_imported_plan_is_refused_until_its_role_is_bound(page, server):
     plan = json.loads((EXAMPLE / "plan.json").read_bytes())
     plan["steps"][0]["agent_role"] = "storekeeper"
@@ -79,6 +81,7 @@ def test_an_imported_plan_is_refused_until_its_role_is_bound(page, server):
     assert page.errors == []
 
 
+@pytest.mark.long
 def test_the_case_of_a_failed_plan_says_so_and_its_pages_load(page, server):
     failing = {"connector": "jq", "arguments": {"program": 'error("no stock")'}}
     bindings = {"confirm": "agent", "roles": {"jq_processor": failing}}

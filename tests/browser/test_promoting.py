@@ -1,5 +1,6 @@
 """An admin mends an address, and then tries a changed connection on half of the new cases."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import button, closed, dialog, region, serious_findings, sign_in, timeline
@@ -7,6 +8,7 @@ from tests.support.diagrams import connection, process, request
 from tests.support.far_ends import FarEnd
 
 
+@pytest.mark.long
 def test_an_address_is_set_in_the_browser_and_a_change_is_tried_and_promoted(page, server):
     with FarEnd() as depot:
         server.api.put("/secrets/depot-key", json={"value": "hush-hush"}).raise_for_status()

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.modeler.test_saved_scenarios import BANK, PAY, PAYMENT
@@ -23,6 +24,7 @@ def open_model(page, server, filename):
     page.goto(f"{server.url}/models/{model_named(server, filename)['id']}")
 
 
+@pytest.mark.long
 def test_a_form_replaces_another_teams_only_by_choice_and_they_can_go_back(page, server):
     theirs, ours = (form_file("sign-off", {"type": "textfield", "key": key})[1] for key in ("sum", "days"))
     server.api.post("/models/import", files={"files": ("leave.form", ours)}).raise_for_status()
@@ -50,6 +52,7 @@ def test_a_form_replaces_another_teams_only_by_choice_and_they_can_go_back(page,
     expect(page.get_by_text("Version 3", exact=True)).to_be_visible()
 
 
+@pytest.mark.long
 def test_a_renamed_tool_is_published_together_with_the_agent_that_guards_it(page, server):
     guard = {"confirmNamespaces": ["http:teller-bank:pay"], "approvers": {"groups": ["finance"]}}
     server.deploy(*agent_files("https://model.example", "https://bank.example", "teller", **guard))

@@ -1,5 +1,6 @@
 """An operator finds out what a wrong rule has decided, and holds the cases that are still running."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import dmn
@@ -8,6 +9,7 @@ from tests.support.browser import button, dialog, region, serious_findings, sign
 from tests.support.inbox import process_file, user_task
 
 
+@pytest.mark.long
 def test_an_operator_recalls_a_rule_from_a_case_and_suspends_what_it_decided(page, server):
     rules = dmn.table("weight -> carrier", '< 10 -> "post"', '>= 10 -> "freight"')
     table = dmn.definitions(

@@ -1,5 +1,6 @@
 """Renaming, deleting and mending in a model from another tool."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.bpmn import definitions, each, extend, flows, process, tag
@@ -23,6 +24,7 @@ LOAN = definitions(
 )
 
 
+@pytest.mark.long
 def test_errors_are_mended_in_the_panel_and_references_follow(page, server):
     sign_in(page, server, "rena", ["modeler"])
     draft, fields = Draft(page, server, "bpmn", LOAN), panel(page)

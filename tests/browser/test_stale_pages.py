@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import button, region, serious_findings, sign_in
@@ -10,6 +11,7 @@ from tests.support.inbox import form_file, process_file, user_task
 COMMENT = {"type": "textarea", "key": "comment", "label": "Comment"}
 
 
+@pytest.mark.long
 def test_an_approver_loses_a_race_wins_one_sees_an_erasure_and_is_signed_out(page, server):
     step = user_task("read", "Read the file", candidateGroups="readers", form="reading")
     server.deploy(process_file("read", step, key="reading"), form_file("reading", COMMENT))

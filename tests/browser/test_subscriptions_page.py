@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
@@ -5,6 +6,7 @@ from tests.support.browser import button, closed, dialog, region, sign_in
 from tests.support.far_ends import FarEnd, Reply
 
 
+@pytest.mark.long
 def test_an_admin_subscribes_sees_a_test_event_fail_and_resumes(page, server):
     with FarEnd() as receiver:
         receiver.will(Reply(status=410))

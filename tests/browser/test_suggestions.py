@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import (
@@ -21,6 +22,7 @@ PROCESS = """<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"
 </process></definitions>"""
 
 
+@pytest.mark.long
 def test_a_newcomer_is_offered_the_agents_answer_a_timer_and_the_gateways_conditions(page, server):
     agent = {"name": "rater", "provider": "openai", "model": "m", "maxIterations": 1}
     agent["outputSchema"] = {"properties": {"risk": {"type": "string"}}}

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import sign_in, timeline
@@ -9,6 +10,7 @@ ROWS_ABUT = """() => {
 }"""
 
 
+@pytest.mark.long
 def test_rows_keep_their_heights_when_the_model_arrives_after_the_record(page, server):
     claim = {"orderId": "A-1007", "amount": 329, "claim": "Cancel the order and refund me."}
     case = server.start_case("refund", claim)

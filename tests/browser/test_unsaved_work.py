@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from kirto.engine import read_document
@@ -79,6 +80,7 @@ def test_edits_outlast_an_outage_a_lost_reply_a_reload_and_play(page, server):
     page.errors[:] = [error for error in page.errors if "ERR_FAILED" not in error]
 
 
+@pytest.mark.long
 def test_a_case_a_form_and_an_agent_copy_paste_and_undo(page, server):
     sign_in(page, server, "olga", ["modeler"])
     case = Draft(page, server, "cmmn", CASE.encode())
@@ -119,6 +121,7 @@ def test_a_case_a_form_and_an_agent_copy_paste_and_undo(page, server):
     expect(text).to_contain_text("scribe")
 
 
+@pytest.mark.long
 def test_a_table_takes_an_open_range_and_a_graph_is_copied(page, server):
     sign_in(page, server, "olga", ["modeler"])
     rules = dmn.table("weight: number -> fee: number", "< 100 -> 1", policy="COLLECT")

@@ -51,6 +51,7 @@ def test_a_case_that_waits_across_a_restart_on_other_ports_is_paid_once(start_se
     payments.close()
 
 
+@pytest.mark.long
 def test_with_a_base_url_the_demo_uses_that_model(start_server):
     with FarEnd() as model:
         model.will(says('{"recommendation": "review", "cause": "other", "summary": "From the real model."}'))

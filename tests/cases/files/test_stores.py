@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 import psycopg
+import pytest
 
 from tests.support.diagrams import process
 from tests.support.files import PDF, value_of
@@ -25,6 +26,7 @@ ATTACH = (
 )
 
 
+@pytest.mark.long
 def test_attachments_move_to_the_folder_and_a_backup_takes_them_along(tmp_path):
     old, new, newer = (Kirto(tmp_path / name) for name in ("old", "new", "newer"))
     shutil.copytree(KEPT / "embedded/keys", old.folder / "data/keys")
