@@ -406,6 +406,13 @@ def test_production_passes_djangos_deployment_check_and_refuses_other_keys(deplo
     assert refused.returncode == 2 and "keys" in refused.stderr
 
 
+def test_postgresql_compiles_none_of_kirtos_queries(deployed):
+    ask = "from django.db import connection; print(connection.cursor().execute('SHOW jit').fetchone())"
+    command = [sys.executable, ROOT / "manage.py", "shell", "--no-imports", "--command", ask]
+    asked = subprocess.run(command, env=deployed.env, capture_output=True, text=True)
+    assert "('off',)" in asked.stdout, asked.stderr
+
+
 def test_the_compose_file_is_valid_and_holds_no_password():
     if not shutil.which("docker-compose"):
         pytest.skip("docker-compose was not found: install Docker Compose 2.24 or later")
