@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_operating import WORKED, choose, confirm, finished
@@ -83,6 +84,7 @@ def test_a_case_goes_on_with_its_mended_agent(page, server):
         assert (len(old.received), len(new.received)) == (1, 1)
 
 
+@pytest.mark.long
 def test_a_payment_in_doubt_shows_its_request_and_is_made_anew_from_a_corrected_amount(page, server):
     with FarEnd(lambda _: Reply(status=500)) as bank:
         bank.will(Reply(status=502), Reply(status=500))
@@ -128,6 +130,7 @@ def test_a_payment_in_doubt_shows_its_request_and_is_made_anew_from_a_corrected_
         assert ended["variables"]["receipt"] == "R-77"
 
 
+@pytest.mark.long
 def test_picked_cases_move_from_a_removed_task_to_one_that_stays(page, server):
     signing = user_task("sign", assignee="mona")
     server.deploy(process("leases", user_task("screen", assignee="mats"), signing))
@@ -153,6 +156,7 @@ def test_picked_cases_move_from_a_removed_task_to_one_that_stays(page, server):
     assert server.api.get(f"/tasks/{tasks[0]['id']}").text.count("Signed on paper") == 1
 
 
+@pytest.mark.long
 def test_a_tool_is_planned_from_a_form_a_task_once_and_an_event_asks_before_it_ends_the_case(page, server):
     fields = {
         "days": {"type": "integer", "description": "How far back to look"},

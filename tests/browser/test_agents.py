@@ -76,6 +76,7 @@ def test_an_agent_is_tried_on_a_pdf_and_a_field_whose_words_are_not_in_it_is_mar
     assert serious_findings(page) == []
 
 
+@pytest.mark.long
 def test_an_agents_form_writes_its_file_and_keeps_what_it_does_not_show(page, server):
     agent = {"name": "edited", "provider": "openai", "model": "m", "maxIterations": 3, "x-owner": "ops"}
     server.deploy(("edited.agent.json", json.dumps(agent).encode()))
@@ -99,6 +100,7 @@ def get_stock(sku: str) -> int:
     return 3
 
 
+@pytest.mark.long
 def test_a_changed_mcp_server_is_shown_as_a_difference_and_approved(page, server):
     stock = MCPServer("stock", log_level=None)
     stock.add_tool(get_stock, description="Counts the stock.")
@@ -155,6 +157,7 @@ def test_a_connection_gets_oauth_a_rate_limit_and_paging_in_the_editor(page, ser
     }
 
 
+@pytest.mark.long
 def test_the_operations_of_an_uploaded_openapi_document_become_tools(page, server):
     connection = {"name": "pets", "type": "http", "endpoint": server.url}
     server.deploy(("pets.connection.json", json.dumps(connection).encode()))

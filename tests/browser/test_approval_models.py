@@ -36,6 +36,7 @@ def opened(page, server, type, content, view="design"):
     [("bpmn", PROCESS, "size-pay"), ("cmmn", CASE, "pay_entry1")],
     ids=["bpmn", "cmmn"],
 )
+@pytest.mark.long
 def test_a_payment_is_given_its_approval(page, server, type, content, way):
     path = opened(page, server, type, content.decode())
     panel = page.get_by_role("complementary", name="Properties")
@@ -62,6 +63,7 @@ def test_a_payment_is_given_its_approval(page, server, type, content, way):
     until(lambda: saved in server.api.get(path).json()["content"], "the saved draft")
 
 
+@pytest.mark.long
 def test_a_lapsed_approval_is_played_and_asked_for_again(page, server):
     opened(page, server, "bpmn", model(approve(), pay(), flows("approve > pay")).decode(), "play")
     side = page.get_by_role("complementary", name="Play")

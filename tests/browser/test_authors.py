@@ -11,6 +11,7 @@ from itertools import count, product
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
+import pytest
 from msgspec.structs import fields
 from playwright.sync_api import expect
 
@@ -80,6 +81,7 @@ def as_link(seq, input, entries):
     return json.dumps(link | json.loads(encode_step(input, entries)))
 
 
+@pytest.mark.long
 def test_every_input_names_its_author_in_the_timeline_and_the_evidence(page, server):
     server.deploy(MODELS / "waits.bpmn", MODELS / "lease.cmmn")
     sign_in(page, server)

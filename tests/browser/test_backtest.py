@@ -57,6 +57,7 @@ def case_of(demo, key):
     return demo.api.get("/cases", params={"business_key": key}).json()["results"][0]["id"]
 
 
+@pytest.mark.long
 def test_raising_the_limit_lists_exactly_the_cases_that_would_have_needed_no_approval(demo):
     id = finished(demo, draft_limit(demo, 300))
     spared = demo.api.get(f"/backtests/{id}/cases", params={"lost": "process:refund#approve"}).json()[

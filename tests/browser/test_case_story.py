@@ -50,6 +50,7 @@ def test_a_refund_reads_in_a_few_rows_that_open_to_their_details(page, server):
     assert serious_findings(page) == []
 
 
+@pytest.mark.long
 def test_an_agents_call_is_one_row_and_its_turn_says_why_tools_were_withheld(page, server):
     case = server.start_case("claim", {"policyNumber": "H-2001", "amount": 3100, "description": "It leaks."})
     server.case_when(case, lambda seen: "bookInspection" in seen["waiting"])

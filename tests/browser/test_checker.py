@@ -26,6 +26,7 @@ def open_draft(page, server, type, content):
     page.goto(f"{server.url}/models/{model['id']}")
 
 
+@pytest.mark.long
 def test_mistakes_are_marked_and_mended_in_a_process_a_table_and_a_case(page, server):
     server.deploy(("leave-request.form", json.dumps(FORM).encode()))
     start = tag("startEvent", "s", kirto_form="leave-request")

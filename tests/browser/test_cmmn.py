@@ -55,6 +55,7 @@ class Canvas:
         expect(self.panel.get_by_label(f"When “{name}”")).to_be_visible()
 
 
+@pytest.mark.long
 def test_a_designer_draws_a_case_publishes_it_and_works_it(page, server):
     sign_in(page, server, "dora", ["modeler", "participant"], ["inspectors"])
     page.goto(f"{server.url}/models?new=cmmn")

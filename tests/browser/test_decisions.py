@@ -31,6 +31,7 @@ def expect_lit(page, *lit):
         (cell.to_have_css if matches else cell.not_to_have_css)("background-color", "rgb(238, 242, 255)")
 
 
+@pytest.mark.long
 def test_a_designer_tries_a_table_mends_an_overlap_and_imports_a_spreadsheet(page, server):
     rules = table("weight: number -> postage: number", "<= 2 -> 4.95", ">= 2 -> 6.95")
     saved = open_model(page, server, "Postage", definitions(decision("postage", rules), version=DMN_15))

@@ -1,4 +1,5 @@
 import httpx2
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import (
@@ -59,6 +60,7 @@ def test_a_key_is_made_its_call_appears_live_and_it_is_revoked(server, page):
     expect(page.get_by_role("row", name="night-shift")).to_contain_text("Revoked")
 
 
+@pytest.mark.long
 def test_a_case_shows_gates_verdict_and_the_trail_leads_back_to_it(server, page):
     claim = {"orderId": "A-1007", "amount": 329, "claim": "Cancel the order and refund me."}
     case = server.start_case("refund", claim)
@@ -72,6 +74,7 @@ def test_a_case_shows_gates_verdict_and_the_trail_leads_back_to_it(server, page)
     page.wait_for_url(f"**/cases/{case}*")
 
 
+@pytest.mark.long
 def test_a_sample_call_is_tried_against_the_rules_in_force(server, page):
     sign_in(page, server)
     page.goto(f"{server.url}/gate/rules")

@@ -1,5 +1,6 @@
 """A start whose answer never reaches the browser."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import button, serious_findings, sign_in
@@ -28,6 +29,7 @@ def cases(server, **filters):
     return server.api.get("/cases", params=filters).json()["results"]
 
 
+@pytest.mark.long
 def test_a_case_is_started_once_whatever_is_lost_published_or_edited_meanwhile(page, server):
     def publish(task):
         server.deploy(
@@ -73,6 +75,7 @@ def test_a_case_is_started_once_whatever_is_lost_published_or_edited_meanwhile(p
     assert amounts_after("Start case") == [10, 20, 31, 40, 50, 51]
 
 
+@pytest.mark.long
 def test_a_plan_is_started_once_and_reads_rejected_once_it_is(page, server):
     sign_in(page, server, "lars", ["operator"])
     page.get_by_role("link", name="Start from a goal").click()

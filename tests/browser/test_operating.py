@@ -41,6 +41,7 @@ def finished(page, progress):
     closed(page)
 
 
+@pytest.mark.long
 def test_an_operator_mends_incidents_in_bulk_migrates_the_cases_and_steers_one(page, server):
     server.deploy(process("audit", user_task("check", assignee="=owner"), user_task("file")))
     cases = [server.start_case("audit", business_key=f"AU-{n}") for n in range(3)]
@@ -82,6 +83,7 @@ def test_an_operator_mends_incidents_in_bulk_migrates_the_cases_and_steers_one(p
     assert server.api.post(f"/cases/{cases[0]}/replay").json()["matches"]
 
 
+@pytest.mark.long
 def test_a_payment_in_doubt_is_still_asked_about_after_its_case_is_cancelled(page, server):
     with FarEnd() as bank:
         bank.will(Reply(status=500))

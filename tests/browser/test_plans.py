@@ -17,6 +17,7 @@ from tests.support.mplp import CONTEXT, plan_of
 EXAMPLE = Path(__file__).parents[2] / "examples/plan"
 
 
+@pytest.mark.long
 def test_a_goal_becomes_a_plan_that_is_revised_approved_run_exported_and_kept(page, server):
     sign_in(page, server, "planner", ["modeler"])
     page.get_by_role("link", name="Start from a goal").click()

@@ -73,6 +73,7 @@ def test_a_renamed_tool_is_published_together_with_the_agent_that_guards_it(page
     assert model_named(server, "teller.agent.json")["version"] == 2
 
 
+@pytest.mark.long
 def test_what_was_played_is_published_and_an_old_id_is_retired(page, server):
     def files(name, content):
         return name.replace("bank", "till"), content.replace(b'"bank"', b'"till"').replace(

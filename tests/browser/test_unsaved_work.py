@@ -19,6 +19,7 @@ CASE = """<definitions xmlns="http://www.omg.org/spec/CMMN/20151109/MODEL" targe
 </planItemOnPart></sentry><milestone id="finished" name="Done"/></casePlanModel></case></definitions>"""
 
 
+@pytest.mark.long
 def test_edits_outlast_an_outage_a_lost_reply_a_reload_and_play(page, server):
     steps = (
         each("startEvent", "start"),

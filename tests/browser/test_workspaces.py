@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.bpmn import extend, tag
@@ -37,6 +38,7 @@ def add_user(page, name, existing=False):
     closed(page)
 
 
+@pytest.mark.long
 def test_a_person_works_in_two_workspaces_and_her_deputy_approves_in_one(page, browser, start_server):
     server = start_server()
     sign_in(page, server)

@@ -177,6 +177,7 @@ def test_an_endless_loop_around_such_a_loop_is_still_stopped(runtime):
 
 @pytest.mark.parametrize("pause", [(), (catch("rest", timer("PT1M")),)], ids=["at once", "every minute"])
 @pytest.mark.parametrize("width", [2, 6])
+@pytest.mark.long
 def test_a_loop_that_fans_out_is_stopped_long_before_its_depth(runtime, monkeypatch, pause, width):
     monkeypatch.setattr(causes, "MAX_DEPTH", 100)
     runtime.publish(echo(message, *pause, *(throw(f"say{n}", message("ping")) for n in range(1, width))))

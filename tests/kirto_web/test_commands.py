@@ -49,6 +49,7 @@ def test_deploy_publishes_a_folder_over_http_or_on_the_servers_own_data(kirto, t
     assert (done.returncode, "deployed.bpmn:2: error" in done.stdout) == (1, True)
 
 
+@pytest.mark.long
 def test_deploy_replaces_another_file_only_when_told_to(kirto, tmp_path):
     token = kirto.api.headers["Authorization"].split()[1]
     kirto.deploy(form_file("shared"))

@@ -51,6 +51,7 @@ def test_a_second_import_is_given_its_own_id_and_lives_beside_the_first(mo, file
     assert not opened(mo, first)["replaced"]
 
 
+@pytest.mark.long
 def test_sheets_with_names_in_other_scripts_get_ids_of_their_own(mo):
     sheet = b"Order,Activity\n1,Check\n"
     made = upload(

@@ -44,6 +44,7 @@ def test_attachments_move_to_the_folder_and_a_backup_takes_them_along(tmp_path):
         assert archive.extractfile(f"files/{HASH}").read() == PDF
 
 
+@pytest.mark.long
 def test_a_bucket_under_postgresql(tmp_path, postgres):
     s3, url = S3(tmp_path).start(), postgres.new_database()
     shutil.copytree(KEPT / "postgresql/keys", tmp_path / "data/keys")

@@ -110,6 +110,7 @@ class TestAStoppedPlanningAgent:
         assert (len(model.received), Job.objects.get().type, shop.received) == (1, "http:request", [])
 
 
+@pytest.mark.long
 def test_the_plan_command_obeys_the_switches_of_the_installation_beside_it(start_server, model, tmp_path):
     server = start_server()
     server.api.post("/holds", json={"kind": "calls", "why": "A drill"}).raise_for_status()

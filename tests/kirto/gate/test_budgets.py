@@ -29,6 +29,7 @@ def test_of_a_hundred_calls_over_two_processes_ten_leave(gate, second_gate, depl
     assert len(upstream.seen) == 10
 
 
+@pytest.mark.long
 def test_the_same_holds_on_postgresql_and_the_trail_verifies(
     postgres, deployment, environment, upstream, tmp_path
 ):

@@ -164,6 +164,7 @@ def checked_calls(text):
     return calls_in(export.checked(lines, export.manifest_in(lines), None))
 
 
+@pytest.mark.long
 def test_gate_alone_reads_flows_keys_exports_the_values_and_erases_them(upstream, tmp_path):
     flow = Flow(tmp_path / "flow")
     upstream.script = lambda seen: whole(flow.keyring.jwks() if seen.path == "/keys" else {})
